@@ -15,6 +15,7 @@
   </licenses>
 
   <modules>
+    <module>native</module>
     <module>core</module>
     <module>subjects/basic</module>
     <module>cli</module>

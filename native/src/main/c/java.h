@@ -1,0 +1,13 @@
+// What agent.c needs of java.c.
+#pragma once
+
+#include <jvmti.h>
+
+#include "tracker.h"
+
+#pragma GCC visibility push(hidden)
+
+bool java_prepare(JavaVM *vm, uint64_t class_budget);
+void java_start(bool live);
+
+#pragma GCC visibility pop

@@ -1,0 +1,334 @@
+// Finds libraries as they come and go, gives each an owner, and has its slots patched.
+//
+// The loader's locks are never taken with one of ours held: a library's constructor may be inside a hook.
+#include "modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hooks.h"
+
+enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7 };
+
+extern const char __ehdr_start[], _end[];
+
+static struct loaded loaded[MAX_LOADED];  // under `tables`
+static unsigned loaded_count;
+static unsigned modules_used;
+static unsigned owners_used;
+static uint64_t loads_seen, unloads_seen;
+
+static const char *file_name(const char *path) { return strrchr(path, '/') == NULL ? path : strrchr(path, '/') + 1; }
+
+static const char *path_at(uintptr_t address) {
+  Dl_info info;
+  return dladdr((void *)address, &info) != 0 && info.dli_fname != NULL ? info.dli_fname : "";
+}
+
+static bool named(const char *path, const char *stem) {
+  const char *name = file_name(path);
+  size_t length = strlen(stem);
+  return strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+}
+
+static bool is_runtime(const char *path) {
+  static const char *const stems[] = {"libc",     "libm",      "libdl",  "librt",    "libpthread",
+                                      "libgcc_s", "libstdc++", "libc++", "libc++abi"};
+  for (size_t i = 0; i < COUNT(stems); i++) {
+    if (named(path, stems[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool same_module(uintptr_t a, uintptr_t b) { return path_at(a) == path_at(b); }
+bool allocator_is_glibc(void) { return named(path_at((uintptr_t)malloc), "libc"); }
+bool in_runtime(uintptr_t address) { return is_runtime(path_at(address)); }
+bool in_tracker(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end; }
+
+// A library that is unpacked from a jar gets a random number in its name, and is the same owner every time.
+static unsigned owner_for(const char *path) {
+  char name[sizeof state->owners[0].name];
+  size_t length = 0;
+  for (const char *at = file_name(path); *at != '\0' && length < sizeof name - 1;) {
+    size_t separator = strchr("-_.", *at) != NULL;
+    size_t digits = strspn(at + separator, "0123456789");
+    if (digits >= RANDOM_DIGITS) {
+      at += separator + digits;
+    } else {
+      name[length++] = *at++;
+    }
+  }
+  name[length] = '\0';
+  for (unsigned owner = FIRST_LIBRARY; owner < owners_used; owner++) {
+    if (strncmp(state->owners[owner].name, name, sizeof name) == 0) {
+      return owner;
+    }
+  }
+  if (owners_used == MAX_OWNERS) {
+    lose(LOST_OWNERS);
+    return OWNER_OTHERS;
+  }
+  copy_text(state->owners[owners_used].name, sizeof name, name);
+  return owners_used++;
+}
+
+static void find_build_id(const struct library *library, const ElfW(Phdr) * segment, struct module *module) {
+  uintptr_t end = library->base + segment->p_vaddr + segment->p_memsz;
+  size_t padding = segment->p_align == 8 ? 7 : 3;
+  ElfW(Nhdr) note;
+  for (uintptr_t at = end - segment->p_memsz; at + sizeof note <= end && peek(&note, at, sizeof note);) {
+    uintptr_t value = (at + sizeof note + note.n_namesz + padding) & ~padding;
+    if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= sizeof module->build_id &&
+        peek(module->build_id, value, note.n_descsz)) {
+      module->build_id_size = (uint8_t)note.n_descsz;
+    }
+    at = (value + note.n_descsz + padding) & ~padding;
+  }
+}
+
+// The last row stands for all libraries that find no room.
+static unsigned module_for(const struct module *module) {
+  for (unsigned i = 1; i < modules_used; i++) {
+    size_t identity = module->build_id_size > 0 ? offsetof(struct module, path) : sizeof *module;
+    if (memcmp(&state->modules[i], module, identity) == 0) {
+      return i;
+    }
+  }
+  if (modules_used == MAX_MODULES - 1) {
+    lose(LOST_NAMES);
+    return modules_used;
+  }
+  state->modules[modules_used] = *module;
+  return modules_used++;
+}
+
+static struct loaded *loaded_at(uintptr_t address) {
+  for (struct loaded *entry = loaded; entry < loaded + loaded_count; entry++) {
+    if (address >= entry->span.start && address < entry->span.end) {
+      return entry;
+    }
+  }
+  return NULL;
+}
+
+bool module_at(uintptr_t address, struct loaded *found) {
+  pthread_mutex_lock(&tables);
+  const struct loaded *entry = loaded_at(address);
+  *found = entry == NULL ? (struct loaded){0} : *entry;
+  pthread_mutex_unlock(&tables);
+  return entry != NULL;
+}
+
+static void forget_between(struct span span, bool unless_seen) {
+  for (unsigned i = loaded_count; i-- > 0;) {
+    if (loaded[i].span.start < span.end && loaded[i].span.end > span.start && !(unless_seen && loaded[i].seen)) {
+      loaded[i] = loaded[--loaded_count];
+    }
+  }
+}
+
+static void add(const struct library *library, uint64_t for_epoch) {
+  struct loaded entry = {.span = library->span, .base = library->base, .seen = true};
+  struct module module = {0};
+  if (library->path[0] != '\0') {
+    copy_text(module.path, sizeof module.path, library->path);
+  } else {
+    (void)!readlink("/proc/self/exe", module.path, sizeof module.path - 1);
+  }
+  for (const ElfW(Phdr) *segment = library->segments; segment < library->segments + library->segment_count; segment++) {
+    if (segment->p_type == PT_GNU_EH_FRAME) {
+      entry.unwind_table = library->base + segment->p_vaddr;
+    } else if (segment->p_type == PT_NOTE) {
+      find_build_id(library, segment, &module);
+    }
+  }
+  const char *path = library->path[0] != '\0' ? library->path : module.path;
+  bool runtime = is_runtime(path);
+  bool ours = in_tracker(entry.span.start);
+  // The loader may be inside its own locks, what an allocator maps is already counted as blocks, and two copies of the
+  // tracker would call each other without end.
+  bool allocator = (uintptr_t)malloc >= entry.span.start && (uintptr_t)malloc < entry.span.end;
+  bool hooked = !ours && !named(path, "ld") && !named(path, "libtidemark") && (runtime || !allocator);
+#ifdef __SANITIZE_THREAD__
+  // TSan calls into libc on a new thread before that thread can run instrumented code.
+  hooked = hooked && !named(path, "libc");
+#endif
+  bool allocates = hooked && !runtime && slots_allocate(library);
+
+  pthread_mutex_lock(&tables);
+  forget_between(entry.span, false);
+  if (LOAD(epoch) == for_epoch && loaded_count < MAX_LOADED) {
+    entry.module = ours ? 0 : (uint16_t)module_for(&module);
+    entry.owner = runtime ? OWNER_RUNTIME : allocates ? (uint8_t)owner_for(path) : hooked ? OWNER_OTHERS : 0;
+    loaded[loaded_count++] = entry;
+  } else {
+    lose(LOST_LIBRARIES);
+    hooked = false;
+  }
+  pthread_mutex_unlock(&tables);
+  if (hooked) {
+    slots_patch(library, entry.owner, for_epoch);
+  }
+  // Until now, another thread that is about to use the library has to patch it too.
+  pthread_mutex_lock(&tables);
+  struct loaded *added = loaded_at(entry.span.start);
+  if (added != NULL) {
+    added->patched = true;
+  }
+  pthread_mutex_unlock(&tables);
+}
+
+struct listing {
+  struct library *libraries;
+  unsigned count;
+  uint64_t loads, unloads;
+};
+
+static int list_one(struct dl_phdr_info *info, __attribute__((unused)) size_t size, void *data) {
+  struct listing *listing = data;
+  listing->loads = info->dlpi_adds;
+  listing->unloads = info->dlpi_subs;
+  if (listing->libraries == NULL || listing->count == MAX_LOADED) {
+    return 1;
+  }
+  struct library *library = &listing->libraries[listing->count++];
+  *library = (struct library){.base = info->dlpi_addr,
+                              .segments = info->dlpi_phdr,
+                              .segment_count = info->dlpi_phnum,
+                              .span.start = UINTPTR_MAX};
+  copy_text(library->path, sizeof library->path, info->dlpi_name);
+  for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+    uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+    if (segment->p_type == PT_LOAD) {
+      library->span.start = start < library->span.start ? start : library->span.start;
+      library->span.end = start + segment->p_memsz;
+    }
+  }
+  return 0;
+}
+
+static struct listing list(void) {
+  struct listing listing = {.libraries = map_private(MAX_LOADED * sizeof(struct library))};
+  dl_iterate_phdr(list_one, &listing);
+  return listing;
+}
+
+// Waits for a load that another thread has under way, and then keeps the library. It may have been reloaded meanwhile.
+static bool hold(struct library *library) {
+  library->handle = dlopen(library->path[0] == '\0' ? NULL : library->path, RTLD_LAZY | RTLD_NOLOAD);
+  struct link_map *map = NULL;
+  if (library->handle != NULL &&
+      (dlinfo(library->handle, RTLD_DI_LINKMAP, &map) != 0 || map->l_addr != library->base)) {
+    dlclose(library->handle);
+    library->handle = NULL;
+  }
+  return library->handle != NULL;
+}
+
+// Marks the libraries that are still there, drops the rest, and strikes from the listing those that need no work.
+static void reconcile(struct listing *listing, bool all) {
+  pthread_mutex_lock(&tables);
+  for (unsigned i = 0; i < loaded_count; i++) {
+    loaded[i].seen = false;
+  }
+  for (struct library *library = listing->libraries; library < listing->libraries + listing->count; library++) {
+    struct loaded *entry = loaded_at(library->span.start);
+    if (entry != NULL && entry->base == library->base && entry->span.end == library->span.end) {
+      entry->seen = true;
+      library->segment_count = all || !entry->patched ? library->segment_count : 0;
+    }
+  }
+  if (all) {
+    forget_between((struct span){0, UINTPTR_MAX}, true);
+  }
+  pthread_mutex_unlock(&tables);
+}
+
+// Hooks the libraries that have come since the last scan, or with `again` all of them. Returns whether any came or
+// went.
+bool modules_scan(bool again) {
+  uint64_t now = ACQUIRE(epoch);
+  struct listing listing = {0};
+  dl_iterate_phdr(list_one, &listing);
+  bool changed = listing.loads != LOAD(loads_seen) || listing.unloads != LOAD(unloads_seen);
+  if (!(now & 1) || !(changed || again) || (listing = list()).libraries == NULL) {
+    return false;
+  }
+  // After an unload, a library that looks known may be a fresh copy at the same address.
+  reconcile(&listing, again || listing.unloads != LOAD(unloads_seen));
+  // Dependencies come last, and have to see frees before their users are seen to allocate.
+  for (struct library *library = listing.libraries + listing.count; library-- > listing.libraries;) {
+    if (library->segment_count > 0 && hold(library)) {
+      add(library, now);
+      dlclose(library->handle);
+    }
+  }
+  munmap(listing.libraries, MAX_LOADED * sizeof(struct library));
+  if (changed) {
+    unwind_reset();
+  }
+  STORE(loads_seen, listing.loads);
+  STORE(unloads_seen, listing.unloads);
+  return changed;
+}
+
+// Whoever loads a library calls dlsym before any of its functions. Wrapping dlopen would change its search path.
+__attribute__((used, visibility("hidden"))) uintptr_t before_dlsym(void) {
+  int saved = errno;
+  if (!self.busy && tracking()) {
+    modules_scan(false);
+  }
+  errno = saved;
+  return LOAD(real[F_dlsym]);
+}
+
+void modules_start(void) {
+  copy_text(state->header.allocator, sizeof state->header.allocator, file_name(path_at((uintptr_t)malloc)));
+  copy_text(state->owners[OWNER_RUNTIME].name, sizeof state->owners[0].name, "libc and libstdc++");
+  copy_text(state->owners[OWNER_OTHERS].name, sizeof state->owners[0].name, "other libraries");
+  state_own(__ehdr_start, (size_t)(_end - __ehdr_start));
+  pthread_mutex_lock(&tables);
+  loaded_count = 0;
+  modules_used = 1;
+  owners_used = FIRST_LIBRARY;
+  pthread_mutex_unlock(&tables);
+  STORE(loads_seen, 0);
+}
+
+void modules_stop(void) {
+  struct listing listing = list();
+  for (unsigned i = 0; i < listing.count; i++) {
+    struct library *library = &listing.libraries[i];
+    if (!in_tracker(library->span.start) && hold(library)) {
+      slots_restore(library);
+      dlclose(library->handle);
+    }
+  }
+  if (listing.libraries != NULL) {
+    munmap(listing.libraries, MAX_LOADED * sizeof(struct library));
+  }
+}
+
+// The exported symbol of a native frame, if it has one.
+void module_symbol(uint64_t key, char *name, size_t size) {
+  uintptr_t address = 0;
+  pthread_mutex_lock(&tables);
+  for (unsigned i = 0; i < loaded_count; i++) {
+    address = loaded[i].module == key >> 48 ? loaded[i].base + (key & FRAME_ADDRESS) : address;
+  }
+  pthread_mutex_unlock(&tables);
+  Dl_info info;
+  size_t length = 0;
+  if (key >> 48 < MAX_MODULES - 1 && dladdr((void *)address, &info) != 0 && info.dli_sname != NULL) {
+    while (length < size - 1 && peek(name + length, (uintptr_t)info.dli_sname + length, 1) && name[length] != '\0') {
+      length++;
+    }
+  }
+  name[length] = '\0';
+}

@@ -1,0 +1,57 @@
+// The libraries of the process.
+#pragma once
+
+#include <link.h>
+
+#include "tracker.h"
+
+#pragma GCC visibility push(hidden)
+
+// A library while a handle keeps it loaded.
+struct library {
+  void *handle;
+  uintptr_t base;
+  const ElfW(Phdr) * segments;
+  unsigned segment_count;
+  struct span span;
+  char path[1024];
+};
+
+// What a hook may know of a library, which may be unloaded at any time.
+struct loaded {
+  struct span span;
+  uintptr_t base;
+  uintptr_t unwind_table;  // .eh_frame_hdr
+  uint16_t module;         // its row in the state; 0 for the tracker itself
+  uint8_t owner;           // 0 if it never allocates
+  bool patched;
+  bool seen;
+};
+
+// modules.c
+bool same_module(uintptr_t a, uintptr_t b);
+bool allocator_is_glibc(void);
+bool in_runtime(uintptr_t address);
+bool in_tracker(uintptr_t address);
+bool modules_scan(bool again);
+void modules_start(void);
+void modules_stop(void);
+bool module_at(uintptr_t address, struct loaded *found);
+void module_symbol(uint64_t key, char *name, size_t size);
+
+// slots.c
+bool slots_allocate(const struct library *library);
+void slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch);
+void slots_restore(const struct library *library);
+
+// cfi.c: how to get from a frame to its caller's. Offsets are from the caller's stack pointer.
+enum base { BASE_UNKNOWN, BASE_SP, BASE_FP, BASE_OUTERMOST };
+struct rule {
+  enum base base;
+  int64_t size;
+  int64_t fp_offset;  // 0 if the frame pointer is unchanged
+  int64_t pc_offset;
+};
+struct rule cfi_rule(uintptr_t unwind_table, uintptr_t pc);
+
+#pragma GCC visibility pop

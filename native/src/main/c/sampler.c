@@ -1,0 +1,197 @@
+// Decides which allocations get a stack, and remembers those that are still live.
+//
+// A thread offers one block in every SAMPLE_INTERVAL bytes. The offer is taken with a chance of 2^-shift, and then
+// weighs that many times more, so the estimate is unbiased whatever the shift. There is a shift for each bucket of
+// calling instruction and size. It rises while the bucket's samples are freed again, which makes their unwinding a
+// waste: code that churns costs little, and takes no precision from code that keeps what it allocates.
+#include "tracker.h"
+
+enum {
+  BUCKETS = 1024,
+  MAX_SHIFT = 16,
+  WASTE_PER_TICK = 48,  // in all buckets together
+  // Each this many live samples in a bucket halve its rate, as they do for all once the table is crowded.
+  SAMPLES_PER_SHIFT = 4096,
+  SAMPLE_BITS = 16,
+  CROWDED = 24576,
+  WINDOW = 64,
+  // An owner that climbs past its recent height earns a sample at the full rate for each of these bytes.
+  GROWTH_PER_SAMPLE = 32 << 10,
+  MAX_GROWTH_SAVED = 1 << 20,
+};
+
+struct bucket {
+  uint16_t shift;
+  uint16_t wasted;
+  uint32_t live;
+};
+
+struct sample {
+  uintptr_t block;
+  uint64_t weight : 41;
+  uint64_t site : 13;
+  uint64_t bucket : 10;
+};
+
+static struct bucket buckets[BUCKETS];
+static struct sample samples[1 << SAMPLE_BITS] __attribute__((aligned(PAGE)));
+static unsigned live_samples;
+static unsigned allowance;
+static int64_t heights[MAX_OWNERS];
+
+static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
+
+static int64_t held(unsigned owner) { return LOAD(state->owners[owner].live) + LOAD(state->owners[owner].mapped); }
+
+unsigned sampler_bucket(unsigned owner, uintptr_t caller, size_t size) {
+  uint64_t magnitude = (uint64_t)__builtin_clzl(size | 1);
+  return (unsigned)spread(caller << 13 | magnitude << 7 | owner, 10);
+}
+
+static bool climbing(unsigned owner, size_t size) {
+  int64_t now = held(owner) + (int64_t)size;
+  int64_t height = LOAD(heights[owner]) + GROWTH_PER_SAMPLE;
+  if (now < height) {
+    return false;
+  }
+  STORE(heights[owner], height > now - MAX_GROWTH_SAVED ? height : now - MAX_GROWTH_SAVED);
+  return true;
+}
+
+// The shift if the offer is taken, else -1.
+int sampler_draw(unsigned bucket, unsigned owner, size_t size) {
+  unsigned shift = LOAD(buckets[bucket].shift);
+  if (shift > 0 && climbing(owner % MAX_OWNERS, size)) {
+    shift = 0;
+  }
+  unsigned live = LOAD(live_samples);
+  shift += LOAD(buckets[bucket].live) / SAMPLES_PER_SHIFT + (live > CROWDED ? (live - CROWDED) / SAMPLES_PER_SHIFT : 0);
+  shift = shift < MAX_SHIFT ? shift : MAX_SHIFT;
+  return next_random() % (1U << shift) == 0 ? (int)shift : -1;
+}
+
+// With `tables` held.
+void sampler_wasted(unsigned index) {
+  struct bucket *bucket = &buckets[index % BUCKETS];
+  if (++bucket->wasted > allowance && bucket->shift < MAX_SHIFT) {
+    STORE(bucket->shift, (uint16_t)(bucket->shift + 1));
+    bucket->wasted = (uint16_t)(allowance / 2);
+  }
+}
+
+// The bytes that a block stands for if it is offered, else 0. Gaps vary, so that no pattern of sizes can dodge them.
+static uint64_t offer(size_t size) {
+  if (size >= SAMPLE_INTERVAL) {
+    return size;
+  }
+  if (!self.counting_down) {
+    self.counting_down = true;
+    self.countdown = (int32_t)(next_random() % SAMPLE_INTERVAL);
+  }
+  uint64_t weight = 0;
+  for (self.countdown -= (int32_t)size; self.countdown < 0; weight += SAMPLE_INTERVAL) {
+    self.countdown += SAMPLE_INTERVAL / 2 + (int32_t)(next_random() % SAMPLE_INTERVAL);
+  }
+  return weight;
+}
+
+static struct sample *find(const void *block, uintptr_t wanted) {
+  uint64_t first = spread((uintptr_t)block, SAMPLE_BITS);
+  for (unsigned i = 0; i < WINDOW; i++) {
+    struct sample *sample = &samples[(first + i) % COUNT(samples)];
+    if (sample->block == wanted) {
+      return sample;
+    }
+  }
+  return NULL;
+}
+
+static void account(const struct sample *sample, size_t size, int sign) {
+  int64_t weight = (int64_t)sample->weight;
+  int64_t unseen = weight > (int64_t)size ? weight - (int64_t)size : 0;
+  struct estimate part = {.bytes = weight,
+                          .variance = (weight >> 10) * (unseen >> 10),
+                          .blocks = (weight + (int64_t)size / 2) / (int64_t)size};
+  site_add(&state->sites[sample->site], part, sign);
+  ADD(buckets[sample->bucket].live, (uint32_t)sign);
+  ADD(live_samples, (unsigned)sign);
+}
+
+static __attribute__((noinline)) bool take(void *block, size_t size, unsigned owner, unsigned bucket, uint64_t weight) {
+  struct stack stack;
+  stack_capture(&stack);
+  pthread_mutex_lock(&tables);
+  struct sample *sample = find(block, 0);
+  struct site *site = sample == NULL ? NULL : site_for(&stack, owner, MALLOCED);
+  if (site != NULL) {
+    weight = weight < 1ULL << 40 ? weight : 1ULL << 40;
+    *sample = (struct sample){(uintptr_t)block, weight, (uint64_t)(site - state->sites), bucket};
+    account(sample, size, 1);
+  } else {
+    // A full table must not make every offer cost an unwinding.
+    sampler_wasted(bucket);
+    if (sample == NULL) {
+      lose(LOST_STACKS);
+    }
+  }
+  pthread_mutex_unlock(&tables);
+  return site != NULL;
+}
+
+bool sample_block(void *block, size_t size, unsigned owner, uintptr_t caller) {
+  uint64_t weight = offer(size);
+  if (weight == 0 || !enter()) {
+    return false;
+  }
+  unsigned bucket = sampler_bucket(owner, caller, size);
+  int shift = sampler_draw(bucket, owner, size);
+  bool taken = shift >= 0 && take(block, size, owner, bucket, weight << shift);
+  leave();
+  return taken;
+}
+
+void unsample_block(void *block, size_t size) {
+  if (enter()) {
+    pthread_mutex_lock(&tables);
+    struct sample *sample = find(block, (uintptr_t)block);
+    if (sample != NULL) {
+      account(sample, size, -1);
+      sampler_wasted(sample->bucket);
+      sample->block = 0;
+    }
+    pthread_mutex_unlock(&tables);
+    leave();
+  }
+}
+
+void sampler_tick(void) {
+  pthread_mutex_lock(&tables);
+  unsigned hot = 1;
+  for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
+    if (bucket->shift > 0 && bucket->wasted <= allowance / 4) {
+      STORE(bucket->shift, (uint16_t)(bucket->shift - 1));
+    }
+    hot += bucket->shift > 0;
+    bucket->wasted = 0;
+  }
+  allowance = 2 + WASTE_PER_TICK / hot;
+  pthread_mutex_unlock(&tables);
+  for (unsigned owner = 1; owner < MAX_OWNERS; owner++) {
+    int64_t above = LOAD(heights[owner]) - held(owner);
+    ADD(heights[owner], above > 0 ? -above / 8 : 0);
+  }
+}
+
+// With `tables` held.
+void sampler_reset(void) {
+  drop_pages(samples, sizeof samples);
+  for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
+    STORE(bucket->shift, 0);
+    STORE(bucket->live, 0);
+  }
+  for (unsigned owner = 0; owner < MAX_OWNERS; owner++) {
+    STORE(heights[owner], 0);
+  }
+  STORE(live_samples, 0);
+  allowance = WASTE_PER_TICK;
+}

@@ -1,0 +1,30 @@
+// A byte for each smallest block of address space: 0, or the owner of the block that starts there. It needs no header,
+// so the program's own memory is untouched and blocks from before the hooks are simply unknown.
+#pragma once
+
+#include "tracker.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { SAMPLED = MAX_OWNERS, LEAF_BITS = 30, LEAVES = 1 << (48 - LEAF_BITS) };
+
+// Each is less the index of its first byte, so that an address needs no mask. Allocators stay below 2^48.
+extern uintptr_t shadow_leaves[LEAVES];
+
+// 0 if no block was tracked near there yet.
+static inline uintptr_t shadow_leaf(const void *block) { return LOAD(shadow_leaves[(uintptr_t)block >> LEAF_BITS]); }
+
+// Blocks are at least 2^granule bytes apart.
+static inline uint8_t *shadow_in(uintptr_t leaf, const void *block, unsigned granule) {
+  return (uint8_t *)(leaf + ((uintptr_t)block >> granule));
+}
+
+static inline uint8_t *shadow_find(const void *block, unsigned granule) {
+  uintptr_t leaf = shadow_leaf(block);
+  return leaf == 0 ? NULL : shadow_in(leaf, block, granule);
+}
+
+uint8_t *shadow_make(const void *block, unsigned granule);
+void shadow_reset(void);
+
+#pragma GCC visibility pop

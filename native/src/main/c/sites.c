@@ -1,0 +1,118 @@
+// The stacks that hold memory, their frames, and the frames' names. All but the first and last function need `tables`.
+#include <string.h>
+
+#include "modules.h"
+
+enum { MAX_NATIVE_DEPTH = 24, WINDOW = 64, MAX_NAME = 512 };
+
+static uint16_t frame_index[2 * MAX_FRAMES] __attribute__((aligned(PAGE)));
+static unsigned frames_used;
+static unsigned frames_named;
+static size_t names_used;
+
+void stack_capture(struct stack *stack) {
+  // A stack that is native to its end has no Java frames, and its thread may be one that the JVM has never seen.
+  if (!unwind_stack(stack, MAX_NATIVE_DEPTH)) {
+    stack->depth += java_frames(stack->keys + stack->depth, MAX_DEPTH - stack->depth);
+  }
+}
+
+static uint16_t frame_for(uint64_t key) {
+  uint16_t slot = (uint16_t)(key * 0x9e3779b97f4a7c15 >> 48);
+  // The index is never more than half full.
+  for (; frame_index[slot] != 0; slot++) {
+    if (state->frames[frame_index[slot]].key == key) {
+      return frame_index[slot];
+    }
+  }
+  unsigned index = frames_used;
+  if (index == MAX_FRAMES) {
+    lose(LOST_NAMES);
+    return 0;
+  }
+  state->frames[index].key = key;
+  PUBLISH(frames_used, index + 1);
+  PUBLISH(state->header.frames, index + 1);
+  tracker_wake_helper();
+  return frame_index[slot] = (uint16_t)index;
+}
+
+static uint64_t mix(uint64_t hash, unsigned value) { return (hash ^ value) * 0x100000001b3; }
+
+static bool holds_nothing(const struct site *site) {
+  return site->live.bytes == 0 && (site->saved.bytes == 0 || site->saved_at != LOAD(state->owners[TOTAL].peak));
+}
+
+// NULL if there is no room. A site that holds nothing, now or at the peak, gives its place to a new one.
+struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind) {
+  uint16_t frames[MAX_DEPTH];
+  uint64_t hash = mix(mix(0xcbf29ce484222325, owner), kind);
+  for (unsigned i = 0; i < stack->depth; i++) {
+    frames[i] = frame_for(stack->keys[i]);
+    hash = mix(hash, frames[i]);
+  }
+  struct site *vacant = NULL;
+  for (unsigned i = 0; i < WINDOW && (vacant == NULL || vacant->hash != 0); i++) {
+    struct site *site = &state->sites[((hash >> 16) + i) % MAX_SITES];
+    if (site->hash == hash) {
+      return site;
+    }
+    vacant = vacant == NULL && holds_nothing(site) ? site : vacant;
+  }
+  if (vacant == NULL) {
+    lose(LOST_STACKS);
+    return NULL;
+  }
+  PUBLISH(vacant->hash, 0);
+  vacant->live = vacant->saved = (struct estimate){0};
+  vacant->owner = (uint8_t)owner;
+  vacant->kind = (uint8_t)kind;
+  vacant->depth = (uint16_t)stack->depth;
+  memcpy(vacant->frames, frames, stack->depth * sizeof frames[0]);
+  PUBLISH(vacant->hash, hash);
+  return vacant;
+}
+
+void site_add(struct site *site, struct estimate change, int sign) {
+  int64_t peak = LOAD(state->owners[TOTAL].peak);
+  if (site->saved_at != peak) {
+    site->saved = site->live;
+    PUBLISH(site->saved_at, peak);
+  }
+  if (sign > 0) {
+    site->until = (uint32_t)(LOAD(state->header.elapsed) / TICK_MILLIS);
+    site->since = site->live.bytes == 0 ? site->until : site->since;
+  }
+  site->live.bytes += sign * change.bytes;
+  site->live.variance += sign * change.variance;
+  site->live.blocks += sign * change.blocks;
+}
+
+void sites_reset(void) {
+  drop_pages(frame_index, sizeof frame_index);
+  STORE(frames_used, 1);
+  frames_named = 1;
+  names_used = 1;
+}
+
+// On the helper thread, as soon as a frame is new: its class or library may soon be gone, and so may the process.
+void sites_name_frames(void) {
+  for (; frames_named < ACQUIRE(frames_used); frames_named++) {
+    struct frame *frame = &state->frames[frames_named];
+    char name[MAX_NAME] = "";
+    if (!(frame->key & JAVA_FRAME)) {
+      module_symbol(frame->key, name, sizeof name);
+    } else if (!java_name(frame->key, name, sizeof name, &frame->line)) {
+      return;
+    }
+    size_t size = strlen(name) + 1;
+    if (size > NAMES_SIZE - names_used) {
+      lose(LOST_NAMES);
+    } else if (size > 1) {
+      memcpy(state->names + names_used, name, size);
+      PUBLISH(state->header.names, names_used + size);
+      PUBLISH(frame->name, (uint32_t)names_used);
+      names_used += size;
+    }
+  }
+}

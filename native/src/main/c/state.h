@@ -1,0 +1,180 @@
+// The state file, version 1: all that the tracker knows, in a form that outlives the process. StateLayout.java mirrors
+// it. Numbers are little-endian and sizes are bytes; 0 stands for unknown.
+//
+// Anyone who can open the file can change it, so an index that is read from it is always bounded before use.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define STATE_MAGIC "TMKSTATE"
+
+enum {
+  STATE_VERSION = 1,
+  STATE_SIZE = 6 << 20,
+  MAX_OWN_RANGES = 1024,
+  MAX_OWNERS = 128,
+  MAX_MODULES = 512,
+  MAX_THREADS = 512,
+  MAX_SITES = 6144,
+  MAX_DEPTH = 90,
+  MAX_FRAMES = 32768,
+  MAX_RANGES = 16384,
+  MAX_TICKS = 3768,
+  TICK_OWNERS = 11,
+  SMAPS_TEXT = (384 << 10) - 32,
+  NAMES_SIZE = 1749 << 10,
+};
+
+enum status { RUNNING = 1, STOPPED, EXITED };
+
+// Owner 0 is the total. Libraries get theirs from FIRST_LIBRARY on.
+enum { TOTAL, OWNER_RUNTIME, OWNER_OTHERS, FIRST_LIBRARY };
+
+// What could not be recorded, counted so that the report can say so.
+enum loss {
+  LOST_BLOCKS,     // no shadow memory for their address
+  LOST_FREES,      // freed past the hooks, and noticed when the address came back
+  LOST_STACKS,     // the table of sites or of samples was full
+  LOST_NAMES,      // the table of frames or of names was full
+  LOST_CLASSES,    // past the budget for method ids
+  LOST_RANGES,     // the table of mappings was full
+  LOST_OWNERS,     // a library had to share OWNER_OTHERS; this and the next count each scan anew
+  LOST_LIBRARIES,  // not hooked: bound to another allocator, or past MAX_MODULES
+  LOSSES = 16,
+};
+
+struct header {
+  char magic[8];
+  uint32_t version;
+  uint32_t size;
+  uint64_t status;
+  uint64_t pid;
+  uint64_t from_start;  // loaded before the JVM began
+  uint64_t leased;      // stops once no reader holds a lock on the file
+  uint64_t started;     // milliseconds since 1970
+  uint64_t elapsed;     // milliseconds since then, as of the last tick
+  uint64_t rss;
+  uint64_t peak_rss;
+  uint64_t limit;
+  uint64_t max_heap;
+  uint64_t committed_heap;
+  uint64_t direct_used;
+  uint64_t direct_max;
+  uint64_t class_budget;
+  uint64_t frames;
+  uint64_t names;
+  uint64_t ranges;
+  uint64_t smaps;  // 1 or 2: the copy that is whole
+  uint64_t unused[12];
+  uint64_t lost[LOSSES];
+  char allocator[64];
+  char java_version[64];
+  char main[512];  // the main class or jar, without its arguments, which may be secret
+  char padding[3072];
+};
+
+struct span {
+  uint64_t start, end;
+};
+
+// A figure "at the total's peak" is saved lazily, just before the first change after that peak. While `saved_at`
+// differs from the total's peak, nothing has changed since and the present figure stands for it.
+struct owner {
+  int64_t live;  // less what waits in pending
+  int64_t blocks;
+  int64_t mapped;
+  int64_t peak;
+  int64_t blocks_at_peak;
+  int64_t saved_at;
+  int64_t saved_live;
+  int64_t saved_mapped;
+  int64_t earlier_freed;  // bytes that it freed and that were allocated before the hooks came
+  uint64_t peak_time;
+  uint64_t unused[6];
+  char name[128];
+};
+
+#define ONE_BLOCK (1LL << 32)
+
+struct module {
+  uint8_t build_id_size;
+  uint8_t build_id[31];
+  char path[288];
+};
+
+struct estimate {
+  int64_t bytes;
+  int64_t variance;  // in KiB squared
+  int64_t blocks;
+};
+
+enum kind { MALLOCED, MAPPED };
+
+struct site {
+  uint64_t hash;  // FNV-1a over owner, kind and frames; written last, and 0 while the rest changes
+  int64_t saved_at;
+  struct estimate live, saved;
+  uint32_t since, until;  // in ticks: its first sample after it last held nothing, and its latest
+  uint8_t owner;
+  uint8_t kind;
+  uint16_t depth;
+  uint16_t frames[MAX_DEPTH];  // leaf first; frame 0 is one that found no room
+};
+
+// A native frame's key is module << 48 | offset. A Java frame's is JAVA_FRAME | bytecode index << 48 | method id.
+#define JAVA_FRAME (1ULL << 63)
+#define FRAME_ADDRESS ((1ULL << 48) - 1)
+
+struct frame {
+  uint64_t key;
+  uint32_t name;  // in names: an exported symbol, or a class's signature followed by the method's name
+  uint32_t line;
+};
+
+struct range {
+  uint64_t start, end;
+  uint16_t site;  // plus 1, or 0 if it was not sampled
+  uint16_t bucket;
+  uint8_t owner;
+  uint8_t shift;  // it stands for 2^shift times its size
+  uint8_t writable;
+  uint8_t unused;
+};
+
+struct tick {
+  uint64_t time;  // written last, and 0 while the rest changes
+  uint64_t rss;
+  uint64_t cgroup;
+  uint64_t tracked;
+  uint64_t threads;
+  uint64_t owners[TICK_OWNERS];  // the largest holdings: bytes << 8 | kind << 7 | owner
+};
+
+// A line for each mapping: "START-END PERMISSIONS OFFSET RSS_KIB FLAGS PATH", where FLAGS has r for MAP_NORESERVE, h
+// for no huge pages, and ends with a dot.
+struct smaps {
+  uint64_t time;
+  uint64_t size;
+  uint64_t omitted;  // resident bytes of the mappings that found no room
+  uint64_t tracked;  // live malloc bytes at that time
+  char text[SMAPS_TEXT];
+};
+
+struct state {
+  struct header header;
+  struct span own[MAX_OWN_RANGES];  // the tracker's private memory
+  struct owner owners[MAX_OWNERS];
+  struct module modules[MAX_MODULES];
+  int64_t pending[MAX_THREADS][MAX_OWNERS];  // blocks * ONE_BLOCK + bytes that a thread has yet to add to the owner
+  struct site sites[MAX_SITES];
+  struct frame frames[MAX_FRAMES];
+  struct range ranges[MAX_RANGES];  // by address
+  struct smaps smaps[2];
+  struct tick ticks[MAX_TICKS];  // rings of several periods, in no order
+  char names[NAMES_SIZE];
+};
+
+_Static_assert(sizeof(struct header) == 4096 && offsetof(struct header, lost) == 256, "header");
+_Static_assert(sizeof(struct owner) == 256 && sizeof(struct site) == 256 && sizeof(struct tick) == 128, "rows");
+_Static_assert(sizeof(struct state) == STATE_SIZE, "the size that the manual states");

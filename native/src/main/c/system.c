@@ -1,0 +1,109 @@
+// Small uses of the kernel that allocate nothing.
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tracker.h"
+
+void *map_private(size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    return NULL;
+  }
+  // One byte would otherwise cost 2 MiB.
+  madvise(memory, size, MADV_NOHUGEPAGE);
+  return memory;
+}
+
+// Makes whole pages of private memory read as zeros, and gives them back.
+void drop_pages(void *start, size_t size) {
+  // A process that has locked its memory cannot drop any.
+  if (madvise(start, size, MADV_DONTNEED) != 0) {
+    munlock(start, size);
+    madvise(start, size, MADV_DONTNEED);
+  }
+}
+
+// The kernel reads the mask before it rejects the request, and no sandbox forbids this call.
+bool readable(uintptr_t address) {
+  int saved = errno;
+  bool can = address >= PAGE && syscall(SYS_rt_sigprocmask, -1, address & ~7UL, NULL, 8) != 0 && errno == EINVAL;
+  errno = saved;
+  return can;
+}
+
+// Has the kernel add 0 to the word, atomically.
+bool writable(uintptr_t address) {
+  int nobody = 0;
+  return syscall(SYS_futex, &nobody, FUTEX_WAKE_OP_PRIVATE, 0, NULL, address,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}
+
+// Copies up to a page from memory that may have been unmapped.
+__attribute__((no_sanitize("address", "thread"))) bool peek(void *into, uintptr_t from, size_t size) {
+  uintptr_t last = from + size - 1;
+  if (!readable(from) || (last / PAGE != from / PAGE && !readable(last))) {
+    return false;
+  }
+  for (size_t i = 0; i < size; i++) {
+    ((char *)into)[i] = ((const volatile char *)from)[i];
+  }
+  return true;
+}
+
+size_t read_text(const char *path, char *into, size_t size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  ssize_t length = file < 0 ? 0 : read(file, into, size - 1);
+  if (file >= 0) {
+    close(file);
+  }
+  length = length < 0 ? 0 : length;
+  into[length] = '\0';
+  return (size_t)length;
+}
+
+void copy_text(char *into, size_t size, const char *from) {
+  size_t length = strnlen(from, size - 1);
+  memcpy(into, from, length);
+  into[length] = '\0';
+}
+
+uint64_t millis(int clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+// SplitMix64, with a stream for each thread.
+uint64_t next_random(void) {
+  static uint64_t threads;
+  if (self.random == 0) {
+    self.random = (ADD(threads, 1) << 40) ^ (uintptr_t)&self;
+  }
+  uint64_t mixed = self.random += 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
+  mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
+  return mixed ^ (mixed >> 31);
+}
+
+// One line on standard error. Names from a file cannot steer the terminal.
+void say(const char *format, ...) {
+  char line[2048] = "tidemark: ";
+  size_t length = strlen(line);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line + length, sizeof line - length, format, arguments);
+  va_end(arguments);
+  for (; line[length] != '\0'; length++) {
+    line[length] = (unsigned char)line[length] < ' ' || line[length] == 0x7f ? '?' : line[length];
+  }
+  line[length] = '\n';
+  (void)!write(STDERR_FILENO, line, length + 1);
+}

@@ -1,0 +1,136 @@
+// What the tracker's files share.
+//
+// Rules for code that runs inside a hook: it calls neither malloc nor the loader, keeps errno, and takes `tables` only
+// between enter() and leave(). Nothing that a hook can reach is ever unmapped; stopping only swaps in zero pages.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "state.h"
+
+#pragma GCC visibility push(hidden)
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
+#define PUBLISH(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#define ADD(place, value) __atomic_add_fetch(&(place), (value), __ATOMIC_RELAXED)
+#define SWAP_IF(place, expected, value) \
+  __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { PAGE = 4096, TICK_MILLIS = 100 };
+
+// Initial-exec, since any other model may call malloc at a thread's first use. That space is scarce: keep this small.
+struct thread {
+  int64_t *row;        // its own in pending, for the rest of its life
+  int64_t *glibc_row;  // the same under glibc, and NULL otherwise
+  int32_t countdown;   // bytes to the next sample
+  uint32_t last_owner;
+  uint64_t random;
+  uintptr_t stack_low, stack_high;  // known to be readable
+  uint32_t slow_calls;
+  uint8_t asker;  // the owner on whose behalf the C or C++ runtime is about to allocate
+  bool counting_down;
+  bool busy;
+};
+extern _Thread_local struct thread self __attribute__((tls_model("initial-exec")));
+
+extern struct state *state;  // at one address for the life of the process
+extern uint64_t epoch;       // odd while tracking
+extern pthread_mutex_t tables;
+
+static inline bool tracking(void) { return ACQUIRE(epoch) & 1; }
+static inline void lose(enum loss what) { ADD(state->header.lost[what], 1); }
+
+// False if tracking is off, or if a signal handler or our own call has brought this thread back in.
+static inline bool enter(void) { return !self.busy && tracking() && (self.busy = true); }
+static inline void leave(void) { self.busy = false; }
+
+// tracker.c
+enum outcome { STARTED, BAD_OPTION = 10, NO_MEMORY, UNKNOWN_ALLOCATOR, NO_THREAD, NO_JVMTI };
+struct options {
+  const char *path;  // or NULL, for a state in memory alone
+  bool from_start;
+  bool leased;
+};
+enum outcome tracker_start(const struct options *options);
+void tracker_stop(void);
+void tracker_fail(void);
+void tracker_wake_helper(void);
+
+// system.c
+void *map_private(size_t size);
+void drop_pages(void *start, size_t size);
+bool readable(uintptr_t address);
+bool writable(uintptr_t address);
+bool peek(void *into, uintptr_t from, size_t size);
+size_t read_text(const char *path, char *into, size_t size);
+void copy_text(char *into, size_t size, const char *from);
+uint64_t millis(int clock);
+uint64_t next_random(void);
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// statefile.c
+bool state_open(const char *path);
+void state_close(void);
+void state_forget(void);
+void state_guard(void);
+bool state_has_reader(void);
+void state_own(const void *start, size_t size);
+
+// predecessor.c
+const char *make_way(const char *path);
+
+// counters.c
+enum { PENDING_BYTES = 48 << 10 };
+void count(unsigned owner, int64_t bytes, int64_t blocks);
+void count_mapped(unsigned owner, int64_t bytes);
+void counters_tick(int64_t live[MAX_OWNERS]);
+
+// sampler.c
+enum { SAMPLE_INTERVAL = 128 << 10 };
+unsigned sampler_bucket(unsigned owner, uintptr_t caller, size_t size);
+int sampler_draw(unsigned bucket, unsigned owner, size_t size);
+void sampler_wasted(unsigned bucket);
+bool sample_block(void *block, size_t size, unsigned owner, uintptr_t caller);
+void unsample_block(void *block, size_t size);
+void sampler_tick(void);
+void sampler_reset(void);
+
+// sites.c
+struct stack {
+  unsigned depth;
+  uint64_t keys[MAX_DEPTH];
+};
+void stack_capture(struct stack *stack);
+struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind);
+void site_add(struct site *site, struct estimate change, int sign);
+void sites_name_frames(void);
+void sites_reset(void);
+
+// unwind.c
+unsigned unwind_owner(void);
+bool unwind_stack(struct stack *stack, unsigned most);
+void unwind_reset(void);
+
+// mappings.c
+void mappings_reset(void);
+
+// timeline.c and smaps.c
+void timeline_start(void);
+void timeline_tick(void);
+void smaps_consider(uint64_t now, uint64_t rss, int64_t tracked);
+void smaps_reset(void);
+
+// java.c, or its stand-in in the tests. All but the first run on the helper thread.
+unsigned java_frames(uint64_t *keys, unsigned most);
+bool java_join(void);
+bool java_name(uint64_t key, char *name, size_t size, uint32_t *line);
+void java_read_figures(void);
+void java_leave(void);
+
+#pragma GCC visibility pop

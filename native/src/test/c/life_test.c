@@ -1,0 +1,105 @@
+// Forks, libraries that come and go, and stops, each while other threads are inside the hooks.
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static bool finished;
+static pthread_t churners[2];
+
+static void *churn(__attribute__((unused)) void *nothing) {
+  for (unsigned i = 0; !LOAD(finished); i++) {
+    worker->release((int)(i % WAYS), worker->allocate((int)(i % WAYS), 1 + i * 7919 % 150000));
+    if (i % 16 == 0) {
+      worker->unmap(worker->map(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS), MIB);
+    }
+  }
+  return NULL;
+}
+
+static void start_churning(void) {
+  STORE(finished, false);
+  for (size_t i = 0; i < COUNT(churners); i++) {
+    CHECK_EQUAL(pthread_create(&churners[i], NULL, churn, NULL), 0);
+  }
+}
+
+static void stop_churning(void) {
+  STORE(finished, true);
+  for (size_t i = 0; i < COUNT(churners); i++) {
+    pthread_join(churners[i], NULL);
+  }
+}
+
+void survives_fork(void) {
+  for (int i = 0; i < 10; i++) {
+    // Only the tracker's lock is held: a sanitizer's own would hang the child.
+    pthread_mutex_lock(&tables);
+    pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(worker->allocate(0, 5 * MIB) == NULL ||
+            worker->map(NULL, MIB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS) == MAP_FAILED);
+    }
+    pthread_mutex_unlock(&tables);
+    int status;
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    CHECK_EQUAL(status, 0);
+  }
+  CHECK_EQUAL(LOAD(the_worker()->peak), 0);
+  CHECK_EQUAL(LOAD(state->header.status), RUNNING);
+}
+
+void survives_loading_and_unloading(void) {
+  start_churning();
+  size_t bytes = 0;
+  void *blocks[100];
+  for (size_t i = 0; i < COUNT(blocks); i++) {
+    void *handle;
+    const struct worker *plugin =
+        load_worker(i % 3 == 0 ? "./libplugin-1234567.so" : "./libplugin-7654321.so", &handle);
+    bytes += malloc_usable_size(blocks[i] = plugin->allocate(i % 2 == 0 ? 0 : 7, 200000));
+    dlclose(handle);
+  }
+  stop_churning();
+  CHECK_EQUAL(live_bytes(owner_named("libplugin.so")), bytes);
+  for (size_t i = 0; i < COUNT(blocks); i++) {
+    worker->release(0, blocks[i]);
+  }
+  CHECK_EQUAL(live_bytes(owner_named("libplugin.so")), 0);
+}
+
+void stops_and_starts_under_load(void) {
+  void *real_malloc = dlsym(RTLD_DEFAULT, "malloc");
+  void *(*hook)(size_t) = (void *(*)(size_t))worker->malloc_address();
+  start_churning();
+  for (int i = 0; i < 20; i++) {
+    CHECK(worker->malloc_address() != real_malloc);
+    tracker_stop();
+    CHECK(worker->malloc_address() == real_malloc);
+    // A library may have kept the hook's address.
+    free(hook(100000));
+    start();
+  }
+  stop_churning();
+  int64_t before = live_bytes(the_worker());
+  void *block = worker->allocate(0, 1000);
+  CHECK_EQUAL(live_bytes(the_worker()) - before, malloc_usable_size(block));
+  worker->release(0, block);
+}
+
+void keeps_the_scope_of_dlsym_and_exceptions(void) {
+  // Only the worker's own scope has this.
+  CHECK(dlsym(RTLD_DEFAULT, "worker_functions") == NULL);
+  CHECK(worker->find("worker_functions") == worker);
+  // Other allocators end the process instead.
+  if (getenv("NEW_THROWS") != NULL) {
+    CHECK(worker->throws());
+    void *block = worker->allocate(0, 1000);
+    CHECK_EQUAL(live_bytes(the_worker()), malloc_usable_size(block));
+    worker->release(0, block);
+  }
+}

@@ -1,0 +1,25 @@
+// A library that allocates on the tests' behalf, so that its slots are the ones that get patched.
+#pragma once
+
+#include <stddef.h>
+
+// The last way goes through libc, which is not hooked under TSan.
+#ifdef __SANITIZE_THREAD__
+enum { WAYS = 13 };
+#else
+enum { WAYS = 14 };
+#endif
+
+struct worker {
+  void *(*allocate)(int way, size_t size);  // each way is another function of the malloc family
+  void (*release)(int way, void *block);
+  void *(*resize)(void *block, size_t size);
+  void *(*elsewhere)(size_t size);  // malloc, from another call site
+  void *(*map)(void *at, size_t size, int protection, int flags);
+  int (*unmap)(void *at, size_t size);
+  void *(*remap)(void *at, size_t old_size, size_t size);
+  int (*protect)(void *at, size_t size, int protection);
+  void *(*malloc_address)(void);
+  void *(*find)(const char *name);
+  int (*throws)(void);
+};
