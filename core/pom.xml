@@ -11,6 +11,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>net.fornwall</groupId>
+      <artifactId>jelf</artifactId>
+      <version>0.9.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define STEP(name) JNICALL Java_dev_tidemark_subjects_NativeSteps_##name
 #define JNI_PARAMETERS __attribute__((unused)) JNIEnv *env, __attribute__((unused)) jclass type
@@ -90,6 +92,54 @@ JNIEXPORT void STEP(churn)(JNI_PARAMETERS, jint seed) {
     free(slots[slot]);
     slots[slot] = filled(1 + (size_t)(rand_r(&state) % largest));
   }
+}
+
+// Each held block starts with a pointer to the next newer one, so that nothing else has to be allocated.
+static void **oldest, **newest;
+
+static size_t append(size_t size) {
+  void **block = filled(size);
+  *block = NULL;
+  *(newest == NULL ? (void **)&oldest : newest) = block;
+  newest = block;
+  return malloc_usable_size(block);
+}
+
+static size_t drop_oldest(void) {
+  void **block = oldest;
+  size_t size = malloc_usable_size(block);
+  oldest = *block;
+  newest = oldest == NULL ? NULL : newest;
+  free(block);
+  return size;
+}
+
+JNIEXPORT jlong STEP(hold)(JNI_PARAMETERS, jint count, jint size) {
+  size_t bytes = 0;
+  for (int i = 0; i < count; i++) {
+    bytes += append((size_t)size);
+  }
+  return (jlong)bytes;
+}
+
+JNIEXPORT jlong STEP(release)(JNI_PARAMETERS) {
+  while (oldest != NULL) {
+    drop_oldest();
+  }
+  return 0;
+}
+
+JNIEXPORT jlong STEP(replace)(JNI_PARAMETERS, jint count) {
+  for (int i = 0; i < count; i++) {
+    append(drop_oldest());
+  }
+  return 0;
+}
+
+JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {
+  long memory = syscall(SYS_mmap, NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+  sink = memset((void *)memory, 0x5a, (size_t)size);
+  return size;
 }
 
 JNIEXPORT void STEP(touchStack)(JNI_PARAMETERS, jint bytes) {

@@ -9,6 +9,19 @@ import org.jspecify.annotations.Nullable;
 final class Environment {
     private Environment() {}
 
+    /** The launcher says where the tracker's library is. */
+    static Path tracker() {
+        Path library = Path.of(System.getProperty("tidemark.tracker", "libtidemark.so"))
+                .toAbsolutePath()
+                .normalize();
+        if (!Files.isRegularFile(library)) {
+            throw new Problem(
+                    "the tracker is not built: " + library + " is missing",
+                    "install gcc and run 'mvn package' in the checkout");
+        }
+        return library;
+    }
+
     /** The memory cgroup to use for every process, where the user has named one. */
     static @Nullable Path cgroup() {
         String folder = System.getenv("TIDEMARK_CGROUP");

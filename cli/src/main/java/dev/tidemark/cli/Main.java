@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
@@ -19,13 +20,14 @@ import picocli.CommandLine.ParameterException;
 @Command(
         name = "tidemark",
         description = "Tells where a running JVM's memory goes, who took it, and what to do.",
-        subcommands = {MemoryCommand.class, PsCommand.class, DemoCommand.class},
         synopsisSubcommandLabel = "COMMAND",
         footerHeading = "%nExamples:%n",
         footer = {
             "  tidemark demo                explain a sample JVM with a planted fault",
             "  tidemark ps                  list the JVMs here",
             "  tidemark memory 1379         account for every resident byte of pid 1379",
+            "  tidemark leaks 1379          see what grows, and which code allocates it",
+            "  tidemark report app.state    explain what a killed JVM left",
             "  tidemark memory --help       more options and examples",
             "",
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
@@ -48,7 +50,7 @@ public final class Main {
             description = "Print the version.")
     boolean version;
 
-    // The launcher acts on this before Java starts; MemoryCommand looks it up in the parse result.
+    // The launcher acts on this before Java starts.
     @Option(
             names = "--force",
             scope = CommandLine.ScopeType.INHERIT,
@@ -68,7 +70,7 @@ public final class Main {
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
         // picocli would load a converter for each of these types at every start.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-        CommandLine line = new CommandLine(new Main())
+        CommandLine line = withCommands(new CommandLine(new Main()), arguments)
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
@@ -95,6 +97,28 @@ public final class Main {
         }
         err.flush();
         return status;
+    }
+
+    /** Reading a command's annotations takes time, so a command that is named is the only one added. */
+    private static CommandLine withCommands(CommandLine line, String[] arguments) {
+        List<String> names = List.of("memory", "leaks", "report", "jvm-options", "ps", "demo");
+        for (String name : arguments.length > 0 && names.contains(arguments[0]) ? List.of(arguments[0]) : names) {
+            line.addSubcommand(
+                    switch (name) {
+                        case "memory" -> new MemoryCommand();
+                        case "leaks" -> new LeaksCommand();
+                        case "report" -> new ReportCommand();
+                        case "jvm-options" -> new JvmOptionsCommand();
+                        case "ps" -> new PsCommand();
+                        default -> new DemoCommand();
+                    });
+        }
+        return line;
+    }
+
+    /** Whether {@code --force} was given, before the command or after it. */
+    static boolean forced(CommandSpec command) {
+        return command.root().findOption("--force").<Boolean>getValue();
     }
 
     private static int usage(ParameterException mistake, PrintWriter err) {

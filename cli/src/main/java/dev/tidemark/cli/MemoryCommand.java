@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import dev.tidemark.cli.output.Answer;
 import dev.tidemark.cli.output.MemoryJson;
 import dev.tidemark.cli.output.MemoryText;
+import dev.tidemark.cli.output.SavedFiles;
 import dev.tidemark.cli.output.Snapshots;
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.findings.Findings;
@@ -16,15 +17,13 @@ import dev.tidemark.internal.model.Growth;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Trim;
-import dev.tidemark.internal.model.Verdict;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -89,22 +88,17 @@ final class MemoryCommand implements Callable<Integer> {
             description = "Walk malloc's heaps for this long, then sample (default: 5s).")
     Duration budget = DEFAULT_BUDGET;
 
-    @Option(
-            names = "--fail-on",
-            paramLabel = "VERDICT",
-            split = ",",
-            converter = Converters.VerdictName.class,
-            description = "Exit with 3 on a finding of leak, suspect, sizing, awaiting-gc, retained, cache or spike.")
-    List<Verdict> failOn = new ArrayList<>();
+    @Mixin
+    FailOn failOn = new FailOn();
 
     @Override
     public Integer call() {
         rejectConflicts();
         // Files are checked first, so that a mistake in one costs the target nothing.
         Baseline baseline = since == null ? null : Snapshots.read(since);
-        boolean replace = spec.root().findOption("--force").<Boolean>getValue();
+        boolean replace = Main.forced(spec);
         if (save != null) {
-            Snapshots.checkWritable(save, replace);
+            SavedFiles.checkWritable(save, replace);
         }
         Proc process = Jvms.resolve(target);
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
@@ -122,9 +116,7 @@ final class MemoryCommand implements Callable<Integer> {
                     "Saved. To see what grows: tidemark memory " + memory.pid() + " --since "
                             + Style.shellWord(save.toString()));
         }
-        return answer.findings().stream().anyMatch(finding -> failOn.contains(finding.verdict()))
-                ? Main.CONDITION_HELD
-                : 0;
+        return failOn.status(answer.findings());
     }
 
     private void rejectConflicts() {

@@ -24,7 +24,7 @@ class ArchitectureTest {
                 .layer("kernel")
                 .definedBy("..internal.linux..")
                 .layer("sources")
-                .definedBy("..internal.hotspot..", "..internal.glibc..")
+                .definedBy("..internal.hotspot..", "..internal.glibc..", "..internal.tracker..")
                 .layer("logic")
                 .definedBy("..internal.ledger..", "..internal.findings..")
                 .layer("look")

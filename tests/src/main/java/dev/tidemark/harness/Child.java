@@ -103,6 +103,11 @@ public final class Child implements AutoCloseable {
         return String.join("\n", otherOutput);
     }
 
+    /** Stands in for the kernel's OOM kill. */
+    public void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
     public void signal(String name) {
         Run.of(List.of("sh", "-c", "kill -s " + name + " " + pid()), Map.of()).succeeded();
     }

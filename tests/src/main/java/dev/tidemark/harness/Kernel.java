@@ -1,9 +1,13 @@
 package dev.tidemark.harness;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** The kernel's own figures, as an oracle. */
@@ -16,6 +20,18 @@ public final class Kernel {
 
     public static long rss(long pid) {
         return kilobytes(pid, "status", "VmRSS:");
+    }
+
+    public static List<String> threadNames(long pid) {
+        List<String> names = new ArrayList<>();
+        for (File task : Objects.requireNonNullElse(new File("/proc/" + pid + "/task").listFiles(), new File[0])) {
+            try {
+                names.add(Files.readString(task.toPath().resolve("comm")).strip());
+            } catch (IOException ended) {
+                names.add("");
+            }
+        }
+        return names;
     }
 
     /** A field of a file in {@code /proc/PID}, in bytes. */

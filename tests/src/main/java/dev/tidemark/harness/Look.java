@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The JSON of one {@code tidemark memory}. */
+/** The JSON of one command, or a part of it. */
 public record Look(JsonNode json) {
     public static Look at(Child child, Object... options) {
         return at(child.pid(), Map.of(), options);
@@ -19,6 +19,25 @@ public record Look(JsonNode json) {
                 environment,
                 Stream.concat(Stream.of("memory", pid, "--json"), Stream.of(options))
                         .toArray()));
+    }
+
+    /** The JSON of any command. */
+    public static Look by(Object... arguments) {
+        return of(Run.tidemark(
+                Stream.concat(Stream.of(arguments), Stream.of("--json")).toArray()));
+    }
+
+    public Look owner(String name) {
+        return find("/owners", "name", name)
+                .orElseThrow(() -> new AssertionError("no owner " + name + " in " + json.at("/owners")));
+    }
+
+    /** The sum of a field over the sites that have a frame which contains this. */
+    public long inSites(String frame, String field) {
+        return list("/sites").stream()
+                .filter(site -> site.json.get("frames").toString().contains(frame))
+                .mapToLong(site -> site.number("/" + field))
+                .sum();
     }
 
     public static Look of(Run run) {
@@ -80,7 +99,7 @@ public record Look(JsonNode json) {
     /** The most urgent finding with this verdict. */
     public Look finding(String verdict) {
         return find("/findings", "verdict", verdict)
-                .orElseThrow(() -> new AssertionError("no " + verdict + " in " + json));
+                .orElseThrow(() -> new AssertionError("no " + verdict + " in " + json.at("/findings")));
     }
 
     public String notes() {

@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
@@ -40,6 +42,20 @@ final class Tools {
                 .findFirst();
         require(found.isPresent(), fileName);
         return found.orElseThrow().toString();
+    }
+
+    /** The option that tracks from the start, as a user gets it. */
+    static String tracking(Path state) {
+        return Run.tidemark("jvm-options", "--state", state).succeeded().out().strip();
+    }
+
+    /** Waits for something that another process does in its own time. */
+    static void await(String what, BooleanSupplier condition) {
+        for (long end = System.nanoTime() + 60_000_000_000L;
+                !condition.getAsBoolean();
+                LockSupport.parkNanos(50_000_000)) {
+            assertThat(System.nanoTime() - end).as("waiting until " + what).isNegative();
+        }
     }
 
     static boolean works(String... command) {

@@ -12,7 +12,7 @@ final class FindingsText {
 
     private FindingsText() {}
 
-    static List<String> lines(Finding finding, Style style) {
+    static List<String> lines(Finding finding, Style style, boolean all) {
         String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
         String lead = verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
         List<String> lines = new ArrayList<>(style.wrap(lead, Style.plain(finding.summary())));
@@ -25,11 +25,16 @@ final class FindingsText {
             style.wrap(" ".repeat(LABEL_WIDTH + 2), Style.plain(evidence))
                     .forEach(line -> lines.add(style.paint(Style.DIM, line)));
         }
+        String label = "  Stack:  ";
+        for (String frame : StackText.lines(finding.frames(), all)) {
+            lines.add(label + Style.plain(frame));
+            label = " ".repeat(label.length());
+        }
         for (String advice : finding.advice()) {
             // Advice starts with a label such as "Fix:".
-            int label = advice.indexOf(": ") + 1;
-            String padded = "  " + advice.substring(0, label) + " ".repeat(Math.max(1, LABEL_WIDTH - label));
-            lines.addAll(style.wrap(padded, Style.plain(advice.substring(label).strip())));
+            int end = advice.indexOf(": ") + 1;
+            String padded = "  " + advice.substring(0, end) + " ".repeat(Math.max(1, LABEL_WIDTH - end));
+            lines.addAll(style.wrap(padded, Style.plain(advice.substring(end).strip())));
         }
         return lines;
     }

@@ -9,6 +9,7 @@ import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Nmt;
 import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Trim;
 import dev.tidemark.internal.model.Vm;
 import java.util.Map;
@@ -40,6 +41,7 @@ public final class MemoryJson {
         Footprint footprint = memory.footprint();
         Nmt nmt = memory.nmt();
         Trim trim = answer.trim();
+        Tracking tracking = memory.tracking();
         return json.put("pid", memory.pid())
                 .put("name", memory.process().name())
                 .put("startTicks", memory.process().started())
@@ -62,6 +64,7 @@ public final class MemoryJson {
                 .putAll("findings", answer.findings(), MemoryJson::finding)
                 .putAll("ledger", memory.ledger().rows(), MemoryJson::row)
                 .put("malloc", malloc(memory, answer.knownSizes()))
+                .put("owners", tracking == null ? null : TrackingJson.owners(tracking))
                 .put(
                         "nmt",
                         nmt == null
@@ -91,17 +94,18 @@ public final class MemoryJson {
                 .put("unloadedClasses", vm.unloadedClasses());
     }
 
-    private static Json finding(Finding finding) {
+    static Json finding(Finding finding) {
         return new Json()
                 .put("verdict", finding.verdict().id())
                 .put("subject", finding.subject())
                 .put("bytes", finding.bytes())
                 .put("summary", finding.summary())
                 .put("evidence", finding.evidence())
-                .put("advice", finding.advice());
+                .put("advice", finding.advice())
+                .put("frames", finding.frames().isEmpty() ? null : TrackingJson.frames(finding.frames()));
     }
 
-    private static Json row(Row row) {
+    static Json row(Row row) {
         return new Json()
                 .put("kind", row.kind().id())
                 .put("resident", row.resident())

@@ -28,8 +28,7 @@ import java.util.stream.Stream;
 
 /** The answer of {@code memory} as text: the findings first, then the tables behind them. */
 public final class MemoryText {
-    private static final int BAR = 16;
-    private static final int MAX_NAME = 40;
+
     private static final int FEW = 3;
     private static final int FEW_CATEGORIES = 8;
 
@@ -51,7 +50,10 @@ public final class MemoryText {
         Optional.ofNullable(answer.trim()).ifPresent(text::trim);
         text.findings(answer.findings());
         Optional.ofNullable(answer.growth()).ifPresent(text::growth);
-        text.ledger();
+        text.section(LedgerText.of(answer.memory(), style, all).lines());
+        Optional.ofNullable(answer.memory().tracking())
+                .map(tracking -> TrackingText.owners(tracking, style, all))
+                .ifPresent(text::section);
         text.blocks(answer.knownSizes());
         Optional.ofNullable(answer.memory().nmt()).ifPresent(text::nmt);
         Optional.ofNullable(answer.memory().container()).ifPresent(text::container);
@@ -110,7 +112,7 @@ public final class MemoryText {
             section(List.of(style.paint(Style.GREEN, "Nothing stands out.") + " The largest part is "
                     + largest.kind().label() + ", at " + Sizes.percent(largest.resident(), memory.rss()) + " of RSS."));
         }
-        findings.forEach(finding -> section(FindingsText.lines(finding, style)));
+        findings.forEach(finding -> section(FindingsText.lines(finding, style, all)));
     }
 
     private void growth(Growth growth) {
@@ -125,14 +127,14 @@ public final class MemoryText {
                                 .filter(child -> child.resident() >= least)
                                 .toList(),
                         FEW)) {
-                    if (namesChildren(change.kind())) {
+                    if (LedgerText.of(memory, style, all).namesChildren(change.kind())) {
                         table.add(
                                 Style.DIM,
-                                "  " + shorten(child.name()),
+                                "  " + LedgerText.shorten(child.name(), all),
                                 signed(child.resident(), Sizes.mib(child.resident())),
                                 child.count() == null || child.count() <= 0
                                         ? ""
-                                        : "+" + count(change.kind(), child.count()));
+                                        : "+" + LedgerText.count(change.kind(), child.count()));
                     }
                 }
                 if (change.kind() == Kind.MALLOC_IN_USE) {
@@ -162,81 +164,6 @@ public final class MemoryText {
 
     private static String signed(long number, String text) {
         return (number > 0 ? "+" : "") + text;
-    }
-
-    private void ledger() {
-        Table table = new Table(style, "lrll");
-        table.add(Style.BOLD, "", "MiB");
-        long largest =
-                memory.ledger().rows().stream().mapToLong(Row::resident).max().orElse(0);
-        for (Row row : memory.ledger().rows()) {
-            if (all || row.resident() >= MIB / 20 || row.kind() == Kind.UNATTRIBUTED) {
-                table.add(List.of(
-                        new Table.Cell(row.kind().label(), ""),
-                        new Table.Cell(Sizes.mib(row.resident()), ""),
-                        new Table.Cell(
-                                style.bar(row.resident(), largest, style.columns() >= 100 ? BAR : BAR / 2), Style.CYAN),
-                        new Table.Cell(details(row), Style.DIM)));
-            }
-            for (Row.Child child : shownChildren(row)) {
-                table.add(
-                        Style.DIM,
-                        "  " + shorten(child.name()),
-                        Sizes.mib(child.resident()),
-                        "",
-                        child.count() == null ? "" : count(row.kind(), child.count()));
-            }
-        }
-        table.add(Style.BOLD, "RSS", Sizes.mib(memory.rss()));
-        section(table.lines());
-    }
-
-    /** An arena's number or a lone heap tells the reader nothing. */
-    private boolean namesChildren(Kind kind) {
-        return all
-                || switch (kind) {
-                    case THREAD_STACKS, LIBRARIES, MAPPED_FILES, NATIVE_MAPPINGS, UNATTRIBUTED -> true;
-                    case JAVA_HEAP -> memory.trueSize() != memory.rss();
-                    default -> false;
-                };
-    }
-
-    private List<Row.Child> shownChildren(Row row) {
-        long least = all ? 0 : Math.max(2 * MIB, memory.trueSize() / 50);
-        return namesChildren(row.kind())
-                ? some(
-                        row.children().stream()
-                                .filter(child -> child.resident() >= least)
-                                .toList(),
-                        FEW)
-                : List.of();
-    }
-
-    private static String count(Kind kind, int count) {
-        return Sizes.count(count, kind == Kind.THREAD_STACKS ? "thread" : "mapping");
-    }
-
-    private String details(Row row) {
-        List<String> details = new ArrayList<>();
-        if (row.basis() == Basis.ESTIMATED) {
-            details.add("estimated");
-        }
-        if (row.committed() != null) {
-            details.add("committed " + Sizes.mib(row.committed()));
-        }
-        if (row.reserved() != null) {
-            details.add(
-                    (row.kind() == Kind.JAVA_HEAP ? "max " : row.kind() == Kind.MAPPED_FILES ? "mapped " : "reserved ")
-                            + Sizes.mib(row.reserved()));
-        }
-        Malloc malloc = memory.malloc();
-        if (row.kind() == Kind.MALLOC_IN_USE && malloc.inUse() != null) {
-            details.add("allocated " + Sizes.mib(malloc.inUse()));
-        }
-        if (row.kind() == Kind.MALLOC_RETAINED && malloc.arenas() != null) {
-            details.add(Sizes.count(malloc.arenas(), "arena"));
-        }
-        return String.join(", ", details);
     }
 
     private void blocks(Map<Long, String> known) {
@@ -348,11 +275,6 @@ public final class MemoryText {
 
     private <T> List<T> some(List<T> items, int few) {
         return all ? items : items.subList(0, Math.min(few, items.size()));
-    }
-
-    /** The end of a path is the part that tells. */
-    private String shorten(String name) {
-        return all || name.length() <= MAX_NAME ? name : "..." + name.substring(name.length() - MAX_NAME + 3);
     }
 
     private void section(List<String> section) {

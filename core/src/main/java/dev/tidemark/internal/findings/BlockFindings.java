@@ -118,7 +118,17 @@ final class BlockFindings {
     }
 
     private Finding judged(Finding finding) {
-        return trend.judge(finding, baseline -> baseline.sizes().isEmpty() ? -1 : group.residentIn(baseline.sizes()));
+        List<String> advice = new ArrayList<>(finding.advice());
+        advice.addAll(Findings.whichCode(memory));
+        return trend.judge(
+                new Finding(
+                        finding.verdict(),
+                        finding.subject(),
+                        finding.bytes(),
+                        finding.summary(),
+                        finding.evidence(),
+                        advice),
+                baseline -> baseline.sizes().isEmpty() ? -1 : group.residentIn(baseline.sizes()));
     }
 
     private String share() {
@@ -238,7 +248,7 @@ final class BlockFindings {
                 advice);
     }
 
-    private static List<String> directBufferAdvice(Memory memory) {
+    static List<String> directBufferAdvice(Memory memory) {
         String fix =
                 "Fix: reuse the buffers from ByteBuffer.allocateDirect, and set -XX:MaxDirectMemorySize so that a collection comes sooner.";
         String flag =

@@ -22,9 +22,20 @@ public final class Findings {
 
     /** Most urgent first. With a baseline of the same process, a suspect that has grown is a leak. */
     public static List<Finding> of(Memory memory, @Nullable Baseline baseline) {
+        return of(memory, baseline, null);
+    }
+
+    /** @param watched what a watch has found by row, which then stands in for what one look can say of that row */
+    static List<Finding> of(Memory memory, @Nullable Baseline baseline, @Nullable Map<Kind, List<Finding>> watched) {
         Trend trend = new Trend(memory, baseline);
-        List<Finding> malloc = new ArrayList<>(BlockFindings.of(memory, trend));
-        NativeFindings.diffuse(memory, trend, malloc).ifPresent(malloc::add);
+        List<Finding> malloc = new ArrayList<>();
+        // The tracker knows better than block sizes, if it saw most of the blocks being allocated.
+        if (memory.census() != null || !HolderFindings.seesMost(memory)) {
+            malloc.addAll(BlockFindings.of(memory, trend));
+            NativeFindings.diffuse(memory, trend, malloc).ifPresent(malloc::add);
+        } else if (watched == null) {
+            malloc.addAll(HolderFindings.of(memory, trend));
+        }
         Map<Kind, List<Finding>> byRow = new EnumMap<>(Kind.class);
         byRow.put(Kind.MALLOC_IN_USE, malloc);
         byRow.put(Kind.MALLOC, malloc);
@@ -35,18 +46,39 @@ public final class Findings {
                 Kind.UNATTRIBUTED,
                 NativeFindings.unattributed(memory, trend).stream().toList());
 
-        List<Finding> findings = new ArrayList<>(RuntimeFindings.mappedFiles(memory, trend));
+        byRow.put(Kind.MAPPED_FILES, RuntimeFindings.mappedFiles(memory, trend));
+        if (watched != null) {
+            watched.forEach(
+                    (kind, ofRow) -> byRow.merge(kind, ofRow, (looked, seen) -> seen.isEmpty() ? looked : seen));
+        }
+
+        List<Finding> findings = new ArrayList<>();
         byRow.forEach((kind, ofRow) -> {
             findings.addAll(kind == Kind.MALLOC ? List.of() : ofRow);
-            if (baseline != null) {
+            if (baseline != null && kind != Kind.MAPPED_FILES) {
                 GrowthFindings.of(memory, baseline, kind, ofRow).ifPresent(findings::add);
             }
         });
         NativeFindings.retained(memory).ifPresent(findings::add);
         NativeFindings.spike(memory).ifPresent(findings::add);
         findings.addAll(LimitFindings.of(memory, findings));
-        findings.sort(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()));
-        return List.copyOf(findings);
+        return sorted(findings);
+    }
+
+    static List<Finding> sorted(List<Finding> findings) {
+        return findings.stream()
+                .sorted(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()))
+                .toList();
+    }
+
+    /** How to learn which code it is, unless the tracker is on the case already. */
+    static List<String> whichCode(Memory memory) {
+        return memory.vm() == null
+                        || memory.tracking() != null
+                        || !memory.access().attach()
+                ? List.of()
+                : List.of("Code: if it still grows, tidemark leaks " + memory.pid()
+                        + " names the line that allocates it");
     }
 
     /** What the block sizes that give themselves away are, however little they hold. */

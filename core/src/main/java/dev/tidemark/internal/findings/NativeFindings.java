@@ -81,7 +81,7 @@ final class NativeFindings {
                 advice));
     }
 
-    private static long jvmOwn(Memory memory) {
+    static long jvmOwn(Memory memory) {
         return JVM_OWN + memory.heapResident() / 10 + memory.ledger().resident(Kind.METASPACE) / 2;
     }
 
@@ -140,6 +140,7 @@ final class NativeFindings {
             advice.add(
                     "Fix: check the cache sizes of native libraries, and that their objects, zip streams and direct buffers are closed.");
         }
+        advice.addAll(Findings.whichCode(memory));
         boolean divided = undivided < bytes / 2;
         if (memory.malloc().glibc() && !memory.access().readMemory()) {
             advice.add(
@@ -205,6 +206,7 @@ final class NativeFindings {
                     + "'s own statistics, or run one instance on glibc's allocator and look at that");
         }
         foreignLibraries(memory).ifPresent(evidence::add);
+        advice.addAll(Findings.whichCode(memory));
         Finding finding = new Finding(
                 Verdict.SUSPECT,
                 "anonymous mappings",

@@ -29,7 +29,20 @@ final class RuntimeFindings {
     private static final int MANY_CLASSES = 100_000;
     private static final int MANY_DELETED = 500;
 
+    static final String EXECUTORS =
+            "java.util.concurrent.Executors gives this name, and such a pool's threads live until it is shut down.";
+    static final String UNMAP =
+            "Fix: unmap a file before deleting it. A MappedByteBuffer is unmapped only when it is collected, so drop it, or map through an Arena and close that.";
+    static final List<String> FEWER_CLASSES = List.of(
+            "Fix: generate each class once and reuse it, or let go of its loader; a heap dump shows what keeps the loaders.",
+            "Guard: -XX:MaxMetaspaceSize turns the kill into a collection, and then an OutOfMemoryError.");
+
     private RuntimeFindings() {}
+
+    static String shareAnExecutor(Memory memory) {
+        return "Fix: share one bounded executor, or shut each one down; jcmd " + memory.pid()
+                + " Thread.print shows what they run.";
+    }
 
     static List<Finding> threads(Memory memory, Trend trend) {
         return memory.ledger().children(Kind.THREAD_STACKS).stream()
@@ -60,13 +73,11 @@ final class RuntimeFindings {
                 List.of("Each stack has " + Sizes.of(threads.resident() / count) + " resident on average."));
         List<String> advice = new ArrayList<>();
         if (name.startsWith("pool-*-")) {
-            evidence.add(
-                    "java.util.concurrent.Executors gives this name, and such a pool's threads live until it is shut down.");
+            evidence.add(EXECUTORS);
         }
         advice.add(
                 many
-                        ? "Fix: share one bounded executor, or shut each one down; jcmd " + memory.pid()
-                                + " Thread.print shows what they run."
+                        ? shareAnExecutor(memory)
                         : "Fix: a stack stays as large as its deepest call. Use fewer of these threads, lower -Xss, or let idle ones end.");
         boolean deep = name.equals(Row.Child.DEEP_STACKS);
         if (deep) {
@@ -128,10 +139,7 @@ final class RuntimeFindings {
                 + loaders.map(type -> ", with " + Sizes.count(type.count()) + " class loaders of type " + type.type())
                         .orElse(", which is more than an application's own classes usually take")
                 + ".";
-        List<String> advice = List.of(
-                "Fix: generate each class once and reuse it, or let go of its loader; a heap dump shows what keeps the loaders.",
-                "Guard: -XX:MaxMetaspaceSize turns the kill into a collection, and then an OutOfMemoryError.");
-        Finding finding = new Finding(Verdict.SUSPECT, "metaspace", bytes, summary, evidence, advice);
+        Finding finding = new Finding(Verdict.SUSPECT, "metaspace", bytes, summary, evidence, FEWER_CLASSES);
         return Optional.of(trend.judge(finding, baseline -> trend.row(baseline, Kind.METASPACE)));
     }
 
@@ -160,8 +168,7 @@ final class RuntimeFindings {
                         Sizes.count(count, "mapping") + " of deleted files like " + deleted.name() + " hold "
                                 + Sizes.of(deleted.resident()) + ".",
                         List.of(against, "A deleted file keeps its space for as long as it is mapped."),
-                        List.of(
-                                "Fix: unmap a file before deleting it. A MappedByteBuffer is unmapped only when it is collected, so drop it, or map through an Arena and close that."));
+                        List.of(UNMAP));
                 return Optional.of(trend.judgeCount(
                         finding,
                         count,

@@ -53,7 +53,8 @@ record Trend(Memory now, @Nullable Baseline baseline) {
                 evidence.add(0, "The earlier look had less access, so it cannot show whether this grows.");
             }
         }
-        return new Finding(verdict, finding.subject(), finding.bytes(), finding.summary(), evidence, advice);
+        return new Finding(
+                verdict, finding.subject(), finding.bytes(), finding.summary(), evidence, advice, finding.frames());
     }
 
     /** The count under a child's name in the baseline. */

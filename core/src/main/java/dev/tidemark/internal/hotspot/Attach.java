@@ -57,10 +57,7 @@ final class Attach {
         this.process = process;
         this.threadNames = List.copyOf(threadNames);
         this.majorVersion = majorVersion;
-        // The kernel would follow an absolute link from our root, not from the target's.
-        String link = Proc.link(process.inRoot("/tmp"));
-        this.tmp = process.inRoot(
-                link.isEmpty() ? "/tmp" : Path.of("/").resolve(link).normalize().toString());
+        this.tmp = process.inRoot(process.tmp());
         this.socket = tmp.resolve(".java_pid" + process.ownPid());
     }
 
@@ -124,12 +121,22 @@ final class Attach {
                 keep);
     }
 
+    /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
+    List<String> load(String library, String options, Duration patience) throws IOException {
+        return send(String.join("\0", "1", "load", library, "true", options, ""), patience, line -> true);
+    }
+
     /** The version, the operation, and always three arguments. */
     private static String version1(String operation, String argument) {
         return String.join("\0", "1", operation, argument, "", "", "");
     }
 
     private List<String> exchange(String request, Duration patience, Predicate<String> keep) throws IOException {
+        List<String> lines = send(request, patience, keep);
+        return lines.get(0).equals("0") ? lines.subList(1, lines.size()) : List.of();
+    }
+
+    private List<String> send(String request, Duration patience, Predicate<String> keep) throws IOException {
         try (SocketChannel channel = connect();
                 Selector selector = Selector.open()) {
             // This is far less than a socket's buffer.
@@ -139,7 +146,7 @@ final class Attach {
             if (lines.isEmpty()) {
                 throw new IOException("the JVM refused the connection (run as its own user and group)");
             }
-            return lines.get(0).equals("0") ? lines.subList(1, lines.size()) : List.of();
+            return lines;
         }
     }
 

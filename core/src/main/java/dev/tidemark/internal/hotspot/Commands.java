@@ -29,9 +29,21 @@ final class Commands {
     }
 
     List<String> run(String command, Duration patience, Predicate<String> keep) {
+        return ask(() -> attach.jcmd(command, patience, keep));
+    }
+
+    List<String> load(String library, String options, Duration patience) {
+        return ask(() -> attach.load(library, options, patience));
+    }
+
+    private interface Request {
+        List<String> send() throws IOException;
+    }
+
+    private List<String> ask(Request request) {
         if (closed == null) {
             try {
-                return attach.jcmd(command, patience, keep);
+                return request.send();
             } catch (IOException failure) {
                 closed = String.valueOf(failure.getMessage());
             }

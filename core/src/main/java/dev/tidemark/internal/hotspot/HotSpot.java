@@ -194,6 +194,19 @@ public final class HotSpot {
         }
     }
 
+    /** The same for a process that is gone, of which only the mappings and two figures are left. */
+    public static void claimGuessed(AddressSpace space, Claims claims, @Nullable Long maxHeap, long committedHeap) {
+        VmShapes shapes = new VmShapes(space, claims);
+        shapes.codeCache();
+        shapes.classSpaceAfterArchive();
+        if (space.first(Mapping::zgcHeap).isEmpty()) {
+            shapes.heap(maxHeap, committedHeap);
+        }
+        shapes.files();
+        shapes.classSpaceAlone();
+        shapes.metaspaceNodes(0);
+    }
+
     /** Where metaspace's ranges could only be guessed, the bytes in use as of the last collection; else 0. */
     public long metaspaceByCounter() {
         return metaspaceKnown ? 0 : counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L);
@@ -204,9 +217,10 @@ public final class HotSpot {
         return counted != null ? counted : flags.size("MaxHeapSize");
     }
 
-    public Vm describe(long metaspaceResident) {
+    /** @param watched whether the loaders are wanted in any case, to compare two looks by */
+    public Vm describe(long metaspaceResident, boolean watched) {
         List<Vm.Loaders> loaders = List.of();
-        if (metaspaceResident >= METASPACE_WORTH_A_COUNT) {
+        if (metaspaceResident >= METASPACE_WORTH_A_COUNT || (watched && structs != null)) {
             loaders = structs != null
                     ? ClassLoaders.read(structs, flags, Deadline.after(Duration.ofSeconds(2)))
                     : ClassLoaders.parse(commands.run("VM.classloader_stats", line -> line.startsWith("0x")));
@@ -215,15 +229,10 @@ public final class HotSpot {
                 version,
                 collector(),
                 maxHeap(),
-                classes("loadedClasses", "sharedLoadedClasses"),
-                classes("unloadedClasses", "sharedUnloadedClasses"),
+                counters.classes("Loaded"),
+                counters.classes("Unloaded"),
                 loaders,
                 traits());
-    }
-
-    private @Nullable Long classes(String own, String shared) {
-        Long count = counters.numbers().get("java.cls." + own);
-        return count == null ? null : count + counters.numbers().getOrDefault("java.cls." + shared, 0L);
     }
 
     private Set<Vm.Trait> traits() {
@@ -270,6 +279,25 @@ public final class HotSpot {
             commands.run("GC.run", LONG_PATIENCE, line -> false);
         }
         return collectedSinceOpened().orElse(false) ? countObjects() : histogram("GC.class_histogram");
+    }
+
+    /** Runs a full collection, by way of a histogram where {@code GC.run} is refused. False if none ran. */
+    public boolean collect() {
+        commands.run("GC.run", LONG_PATIENCE, line -> false);
+        if (!collectedSinceOpened().orElse(!flags.on("DisableExplicitGC"))) {
+            commands.run("GC.class_histogram", LONG_PATIENCE, line -> false);
+        }
+        return commands.closed().isEmpty() && collectedSinceOpened().orElse(true);
+    }
+
+    /** Loads a JVMTI agent, by its path in the process's own file system. Returns the lines of the JVM's answer. */
+    public List<String> loadAgent(String library, String options) {
+        return commands.load(library, options, LONG_PATIENCE);
+    }
+
+    /** Whether it was told not to load agents while it runs. */
+    public boolean refusesAgents() {
+        return flags.text("EnableDynamicAgentLoading").equals("false");
     }
 
     /** Whether a collection has run since this was opened, if its counters tell. Some flags and collectors refuse one. */

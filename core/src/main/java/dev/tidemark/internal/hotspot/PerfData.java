@@ -16,7 +16,9 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -132,6 +134,26 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
         return (generational ? IntStream.of(1) : IntStream.range(0, 3))
                 .mapToLong(index -> numbers.getOrDefault("sun.gc.collector." + index + ".invocations", 0L))
                 .sum();
+    }
+
+    public @Nullable Long collections() {
+        return !numbers.containsKey("sun.gc.collector.0.invocations")
+                ? null
+                : IntStream.range(0, 3)
+                        .mapToLong(index -> numbers.getOrDefault("sun.gc.collector." + index + ".invocations", 0L))
+                        .sum();
+    }
+
+    /** Of {@code Loaded} or {@code Unloaded} classes, those from an archive included. */
+    @Nullable
+    Long classes(String which) {
+        Long count = numbers.get("java.cls." + which.toLowerCase(Locale.ROOT) + "Classes");
+        return count == null ? null : count + numbers.getOrDefault("java.cls.shared" + which + "Classes", 0L);
+    }
+
+    public @Nullable Long liveClasses() {
+        Long loaded = classes("Loaded");
+        return loaded == null ? null : loaded - Objects.requireNonNullElse(classes("Unloaded"), 0L);
     }
 
     public long committedHeap() {

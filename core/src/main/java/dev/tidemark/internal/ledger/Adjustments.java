@@ -66,6 +66,28 @@ public final class Adjustments {
                 Basis.ESTIMATED);
     }
 
+    /**
+     * Names malloc's memory in use by its owners. Their live bytes are exact, but not which of those are resident, so
+     * where the row is smaller they share it in proportion. Where malloc could not be divided, they are what is known to
+     * be in use.
+     */
+    public static void nameOwners(Books books, Map<String, Long> owners, String rest) {
+        long live = owners.values().stream().mapToLong(Long::longValue).sum();
+        boolean divided = books.resident(Kind.MALLOC_IN_USE) > 0;
+        books.moveAny(Kind.MALLOC_IN_USE, Kind.MALLOC_IN_USE, rest, Long.MAX_VALUE, Basis.MEASURED);
+        for (Kind kind : divided ? List.<Kind>of() : List.of(Kind.UNATTRIBUTED, Kind.MALLOC)) {
+            books.moveAny(kind, Kind.MALLOC_IN_USE, rest, live - books.resident(Kind.MALLOC_IN_USE), Basis.ESTIMATED);
+        }
+        long resident = Math.min(live, books.resident(Kind.MALLOC_IN_USE));
+        owners.forEach((owner, bytes) -> books.move(
+                Kind.MALLOC_IN_USE,
+                rest,
+                Kind.MALLOC_IN_USE,
+                owner,
+                Sizes.share(resident, bytes, live),
+                Basis.MEASURED));
+    }
+
     /** Metaspace that is in use has been written to, so what the JVM counts beyond the ranges found is among the unknown. */
     public static void completeMetaspace(Books books, long used, List<String> parts) {
         long found = parts.stream()

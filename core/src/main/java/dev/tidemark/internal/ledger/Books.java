@@ -82,6 +82,11 @@ public final class Books {
         }
     }
 
+    /** Enters resident bytes whose mappings are not known. */
+    public void enterUnlisted(long bytes) {
+        credit(Kind.UNATTRIBUTED, "mappings that were not kept", bytes, Basis.ESTIMATED);
+    }
+
     private static String describe(Region unknown) {
         return "anonymous, at 0x" + Long.toHexString(unknown.start());
     }

@@ -83,6 +83,12 @@ public final class Proc {
         return Path.of(folder + "/root" + absolutePath);
     }
 
+    /** Where its {@code /tmp} really is. The kernel would follow an absolute link from our root, not from its own. */
+    public String tmp() {
+        String link = link(inRoot("/tmp"));
+        return link.isEmpty() ? "/tmp" : Path.of("/").resolve(link).normalize().toString();
+    }
+
     public Fields status() {
         return Fields.parse(text(path("status")));
     }

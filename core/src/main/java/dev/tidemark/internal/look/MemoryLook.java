@@ -32,14 +32,18 @@ import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Names;
 import dev.tidemark.internal.model.Nmt;
+import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.tracker.StateFile;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One look at a process's memory: every source claims what it knows, most certain first, and the books are closed. */
@@ -48,18 +52,26 @@ public final class MemoryLook {
     private final Options options;
     private final @Nullable HotSpot jvm;
     private final Claims claims = new Claims();
+    private final @Nullable Tracking tracking;
 
-    private MemoryLook(Target target, Options options) {
+    private MemoryLook(Target target, Options options, @Nullable StateFile state) {
         this.target = target;
         this.options = options;
         this.jvm = target.hotSpot(options.attach()).orElse(null);
+        this.tracking =
+                state != null ? state.read() : TrackerClaims.read(target).orElse(null);
     }
 
     /** Changes nothing in the process, except that the first attach starts the JVM's listener thread. */
     public static Memory at(Proc process, Options options) {
+        return at(process, options, null);
+    }
+
+    /** @param state the tracker's state, if it is open already */
+    static Memory at(Proc process, Options options, @Nullable StateFile state) {
         Optional<String> image = process.stat().map(Proc.Stat::image);
         try (Target target = new Target(process, options.readMemory())) {
-            Memory memory = new MemoryLook(target, options).look();
+            Memory memory = new MemoryLook(target, options, state).look();
             // What was read of a dying process is partly zeros.
             if (process.status().number("VmRSS") == null || !process.alive()) {
                 throw Target.ended(process);
@@ -84,6 +96,8 @@ public final class MemoryLook {
                         ? Proc.self().status().number("RssAnon", 0)
                         : 0;
 
+        TrackerClaims owned = new TrackerClaims(space, tracking);
+        claims.addAll(owned.own());
         Optional<VmText.CHeap> totals = jvm == null ? Optional.empty() : jvm.claimKnown(claims);
         Map<Long, String> fullNames = jvm == null ? Map.of() : jvm.fullThreadNames(target.threadNames());
         Stacks stacks =
@@ -95,6 +109,7 @@ public final class MemoryLook {
             claims.addAll(Library.zeroedData(peek));
             walk = malloc.glibc() ? GlibcHeap.walk(peek, claims, Deadline.after(options.budget())) : walk;
         }
+        claims.addAll(owned.ofLibraries());
         if (walk.isEmpty()) {
             claims.addAll(Allocator.byShape(space, malloc));
         }
@@ -102,6 +117,7 @@ public final class MemoryLook {
             jvm.claimGuessed(claims);
         }
 
+        claims.addAll(owned.ofJvm());
         FileNames files = new FileNames(space);
         Books books = new Books(space, claims, files, target::resident);
         if (jvm != null) {
@@ -118,8 +134,14 @@ public final class MemoryLook {
             malloc = new Malloc(Malloc.GLIBC, heap.glibcVersion(), heap.inUse(), Basis.MEASURED, null, null, List.of());
             Adjustments.divideMallocByTotals(books, heap.inUse(), heap.free(), Allocator.LARGE_BLOCKS);
         }
+        if (tracking != null) {
+            Adjustments.nameOwners(
+                    books,
+                    tracking.owners().stream().collect(Collectors.toMap(Owner::name, Owner::live, Long::sum)),
+                    owned.rest());
+        }
         Adjustments.countThreads(books, stacks.threads(), stacks.deep(), stacks.named() ? null : Stacks.UNNAMED);
-        Vm vm = jvm == null ? null : jvm.describe(books.resident(Kind.METASPACE));
+        Vm vm = jvm == null ? null : jvm.describe(books.resident(Kind.METASPACE), tracking != null);
         long repeated = vm == null ? 0 : Adjustments.separateZgcViews(books, space, HotSpot.HEAP, vm.maxHeap());
         Adjustments.markEstimates(books, target.countsPages());
         Ledger ledger = books.close();
@@ -139,7 +161,8 @@ public final class MemoryLook {
                 cgroup.map(group -> container(group, footprint, ledger, observer))
                         .orElse(null),
                 null,
-                Notes.access(target, options, jvm, ledger, malloc, repeated));
+                tracking,
+                Notes.access(target, options, jvm, ledger, malloc, repeated, tracking));
     }
 
     private Identity identity() {

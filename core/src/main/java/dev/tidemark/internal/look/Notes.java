@@ -9,6 +9,7 @@ import dev.tidemark.internal.model.Ledger;
 import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Tracking;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,8 +21,14 @@ final class Notes {
 
     /** @param repeated the bytes that RSS counts more than once */
     static Access access(
-            Target target, Options options, @Nullable HotSpot jvm, Ledger ledger, Malloc malloc, long repeated) {
-        List<String> notes = new ArrayList<>();
+            Target target,
+            Options options,
+            @Nullable HotSpot jvm,
+            Ledger ledger,
+            Malloc malloc,
+            long repeated,
+            @Nullable Tracking tracking) {
+        List<String> notes = new ArrayList<>(tracking == null ? List.of() : tracking.lossNotes());
         boolean readMemory = target.peek() != null;
         Optional<String> closed = jvm == null ? Optional.empty() : jvm.attachClosed();
         if (repeated > 0) {
@@ -51,8 +58,11 @@ final class Notes {
                     + "--classes and --trim.");
         }
         if (!malloc.glibc() && !malloc.allocator().equals(Allocator.UNKNOWN)) {
-            notes.add("The allocator is " + malloc.allocator()
-                    + ", which is not walked: what it has in the brk area is 'malloc', and the rest is unattributed.");
+            notes.add(
+                    "The allocator is " + malloc.allocator()
+                            + (tracking != null
+                                    ? ", which is not walked: what is in use is the tracker's count, and what is freed but kept is 'malloc' or unattributed."
+                                    : ", which is not walked: what it has in the brk area is 'malloc', and the rest is unattributed."));
         } else if (malloc.basis() == Basis.ESTIMATED) {
             notes.add(
                     "malloc's figures are estimated: its heaps changed during the walk, are partly swapped out, hold very many small freed blocks, or took longer than --budget.");

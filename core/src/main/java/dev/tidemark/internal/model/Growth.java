@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /**
@@ -50,7 +51,8 @@ public record Growth(
                 sizes(before.sizes(), now.malloc().sizes()));
     }
 
-    private static List<Row.Child> children(List<Row.Child> before, List<Row.Child> now) {
+    /** The change in each child that changed, the largest growth first. */
+    public static List<Row.Child> children(List<Row.Child> before, List<Row.Child> now) {
         Map<String, Row.Child> changes = new TreeMap<>();
         now.forEach(child -> changes.put(child.name(), child));
         for (Row.Child old : before) {
@@ -60,7 +62,7 @@ public record Growth(
             changes.put(old.name(), new Row.Child(old.name(), later.resident() - old.resident(), count));
         }
         return changes.values().stream()
-                .filter(child -> child.resident() != 0)
+                .filter(child -> child.resident() != 0 || Objects.requireNonNullElse(child.count(), 0) != 0)
                 .sorted(Comparator.comparingLong(child -> -child.resident()))
                 .toList();
     }

@@ -13,6 +13,7 @@ public enum Kind {
     LIBRARIES("libraries", "libraries"),
     MAPPED_FILES("mapped-files", "mapped files"),
     NATIVE_MAPPINGS("native-mappings", "native mappings"),
+    TIDEMARK("tidemark", "Tidemark's tracker"),
     UNATTRIBUTED("unattributed", "unattributed");
 
     private final String id;

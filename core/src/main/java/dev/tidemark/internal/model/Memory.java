@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One look at a process. {@code vm} is absent when it is not HotSpot. */
+/** One look at a process. {@code vm} is absent when it is not HotSpot, and {@code tracking} when the tracker is not in it. */
 public record Memory(
         Identity process,
         Instant time,
@@ -17,6 +17,7 @@ public record Memory(
         @Nullable Nmt nmt,
         @Nullable Container container,
         @Nullable Census census,
+        @Nullable Tracking tracking,
         Access access) {
 
     public int pid() {
@@ -72,10 +73,12 @@ public record Memory(
                 nmt,
                 container,
                 census,
+                tracking,
                 new Access(access.readMemory(), access.attach(), notes));
     }
 
     public Memory with(Census counted) {
-        return new Memory(process, time, footprint, ledger, malloc, files, vm, nmt, container, counted, access);
+        return new Memory(
+                process, time, footprint, ledger, malloc, files, vm, nmt, container, counted, tracking, access);
     }
 }

@@ -52,6 +52,14 @@ public final class Sizes {
         return seconds < 7200 ? (seconds + 30) / 60 + " min" : count((seconds + 1800) / 3600) + " h";
     }
 
+    /** {@code 12 MiB/s}, {@code 40 MiB/min}, {@code 120 MiB/h}. */
+    public static String rate(long bytes, Duration span) {
+        long hourly = share(bytes, 3_600_000, Math.max(1, span.toMillis()));
+        return hourly >= 3600 * MIB
+                ? of(hourly / 3600) + "/s"
+                : hourly >= 600 * MIB ? of(hourly / 60) + "/min" : of(hourly) + "/h";
+    }
+
     /** {@code total * part / whole}, without overflow. */
     public static long share(long total, long part, long whole) {
         return whole <= 0 ? 0 : part == whole ? total : (long) ((double) total * part / whole);

@@ -3,6 +3,7 @@ package dev.tidemark.subjects;
 import static dev.tidemark.subjects.Subject.KIB;
 import static dev.tidemark.subjects.Subject.MIB;
 
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -46,6 +47,7 @@ final class JavaSteps {
         steps.put("nio", words -> nio(Paths.get(words.text(0)), words.number(1), words.number(2)));
         steps.put("map", words -> map(Paths.get(words.text(0)), words.number(1)));
         steps.put("map-deleted", words -> mapDeleted(Paths.get(words.text(0)), words.number(1), words.has("kept")));
+        steps.put("descriptors", JavaSteps::descriptors);
         steps.put("exit-in", words -> exitIn(words.number(0)));
     }
 
@@ -190,6 +192,13 @@ final class JavaSteps {
             open.setLength(size);
             return open.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, size).load();
         }
+    }
+
+    private static long descriptors(Subject.Words words) throws Exception {
+        for (int i = 0; i < words.number(0); i++) {
+            StreamSteps.dispose(new FileInputStream("/dev/null"), words);
+        }
+        return 0;
     }
 
     private static long exitIn(int millis) throws InterruptedException {

@@ -22,8 +22,14 @@ final class Loaders {
 
     /** The twin defines its class once. Returns the metaspace that the JVM itself says is committed. */
     static long define(Subject.Words words) throws IOException {
-        for (int i = 0; i < (words.has("kept") ? words.number(0) : 1); i++) {
-            Subject.keep(new RequestLoader().define("Handler", classFile("Handler")));
+        for (int i = 0; i < (words.has("kept") || words.has("dropped") ? words.number(0) : 1); i++) {
+            Class<?> type = new RequestLoader().define("Handler", classFile("Handler"));
+            if (words.has("linked")) {
+                Subject.keep(type.getDeclaredMethods().length);
+            }
+            if (!words.has("dropped")) {
+                Subject.keep(type);
+            }
         }
         return ManagementFactory.getMemoryPoolMXBeans().stream()
                 .filter(pool -> pool.getName().equals("Metaspace"))

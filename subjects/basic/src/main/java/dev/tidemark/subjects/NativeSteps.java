@@ -23,6 +23,11 @@ final class NativeSteps {
             steps.put("mmap-like-arenas", words -> map((long) words.number(0) * MIB, true));
             steps.put("mappings", words -> mappings(words.number(0)));
             steps.put("churn", words -> churnForever(words.number(0)));
+            steps.put("hold", words -> hold(words.number(0), words.number(1)));
+            steps.put("release", words -> release());
+            steps.put("spike", words -> hold(words.number(0), words.number(1)) + release());
+            steps.put("replace", words -> replace(words.number(0)));
+            steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
             steps.put("mallinfo", words -> inUse());
             steps.put("trim", words -> trim());
         }
@@ -67,6 +72,17 @@ final class NativeSteps {
 
     /** Allocates and frees at random, and never returns. */
     private static native void churn(int seed);
+
+    /** Allocates blocks that {@link #release} frees. Returns their usable bytes. */
+    private static native long hold(int count, int size);
+
+    private static native long release();
+
+    /** Gives the oldest of the held blocks for new ones of the same size, as a full cache does. */
+    private static native long replace(int count);
+
+    /** Maps memory by a raw system call. */
+    private static native long unhooked(int size);
 
     static native void touchStack(int bytes);
 

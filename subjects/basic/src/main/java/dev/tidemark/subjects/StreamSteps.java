@@ -4,6 +4,7 @@ import static dev.tidemark.subjects.Subject.KIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.DataInputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.DirectoryStream;
@@ -16,9 +17,12 @@ import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Streams that hold native memory until they are closed: {@code kept}, {@code dropped} or {@code closed}. */
 public final class StreamSteps {
+    private static @Nullable ZipFile jar;
+
     private StreamSteps() {}
 
     static void addTo(Map<String, Subject.Step> steps) {
@@ -64,14 +68,21 @@ public final class StreamSteps {
         return 0;
     }
 
-    private static long jarStreams(Subject.Words words) throws Exception {
-        Path jar = Files.createTempFile(Paths.get(words.text(0)), "resources", ".jar");
-        try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(jar))) {
-            out.putNextEntry(new ZipEntry("data.txt"));
-            out.write(text(200 * KIB));
+    /** One for the life of the process. */
+    private static synchronized ZipFile jar(Path folder) throws IOException {
+        if (jar == null) {
+            Path file = Files.createTempFile(folder, "resources", ".jar");
+            try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(file))) {
+                out.putNextEntry(new ZipEntry("data.txt"));
+                out.write(text(200 * KIB));
+            }
+            jar = new ZipFile(file.toFile());
         }
-        ZipFile zip = new ZipFile(jar.toFile());
-        Subject.keep(zip);
+        return jar;
+    }
+
+    private static long jarStreams(Subject.Words words) throws Exception {
+        ZipFile zip = jar(Paths.get(words.text(0)));
         byte[] part = new byte[40 * KIB];
         long read = 0;
         for (int i = 0; i < words.number(1); i++) {

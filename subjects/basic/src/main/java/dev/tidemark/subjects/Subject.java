@@ -65,6 +65,8 @@ public final class Subject {
         StreamSteps.addTo(steps);
         NativeSteps.addTo(steps);
         steps.put("loaders", Loaders::define);
+        steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
+        steps.put("times", words -> repeat(steps, words, words.number(1), 2));
         int status = 1;
         try {
             for (String argument : arguments) {
@@ -81,6 +83,24 @@ public final class Subject {
         }
         // Planted threads would keep it alive.
         System.exit(status);
+    }
+
+    /** {@code every MILLIS STEP} and {@code times MILLIS COUNT STEP} run a step again and again, on a thread of its own. */
+    private static long repeat(Map<String, Step> steps, Words words, long times, int stepAt) {
+        String line = String.join(" ", words.words.subList(stepAt + 1, words.words.size()));
+        Runnable body = () -> {
+            try {
+                for (long i = 0; i < times; i++) {
+                    step(steps, line);
+                    Thread.sleep(words.number(0));
+                }
+            } catch (Exception | Error failure) {
+                System.err.println("failed: " + failure);
+                Runtime.getRuntime().halt(1);
+            }
+        };
+        new Thread(body, "repeater").start();
+        return 0;
     }
 
     private static long step(Map<String, Step> steps, String line) throws Exception {

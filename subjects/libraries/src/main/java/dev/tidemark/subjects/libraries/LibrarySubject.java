@@ -11,6 +11,9 @@ import io.netty.buffer.PooledByteBufAllocator;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.InputStream;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 import org.rocksdb.Options;
@@ -18,7 +21,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.Statistics;
 import org.rocksdb.WriteBatch;
 
-/** {@link Subject}, with steps that use zstd-jni, RocksDB, Netty and Tomcat. */
+/** {@link Subject}, with steps that use zstd-jni, RocksDB, SQLite, Netty and Tomcat. */
 public final class LibrarySubject {
     private LibrarySubject() {}
 
@@ -28,6 +31,7 @@ public final class LibrarySubject {
         steps.put("rocksdb-batches", LibrarySubject::batches);
         steps.put("rocksdb-statistics", LibrarySubject::statistics);
         steps.put("netty", LibrarySubject::netty);
+        steps.put("sqlite", LibrarySubject::sqlite);
         steps.put("tomcat", Server::start);
         steps.put("requests", Server::load);
         Subject.run(steps, arguments);
@@ -64,6 +68,17 @@ public final class LibrarySubject {
                 options.setStatistics(statistics);
             }
             StreamSteps.dispose(statistics, words);
+        }
+        return 0;
+    }
+
+    private static long sqlite(Subject.Words words) throws Exception {
+        for (int i = 0; i < words.number(0); i++) {
+            Connection connection = DriverManager.getConnection("jdbc:sqlite::memory:");
+            try (Statement statement = connection.createStatement()) {
+                statement.execute("create table t as select randomblob(100000)");
+            }
+            StreamSteps.dispose(connection, words);
         }
         return 0;
     }

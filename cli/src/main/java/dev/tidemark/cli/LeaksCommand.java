@@ -1,0 +1,123 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.cli.output.LeaksAnswer;
+import dev.tidemark.cli.output.LeaksText;
+import dev.tidemark.cli.output.Progress;
+import dev.tidemark.cli.output.SavedFiles;
+import dev.tidemark.cli.output.Style;
+import dev.tidemark.cli.output.TrackingJson;
+import dev.tidemark.internal.findings.Forecast;
+import dev.tidemark.internal.findings.LeakFindings;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Jvms;
+import dev.tidemark.internal.look.LeakWatch;
+import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.Watch;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code tidemark leaks}. */
+@Command(
+        name = "leaks",
+        description =
+                "Watch a running JVM, and say what grows and which code allocates it. Loads the tracker into it for that time.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  tidemark leaks 1379",
+            "  tidemark leaks 1379 --for 10m     finds a slower leak; Ctrl-C ends it early",
+            "  tidemark leaks 1379 --gc          tells a leak from uncollected garbage",
+            "  tidemark leaks app.jar --gc --fail-on leak     for a load test in CI"
+        })
+final class LeaksCommand implements Callable<Integer> {
+    private static final Duration LONGEST = Duration.ofDays(7);
+
+    /** The two looks around the watch only have to show what the hooks miss. */
+    private static final Duration LOOK_BUDGET = Duration.ofSeconds(2);
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
+    String target = "";
+
+    @Option(
+            names = "--for",
+            paramLabel = "TIME",
+            converter = Converters.Span.class,
+            description = "How long to watch (default: 30s).")
+    Duration duration = Duration.ofSeconds(30);
+
+    @Option(names = "--gc", description = "Run a full collection before and after. Pauses the JVM.")
+    boolean collect;
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    boolean json;
+
+    @Option(names = "--all", description = "List every owner, and whole stacks.")
+    boolean all;
+
+    @Option(names = "--save", paramLabel = "FILE", description = "Keep the tracker's state, for 'tidemark report'.")
+    @Nullable
+    Path save;
+
+    @Mixin
+    FailOn failOn = new FailOn();
+
+    @Override
+    public Integer call() {
+        if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
+            throw new ParameterException(
+                    spec.commandLine(), "--for has to be above 0 and at most " + LONGEST.toHours() + "h");
+        }
+        if (save != null) {
+            SavedFiles.checkWritable(save, Main.forced(spec));
+        }
+        Proc process = Jvms.resolve(target);
+        Options options = new Options(true, true, LOOK_BUDGET, Environment.cgroup());
+        try (Interruption interruption = new Interruption()) {
+            LeakWatch.Result result;
+            try (Progress progress =
+                    new Progress(spec.commandLine().getErr(), Style.detect(), process.pid(), duration)) {
+                result = LeakWatch.run(
+                        process,
+                        new LeakWatch.Plan(duration, collect, options, Environment::tracker, interruption.signal()),
+                        progress::show);
+            }
+            return interruption.finish(report(result));
+        }
+    }
+
+    private int report(LeakWatch.Result result) {
+        Watch watch = result.watch();
+        List<Finding> findings = LeakFindings.of(watch);
+        LeaksAnswer answer = new LeaksAnswer(
+                watch,
+                findings,
+                LeakFindings.tooShort(watch),
+                LeakFindings.LEAST_GROWTH,
+                Forecast.untilLimit(watch, findings).orElse(null));
+        PrintWriter out = spec.commandLine().getOut();
+        out.print(json ? TrackingJson.leaks(answer) : LeaksText.render(answer, Style.detect(), all));
+        out.flush();
+        watch.notes().forEach(note -> MemoryCommand.note(spec, note));
+        if (save != null) {
+            SavedFiles.write(save, result.state(), Main.forced(spec));
+            MemoryCommand.note(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
+        }
+        return failOn.status(findings);
+    }
+}

@@ -1,0 +1,122 @@
+package dev.tidemark.internal.findings;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.model.Postmortem;
+import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Tick;
+import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.model.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What a state file shows beyond its owners: the rest of the ledger near the highest RSS, and the number of threads. */
+final class HighMarkFindings {
+    private static final long LEAST = 96 * MIB;
+    private static final int LEAST_THREADS = 200;
+
+    private HighMarkFindings() {}
+
+    static List<Finding> of(Postmortem state) {
+        List<Finding> findings = new ArrayList<>();
+        Postmortem.HighMark high = state.high();
+        if (high != null) {
+            heap(state.tracking(), high).ifPresent(findings::add);
+            retained(state.tracking(), high).ifPresent(findings::add);
+            large(high, high.ledger().resident(Kind.METASPACE), 2 * LEAST)
+                    .map(bytes -> new Finding(
+                            Verdict.SUSPECT,
+                            "metaspace",
+                            bytes,
+                            Sizes.of(bytes)
+                                    + " was metaspace, which is more than an application's own classes usually take.",
+                            List.of(),
+                            RuntimeFindings.FEWER_CLASSES))
+                    .ifPresent(findings::add);
+        }
+        threads(state).ifPresent(findings::add);
+        return findings;
+    }
+
+    private static Optional<Long> large(Postmortem.HighMark high, long bytes, long least) {
+        return Optional.of(bytes).filter(found -> found >= Math.max(least, high.rss() / 4));
+    }
+
+    private static Optional<Finding> heap(Tracking tracking, Postmortem.HighMark high) {
+        Long limit = tracking.gauges().limit();
+        Long max = tracking.gauges().maxHeap();
+        long heap = high.ledger().resident(Kind.JAVA_HEAP);
+        long rest = high.rss()
+                - heap
+                - high.ledger().resident(Kind.MAPPED_FILES)
+                - high.ledger().resident(Kind.LIBRARIES);
+        if (limit == null || max == null || max + rest <= limit || heap < high.rss() / 2) {
+            return Optional.empty();
+        }
+        long fits = (limit - limit / 20 - rest) / (16 * MIB) * 16;
+        return Optional.of(new Finding(
+                Verdict.SIZING,
+                "Java heap",
+                max + rest - limit,
+                "With a full heap this JVM needs " + Sizes.of(max + rest) + ", and the limit was " + Sizes.of(limit)
+                        + ".",
+                List.of("Maximum heap " + Sizes.of(max) + " + rest of the JVM " + Sizes.of(rest) + ". " + Sizes.of(heap)
+                        + " of the heap was resident. Garbage alone can do that; no leak is needed."),
+                List.of("Fix: " + (fits >= 32 ? "-Xmx" + fits + "m, if the live data fits in that, or " : "")
+                        + "a limit of " + Sizes.of(Sizes.alignUp((max + rest) / 19 * 20, 16 * MIB)) + ".")));
+    }
+
+    /** Only a tracker that was there from the start knows that the rest of the allocator's memory is not in use. */
+    private static Optional<Finding> retained(Tracking tracking, Postmortem.HighMark high) {
+        boolean glibc = tracking.run().allocator().equals(Malloc.GLIBC);
+        long unowned = high.ledger().resident(Kind.MALLOC) + high.ledger().resident(Kind.UNATTRIBUTED);
+        boolean inArenas = glibc && tracking.run().fromStart() && high.ledger().resident(Kind.MALLOC) >= unowned / 2;
+        return large(high, unowned, LEAST)
+                .filter(bytes -> high.ledger().row(Kind.JAVA_HEAP).isPresent())
+                .map(bytes -> inArenas
+                        ? new Finding(
+                                Verdict.RETAINED,
+                                "glibc arenas",
+                                bytes,
+                                "About " + Sizes.of(bytes)
+                                        + " in glibc's arenas had no owner, so it was most likely freed but kept. That is not a leak.",
+                                List.of("Blocks from a malloc that FFM or JNA looked up by name would look the same."),
+                                List.of(
+                                        "Fix: MALLOC_ARENA_MAX=2, or preload jemalloc with MALLOC_CONF=background_thread:true"))
+                        : new Finding(
+                                Verdict.SUSPECT,
+                                "native memory past the hooks",
+                                bytes,
+                                "About " + Sizes.of(bytes) + " had no owner.",
+                                List.of("It may be " + (tracking.run().fromStart() ? "" : "older than the tracker, ")
+                                        + "freed memory that " + tracking.run().allocator()
+                                        + " kept, or from an allocator that is linked into a library."),
+                                List.of("Who: 'tidemark memory PID' on the running process can tell more")));
+    }
+
+    private static Optional<Finding> threads(Postmortem state) {
+        if (state.timeline().isEmpty()) {
+            return Optional.empty();
+        }
+        Curve curve = Curve.of(state.timeline(), Tick::millis, Tick::threads);
+        boolean steady = curve.shape(LEAST_THREADS) == Curve.Shape.STEADY;
+        int count = state.timeline().get(state.timeline().size() - 1).threads();
+        Postmortem.HighMark high = state.high();
+        return !steady && count < 5 * LEAST_THREADS
+                ? Optional.empty()
+                : Optional.of(
+                        new Finding(
+                                steady ? Verdict.LEAK : Verdict.SUSPECT,
+                                "threads",
+                                high == null ? 0 : high.ledger().resident(Kind.THREAD_STACKS),
+                                "There were " + Sizes.count(count, "thread") + " at the end"
+                                        + (steady ? ", and their number was growing steadily." : "."),
+                                List.of(),
+                                List.of(
+                                        "Fix: share one bounded executor, or shut each one down; 'tidemark memory PID' on the running process names them.")));
+    }
+}

@@ -1,0 +1,112 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.internal.glibc.Allocator;
+import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.ledger.Adjustments;
+import dev.tidemark.internal.ledger.Books;
+import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.linux.Stacks;
+import dev.tidemark.internal.model.AddressSpace;
+import dev.tidemark.internal.model.Claims;
+import dev.tidemark.internal.model.Ledger;
+import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.model.Postmortem;
+import dev.tidemark.internal.model.Region;
+import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Tick;
+import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.tracker.SavedMappings;
+import dev.tidemark.internal.tracker.StateFile;
+import dev.tidemark.internal.tracker.Symbols;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/** Reads a state file, and makes a ledger of the mappings that it kept. */
+public final class StateLook {
+    /** Three ticks. */
+    private static final Duration HEARTBEAT = Duration.ofMillis(300);
+
+    private static final Duration RECENT = Duration.ofSeconds(10);
+
+    private StateLook() {}
+
+    public static Postmortem at(Path file) throws IOException {
+        try (StateFile state = StateFile.open(file)) {
+            Tracking tracking = withTrueStatus(state);
+            List<String> notes = new ArrayList<>(state.damage().stream().toList());
+            notes.addAll(tracking.lossNotes());
+            List<Tick> timeline = state.timeline();
+            return new Postmortem(
+                    new Symbols(Path::of).name(tracking),
+                    timeline,
+                    state.mappings()
+                            .map(saved -> highMark(saved, tracking, timeline))
+                            .orElse(null),
+                    notes);
+        }
+    }
+
+    /** Only a heartbeat tells a running process from a killed one: its pid means nothing on another machine. */
+    private static Tracking withTrueStatus(StateFile state) {
+        Tracking tracking = state.read();
+        Tracking.Run run = tracking.run();
+        if (run.status() != Tracking.Status.RUNNING) {
+            return tracking;
+        }
+        boolean recent = Duration.between(run.started().plus(run.elapsed()), Instant.now())
+                        .abs()
+                        .compareTo(RECENT)
+                < 0;
+        for (int tries = recent ? 3 : 1; tries > 0; tries--) {
+            LockSupport.parkNanos(HEARTBEAT.toNanos());
+            Tracking later = state.read();
+            if (!later.run().equals(run)) {
+                return later;
+            }
+        }
+        return tracking.with(Tracking.Status.KILLED);
+    }
+
+    /** By the shapes of the mappings, as when a live process can be neither read nor attached to. */
+    private static Postmortem.HighMark highMark(SavedMappings saved, Tracking tracking, List<Tick> timeline) {
+        AddressSpace space = saved.space();
+        TrackerClaims owned = new TrackerClaims(space, tracking);
+        Claims claims = new Claims();
+        claims.addAll(owned.own());
+        claims.addAll(Stacks.find(0, Map.of(), space, null).regions().stream()
+                .map(stack -> new Region(stack.start(), stack.end(), stack.kind(), "stacks", stack.basis()))
+                .toList());
+        claims.addAll(owned.ofLibraries());
+        claims.addAll(Allocator.byShape(space, Malloc.named(tracking.run().allocator())));
+        HotSpot.claimGuessed(
+                space, claims, tracking.gauges().maxHeap(), tracking.gauges().committedHeap());
+        claims.addAll(owned.ofJvm());
+        Books books = new Books(
+                space,
+                claims,
+                new FileNames(space),
+                (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
+        books.enterUnlisted(saved.omitted());
+        Map<String, Long> live = timeline.stream()
+                .min(Comparator.comparingLong(tick -> Math.abs(tick.millis() - saved.millis())))
+                .map(Tick::live)
+                .orElse(Map.of());
+        long listed = live.values().stream().mapToLong(Long::longValue).sum();
+        Map<String, Long> scaled = new HashMap<>();
+        live.forEach((owner, bytes) -> scaled.put(owner, Sizes.share(saved.tracked(), bytes, listed)));
+        Adjustments.nameOwners(books, scaled, owned.rest());
+        Adjustments.markEstimates(books, false);
+        Ledger ledger = books.close();
+        return new Postmortem.HighMark(
+                saved.millis(), ledger.rows().stream().mapToLong(Row::resident).sum(), ledger);
+    }
+}

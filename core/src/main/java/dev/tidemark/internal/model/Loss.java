@@ -1,0 +1,33 @@
+package dev.tidemark.internal.model;
+
+import java.util.Locale;
+
+/** What the tracker could not record. The order is that of the state file. */
+public enum Loss {
+    BLOCKS("%s went uncounted, for lack of address space.", "block"),
+    FREES("%s had been freed past the hooks; each was counted as live until its address came back.", "block"),
+    STACKS("%s found no room in the tracker's tables. The owners' figures are still exact.", "sampled stack"),
+    NAMES("%s found no room in the tracker's tables, and stayed unnamed.", "frame"),
+    CLASSES(
+            "The budget for method ids ran out, so frames are unnamed for %s; the agent option classes=N raises it.",
+            "loaded type"),
+    RANGES("%s found no room in the tracker's tables, so 'mapped' is too low.", "mapping"),
+    OWNERS("Too many libraries allocate to tell them all apart; the last share the owner 'other libraries'.", ""),
+    LIBRARIES("Some libraries are not hooked: they are bound to another allocator, or to another tool's hooks.", "");
+
+    private final String sentence;
+    private final String noun;
+
+    Loss(String sentence, String noun) {
+        this.sentence = sentence;
+        this.noun = noun;
+    }
+
+    public String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    public String describe(long count) {
+        return sentence.replace("%s", Sizes.count(count, noun));
+    }
+}

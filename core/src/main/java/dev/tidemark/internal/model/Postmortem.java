@@ -1,0 +1,22 @@
+package dev.tidemark.internal.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a state file holds.
+ *
+ * @param timeline oldest first
+ * @param high the ledger from near the highest RSS
+ * @param notes what was damaged or dropped
+ */
+public record Postmortem(
+        Tracking tracking, List<Tick> timeline, @Nullable HighMark high, List<String> notes) {
+    public Postmortem {
+        timeline = List.copyOf(timeline);
+        notes = List.copyOf(notes);
+    }
+
+    /** The rows add up to {@code rss}. */
+    public record HighMark(long millis, long rss, Ledger ledger) {}
+}

@@ -1,0 +1,58 @@
+package dev.tidemark.internal.tracker;
+
+/** Where things are in the state file, version 1. {@code native/src/main/c/state.h} defines it and says what they mean. */
+final class StateLayout {
+    static final String MAGIC = "TMKSTATE";
+    static final int VERSION = 1;
+    static final int SIZE = 6 << 20;
+
+    static final int VERSION_AT = 8;
+    static final int STATUS = 16;
+    static final int PID = 24;
+    static final int FROM_START = 32;
+    static final int LEASED = 40;
+    static final int STARTED = 48;
+    static final int ELAPSED = 56;
+    static final int RSS = 64;
+    static final int PEAK_RSS = 72;
+    static final int LIMIT = 80;
+    static final int MAX_HEAP = 88;
+    static final int COMMITTED_HEAP = 96;
+    static final int DIRECT_USED = 104;
+    static final int DIRECT_MAX = 112;
+    static final int RANGE_COUNT = 144;
+    static final int WHOLE_SMAPS = 152;
+    static final int LOST = 256;
+    static final int ALLOCATOR = 384;
+    static final int JAVA_VERSION = 448;
+    static final int MAIN = 512;
+
+    static final Table HEADER = new Table(0, 1, 4096);
+    static final Table OWN = HEADER.followedBy(1024, 16);
+    static final Table OWNERS = OWN.followedBy(128, 256);
+    static final Table MODULES = OWNERS.followedBy(512, 320);
+    static final Table PENDING = MODULES.followedBy(512, 8 * OWNERS.rows());
+    static final Table SITES = PENDING.followedBy(6144, 256);
+    static final Table FRAMES = SITES.followedBy(32768, 16);
+    static final Table RANGES = FRAMES.followedBy(16384, 24);
+    static final Table SMAPS = RANGES.followedBy(2, 384 << 10);
+    static final Table TICKS = SMAPS.followedBy(3768, 128);
+    static final Table NAMES = TICKS.followedBy(1749 << 10, 1);
+
+    private StateLayout() {}
+
+    /** Rows of one size. */
+    record Table(int start, int rows, int rowSize) {
+        Table followedBy(int count, int size) {
+            return new Table(end(), count, size);
+        }
+
+        int at(int row) {
+            return start + row * rowSize;
+        }
+
+        int end() {
+            return at(rows);
+        }
+    }
+}

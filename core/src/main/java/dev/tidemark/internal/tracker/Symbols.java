@@ -1,0 +1,103 @@
+package dev.tidemark.internal.tracker;
+
+import dev.tidemark.internal.model.Frame;
+import dev.tidemark.internal.model.Site;
+import dev.tidemark.internal.model.Tracking;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import net.fornwall.jelf.ElfFile;
+import net.fornwall.jelf.ElfNoteSection;
+import net.fornwall.jelf.ElfSymbol;
+import net.fornwall.jelf.ElfSymbolTableSection;
+
+/** Names the native frames that export no symbol, from a library or its debug file, if one with the same build id is here. */
+public final class Symbols {
+    private static final int SECTION_OF_NOTES = 7;
+    private static final int GNU_BUILD_ID = 3;
+
+    private final Function<String, Path> locate;
+    private final Map<Frame.Module, NavigableMap<Long, ElfSymbol>> tables = new HashMap<>();
+
+    /** @param locate where a path of the watched process is */
+    public Symbols(Function<String, Path> locate) {
+        this.locate = locate;
+    }
+
+    public Tracking name(Tracking tracking) {
+        return tracking.withSites(tracking.sites().stream().map(this::name).toList());
+    }
+
+    public Site name(Site site) {
+        return site.withFrames(site.frames().stream().map(this::name).toList());
+    }
+
+    private Frame name(Frame frame) {
+        if (frame instanceof Frame.Native unnamed && frame.name().isEmpty()) {
+            Map.Entry<Long, ElfSymbol> below =
+                    tables.computeIfAbsent(unnamed.module(), this::table).floorEntry(unnamed.offset());
+            if (below != null && unnamed.offset() - below.getKey() < below.getValue().st_size) {
+                return new Frame.Native(Demangler.name(nameOf(below.getValue())), unnamed.module(), unnamed.offset());
+            }
+        }
+        return frame;
+    }
+
+    private static String nameOf(ElfSymbol symbol) {
+        try {
+            return Objects.requireNonNullElse(symbol.getName(), "");
+        } catch (RuntimeException damaged) {
+            return "";
+        }
+    }
+
+    private NavigableMap<Long, ElfSymbol> table(Frame.Module module) {
+        NavigableMap<Long, ElfSymbol> table = new TreeMap<>();
+        String id = module.buildId();
+        if (id.length() > 2 && module.path().startsWith("/")) {
+            String debug = "/usr/lib/debug/.build-id/" + id.substring(0, 2) + "/" + id.substring(2) + ".debug";
+            for (String path : List.of(module.path(), debug)) {
+                if (table.isEmpty()) {
+                    read(path, id, table);
+                }
+            }
+        }
+        return table;
+    }
+
+    private void read(String path, String buildId, NavigableMap<Long, ElfSymbol> into) {
+        try {
+            Path file = locate.apply(path);
+            if (!Files.isRegularFile(file)) {
+                return;
+            }
+            try (FileChannel channel = FileChannel.open(file)) {
+                ElfFile elf = ElfFile.from(channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()));
+                boolean same = elf.sectionsOfType(SECTION_OF_NOTES).stream()
+                        .anyMatch(section -> section instanceof ElfNoteSection note
+                                && note.n_type == GNU_BUILD_ID
+                                && HexFormat.of()
+                                        .formatHex(note.descriptorBytes())
+                                        .equals(buildId));
+                ElfSymbolTableSection symbols = same ? elf.getSymbolTableSection() : null;
+                for (ElfSymbol symbol : symbols == null ? new ElfSymbol[0] : symbols.symbols) {
+                    if (symbol.getType() == ElfSymbol.STT_FUNC && symbol.st_size > 0) {
+                        into.put(symbol.st_value, symbol);
+                    }
+                }
+            }
+        } catch (IOException | RuntimeException | OutOfMemoryError unreadable) {
+            // A damaged file can claim tables of any size. Its frames keep their offsets.
+            into.clear();
+        }
+    }
+}

@@ -1,0 +1,273 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.GIB;
+import static dev.tidemark.harness.Kernel.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tidemark.harness.Checkout;
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code leaks} on faults that people really have, and on their repaired twins. */
+class LeaksTest {
+    private static final String SUBJECTS = "dev.tidemark.subjects.";
+
+    @TempDir
+    Path folder;
+
+    private static Look watch(Child child, Object... options) {
+        return Look.by(Stream.concat(Stream.of("leaks", child.pid(), "--for", "3s"), Stream.of(options))
+                .toArray());
+    }
+
+    /** Runs the step once first, so that loading its classes and libraries is over. */
+    private static Look repeat(Child child, int millis, String step, Object... options) {
+        child.step(step);
+        child.step("every", millis, step);
+        return watch(child, options);
+    }
+
+    /** The words of the only leak, without its stack. */
+    private static String leak(Look look) {
+        assertThat(look.verdicts()).as("%s", look.json().get("findings")).containsOnlyOnce("leak");
+        return words(look.finding("leak"));
+    }
+
+    private static String words(Look finding) {
+        return finding.text("/subject") + " " + finding.text("/summary")
+                + finding.json().get("evidence") + finding.json().get("advice");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 11, 17, 21, 25})
+    void deflatersThatAreKept(int version) {
+        try (Child child = Child.start(Tools.jdk(version))) {
+            Look look = repeat(child, 20, "deflaters 1 kept", "--gc");
+            assertThat(leak(look))
+                    .contains(
+                            "zlib",
+                            "java.util.zip.Deflater.init",
+                            SUBJECTS + "StreamSteps.deflaters:",
+                            "outlived a full collection");
+            assertThat(look.finding("leak").json().get("frames").toString())
+                    .contains("Java_java_util_zip_Deflater_init");
+            assertThat(look.number("/allocatedEarlier")).isPositive();
+            assertThat(look.number("/smallestRate")).isBetween(MIB / 4, MIB / 2);
+            assertThat(child.otherOutput().lines()).allMatch(line -> line.startsWith("WARNING: "));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 17})
+    void deflatersThatAreDroppedOnlyAwaitACollection(int version) {
+        try (Child child = Child.start(Tools.jdk(version), "-Xmn1g", "-Xmx2g")) {
+            Look look = repeat(child, 20, "deflaters 1 dropped", "--gc");
+            assertThat(look.verdicts()).doesNotContain("leak", "suspect");
+            assertThat(words(look.finding("awaiting-gc"))).contains("zlib", "collection", "StreamSteps.deflaters");
+        }
+    }
+
+    @Test
+    void withoutACollectionALeakSaysThatItMayBeGarbage() {
+        try (Child child = Child.start(Jdk.current(), "-Xmn1g", "-Xmx2g")) {
+            assertThat(leak(repeat(child, 20, "deflaters 1 dropped"))).contains("No collection ran", "--gc");
+        }
+    }
+
+    @Test
+    void jarStreamsLeftOpen() {
+        try (Child child = Child.start(Jdk.current())) {
+            assertThat(leak(repeat(child, 10, "jar-streams " + folder + " 2 kept")))
+                    .contains("zlib inflate", "StreamSteps.jarStreams", "not in the jar");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "zstd 1 kept, libzstd-jni-1.5.7-9.so, LibrarySubject.zstd",
+        "rocksdb-statistics 2 kept, librocksdbjni.so, LibrarySubject.statistics",
+        "sqlite 1 kept, libsqlitejdbc.so, LibrarySubject.sqlite"
+    })
+    void realLibraries(String step, String owner, String caller) {
+        try (Child child = Child.withLibraries(Jdk.current())) {
+            Look look = repeat(child, 20, step, "--gc");
+            assertThat(leak(look)).contains(caller).doesNotContain("libstdc++");
+            assertThat(look.finding("leak").text("/subject")).isEqualTo(owner);
+            assertThat(look.json().get("sites").toString()).doesNotContain("\"_Z");
+        }
+    }
+
+    @Test
+    void nettyBuffersThatAreNotReleased() {
+        try (Child child = Child.withLibraries(Jdk.current())) {
+            assertThat(leak(repeat(child, 10, "netty 10 kept", "--gc")))
+                    .contains("Netty's pooled allocator", "This is a pool", "LibrarySubject.netty");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 17, 25})
+    void directBuffersThatWaitForACollection(int version) {
+        try (Child child =
+                Child.start(Tools.jdk(version), "-XX:+DisableExplicitGC", "-Xmn256m", "-XX:MaxDirectMemorySize=2g")) {
+            Look look = repeat(child, 30, "direct 1 dropped", "--gc");
+            assertThat(look.verdicts()).doesNotContain("leak", "suspect");
+            assertThat(words(look.finding("awaiting-gc")))
+                    .contains("java.nio.ByteBuffer.allocateDirect", "JavaSteps.direct", "DisableExplicitGC");
+            assertThat(look.number("/direct/max")).isEqualTo(2 * GIB);
+        }
+    }
+
+    @Test
+    void directBuffersThatAreKeptAreHeldAgainstTheirLimit() {
+        try (Child child = Child.start(Jdk.current(), "-XX:MaxDirectMemorySize=2g")) {
+            assertThat(leak(repeat(child, 50, "direct 1 kept")))
+                    .contains("of the 2,048 MiB that MaxDirectMemorySize allows", "reach MaxDirectMemorySize in");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {17, 25})
+    void theBufferThatNioKeepsForEachThread(int version) {
+        try (Child child = Child.start(Tools.jdk(version), Tools.tracking(folder.resolve("state")))) {
+            child.step("nio", folder.resolve("out"), 12, 8);
+            Look look = watch(child);
+            assertThat(look.verdicts()).containsExactly("cache");
+            assertThat(words(look.finding("cache")))
+                    .contains("12 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
+        }
+    }
+
+    @Test
+    void freedMemoryAndATightLimitAreNoLeak() throws IOException {
+        Map<String, String> limited = limit(400 * MIB, 300 * MIB);
+        try (Child child = Child.start(Jdk.current(), "-Xmx380m")) {
+            child.step("freed", 40_000, 5_000, 100);
+            child.step("every", 10, "garbage", 4);
+            Look look = Look.of(Run.tidemark(limited, "leaks", child.pid(), "--for", "3s", "--json", "--force"));
+            assertThat(look.verdicts()).containsExactly("sizing", "retained");
+        }
+    }
+
+    private Map<String, String> limit(long limit, long usage) throws IOException {
+        Files.writeString(folder.resolve("memory.max"), limit + "\n");
+        Files.writeString(folder.resolve("memory.current"), usage + "\n");
+        Files.writeString(folder.resolve("memory.stat"), "anon 0\n");
+        return Map.of("TIDEMARK_CGROUP", folder.toString());
+    }
+
+    @Test
+    void aLeakUnderALimitGivesTheTimeLeftAndFailsTheBuild() throws IOException {
+        Map<String, String> limited = limit(4 * GIB, GIB);
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
+            child.step("every", 20, "hold", 10, 40_000);
+            Run run = Run.tidemark(limited, "leaks", child.pid(), "--for", "3s", "--json", "--fail-on", "leak");
+            assertThat(run.status()).isEqualTo(3);
+            Look look = Look.of(new Run(0, run.out(), run.err(), run.time()));
+            long rate = look.finding("leak").number("/bytes") / 3;
+            assertThat(look.number("/secondsToLimit")).isCloseTo(3 * GIB / rate, withinPercentage(15));
+            assertThat(run.err()).contains("Watching pid");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "loaders 5 kept, metaspace, Loaders$RequestLoader, unloaded",
+        "executors 1 kept, pool-*-thread-*, resident stack, shut each one down",
+        "map-deleted FOLDER 4 kept, segment-*.idx, deleted files, vm.max_map_count",
+        "descriptors 2 kept, file descriptors, /dev/null, ulimit -n",
+        "unhooked 1, past the hooks, raw system calls, libplanted.so",
+        "mmap 1, libplanted.so, NativeSteps.map, unmapped"
+    })
+    void growthOutsideMalloc(String step, String subject, String evidence, String more) {
+        Tools.requireMemoryAccess();
+        try (Child child = Child.start(Jdk.current())) {
+            Look look = repeat(child, 20, step.replace("FOLDER", folder.toString()), "--gc");
+            assertThat(leak(look)).contains(evidence, more);
+            assertThat(look.finding("leak").text("/subject")).contains(subject);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 17})
+    void theRepairedTwinsGiveNoFinding(int version) {
+        List<String> twins = List.of(
+                "deflaters 1 closed",
+                "jar-streams " + folder + " 2 closed",
+                "zstd 1 closed",
+                "rocksdb-statistics 2 closed",
+                "sqlite 1 closed",
+                "netty 10 closed",
+                "executors 1 closed",
+                "descriptors 2 closed",
+                "spike 100 40000");
+        try (Child child = Child.withLibraries(Tools.jdk(version))) {
+            twins.forEach(child::step);
+            twins.forEach(step -> child.step("every", 20, step));
+            assertThat(watch(child).verdicts()).isEmpty();
+            assertThat(Run.tidemark("leaks", child.pid(), "--for", "2s", "--gc", "--fail-on", "leak,suspect")
+                            .succeeded()
+                            .out())
+                    .contains("No leak seen.", "before the tracker came", "A leak slower than");
+        }
+    }
+
+    @Test
+    void classesAndMappingsThatAreDroppedOnlyAwaitACollection() {
+        try (Child child = Child.start(Jdk.current(), "-Xmn1g", "-Xmx2g", "-XX:MetaspaceSize=1g")) {
+            Look look = repeat(child, 20, "loaders 5 dropped", "--gc");
+            assertThat(look.verdicts()).doesNotContain("leak");
+            assertThat(look.finding("awaiting-gc").text("/subject")).isEqualTo("metaspace");
+        }
+    }
+
+    @Test
+    void aFullCacheThatReplacesOldBlocksDoesNotGrow() {
+        try (Child child = Child.start(Jdk.current())) {
+            child.step("hold", 3_000, 10_000);
+            Look look = repeat(child, 20, "replace 10");
+            assertThat(look.owner("libplanted.so").number("/live")).isGreaterThan(5 * MIB);
+            assertThat(look.verdicts()).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 1, 1000, rose once", "50, 40, 25, levelled off"})
+    void aRiseThatEndsIsNoLeak(int millis, int times, int blocks, String words) {
+        try (Child child = Child.start(Jdk.current());
+                Child leaks = Child.launch(
+                        List.of(Checkout.LAUNCHER.toString(), "leaks", String.valueOf(child.pid()), "--for", "5s"),
+                        Map.of())) {
+            leaks.await("Watching");
+            child.step("times", millis, times, "hold", blocks, 25_000);
+            leaks.await("No leak seen");
+            assertThat(leaks.await("CACHE")).contains(words, "libplanted.so");
+        }
+    }
+
+    @Test
+    void tooShortAWatchSaysSo() {
+        try (Child child = Child.start(Jdk.current())) {
+            child.step("every", 20, "hold", 10, 40_000);
+            assertThat(Run.tidemark("leaks", child.pid(), "--for", "200ms", "--fail-on", "leak")
+                            .succeeded()
+                            .out())
+                    .contains("Too little to go on")
+                    .doesNotContain("No leak seen");
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.harness.Checkout;
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Whatever goes wrong around the tracker, the JVM runs on. */
+class TrackerTroubleTest {
+    @TempDir
+    Path folder;
+
+    private static Child leaks(Child target, Object... options) {
+        List<String> command = Stream.concat(Stream.of(Checkout.LAUNCHER, "leaks", target.pid()), Stream.of(options))
+                .map(String::valueOf)
+                .toList();
+        Child leaks =
+                Child.launch(command, Map.of("JAVA_HOME", Jdk.current().home().toString()));
+        leaks.await("Watching");
+        return leaks;
+    }
+
+    private static void awaitStop(Child child) {
+        Tools.await(
+                "the tracker has stopped",
+                () -> Kernel.threadNames(child.pid()).stream().noneMatch(name -> name.startsWith("tidemark")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 25})
+    void aKilledWatchSwitchesItselfOffAndTheNextStartsAfresh(int version) throws IOException {
+        try (Child child = Child.start(Tools.jdk(version))) {
+            child.step("churn", 1);
+            for (int round = 0; round < 3; round++) {
+                try (Child leaks = leaks(child, "--for", "1h")) {
+                    long bytes = child.step("hold", 1_000, 1_000);
+                    assertThat(Look.at(child).owner("libplanted.so").number("/live"))
+                            .isGreaterThanOrEqualTo(bytes);
+                    leaks.kill();
+                }
+                awaitStop(child);
+            }
+            assertThat(Files.readString(Path.of("/proc/" + child.pid() + "/maps")))
+                    .doesNotContain("tidemark-state");
+            Look look = Look.at(child);
+            assertThat(look.has("/owners")).isFalse();
+            assertThat(look.row("libraries")
+                            .find("/children", "name", "libtidemark.so")
+                            .orElseThrow()
+                            .number("/resident"))
+                    .isLessThan(MIB);
+            assertThat(new File("/tmp").list()).noneMatch(name -> name.startsWith("libtidemark-"));
+        }
+    }
+
+    @Test
+    void twoWatchesShareTheTrackerAndCtrlCReports() {
+        try (Child child = Child.start(Jdk.current())) {
+            child.step("every", 20, "hold", 10, 40_000);
+            try (Child first = leaks(child, "--for", "1h", "--save", folder.resolve("saved"))) {
+                assertThat(Look.by("leaks", child.pid(), "--for", "2s").verdicts())
+                        .contains("leak");
+                assertThat(Kernel.threadNames(child.pid())).contains("tidemark-clock");
+                // A shell that runs this in the background has SIGINT ignored; SIGTERM takes the same path.
+                first.signal("TERM");
+                assertThat(first.await("LEAK")).contains("libplanted.so");
+                assertThat(first.await("note: Interrupted")).contains("until then");
+                first.await("note: Saved");
+            }
+            awaitStop(child);
+            Look saved = Look.by("report", folder.resolve("saved"));
+            assertThat(saved.text("/status")).isEqualTo("stopped");
+            assertThat(saved.inSites("NativeSteps.hold", "live")).isGreaterThan(10 * MIB);
+        }
+    }
+
+    @Test
+    void aTargetThatIsKilledDuringTheWatchStillGetsItsVerdict() {
+        try (Child child = Child.start(Jdk.current());
+                Child leaks = leaks(child, "--for", "9s")) {
+            child.step("every", 20, "hold", 10, 40_000);
+            leaks.await("3 s");
+            child.kill();
+            assertThat(leaks.await("LEAK")).contains("libplanted.so");
+            assertThat(leaks.await("note: The process")).contains("was killed");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {11, 21})
+    void withDynamicLoadingOffOnlyATrackerFromTheStartWorks(int version) {
+        String off = "-XX:-EnableDynamicAgentLoading";
+        try (Child child = Child.start(Tools.jdk(version), off)) {
+            Tools.assertRefused(Run.tidemark("leaks", child.pid()), 1, "EnableDynamicAgentLoading", "jvm-options");
+            assertThat(child.otherOutput()).isEmpty();
+        }
+        try (Child child = Child.start(Tools.jdk(version), off, Tools.tracking(folder.resolve("state")))) {
+            assertThat(Look.by("leaks", child.pid(), "--for", "1s", "--gc").text("/fromStart"))
+                    .isEqualTo("true");
+            assertThat(Kernel.threadNames(child.pid())).contains("tidemark-clock");
+        }
+    }
+
+    @Test
+    void whatCannotBeTrackedIsRefused() {
+        try (Child sleeper = Child.launch(List.of("sleep", "60"), Map.of());
+                Child deaf = Child.start(Jdk.current(), "-XX:+DisableAttachMechanism")) {
+            Tools.assertRefused(Run.tidemark("leaks", sleeper.pid()), 1, "not a HotSpot JVM");
+            Tools.assertRefused(Run.tidemark("leaks", deaf.pid()), 1, "DisableAttachMechanism", "jvm-options");
+            Tools.assertRefused(Run.tidemark("leaks", deaf.pid(), "--for", "0"), 2, "--for");
+            Tools.assertRefused(Run.tidemark("jvm-options", "--state", folder), 1, "is a folder");
+        }
+    }
+
+    /** The JVM starts, says why in one line, and is tracked all the same. */
+    private static void assertTrackedInMemory(Child child, String reason) {
+        assertThat(child.otherOutput().lines())
+                .singleElement()
+                .asString()
+                .startsWith("tidemark: ")
+                .contains(reason, "tracking in memory");
+        long bytes = child.step("hold", 100, 1_000);
+        assertThat(Look.at(child).owner("libplanted.so").number("/live")).isEqualTo(bytes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"size=1m, No space left", "ro, Read-only file system"})
+    void aFullOrReadOnlyDisk(String options, String reason) {
+        Tools.require(
+                Tools.works("unshare", "-rm", "mount", "-t", "tmpfs", "none", folder.toString()), "mount namespaces");
+        List<String> command = new ArrayList<>(List.of(
+                "unshare",
+                "-rm",
+                "sh",
+                "-c",
+                "mount -t tmpfs -o " + options + " none " + folder + " && exec \"$@\"",
+                "sh"));
+        command.addAll(Child.command(Jdk.current(), Tools.tracking(folder.resolve("state"))));
+        try (Child child = Child.start(command, Map.of())) {
+            assertTrackedInMemory(child, reason);
+        }
+    }
+
+    @Test
+    void aFileThatIsNotOursOrIsInUseIsLeftAlone() throws IOException {
+        Path precious = Files.writeString(folder.resolve("app.jar"), "precious");
+        try (Child child = Child.start(Jdk.current(), Tools.tracking(precious))) {
+            assertTrackedInMemory(child, "another kind of file");
+        }
+        assertThat(precious).hasContent("precious");
+
+        String option = Tools.tracking(folder.resolve("state"));
+        try (Child first = Child.start(Jdk.current(), option);
+                Child second = Child.start(Jdk.current(), option);
+                Child third = Child.start(Jdk.current(), Tools.tracking(folder.resolve("%p, with a comma")))) {
+            assertTrackedInMemory(second, "a running process has it");
+            assertThat(Look.by("report", folder.resolve("state")).number("/pid"))
+                    .isEqualTo(first.pid());
+            assertThat(folder.toFile().list())
+                    .containsExactlyInAnyOrder("app.jar", "state", third.pid() + ", with a comma");
+        }
+    }
+
+    @Test
+    void truncatingTheStateStopsTheTrackerAndNotTheJvm() throws IOException {
+        Path state = folder.resolve("state");
+        try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
+            child.step("churn", 2);
+            assertThat(state.toFile().setWritable(true)).isTrue();
+            Files.write(state, new byte[0]);
+            awaitStop(child);
+            assertThat(child.otherOutput().lines())
+                    .singleElement()
+                    .asString()
+                    .contains("truncated", "the program goes on");
+            Tools.assertRefused(Run.tidemark("report", state), 1, "is empty");
+        }
+    }
+
+    @Test
+    void badOptionsDoNotKeepTheJvmFromStarting() {
+        try (Child child = Child.start(Jdk.current(), "-agentpath:" + Checkout.TRACKER + "=nonsense")) {
+            assertThat(child.otherOutput().lines())
+                    .singleElement()
+                    .asString()
+                    .contains("the tracker is off", "jvm-options");
+        }
+    }
+
+    @Test
+    void aDamagedFileGivesWhatIsReadableOrOneLine() throws IOException {
+        Path state = folder.resolve("state");
+        long bytes;
+        try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
+            bytes = child.step("hold", 100, MIB);
+            child.kill();
+        }
+        byte[] whole = Files.readAllBytes(state);
+        Look cut = Look.by("report", Files.write(folder.resolve("cut"), Arrays.copyOf(whole, 100_000)));
+        assertThat(cut.owner("libplanted.so").number("/live")).isEqualTo(bytes);
+        assertThat(cut.notes()).contains("cut short");
+        Tools.assertRefused(
+                Run.tidemark("report", Files.write(folder.resolve("stub"), Arrays.copyOf(whole, 100))),
+                1,
+                "ends before");
+        whole[8] = 9;
+        Tools.assertRefused(Run.tidemark("report", Files.write(folder.resolve("newer"), whole)), 1, "version 9");
+        Tools.assertRefused(Run.tidemark("report", Checkout.LAUNCHER), 1, "not a tracker's state file");
+        Tools.assertRefused(Run.tidemark("report", folder.resolve("missing")), 1, "no such file");
+        Tools.assertRefused(Run.tidemark("report", folder), 1, "folder");
+    }
+}
