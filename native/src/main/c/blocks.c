@@ -17,7 +17,7 @@ static bool glibc;
 
 // glibc keeps the size in the word before the block, which saves a call.
 static inline size_t glibc_size(const void *block) {
-  size_t word = ((const size_t *)block)[-1];
+  size_t word = ((const size_t *)block)[-1];  // NOLINT(clang-analyzer-core.uninitialized.Assign): malloc wrote it
   return (word & ~(size_t)GLIBC_FLAGS) - (word & GLIBC_MMAPPED ? 16 : 8);
 }
 

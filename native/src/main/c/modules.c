@@ -12,7 +12,7 @@
 
 #include "hooks.h"
 
-enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7 };
+enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7, UUID = 36 };
 
 extern const char __ehdr_start[], _end[];
 
@@ -51,15 +51,22 @@ bool allocator_is_glibc(void) { return named(path_at((uintptr_t)malloc), "libc")
 bool in_runtime(uintptr_t address) { return is_runtime(path_at(address)); }
 bool in_tracker(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end; }
 
-// A library that is unpacked from a jar gets a random number in its name, and is the same owner every time.
+// The length of the UUID or long number that the text starts with, or 0.
+static size_t random_length(const char *text) {
+  size_t digits = strspn(text, "0123456789");
+  bool uuid = strspn(text, "0123456789abcdef-") >= UUID && text[8] == '-' && text[13] == '-' && text[23] == '-';
+  return uuid ? UUID : digits >= RANDOM_DIGITS ? digits : 0;
+}
+
+// A library that is unpacked from a jar gets a random part in its name, and is the same owner every time.
 static unsigned owner_for(const char *path) {
   char name[sizeof state->owners[0].name];
   size_t length = 0;
   for (const char *at = file_name(path); *at != '\0' && length < sizeof name - 1;) {
     size_t separator = strchr("-_.", *at) != NULL;
-    size_t digits = strspn(at + separator, "0123456789");
-    if (digits >= RANDOM_DIGITS) {
-      at += separator + digits;
+    size_t random = random_length(at + separator);
+    if (random > 0) {
+      at += separator + random;
     } else {
       name[length++] = *at++;
     }

@@ -99,10 +99,13 @@ void say(const char *format, ...) {
   size_t length = strlen(line);
   va_list arguments;
   va_start(arguments, format);
+  // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the analyzer misses va_start in all but its first file
   vsnprintf(line + length, sizeof line - length, format, arguments);
   va_end(arguments);
   for (; line[length] != '\0'; length++) {
-    line[length] = (unsigned char)line[length] < ' ' || line[length] == 0x7f ? '?' : line[length];
+    if ((unsigned char)line[length] < ' ' || line[length] == 0x7f) {
+      line[length] = '?';
+    }
   }
   line[length] = '\n';
   (void)!write(STDERR_FILENO, line, length + 1);

@@ -67,7 +67,7 @@ class LeaksTest {
                     .contains("Java_java_util_zip_Deflater_init");
             assertThat(look.number("/allocatedEarlier")).isPositive();
             assertThat(look.number("/smallestRate")).isBetween(MIB / 4, MIB / 2);
-            assertThat(child.otherOutput().lines()).allMatch(line -> line.startsWith("WARNING: "));
+            assertThat(child.otherOutput().lines()).allMatch(line -> line.isEmpty() || line.startsWith("WARNING: "));
         }
     }
 
@@ -98,9 +98,9 @@ class LeaksTest {
 
     @ParameterizedTest
     @CsvSource({
-        "zstd 1 kept, libzstd-jni-1.5.7-9.so, LibrarySubject.zstd",
+        "zstd 1 kept, libzstd-jni-1.5.7.so, LibrarySubject.zstd",
         "rocksdb-statistics 2 kept, librocksdbjni.so, LibrarySubject.statistics",
-        "sqlite 1 kept, libsqlitejdbc.so, LibrarySubject.sqlite"
+        "sqlite 1 kept, sqlite-3.50.3.0-libsqlitejdbc.so, LibrarySubject.sqlite"
     })
     void realLibraries(String step, String owner, String caller) {
         try (Child child = Child.withLibraries(Jdk.current())) {

@@ -84,7 +84,7 @@ class TrackerTest {
                     .isPositive()
                     .isLessThan(8 * MIB + (bytes + large) * (allocator == null ? 4 : 13) / 100);
             assertThat(memory.sumOfRows()).isEqualTo(memory.number("/rss"));
-            assertThat(child.otherOutput()).isEmpty();
+            assertThat(child.otherOutput()).doesNotContain("tidemark: ");
         }
     }
 

@@ -71,9 +71,18 @@ final class Curve {
         if (times.length < LEAST_POINTS) {
             return Shape.UNCLEAR;
         } else if (stillRising() && keepsPace) {
-            return rising >= PARTS - 2 && settled >= least / 2 ? Shape.STEADY : Shape.UNCLEAR;
+            return rising >= PARTS - 2 && settled >= Math.max(least / 2, blur(settled)) ? Shape.STEADY : Shape.UNCLEAR;
         }
         return Arrays.stream(rises).max().orElse(0) >= growth / 10 * 7 ? Shape.STEP : Shape.PLATEAU;
+    }
+
+    /** A sawtooth's troughs fall between the points, so its floor is only known to within a usual step. */
+    private long blur(long settled) {
+        long[] steps = IntStream.range(1, values.length)
+                .mapToLong(i -> values[i] - values[i - 1])
+                .sorted()
+                .toArray();
+        return -steps[0] < settled ? 0 : 2 * steps[steps.length / 2];
     }
 
     private long floorAt(int part) {

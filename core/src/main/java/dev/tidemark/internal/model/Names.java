@@ -18,13 +18,14 @@ public final class Names {
     private static final int THREAD_NAME_LENGTH = 15;
 
     private static final int MAX_VARIANTS = 8;
-    private static final Pattern RANDOM_NUMBER = Pattern.compile("[-_.]?\\d{7,}+");
+    private static final Pattern RANDOM_PART =
+            Pattern.compile("[-_.]?(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\\d{7,}+)");
 
     private Names() {}
 
-    /** Without the random number that a library gets when it is unpacked from a jar. */
+    /** Without the random number or UUID that a library gets when it is unpacked from a jar. */
     public static String library(String fileName) {
-        return RANDOM_NUMBER.matcher(fileName).replaceAll("");
+        return RANDOM_PART.matcher(fileName).replaceAll("");
     }
 
     /**
