@@ -217,7 +217,7 @@ public final class HotSpot {
         return counted != null ? counted : flags.size("MaxHeapSize");
     }
 
-    /** @param watched whether the loaders are wanted in any case, to compare two looks by */
+    /** With {@code watched}, the loaders are counted in any case, to compare two looks by. */
     public Vm describe(long metaspaceResident, boolean watched) {
         List<Vm.Loaders> loaders = List.of();
         if (metaspaceResident >= METASPACE_WORTH_A_COUNT || (watched && structs != null)) {

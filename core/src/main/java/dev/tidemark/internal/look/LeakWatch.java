@@ -73,7 +73,7 @@ public final class LeakWatch {
         }
     }
 
-    /** @param progress gets the first pulse and the latest */
+    /** Gives {@code progress} the first pulse and the latest, again and again. */
     public static Result run(Proc process, Plan plan, BiConsumer<Pulse, Pulse> progress) {
         try (StateFile state = TrackerLoader.lease(process, plan.library())) {
             Watch watch = new LeakWatch(process, plan, state).watch(progress);
