@@ -9,7 +9,6 @@
 
 enum { GLIBC_GRANULE = 5, OTHER_GRANULE = 3, GLIBC_FLAGS = 7, GLIBC_MMAPPED = 2, QUICK_SIZE = 64 << 10 };
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline))
 
@@ -36,7 +35,7 @@ static void release(void *block, size_t size, unsigned mark) {
   count_block(mark % SAMPLED, -(int64_t)size, -1);
 }
 
-RARE void *remember_slowly(void *block, unsigned owner, uintptr_t caller) {
+RARE void *remember_slowly(void *block, unsigned owner) {
   if (block == NULL || !tracking()) {
     return block;
   }
@@ -52,7 +51,7 @@ RARE void *remember_slowly(void *block, unsigned owner, uintptr_t caller) {
       lose(LOST_FREES);
     }
     // The sample comes first, so that it is part of the peak that this block may make.
-    STORE(*mark, (uint8_t)(owner | (sample_block(block, size, owner, caller) ? SAMPLED : 0)));
+    STORE(*mark, (uint8_t)(owner | (sample_block(block, size, owner) ? SAMPLED : 0)));
     count_block(owner, (int64_t)size, 1);
   }
   errno = saved;
@@ -146,7 +145,7 @@ INLINE bool forget_quickly(void *block, bool of_glibc) {
 
 // Other allocators take a call for the size. Kept apart, so that glibc's path saves no registers for it.
 RARE void *remember_other(void *block, unsigned owner) {
-  return !glibc && remember_quickly(block, owner, false) ? block : remember_slowly(block, owner, CALLER);
+  return !glibc && remember_quickly(block, owner, false) ? block : remember_slowly(block, owner);
 }
 
 RARE unsigned forget_other(void *block) {
@@ -185,7 +184,7 @@ void *hook_realloc(void *block, size_t size, unsigned owner) {
   unsigned old_owner = forget(block);
   void *moved = REAL(F_realloc, void *(*)(void *, size_t))(block, size);
   if (moved == NULL && size != 0 && old_owner != 0) {
-    remember_slowly(block, old_owner, CALLER);
+    remember_slowly(block, old_owner);
   }
   return remember(moved, owner);
 }

@@ -89,7 +89,7 @@ static void copy_first_word(const char *property, char *into, size_t size) {
   }
 }
 
-static void go_live(JNIEnv *env) {
+static void go_live(void) {
   state_guard();
   copy_first_word("java.vm.version", state->header.java_version, sizeof state->header.java_version);
   copy_first_word("sun.java.command", state->header.main, sizeof state->header.main);
@@ -99,7 +99,6 @@ static void go_live(JNIEnv *env) {
   if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE) {
     for (jint i = 0; i < count; i++) {
       make_ids(classes[i]);
-      (*env)->DeleteLocalRef(env, classes[i]);
     }
     release(classes);
   }
@@ -109,9 +108,9 @@ static void go_live(JNIEnv *env) {
 
 #define UNUSED __attribute__((unused))
 
-static void JNICALL on_init(UNUSED jvmtiEnv *tool, JNIEnv *env, UNUSED jthread thread) {
+static void JNICALL on_init(UNUSED jvmtiEnv *tool, UNUSED JNIEnv *env, UNUSED jthread thread) {
   if (tracking()) {
-    go_live(env);
+    go_live();
   }
 }
 
@@ -148,12 +147,11 @@ bool java_prepare(JavaVM *vm, uint64_t class_budget) {
 
 // `live` is false until the JVM has started.
 void java_start(bool live) {
-  JNIEnv *env;
   STORE(methods_left, (int64_t)budget * METHODS_PER_CLASS);
   STORE(micros_left, MAX_ID_MICROS);
   STORE(state->header.class_budget, budget);
-  if (live && (*jvm)->GetEnv(jvm, (void **)&env, JNI_VERSION_1_6) == JNI_OK) {
-    go_live(env);
+  if (live) {
+    go_live();
   }
 }
 
@@ -261,8 +259,10 @@ bool java_name(uint64_t key, char *name, size_t size, uint32_t *line) {
 }
 
 void java_leave(void) {
+  // Only a thread of the JVM can switch the events off.
+  bool joined = java_join();
   STORE(alive, false);
-  if (helper != NULL) {
+  if (joined) {
     set_class_events(JVMTI_DISABLE);
     (*jvm)->DetachCurrentThread(jvm);
   }

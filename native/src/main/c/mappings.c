@@ -6,8 +6,6 @@
 
 #include "hooks.h"
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
 enum { KEEP_OLD_RANGE = 4 };  // MREMAP_DONTUNMAP, which old headers lack
 
 static size_t used;
@@ -25,7 +23,7 @@ static void account(const struct range *range, int sign) {
     struct estimate part = {.bytes = size * scale, .variance = size * scale * (scale - 1)};
     site_add(&state->sites[(range->site - 1) % MAX_SITES], part, sign);
     if (sign < 0) {
-      sampler_wasted(range->bucket);
+      sampler_wasted(range->bucket, range->shift);
     }
   }
   count_mapped(range->owner, sign * size);
@@ -109,8 +107,8 @@ struct origin {
   struct stack stack;
 };
 
-static void find_origin(struct origin *origin, bool writable, unsigned owner, uintptr_t caller, size_t size) {
-  origin->bucket = sampler_bucket(owner, caller, size);
+static void find_origin(struct origin *origin, bool writable, unsigned owner, size_t size) {
+  origin->bucket = writable ? sampler_bucket(owner, size) : 0;
   origin->shift = writable ? sampler_draw(origin->bucket, owner, size) : -1;
   if (origin->shift >= 0) {
     stack_capture(&origin->stack);
@@ -143,13 +141,13 @@ static struct range forget(const void *at, size_t size) {
   return was;
 }
 
-static void remember(const void *at, size_t size, bool writable, unsigned owner, uintptr_t caller) {
+static void remember(const void *at, size_t size, bool writable, unsigned owner) {
   if (owner == 0) {
     forget(at, size);
   } else if (enter()) {
     int saved = errno;
     struct origin origin;
-    find_origin(&origin, writable, owner, caller, size);
+    find_origin(&origin, writable, owner, size);
     struct range range = {.start = (uintptr_t)at, .end = end_of(at, size), .owner = (uint8_t)owner};
     pthread_mutex_lock(&tables);
     size_t index = carve(range.start, range.end);
@@ -168,7 +166,7 @@ static void remember(const void *at, size_t size, bool writable, unsigned owner,
 void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_t offset, unsigned owner) {
   void *memory = mmap(at, size, protection, flags, file, offset);
   if (memory != MAP_FAILED) {
-    remember(memory, size, protection & PROT_WRITE, flags & MAP_ANONYMOUS ? owner : 0, CALLER);
+    remember(memory, size, protection & PROT_WRITE, flags & MAP_ANONYMOUS ? owner : 0);
   }
   return memory;
 }
@@ -183,10 +181,10 @@ void *hook_mremap(void *at, size_t old_size, size_t size, int flags, void *to) {
   void *memory = mremap(at, old_size, size, flags, to);
   if (was.owner != 0 && (memory == MAP_FAILED || (flags & KEEP_OLD_RANGE))) {
     size_t known = was.end - (uintptr_t)at;
-    remember(at, old_size < known ? old_size : known, was.writable, was.owner, CALLER);
+    remember(at, old_size < known ? old_size : known, was.writable, was.owner);
   }
   if (memory != MAP_FAILED) {
-    remember(memory, size, was.writable, was.owner, CALLER);
+    remember(memory, size, was.writable, was.owner);
   }
   return memory;
 }
@@ -228,7 +226,7 @@ int hook_mprotect(void *at, size_t size, int protection) {
     unsigned owner = affected_owner((uintptr_t)at, end_of(at, size), writable);
     if (owner != 0) {
       struct origin origin;
-      find_origin(&origin, writable, owner, CALLER, size);
+      find_origin(&origin, writable, owner, size);
       protect((uintptr_t)at, end_of(at, size), writable, &origin);
     }
     errno = saved;

@@ -12,7 +12,7 @@
 
 #include "hooks.h"
 
-enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7, UUID = 36 };
+enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7, UUID = 36, MAX_CALLERS = 128 };
 
 extern const char __ehdr_start[], _end[];
 
@@ -21,6 +21,19 @@ static unsigned loaded_count;
 static unsigned modules_used;
 static unsigned owners_used;
 static uint64_t loads_seen, unloads_seen;
+
+// A signal handler may call a hook meanwhile. Returns what to give to unlock().
+static bool lock(void) {
+  bool was_busy = self.busy;
+  self.busy = true;
+  pthread_mutex_lock(&tables);
+  return was_busy;
+}
+
+static void unlock(bool was_busy) {
+  pthread_mutex_unlock(&tables);
+  self.busy = was_busy;
+}
 
 static const char *file_name(const char *path) { return strrchr(path, '/') == NULL ? path : strrchr(path, '/') + 1; }
 
@@ -125,10 +138,10 @@ static struct loaded *loaded_at(uintptr_t address) {
 }
 
 bool module_at(uintptr_t address, struct loaded *found) {
-  pthread_mutex_lock(&tables);
+  bool was_busy = lock();
   const struct loaded *entry = loaded_at(address);
   *found = entry == NULL ? (struct loaded){0} : *entry;
-  pthread_mutex_unlock(&tables);
+  unlock(was_busy);
   return entry != NULL;
 }
 
@@ -168,7 +181,7 @@ static void add(const struct library *library, uint64_t for_epoch) {
 #endif
   bool allocates = hooked && !runtime && slots_allocate(library);
 
-  pthread_mutex_lock(&tables);
+  bool was_busy = lock();
   forget_between(entry.span, false);
   if (LOAD(epoch) == for_epoch && loaded_count < MAX_LOADED) {
     entry.module = ours ? 0 : (uint16_t)module_for(&module);
@@ -178,17 +191,15 @@ static void add(const struct library *library, uint64_t for_epoch) {
     lose(LOST_LIBRARIES);
     hooked = false;
   }
-  pthread_mutex_unlock(&tables);
-  if (hooked) {
-    slots_patch(library, entry.owner, for_epoch);
-  }
+  unlock(was_busy);
+  bool finished = !hooked || slots_patch(library, entry.owner, for_epoch);
   // Until now, another thread that is about to use the library has to patch it too.
-  pthread_mutex_lock(&tables);
+  was_busy = lock();
   struct loaded *added = loaded_at(entry.span.start);
   if (added != NULL) {
-    added->patched = true;
+    added->patched = finished;
   }
-  pthread_mutex_unlock(&tables);
+  unlock(was_busy);
 }
 
 struct listing {
@@ -240,7 +251,7 @@ static bool hold(struct library *library) {
 
 // Marks the libraries that are still there, drops the rest, and strikes from the listing those that need no work.
 static void reconcile(struct listing *listing, bool all) {
-  pthread_mutex_lock(&tables);
+  bool was_busy = lock();
   for (unsigned i = 0; i < loaded_count; i++) {
     loaded[i].seen = false;
   }
@@ -254,24 +265,36 @@ static void reconcile(struct listing *listing, bool all) {
   if (all) {
     forget_between((struct span){0, UINTPTR_MAX}, true);
   }
-  pthread_mutex_unlock(&tables);
+  unlock(was_busy);
 }
 
-// Hooks the libraries that have come since the last scan, or with `again` all of them. Returns whether any came or
-// went.
-bool modules_scan(bool again) {
-  uint64_t now = ACQUIRE(epoch);
+static bool libraries_changed(void) {
   struct listing listing = {0};
   dl_iterate_phdr(list_one, &listing);
-  bool changed = listing.loads != LOAD(loads_seen) || listing.unloads != LOAD(unloads_seen);
-  if (!(now & 1) || !(changed || again) || (listing = list()).libraries == NULL) {
+  return listing.loads != LOAD(loads_seen) || listing.unloads != LOAD(unloads_seen);
+}
+
+// Hooks the libraries that have come since the last scan, and those in its scope. Returns whether any came or went.
+bool modules_scan(enum scope scope) {
+  uint64_t now = ACQUIRE(epoch);
+  bool changed = libraries_changed();
+  struct listing listing;
+  if (!(now & 1) || (!changed && scope == IF_CHANGED) || (listing = list()).libraries == NULL) {
     return false;
   }
+  // Another tool's wrapper of dlopen may call dlsym.
+  self.scanning = true;
   // After an unload, a library that looks known may be a fresh copy at the same address.
-  reconcile(&listing, again || listing.unloads != LOAD(unloads_seen));
-  // Dependencies come last, and have to see frees before their users are seen to allocate.
-  for (struct library *library = listing.libraries + listing.count; library-- > listing.libraries;) {
+  reconcile(&listing, scope == ALL || listing.unloads != LOAD(unloads_seen));
+  struct library *end = listing.libraries + listing.count;
+  for (struct library *library = listing.libraries; library < end; library++) {
     if (library->segment_count > 0 && hold(library)) {
+      slots_survey(library);
+    }
+  }
+  // Dependencies come last, and have to see frees before their users are seen to allocate.
+  for (struct library *library = end; library-- > listing.libraries;) {
+    if (library->handle != NULL) {
       add(library, now);
       dlclose(library->handle);
     }
@@ -282,14 +305,32 @@ bool modules_scan(bool again) {
   }
   STORE(loads_seen, listing.loads);
   STORE(unloads_seen, listing.unloads);
+  self.scanning = false;
   return changed;
+}
+
+// Whether a constructor or destructor may be calling: the loader is on the stack, or a library that is still unknown.
+static bool loader_is_calling(void) {
+  uintptr_t addresses[MAX_CALLERS];
+  if (!enter()) {
+    return true;
+  }
+  unsigned count = unwind_addresses(addresses, MAX_CALLERS);
+  leave();
+  bool calling = false;
+  for (unsigned i = 0; i < count; i++) {
+    calling |= named(path_at(addresses[i]), "ld");
+  }
+  struct loaded known;
+  return calling || (!module_at(addresses[count - 1], &known) && path_at(addresses[count - 1])[0] != '\0');
 }
 
 // Whoever loads a library calls dlsym before any of its functions. Wrapping dlopen would change its search path.
 __attribute__((used, visibility("hidden"))) uintptr_t before_dlsym(void) {
   int saved = errno;
-  if (!self.busy && tracking()) {
-    modules_scan(false);
+  // Taking a handle from inside a load would run the remaining constructors out of turn. The helper waits instead.
+  if (!self.busy && !self.scanning && tracking() && libraries_changed() && !loader_is_calling()) {
+    modules_scan(IF_CHANGED);
   }
   errno = saved;
   return LOAD(real[F_dlsym]);
@@ -300,11 +341,11 @@ void modules_start(void) {
   copy_text(state->owners[OWNER_RUNTIME].name, sizeof state->owners[0].name, "libc and libstdc++");
   copy_text(state->owners[OWNER_OTHERS].name, sizeof state->owners[0].name, "other libraries");
   state_own(__ehdr_start, (size_t)(_end - __ehdr_start));
-  pthread_mutex_lock(&tables);
+  bool was_busy = lock();
   loaded_count = 0;
   modules_used = 1;
   owners_used = FIRST_LIBRARY;
-  pthread_mutex_unlock(&tables);
+  unlock(was_busy);
   STORE(loads_seen, 0);
 }
 
@@ -325,11 +366,11 @@ void modules_stop(void) {
 // The exported symbol of a native frame, if it has one.
 void module_symbol(uint64_t key, char *name, size_t size) {
   uintptr_t address = 0;
-  pthread_mutex_lock(&tables);
+  bool was_busy = lock();
   for (unsigned i = 0; i < loaded_count; i++) {
     address = loaded[i].module == key >> 48 ? loaded[i].base + (key & FRAME_ADDRESS) : address;
   }
-  pthread_mutex_unlock(&tables);
+  unlock(was_busy);
   Dl_info info;
   size_t length = 0;
   if (key >> 48 < MAX_MODULES - 1 && dladdr((void *)address, &info) != 0 && info.dli_sname != NULL) {

@@ -33,7 +33,8 @@ bool same_module(uintptr_t a, uintptr_t b);
 bool allocator_is_glibc(void);
 bool in_runtime(uintptr_t address);
 bool in_tracker(uintptr_t address);
-bool modules_scan(bool again);
+enum scope { IF_CHANGED, UNFINISHED, ALL };
+bool modules_scan(enum scope scope);
 void modules_start(void);
 void modules_stop(void);
 bool module_at(uintptr_t address, struct loaded *found);
@@ -41,7 +42,8 @@ void module_symbol(uint64_t key, char *name, size_t size);
 
 // slots.c
 bool slots_allocate(const struct library *library);
-void slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch);
+void slots_survey(const struct library *library);
+bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch);
 void slots_restore(const struct library *library);
 
 // cfi.c: how to get from a frame to its caller's. Offsets are from the caller's stack pointer.

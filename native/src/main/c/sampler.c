@@ -2,14 +2,16 @@
 //
 // A thread offers one block in every SAMPLE_INTERVAL bytes. The offer is taken with a chance of 2^-shift, and then
 // weighs that many times more, so the estimate is unbiased whatever the shift. There is a shift for each bucket of
-// calling instruction and size. It rises while the bucket's samples are freed again, which makes their unwinding a
-// waste: code that churns costs little, and takes no precision from code that keeps what it allocates.
+// stack signature and size. It rises while the bucket's samples are freed again, which makes their unwinding a waste:
+// code that churns costs little, and takes no precision from code that keeps what it allocates.
 #include "tracker.h"
 
 enum {
-  BUCKETS = 1024,
+  BUCKET_BITS = 12,
+  BUCKETS = 1 << BUCKET_BITS,
   MAX_SHIFT = 16,
-  WASTE_PER_TICK = 48,  // in all buckets together
+  WASTE_PER_TICK = 32,  // in all buckets together
+  LEAST_ALLOWANCE = 4,
   // Each this many live samples in a bucket halve its rate, as they do for all once the table is crowded.
   SAMPLES_PER_SHIFT = 4096,
   SAMPLE_BITS = 16,
@@ -27,25 +29,27 @@ struct bucket {
 };
 
 struct sample {
-  uintptr_t block;
+  uint64_t block : 48;
+  uint64_t bucket : BUCKET_BITS;
   uint64_t weight : 41;
   uint64_t site : 13;
-  uint64_t bucket : 10;
+  uint64_t shift : 5;
 };
 
 static struct bucket buckets[BUCKETS];
 static struct sample samples[1 << SAMPLE_BITS] __attribute__((aligned(PAGE)));
 static unsigned live_samples;
 static unsigned allowance;
+static unsigned ticks_left;
 static int64_t heights[MAX_OWNERS];
 
 static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
 
 static int64_t held(unsigned owner) { return LOAD(state->owners[owner].live) + LOAD(state->owners[owner].mapped); }
 
-unsigned sampler_bucket(unsigned owner, uintptr_t caller, size_t size) {
+unsigned sampler_bucket(unsigned owner, size_t size) {
   uint64_t magnitude = (uint64_t)__builtin_clzl(size | 1);
-  return (unsigned)spread(caller << 13 | magnitude << 7 | owner, 10);
+  return (unsigned)spread(unwind_signature() * 8191 + (magnitude << 7 | owner), BUCKET_BITS);
 }
 
 static bool climbing(unsigned owner, size_t size) {
@@ -70,12 +74,12 @@ int sampler_draw(unsigned bucket, unsigned owner, size_t size) {
   return next_random() % (1U << shift) == 0 ? (int)shift : -1;
 }
 
-// With `tables` held.
-void sampler_wasted(unsigned index) {
+// With `tables` held. A sample that was taken at a higher rate than the present one says nothing against that.
+void sampler_wasted(unsigned index, unsigned shift) {
   struct bucket *bucket = &buckets[index % BUCKETS];
-  if (++bucket->wasted > allowance && bucket->shift < MAX_SHIFT) {
+  if (shift >= bucket->shift && ++bucket->wasted > allowance && bucket->shift < MAX_SHIFT) {
     STORE(bucket->shift, (uint16_t)(bucket->shift + 1));
-    bucket->wasted = (uint16_t)(allowance / 2);
+    bucket->wasted = (uint16_t)(allowance / 2 + 1);
   }
 }
 
@@ -117,19 +121,20 @@ static void account(const struct sample *sample, size_t size, int sign) {
   ADD(live_samples, (unsigned)sign);
 }
 
-static __attribute__((noinline)) bool take(void *block, size_t size, unsigned owner, unsigned bucket, uint64_t weight) {
+static __attribute__((noinline)) bool take(void *block, size_t size, unsigned owner, unsigned bucket, uint64_t weight,
+                                           unsigned shift) {
   struct stack stack;
   stack_capture(&stack);
   pthread_mutex_lock(&tables);
   struct sample *sample = find(block, 0);
   struct site *site = sample == NULL ? NULL : site_for(&stack, owner, MALLOCED);
   if (site != NULL) {
-    weight = weight < 1ULL << 40 ? weight : 1ULL << 40;
-    *sample = (struct sample){(uintptr_t)block, weight, (uint64_t)(site - state->sites), bucket};
+    weight = weight < 1ULL << (40 - shift) ? weight << shift : 1ULL << 40;
+    *sample = (struct sample){(uintptr_t)block, bucket, weight, (uint64_t)(site - state->sites), shift};
     account(sample, size, 1);
   } else {
     // A full table must not make every offer cost an unwinding.
-    sampler_wasted(bucket);
+    sampler_wasted(bucket, shift);
     if (sample == NULL) {
       lose(LOST_STACKS);
     }
@@ -138,14 +143,14 @@ static __attribute__((noinline)) bool take(void *block, size_t size, unsigned ow
   return site != NULL;
 }
 
-bool sample_block(void *block, size_t size, unsigned owner, uintptr_t caller) {
+bool sample_block(void *block, size_t size, unsigned owner) {
   uint64_t weight = offer(size);
   if (weight == 0 || !enter()) {
     return false;
   }
-  unsigned bucket = sampler_bucket(owner, caller, size);
+  unsigned bucket = sampler_bucket(owner, size);
   int shift = sampler_draw(bucket, owner, size);
-  bool taken = shift >= 0 && take(block, size, owner, bucket, weight << shift);
+  bool taken = shift >= 0 && take(block, size, owner, bucket, weight, (unsigned)shift);
   leave();
   return taken;
 }
@@ -156,7 +161,7 @@ void unsample_block(void *block, size_t size) {
     struct sample *sample = find(block, (uintptr_t)block);
     if (sample != NULL) {
       account(sample, size, -1);
-      sampler_wasted(sample->bucket);
+      sampler_wasted(sample->bucket, sample->shift);
       sample->block = 0;
     }
     pthread_mutex_unlock(&tables);
@@ -164,18 +169,25 @@ void unsample_block(void *block, size_t size) {
   }
 }
 
-void sampler_tick(void) {
+// Shares the waste out among the buckets that make it. With many of them, each one's share has to last several ticks.
+static unsigned share_out(void) {
   pthread_mutex_lock(&tables);
   unsigned hot = 1;
   for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
-    if (bucket->shift > 0 && bucket->wasted <= allowance / 4) {
+    hot += bucket->shift > 0 || bucket->wasted > 0;
+    if (bucket->shift > 0 && bucket->wasted <= allowance / 2) {
       STORE(bucket->shift, (uint16_t)(bucket->shift - 1));
     }
-    hot += bucket->shift > 0;
     bucket->wasted = 0;
   }
-  allowance = 2 + WASTE_PER_TICK / hot;
+  unsigned ticks = 1 + hot * LEAST_ALLOWANCE / WASTE_PER_TICK;
+  allowance = WASTE_PER_TICK * ticks / hot;
   pthread_mutex_unlock(&tables);
+  return ticks;
+}
+
+void sampler_tick(void) {
+  ticks_left = ticks_left > 1 ? ticks_left - 1 : share_out();
   for (unsigned owner = 1; owner < MAX_OWNERS; owner++) {
     int64_t above = LOAD(heights[owner]) - held(owner);
     ADD(heights[owner], above > 0 ? -above / 8 : 0);
@@ -194,4 +206,5 @@ void sampler_reset(void) {
   }
   STORE(live_samples, 0);
   allowance = WASTE_PER_TICK;
+  ticks_left = 0;
 }

@@ -15,6 +15,7 @@ uintptr_t real[FUNCTION_COUNT];
 bool calls_malloc[FUNCTION_COUNT];
 
 static const char *const names[] = {FUNCTIONS(NAME, )};
+static bool other_operators;
 static pthread_mutex_t protection = PTHREAD_MUTEX_INITIALIZER;
 
 struct slot {
@@ -80,6 +81,14 @@ static enum function function_named(const char *name) {
   return function;
 }
 
+static bool is_hook(enum function function, uintptr_t address) {
+  bool found = false;
+  for (unsigned owner = 0; owner < MAX_OWNERS && in_tracker(address); owner++) {
+    found |= hook_for(function, owner) == address;
+  }
+  return found;
+}
+
 // The library's own code reads its slots while we do, as it does while the loader binds them.
 __attribute__((no_sanitize("thread"))) static bool next_slot(struct slots *slots, struct slot *slot) {
   while (slots->left[0] + slots->left[1] > 0) {
@@ -97,7 +106,8 @@ __attribute__((no_sanitize("thread"))) static bool next_slot(struct slots *slots
         slot->lazy = type == RELOCATION_CALL && within(slots->library->span, slot->value) &&
                      slot->value != slots->library->base + symbol->st_value;
         // A pointer in data may have been set to anything since.
-        if (type != RELOCATION_DATA || slot->value == LOAD(real[slot->function]) || in_tracker(slot->value)) {
+        if (type != RELOCATION_DATA || slot->value == LOAD(real[slot->function]) ||
+            is_hook(slot->function, slot->value)) {
           return true;
         }
       }
@@ -150,46 +160,70 @@ bool slots_allocate(const struct library *library) {
   return false;
 }
 
-// Whether the library is bound to an allocator of its own, or to another tool's hooks. Mixing those would crash it.
-static bool foreign(const struct library *library) {
-  bool found = false;
+// What the library and its dependencies define, if that is neither the runtime's nor the process's allocator's.
+static bool brings_its_own(const struct library *library, enum function function) {
+  uintptr_t local = (uintptr_t)dlsym(library->handle, names[function]);
+  return local != 0 && !in_runtime(local) && !same_module(local, (uintptr_t)malloc);
+}
+
+// Call this on all new libraries before patching any: one with operators of its own gives them to its dependencies too.
+void slots_survey(const struct library *library) {
+  if (!LOAD(other_operators) && (brings_its_own(library, F__Znwm) || brings_its_own(library, F__ZdlPv))) {
+    STORE(other_operators, true);
+  }
+}
+
+// The lowest function that the library has bound to something else than the process uses, or FUNCTION_COUNT.
+static enum function first_foreign(const struct library *library) {
+  enum function first = FUNCTION_COUNT;
   struct slots slots = slots_of(library);
   struct slot slot;
   while (next_slot(&slots, &slot)) {
     find_real(library, slot.function);
-    found |=
-        slot.function <= F_free && !slot.lazy && slot.value != LOAD(real[slot.function]) && !in_tracker(slot.value);
+    uintptr_t target = LOAD(real[slot.function]);
+    if (!slot.lazy && target != 0 && slot.value != target && !in_tracker(slot.value) && slot.function < first) {
+      first = slot.function;
+    }
   }
-  return found;
+  return first;
 }
 
-// An unbound slot goes where the loader would send it, which for the C++ operators depends on the library's scope.
+// Whether the loader is sure to bind a slot to the real function. It searches scopes that cannot be seen from here.
 static bool would_bind_to_real(const struct library *library, enum function function) {
   void *global = dlsym(RTLD_DEFAULT, names[function]);
-  return (uintptr_t)(global != NULL ? global : dlsym(library->handle, names[function])) == LOAD(real[function]);
+  return (uintptr_t)(global != NULL ? global : dlsym(library->handle, names[function])) == LOAD(real[function]) &&
+         !brings_its_own(library, function) && !(LOAD(calls_malloc[function]) && LOAD(other_operators));
 }
 
-void slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch) {
-  if (foreign(library)) {
+// Returns false if a slot had to be left for the loader to bind.
+bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch) {
+  // Mixing two allocators, or our hooks with another tool's, would crash the library.
+  enum function foreign = first_foreign(library);
+  if (foreign <= F_free) {
     lose(LOST_LIBRARIES);
-    return;
+    return true;
   }
+  bool finished = true;
   struct slots slots = slots_of(library);
   struct slot slot;
   while (next_slot(&slots, &slot)) {
     uintptr_t target = ACQUIRE(real[slot.function]);
-    uintptr_t hook = hook_for(slot.function, owner);
-    bool ours =
-        slot.value == target || in_tracker(slot.value) || (slot.lazy && would_bind_to_real(library, slot.function));
     // Inside the runtime, a wrapper adds nothing to the hook on malloc.
-    if (target != 0 && ours && slot.value != hook && !(owner == OWNER_RUNTIME && LOAD(calls_malloc[slot.function]))) {
+    if (target == 0 || (owner == OWNER_RUNTIME && LOAD(calls_malloc[slot.function]))) {
+      continue;
+    }
+    bool doubtful = slot.function >= F__Znwm && frees_or_allocates(slot.function) && frees_or_allocates(foreign);
+    if (slot.value == target || (slot.lazy && !doubtful && would_bind_to_real(library, slot.function))) {
       pthread_mutex_lock(&protection);
       if (LOAD(epoch) == for_epoch) {
-        store(library, slot, hook);
+        store(library, slot, hook_for(slot.function, owner));
       }
       pthread_mutex_unlock(&protection);
+    } else if (slot.lazy) {
+      finished = false;
     }
   }
+  return finished;
 }
 
 // A slot that was unbound comes back bound, to the allocator that its blocks are from.

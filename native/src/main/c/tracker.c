@@ -77,7 +77,8 @@ static void clean_up(void) {
 
 static void *run_helper(__attribute__((unused)) void *nothing) {
   prctl(PR_SET_NAME, "tidemark-helper");
-  uint64_t settled = millis(CLOCK_MONOTONIC) + SETTLE_MILLIS;
+  uint64_t next_check = millis(CLOCK_MONOTONIC) + SETTLE_MILLIS;
+  bool settled = false;
   uint64_t last_tick = 0;
   while (tracking()) {
     bool in_jvm = java_join();
@@ -85,9 +86,12 @@ static void *run_helper(__attribute__((unused)) void *nothing) {
     uint64_t now = millis(CLOCK_MONOTONIC);
     if (now - last_tick >= TICK_MILLIS / 2) {
       last_tick = now;
-      // The loader may have been binding a slot while it was patched, so all are checked again a little later.
-      bool again = now >= settled;
-      settled = modules_scan(again) ? now + SETTLE_MILLIS : again ? UINT64_MAX : settled;
+      // The loader may have been binding a slot while it was patched, so all are checked again a little later. Those
+      // that had to be left to it are checked from then on.
+      enum scope scope = now < next_check ? IF_CHANGED : settled ? UNFINISHED : ALL;
+      bool changed = modules_scan(scope);
+      next_check = changed || scope != IF_CHANGED ? now + SETTLE_MILLIS : next_check;
+      settled = !changed && (settled || scope == ALL);
       if (in_jvm) {
         java_read_figures();
       }
@@ -153,7 +157,7 @@ static enum outcome start(const struct options *options) {
   modules_start();
   PUBLISH(state->header.status, RUNNING);
   PUBLISH(epoch, LOAD(epoch) + 1);
-  modules_scan(true);
+  modules_scan(ALL);
 
   pthread_t helper;
   bool has_clock = start_thread(&clock_thread, run_clock);

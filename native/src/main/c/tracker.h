@@ -35,6 +35,7 @@ struct thread {
   uint32_t slow_calls;
   uint8_t asker;  // the owner on whose behalf the C or C++ runtime is about to allocate
   bool counting_down;
+  bool scanning;
   bool busy;
 };
 extern _Thread_local struct thread self __attribute__((tls_model("initial-exec")));
@@ -93,10 +94,10 @@ void counters_tick(int64_t live[MAX_OWNERS]);
 
 // sampler.c
 enum { SAMPLE_INTERVAL = 128 << 10 };
-unsigned sampler_bucket(unsigned owner, uintptr_t caller, size_t size);
+unsigned sampler_bucket(unsigned owner, size_t size);
 int sampler_draw(unsigned bucket, unsigned owner, size_t size);
-void sampler_wasted(unsigned bucket);
-bool sample_block(void *block, size_t size, unsigned owner, uintptr_t caller);
+void sampler_wasted(unsigned bucket, unsigned shift);
+bool sample_block(void *block, size_t size, unsigned owner);
 void unsample_block(void *block, size_t size);
 void sampler_tick(void);
 void sampler_reset(void);
@@ -115,6 +116,8 @@ void sites_reset(void);
 // unwind.c
 unsigned unwind_owner(void);
 bool unwind_stack(struct stack *stack, unsigned most);
+uint64_t unwind_signature(void);
+unsigned unwind_addresses(uintptr_t *addresses, unsigned most);
 void unwind_reset(void);
 
 // mappings.c

@@ -2,7 +2,7 @@
 #include "arch.h"
 #include "modules.h"
 
-enum { CACHE_BITS = 12, MAX_STEPS = 256, MAX_FRAME = 4 << 20, MAX_SAVED = 4096 };
+enum { CACHE_BITS = 12, MAX_STEPS = 256, SIGNATURE_STEPS = 10, MAX_FRAME = 4 << 20, MAX_SAVED = 4096 };
 
 union step {
   struct {
@@ -120,6 +120,39 @@ __attribute__((noinline)) bool unwind_stack(struct stack *stack, unsigned most) 
     }
   }
   return false;
+}
+
+// Tells most stacks apart at a fraction of the cost of recording one: by the nearest native frames, by the Java code
+// that called them, and for the rest by how deep the stack is.
+__attribute__((noinline)) uint64_t unwind_signature(void) {
+  struct registers at = CALLER_REGISTERS();
+  // A thread's own variables lie at the top of its stack.
+  uint64_t signature = (uintptr_t)&self - at.sp;
+  for (unsigned steps = 0; steps < SIGNATURE_STEPS; steps++) {
+    uint64_t key;
+    union step step = look_up(at.pc, &key);
+    signature = signature * 31 + at.pc;
+    // HotSpot's code keeps a frame pointer around a native call.
+    if (step.bits == 0) {
+      step = (union step){.base = BASE_FP, .size = 2, .fp_below = 2, .pc_below = 1};
+      return at.fp - at.sp < PAGE && go_up(&at, step) ? signature * 31 + at.pc : signature;
+    }
+    if (!go_up(&at, step)) {
+      break;
+    }
+  }
+  return signature;
+}
+
+// The return addresses, up to and with the first that cannot be followed.
+__attribute__((noinline)) unsigned unwind_addresses(uintptr_t *addresses, unsigned most) {
+  struct registers at = CALLER_REGISTERS();
+  unsigned count = 0;
+  uint64_t key;
+  do {
+    addresses[count++] = at.pc;
+  } while (count < most && go_up(&at, look_up(at.pc, &key)));
+  return count;
 }
 
 void unwind_reset(void) { drop_pages(cache, sizeof cache); }

@@ -130,13 +130,15 @@ void estimates_a_site_beside_churn(void) {
     void **blocks = calloc(count, sizeof *blocks);
     size_t bytes = 0;
     for (size_t j = 0; j < count; j++) {
-      worker->release(0, worker->allocate(0, sizes[i]));
+      for (size_t churn = 0; churn < (sizes[i] == 3000 ? 50 : 1); churn++) {
+        worker->release(NEW, worker->allocate(NEW, sizes[i]));
+      }
       bytes += malloc_usable_size(blocks[j] = worker->elsewhere(sizes[i]));
     }
     CHECK_NEAR(in_sites(the_worker(), MALLOCED, false).bytes, bytes, bytes / 4);
     CHECK_NEAR(in_sites(the_worker(), MALLOCED, false).blocks, count, count / 3);
     for (size_t j = 0; j < count; j++) {
-      worker->release(0, blocks[j]);
+      worker->release(NEW, blocks[j]);
     }
     free(blocks);
   }

@@ -40,6 +40,8 @@ void estimates_a_site_beside_churn(void);
 void follows_mappings_like_a_page_table(void);
 void follows_mremap(void);
 void counts_what_a_full_table_drops(void);
+void keeps_a_pointer_that_the_library_changed(void);
+void keeps_the_order_of_constructors_and_the_binding_of_operators(void);
 void survives_fork(void);
 void survives_loading_and_unloading(void);
 void stops_and_starts_under_load(void);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "modules.h"
 
 static bool finished;
 static pthread_t churners[2];
@@ -102,4 +103,27 @@ void keeps_the_scope_of_dlsym_and_exceptions(void) {
     CHECK_EQUAL(live_bytes(the_worker()), malloc_usable_size(block));
     worker->release(0, block);
   }
+}
+
+void keeps_a_pointer_that_the_library_changed(void) {
+  worker->point_at_valloc(true);
+  modules_scan(ALL);
+  for (int stopped = 0; stopped < 2; stopped++) {
+    void *blocks[] = {worker->allocate(THROUGH_POINTER, 100), worker->allocate(THROUGH_POINTER, 100)};
+    CHECK_EQUAL(((uintptr_t)blocks[0] | (uintptr_t)blocks[1]) % PAGE, 0);
+    worker->release(0, blocks[0]);
+    worker->release(0, blocks[1]);
+    tracker_stop();
+  }
+  worker->point_at_valloc(false);
+}
+
+void keeps_the_order_of_constructors_and_the_binding_of_operators(void) {
+  void *outer = dlopen("./libouter.so", RTLD_LAZY);
+  CHECK(outer != NULL);
+  modules_scan(ALL);
+  CHECK(((bool (*)(void))dlsym(outer, "constructed_in_order"))());
+  // An allocator's operators are global, and come first.
+  bool global = dlsym(RTLD_DEFAULT, "_Znwm") != NULL;
+  CHECK_EQUAL(((bool (*)(void))dlsym(outer, "dependency_uses_our_new"))(), !global);
 }

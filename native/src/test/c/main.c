@@ -83,13 +83,21 @@ int main(void) {
     const char *name;
     void (*run)(void);
   } tests[] = {
-      TEST(counts_every_function_exactly),           TEST(follows_realloc),
-      TEST(counts_frees_across_threads_that_exit),   TEST(keeps_the_peak_of_a_spike),
-      TEST(tells_earlier_blocks_and_missed_frees),   TEST(estimates_a_site_beside_churn),
-      TEST(follows_mappings_like_a_page_table),      TEST(follows_mremap),
-      TEST(counts_what_a_full_table_drops),          TEST(survives_fork),
-      TEST(survives_loading_and_unloading),          TEST(stops_and_starts_under_load),
+      TEST(counts_every_function_exactly),
+      TEST(follows_realloc),
+      TEST(counts_frees_across_threads_that_exit),
+      TEST(keeps_the_peak_of_a_spike),
+      TEST(tells_earlier_blocks_and_missed_frees),
+      TEST(estimates_a_site_beside_churn),
+      TEST(follows_mappings_like_a_page_table),
+      TEST(follows_mremap),
+      TEST(counts_what_a_full_table_drops),
+      TEST(survives_fork),
+      TEST(survives_loading_and_unloading),
+      TEST(stops_and_starts_under_load),
       TEST(keeps_the_scope_of_dlsym_and_exceptions),
+      TEST(keeps_a_pointer_that_the_library_changed),
+      TEST(keeps_the_order_of_constructors_and_the_binding_of_operators),
   };
   void *handle;
   worker = load_worker("./libworker.so", &handle);

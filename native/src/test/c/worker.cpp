@@ -12,8 +12,6 @@
 
 namespace {
 
-enum { NEW = 8, NEW_ARRAY, NEW_NOTHROW, NEW_ALIGNED, THROUGH_POINTER, DIRECTORY };
-
 constexpr std::align_val_t ALIGNED{64};
 
 // Relocated as data, as in libraries that let their allocator be replaced.
@@ -80,7 +78,7 @@ void release(int way, void *block) {
 }
 
 void *elsewhere(size_t size) {
-  void *block = malloc(size);
+  void *block = operator new(size);
   __asm__ volatile("" : "+r"(block));
   return block;
 }
@@ -114,4 +112,5 @@ extern "C" const struct worker worker_functions = {
     [] { return reinterpret_cast<void *>(malloc); },
     find,
     throws,
+    [](bool aligned) { malloc_pointer = aligned ? valloc : malloc; },
 };

@@ -64,8 +64,7 @@ final class HighMarkFindings {
                 max + rest - limit,
                 "With a full heap this JVM needs " + Sizes.of(max + rest) + ", and the limit was " + Sizes.of(limit)
                         + ".",
-                List.of("Maximum heap " + Sizes.of(max) + " + rest of the JVM " + Sizes.of(rest) + ". " + Sizes.of(heap)
-                        + " of the heap was resident. Garbage alone can do that; no leak is needed."),
+                List.of("Maximum heap " + Sizes.of(max) + " + rest of the JVM " + Sizes.of(rest) + ". " + Sizes.of(Math.min(heap, max)) + " of the heap was resident. Garbage alone can do that; no leak is needed."),
                 List.of("Fix: " + (fits >= 32 ? "-Xmx" + fits + "m, if the live data fits in that, or " : "")
                         + "a limit of " + Sizes.of(Sizes.alignUp((max + rest) / 19 * 20, 16 * MIB)) + ".")));
     }

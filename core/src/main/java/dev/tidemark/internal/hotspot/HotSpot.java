@@ -40,6 +40,7 @@ public final class HotSpot {
     /** Below this, class loaders explain too little to be worth counting. */
     private static final long METASPACE_WORTH_A_COUNT = 32 * MIB;
 
+    private static final int COLLECTION_TRIES = 20;
     private static final Duration LONG_PATIENCE = Duration.ofSeconds(60);
     private static final Pattern HISTOGRAM_ROW = Pattern.compile(" *\\d+: +(\\d{1,18}) +\\d+ +([^\\[ ]\\S*).*");
     private static final Pattern VERSION = Pattern.compile("(?:1\\.)?(\\d{1,3}).*");
@@ -283,8 +284,13 @@ public final class HotSpot {
 
     /** Runs a full collection, by way of a histogram where {@code GC.run} is refused. False if none ran. */
     public boolean collect() {
-        commands.run("GC.run", LONG_PATIENCE, line -> false);
-        if (!collectedSinceOpened().orElse(!flags.on("DisableExplicitGC"))) {
+        boolean collected = false;
+        // A request is dropped while a thread is in a JNI critical region, as zlib's callers often are.
+        for (int tries = 0; tries < COLLECTION_TRIES && !collected; tries++) {
+            commands.run("GC.run", LONG_PATIENCE, line -> false);
+            collected = collectedSinceOpened().orElse(!flags.on("DisableExplicitGC"));
+        }
+        if (!collected) {
             commands.run("GC.class_histogram", LONG_PATIENCE, line -> false);
         }
         return commands.closed().isEmpty() && collectedSinceOpened().orElse(true);

@@ -214,7 +214,7 @@ public final class LeakWatch {
             HotSpot jvm = target.hotSpot(true).orElse(null);
             boolean collected = jvm != null && jvm.collect();
             if (jvm != null && !collected) {
-                notes.add("--gc ran no collection, since " + jvm.attachClosed().orElse("the JVM's flags forbid it")
+                notes.add("--gc ran no collection, since " + jvm.attachClosed().orElse("the JVM refused")
                         + ". A leak may only be waiting for one.");
             }
             return collected;

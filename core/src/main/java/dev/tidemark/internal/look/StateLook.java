@@ -44,15 +44,23 @@ public final class StateLook {
             Tracking tracking = withTrueStatus(state);
             List<String> notes = new ArrayList<>(state.damage().stream().toList());
             notes.addAll(tracking.lossNotes());
+            Optional<SavedMappings> mappings = state.mappings();
+            if (mappings.filter(StateLook::heapMappedAgain).isPresent()) {
+                notes.add("This ZGC maps its heap three times, so RSS and the ledger count its pages up to three times.");
+            }
             List<Tick> timeline = state.timeline();
             return new Postmortem(
                     new Symbols(Path::of).name(tracking),
                     timeline,
-                    state.mappings()
-                            .map(saved -> highMark(saved, tracking, timeline))
+                    mappings.map(saved -> highMark(saved, tracking, timeline))
                             .orElse(null),
                     notes);
         }
+    }
+
+    private static boolean heapMappedAgain(SavedMappings saved) {
+        List<Long> offsets = saved.space().mappings().stream().filter(Mapping::zgcHeap).map(Mapping::offset).toList();
+        return Set.copyOf(offsets).size() < offsets.size();
     }
 
     /** Only a heartbeat tells a running process from a killed one: its pid means nothing on another machine. */

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
  */
 final class Calibration {
     /** A shortfall beyond this many standard errors belongs to sites that were never sampled. */
-    private static final double MAX_RAISE = 1;
+    private static final double MAX_RAISE = 2;
 
     private static final int MAX_ROUNDS = 8;
 

@@ -28,7 +28,7 @@ class CalibrationTest {
     @Test
     void aSmallSiteDoesNotGetWhatWasNeverSampled() {
         assertThat(Calibration.fit(List.of(new Calibration.Estimate(128 * KIB, Math.pow(128 * KIB, 2))), GIB))
-                .containsExactly(256 * KIB);
+                .containsExactly(384 * KIB);
     }
 
     @Property(seed = "1", tries = 500)
