@@ -12,6 +12,10 @@ enum {
   MAX_SHIFT = 16,
   WASTE_PER_TICK = 32,  // in all buckets together
   LEAST_ALLOWANCE = 4,
+  // A leak on a busy path is only found among the samples that are wasted, so more are while an owner sets records.
+  WASTE_WHEN_ALERT = 320,
+  NEW_RECORD = 512 << 10,
+  ALERT_TICKS = 5,
   // Each this many live samples in a bucket halve its rate, as they do for all once the table is crowded.
   SAMPLES_PER_SHIFT = 4096,
   SAMPLE_BITS = 16,
@@ -41,6 +45,8 @@ static struct sample samples[1 << SAMPLE_BITS] __attribute__((aligned(PAGE)));
 static unsigned live_samples;
 static unsigned allowance;
 static unsigned ticks_left;
+static unsigned alert_ticks;
+static int64_t records[MAX_OWNERS];
 static int64_t heights[MAX_OWNERS];
 
 static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
@@ -170,7 +176,7 @@ void unsample_block(void *block, size_t size) {
 }
 
 // Shares the waste out among the buckets that make it. With many of them, each one's share has to last several ticks.
-static unsigned share_out(void) {
+static unsigned share_out(unsigned waste) {
   pthread_mutex_lock(&tables);
   unsigned hot = 1;
   for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
@@ -180,15 +186,20 @@ static unsigned share_out(void) {
     }
     bucket->wasted = 0;
   }
-  unsigned ticks = 1 + hot * LEAST_ALLOWANCE / WASTE_PER_TICK;
-  allowance = WASTE_PER_TICK * ticks / hot;
+  unsigned ticks = 1 + hot * LEAST_ALLOWANCE / waste;
+  allowance = waste * ticks / hot;
   pthread_mutex_unlock(&tables);
   return ticks;
 }
 
 void sampler_tick(void) {
-  ticks_left = ticks_left > 1 ? ticks_left - 1 : share_out();
+  ticks_left = ticks_left > 1 ? ticks_left - 1 : share_out(alert_ticks > 0 ? WASTE_WHEN_ALERT : WASTE_PER_TICK);
+  alert_ticks -= alert_ticks > 0;
   for (unsigned owner = 1; owner < MAX_OWNERS; owner++) {
+    if (LOAD(state->owners[owner].live) > records[owner] + NEW_RECORD) {
+      records[owner] = LOAD(state->owners[owner].live);
+      alert_ticks = ALERT_TICKS;
+    }
     int64_t above = LOAD(heights[owner]) - held(owner);
     ADD(heights[owner], above > 0 ? -above / 8 : 0);
   }
@@ -203,6 +214,7 @@ void sampler_reset(void) {
   }
   for (unsigned owner = 0; owner < MAX_OWNERS; owner++) {
     STORE(heights[owner], 0);
+    records[owner] = 0;
   }
   STORE(live_samples, 0);
   allowance = WASTE_PER_TICK;

@@ -136,6 +136,14 @@ JNIEXPORT jlong STEP(replace)(JNI_PARAMETERS, jint count) {
   return 0;
 }
 
+JNIEXPORT jlong STEP(leakRarely)(JNI_PARAMETERS, jint count, jint size) {
+  for (volatile int left = count; left > 0; left--) {
+    sink = malloc((size_t)size);
+    free(left == 1 ? NULL : sink);
+  }
+  return size;
+}
+
 JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {
   long memory = syscall(SYS_mmap, NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
   sink = memset((void *)memory, 0x5a, (size_t)size);

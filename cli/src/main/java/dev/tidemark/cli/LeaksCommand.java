@@ -108,6 +108,7 @@ final class LeaksCommand implements Callable<Integer> {
                 watch,
                 findings,
                 LeakFindings.tooShort(watch),
+                LeakFindings.unclear(watch),
                 LeakFindings.LEAST_GROWTH,
                 Forecast.untilLimit(watch, findings).orElse(null));
         PrintWriter out = spec.commandLine().getOut();

@@ -186,7 +186,7 @@ class LeaksTest {
 
     @ParameterizedTest
     @CsvSource({
-        "loaders 5 kept, metaspace, Loaders$RequestLoader, unloaded",
+        "loaders 20 kept, metaspace, Loaders$RequestLoader, unloaded",
         "executors 1 kept, pool-*-thread-*, resident stack, shut each one down",
         "map-deleted FOLDER 4 kept, segment-*.idx, deleted files, vm.max_map_count",
         "descriptors 2 kept, file descriptors, /dev/null, ulimit -n",
@@ -222,7 +222,7 @@ class LeaksTest {
             assertThat(Run.tidemark("leaks", child.pid(), "--for", "2s", "--gc", "--fail-on", "leak,suspect")
                             .succeeded()
                             .out())
-                    .contains("No leak seen.", "before the tracker came", "A leak slower than");
+                    .contains("No leak seen.", "before the tracker came", "is slower than");
         }
     }
 
@@ -256,6 +256,29 @@ class LeaksTest {
             child.step("times", millis, times, "hold", blocks, 25_000);
             leaks.await("No leak seen");
             assertThat(leaks.await("CACHE")).contains(words, "libplanted.so");
+        }
+    }
+
+    @Test
+    void aRareLeakOnABusyPathIsALeakOfItsOwnerWithOrWithoutAStack() {
+        Path state = folder.resolve("state");
+        try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
+            Look look = repeat(child, 5, "rarely 20000 30000");
+            assertThat(leak(look)).contains("libplanted.so");
+            assertThat(look.finding("leak").number("/bytes"))
+                    .isCloseTo(look.number("/end/native") - look.number("/start/native"), withinPercentage(25));
+        }
+    }
+
+    @Test
+    void aLateRiseIsTooLittleToGoOn() {
+        try (Child child = Child.start(Jdk.current());
+                Child leaks = Child.launch(
+                        List.of(Checkout.LAUNCHER.toString(), "leaks", String.valueOf(child.pid()), "--for", "6s"),
+                        Map.of())) {
+            leaks.await("4 s");
+            child.step("every", 300, "hold", 1, MIB);
+            assertThat(leaks.await("Too little to go on")).contains("libplanted.so rose by");
         }
     }
 

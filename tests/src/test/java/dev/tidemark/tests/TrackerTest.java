@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -183,6 +184,21 @@ class TrackerTest {
                 .isEqualTo(3);
         assertThat(Run.tidemark("report", state()).out())
                 .contains("Died abruptly", "LEAK", "Owners", "Stacks", "Time", "Near the highest RSS");
+    }
+
+    @Test
+    void theLastRampOfASawtoothIsNoLeak() {
+        try (Child child = Child.start(Jdk.current(), "-XX:MaxDirectMemorySize=100m", Tools.tracking(state()))) {
+            child.step("direct", 90, "dropped");
+            LockSupport.parkNanos(300_000_000);
+            child.step("gc");
+            child.step("times", 50, 80, "direct", 1, "dropped");
+            Tools.await("it has risen again", () -> Look.by("report", state()).number("/direct/used") > 50 * MIB);
+            child.kill();
+        }
+        assertThat(Look.by("report", state()).verdicts())
+                .contains("awaiting-gc")
+                .doesNotContain("leak");
     }
 
     @Test

@@ -16,9 +16,11 @@ public final class LeaksText {
         Watch watch = answer.watch();
         List<List<String>> sections = new ArrayList<>(List.of(heading(watch, style), verdict(answer, style)));
         answer.findings().forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
-        sections.add(TrackingText.owners(watch.tracking(), style, all, "change", owner -> {
+        sections.add(TrackingText.owners(watch.tracking(), style, all, "net change", owner -> {
             long growth = owner.equals(watch.tracking().total())
-                    ? watch.end().nativeBytes() - watch.start().nativeBytes()
+                    ? watch.end().owners().keySet().stream()
+                            .mapToLong(answer::growth)
+                            .sum()
                     : answer.growth(owner.name());
             return (growth >= 0 ? "+" : "") + Sizes.mib(growth);
         }));
@@ -52,6 +54,12 @@ public final class LeaksText {
             return List.of(
                     style.paint(Style.RED, "The container's limit will be reached in about " + Sizes.span(left) + "."));
         }
+        if (!answer.leaks() && !answer.unclear().isEmpty()) {
+            return style.wrap(
+                    "",
+                    Style.plain("Too little to go on: " + String.join(", and ", answer.unclear())
+                            + ", but not steadily. Run it for longer."));
+        }
         return answer.leaks() ? List.of() : List.of(style.paint(Style.GREEN, "No leak seen."));
     }
 
@@ -84,7 +92,8 @@ public final class LeaksText {
                     + " 'tidemark jvm-options' tracks from the start.");
         }
         if (!answer.tooShort()) {
-            limits.add("A leak slower than " + Sizes.rate(answer.leastGrowth(), watch.span())
+            limits.add("A leak that comes in only a few bursts, or is slower than "
+                    + Sizes.rate(answer.leastGrowth(), watch.span())
                     + ", or twice that in direct buffers. A longer --for lowers this.");
         }
         limits.add(

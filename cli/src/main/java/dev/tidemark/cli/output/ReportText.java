@@ -28,7 +28,10 @@ public final class ReportText {
         Tracking tracking = state.tracking();
         List<List<String>> sections = new ArrayList<>(List.of(heading(state, style)));
         if (findings.isEmpty()) {
-            sections.add(List.of(style.paint(Style.GREEN, "Nothing stands out.")));
+            sections.add(List.of(
+                    state.timeline().isEmpty()
+                            ? "With no timeline, there is no telling what grew."
+                            : style.paint(Style.GREEN, "Nothing stands out.")));
         }
         findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
         sections.add(

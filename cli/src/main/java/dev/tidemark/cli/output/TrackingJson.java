@@ -40,6 +40,7 @@ public final class TrackingJson {
                 .put("limit", memory.limit())
                 .put("secondsToLimit", left == null ? null : seconds(left))
                 .put("tooShort", answer.tooShort())
+                .put("unclear", answer.unclear())
                 .put(
                         "smallestRate",
                         answer.tooShort()

@@ -85,7 +85,7 @@ final class TrackingText {
                     "",
                     Sizes.mib(holder.live()),
                     Sizes.mib(holder.atPeak()),
-                    holder.owner() + (internal ? ", for the JVM itself" : ""));
+                    holder.owner() + (internal ? ", for the JVM itself" : holder.hasStack() ? "" : ", not sampled"));
             Stream<Frame> nearest = Stream.concat(
                     frames.stream()
                             .filter(Frame.Java.class::isInstance)

@@ -35,6 +35,9 @@ final class BlockFindings {
     /** The chunks that HotSpot's compilers work in, without NMT's header and with it. */
     private static final Set<Long> ARENA_CHUNKS = Set.of(32_752L, 32_768L, 32_784L);
 
+    static final String REUSE_BUFFERS =
+            "Fix: reuse the buffers from ByteBuffer.allocateDirect, and set -XX:MaxDirectMemorySize so that a collection comes sooner.";
+
     private final Memory memory;
     private final Trend trend;
     private final BlockGroup group;
@@ -249,11 +252,10 @@ final class BlockFindings {
     }
 
     static List<String> directBufferAdvice(Memory memory) {
-        String fix =
-                "Fix: reuse the buffers from ByteBuffer.allocateDirect, and set -XX:MaxDirectMemorySize so that a collection comes sooner.";
+
         String flag =
                 "Flag: replace -XX:+DisableExplicitGC with -XX:+ExplicitGCInvokesConcurrent; it blocks the collection that allocateDirect asks for.";
-        return memory.has(Vm.Trait.EXPLICIT_GC_DISABLED) ? List.of(fix, flag) : List.of(fix);
+        return memory.has(Vm.Trait.EXPLICIT_GC_DISABLED) ? List.of(REUSE_BUFFERS, flag) : List.of(REUSE_BUFFERS);
     }
 
     /** Netty's chunks are 4 MiB from 4.1.76, and 16 MiB before. */

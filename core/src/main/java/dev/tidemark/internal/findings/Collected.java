@@ -56,6 +56,10 @@ final class Collected {
 
     /** Says that without {@code --gc}, a leak may be garbage. */
     static void doubt(Watch watch, List<String> evidence, List<String> advice) {
+        if (watch.sweepRefused()) {
+            evidence.add("The JVM ran no collection for --gc, so it may only be waiting for one.");
+            return;
+        }
         Long before = watch.start().collections();
         Long after = watch.end().collections();
         boolean none = before != null && before.equals(after);

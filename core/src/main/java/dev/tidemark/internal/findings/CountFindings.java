@@ -11,7 +11,6 @@ import dev.tidemark.internal.model.Vm;
 import dev.tidemark.internal.model.Watch;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,10 +44,10 @@ final class CountFindings {
             List<String> advice,
             boolean collectable) {}
 
-    /** By the row that each is about. Descriptors have none, and take that of the libraries. */
-    static Map<Kind, List<Finding>> of(Watch watch) {
+    /** By the row of the ledger that each is about. */
+    static Map<Kind, List<Finding>> byRow(Watch watch) {
         CountFindings counts = new CountFindings(watch);
-        return new EnumMap<>(Map.of(
+        return Map.of(
                 Kind.THREAD_STACKS, counts.judge(Pulse::threads, LEAST_THREADS, counts::threads),
                 Kind.METASPACE,
                         counts.judge(
@@ -59,8 +58,12 @@ final class CountFindings {
                         counts.judge(
                                 pulse -> pulse.mappings() - MAPPINGS_PER_THREAD * pulse.threads(),
                                 LEAST_MAPPINGS,
-                                counts::mappings),
-                Kind.LIBRARIES, counts.judge(Pulse::descriptors, LEAST_DESCRIPTORS, counts::descriptors)));
+                                counts::mappings));
+    }
+
+    static List<Finding> ofDescriptors(Watch watch) {
+        CountFindings counts = new CountFindings(watch);
+        return counts.judge(Pulse::descriptors, LEAST_DESCRIPTORS, counts::descriptors);
     }
 
     private List<Finding> judge(ToLongFunction<Pulse> figure, long least, Function<Long, Counted> describe) {
@@ -182,7 +185,7 @@ final class CountFindings {
                 List.of(
                         name.isPresent()
                                 ? RuntimeFindings.UNMAP
-                                : "Fix: see that what native code maps is unmapped again."),
+                                : "Fix: unmap what is mapped when done with it. A MappedByteBuffer is unmapped only when it is collected; an Arena can be closed."),
                 true);
     }
 

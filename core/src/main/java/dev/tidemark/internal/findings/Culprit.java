@@ -59,6 +59,11 @@ record Culprit(Holder holder) {
         return holder.use() != Use.JVM && holder.use() != Use.DIRECTORY && holder.use() != Use.NETTY_POOL;
     }
 
+    /** Whether it is known to be. */
+    boolean hasCleaner() {
+        return holder.use() == Use.DIRECT || holder.use() == Use.DEFLATE || holder.use() == Use.INFLATE;
+    }
+
     List<String> evidence(Tracking tracking) {
         List<String> evidence = new ArrayList<>();
         origin().ifPresent(evidence::add);
@@ -85,9 +90,12 @@ record Culprit(Holder holder) {
         Frame caller = holder.caller();
         if (holder.use() == Use.JVM) {
             return Optional.empty();
-        } else if (java.isEmpty()) {
+        } else if (!holder.hasStack()) {
             return Optional.of(
-                    "Allocated by " + holder.owner() + " with no Java frame on the stack, as on a thread of its own.");
+                    "The counter is exact, but no stack stands out: it is spread over many, or is a rare leak on a busy path, which a longer watch catches.");
+        } else if (java.isEmpty()) {
+            return Optional.of("Allocated by " + holder.owner()
+                    + " with no Java frame on the stack, as on a thread of its own or during a collection.");
         }
         int index = java.indexOf(caller);
         String leaf = "Allocated by " + holder.owner() + " in " + plain(java.get(0));
@@ -131,6 +139,11 @@ record Culprit(Holder holder) {
                                         ? "Fix: see that what this library maps is unmapped again, and check the sizes of its caches and pools."
                                         : CLOSE));
         };
+    }
+
+    /** Beyond {@link #advice}, for memory that waited for a collection in a process that is gone. */
+    List<String> collectionAdvice() {
+        return holder.use() == Use.DIRECT ? List.of(BlockFindings.REUSE_BUFFERS) : List.of();
     }
 
     /** With what is known of it in any case, after the given evidence and before the given advice. */

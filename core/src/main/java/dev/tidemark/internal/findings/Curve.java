@@ -70,10 +70,21 @@ final class Curve {
         boolean keepsPace = rises[PARTS - 2] + rises[PARTS - 1] >= growth / 6;
         if (times.length < LEAST_POINTS) {
             return Shape.UNCLEAR;
+        } else if (settled < growth / 4 && largestFall() >= growth / 2) {
+            // It has been this high before, and came down again.
+            return Shape.FLAT;
         } else if (stillRising() && keepsPace) {
             return rising >= PARTS - 2 && settled >= Math.max(least / 2, blur(settled)) ? Shape.STEADY : Shape.UNCLEAR;
         }
         return Arrays.stream(rises).max().orElse(0) >= growth / 10 * 7 ? Shape.STEP : Shape.PLATEAU;
+    }
+
+    /** From a high point to the floor after it. */
+    long largestFall() {
+        return IntStream.range(0, values.length)
+                .mapToLong(i -> values[i] - floors[i])
+                .max()
+                .orElse(0);
     }
 
     /** A sawtooth's troughs fall between the points, so its floor is only known to within a usual step. */

@@ -14,6 +14,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Every diagnosis that one look, or two, can give. */
@@ -22,18 +23,22 @@ public final class Findings {
 
     /** Most urgent first. With a baseline of the same process, a suspect that has grown is a leak. */
     public static List<Finding> of(Memory memory, @Nullable Baseline baseline) {
-        return of(memory, baseline, null);
+        return of(memory, baseline, List.of(), Set.of());
     }
 
-    /** @param watched what a watch has found by row, which then stands in for what one look can say of that row */
-    static List<Finding> of(Memory memory, @Nullable Baseline baseline, @Nullable Map<Kind, List<Finding>> watched) {
+    /**
+     * Adds to the findings of a watch.
+     *
+     * @param settled the rows on which the watch leaves one look nothing to say
+     */
+    static List<Finding> of(Memory memory, @Nullable Baseline baseline, List<Finding> watched, Set<Kind> settled) {
         Trend trend = new Trend(memory, baseline);
         List<Finding> malloc = new ArrayList<>();
         // The tracker knows better than block sizes, if it saw most of the blocks being allocated.
         if (memory.census() != null || !HolderFindings.seesMost(memory)) {
             malloc.addAll(BlockFindings.of(memory, trend));
             NativeFindings.diffuse(memory, trend, malloc).ifPresent(malloc::add);
-        } else if (watched == null) {
+        } else {
             malloc.addAll(HolderFindings.of(memory, trend));
         }
         Map<Kind, List<Finding>> byRow = new EnumMap<>(Kind.class);
@@ -47,12 +52,9 @@ public final class Findings {
                 NativeFindings.unattributed(memory, trend).stream().toList());
 
         byRow.put(Kind.MAPPED_FILES, RuntimeFindings.mappedFiles(memory, trend));
-        if (watched != null) {
-            watched.forEach(
-                    (kind, ofRow) -> byRow.merge(kind, ofRow, (looked, seen) -> seen.isEmpty() ? looked : seen));
-        }
+        byRow.keySet().removeAll(settled);
 
-        List<Finding> findings = new ArrayList<>();
+        List<Finding> findings = new ArrayList<>(watched);
         byRow.forEach((kind, ofRow) -> {
             findings.addAll(kind == Kind.MALLOC ? List.of() : ofRow);
             if (baseline != null && kind != Kind.MAPPED_FILES) {

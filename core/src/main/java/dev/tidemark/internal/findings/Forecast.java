@@ -53,6 +53,6 @@ public final class Forecast {
                                 watch.end().direct() - watch.start().direct(),
                                 watch)
                         .map(left -> "They reach MaxDirectMemorySize in " + Sizes.span(left)
-                                + "; past it, allocateDirect throws OutOfMemoryError.");
+                                + "; unless a collection then frees some, allocateDirect throws OutOfMemoryError.");
     }
 }

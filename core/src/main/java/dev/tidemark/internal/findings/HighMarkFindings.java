@@ -12,6 +12,7 @@ import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Verdict;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /** What a state file shows beyond its owners: the rest of the ledger near the highest RSS, and the number of threads. */
@@ -27,6 +28,9 @@ final class HighMarkFindings {
         if (high != null) {
             heap(state.tracking(), high).ifPresent(findings::add);
             retained(state.tracking(), high).ifPresent(findings::add);
+            high.deleted().stream()
+                    .filter(files -> Objects.requireNonNullElse(files.count(), 0) >= RuntimeFindings.MANY_DELETED)
+                    .forEach(files -> findings.add(RuntimeFindings.deletedFiles(files, List.of())));
             large(high, high.ledger().resident(Kind.METASPACE), 2 * LEAST)
                     .map(bytes -> new Finding(
                             Verdict.SUSPECT,
@@ -64,7 +68,9 @@ final class HighMarkFindings {
                 max + rest - limit,
                 "With a full heap this JVM needs " + Sizes.of(max + rest) + ", and the limit was " + Sizes.of(limit)
                         + ".",
-                List.of("Maximum heap " + Sizes.of(max) + " + rest of the JVM " + Sizes.of(rest) + ". " + Sizes.of(Math.min(heap, max)) + " of the heap was resident. Garbage alone can do that; no leak is needed."),
+                List.of("Maximum heap " + Sizes.of(max) + " + rest of the JVM " + Sizes.of(rest) + ". "
+                        + Sizes.of(Math.min(heap, max))
+                        + " of the heap was resident. Garbage alone can do that; no leak is needed."),
                 List.of("Fix: " + (fits >= 32 ? "-Xmx" + fits + "m, if the live data fits in that, or " : "")
                         + "a limit of " + Sizes.of(Sizes.alignUp((max + rest) / 19 * 20, 16 * MIB)) + ".")));
     }

@@ -25,9 +25,11 @@ final class HolderFindings {
     /** Whether the tracker saw at least half of malloc's memory in use being allocated. */
     static boolean seesMost(Memory memory) {
         Tracking tracking = memory.tracking();
+        long undivided = tracking != null && tracking.run().fromStart()
+                ? 0
+                : memory.ledger().resident(Kind.MALLOC);
         return tracking != null
-                && 2 * tracking.total().live() >= memory.ledger().resident(Kind.MALLOC_IN_USE)
-                && (tracking.run().fromStart() || memory.malloc().inUse() != null);
+                && 2 * tracking.total().live() >= memory.ledger().resident(Kind.MALLOC_IN_USE) + undivided;
     }
 
     static List<Finding> of(Memory memory, Trend trend) {
@@ -51,7 +53,7 @@ final class HolderFindings {
         if (holder.key().mapped()) {
             return 2 * LEAST;
         }
-        return holder.blocks() < FEW_BLOCKS && !new Culprit(holder).pool() ? LEAST_IN_FEW : LEAST;
+        return holder.blocks() < FEW_BLOCKS && holder.hasStack() && !new Culprit(holder).pool() ? LEAST_IN_FEW : LEAST;
     }
 
     static Finding held(Holder holder, Tracking tracking, List<String> evidence, List<String> advice) {

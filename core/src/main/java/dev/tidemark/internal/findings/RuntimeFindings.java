@@ -27,7 +27,7 @@ final class RuntimeFindings {
     private static final int MANY_REFLECTION_LOADERS = 20_000;
 
     private static final int MANY_CLASSES = 100_000;
-    private static final int MANY_DELETED = 500;
+    static final int MANY_DELETED = 500;
 
     static final String EXECUTORS =
             "java.util.concurrent.Executors gives this name, and such a pool's threads live until it is shut down.";
@@ -150,6 +150,13 @@ final class RuntimeFindings {
         return loaders.count() >= MANY_LOADERS || loaders.small() >= MANY_SMALL_LOADERS;
     }
 
+    static Finding deletedFiles(Row.Child deleted, List<String> evidence) {
+        String summary = Sizes.count(Objects.requireNonNullElse(deleted.count(), 0), "mapping")
+                + " of deleted files like " + deleted.name() + " hold " + Sizes.of(deleted.resident()) + ".";
+        return new Finding(Verdict.SUSPECT, deleted.name(), deleted.resident(), summary, evidence, List.of(UNMAP))
+                .withEvidence("A deleted file keeps its space for as long as it is mapped.");
+    }
+
     private static Optional<Finding> mappings(Memory memory, Trend trend) {
         MappedFiles files = memory.files();
         Long most = files.maxMappings();
@@ -161,16 +168,8 @@ final class RuntimeFindings {
         for (Row.Child deleted : files.deleted()) {
             int count = Objects.requireNonNullElse(deleted.count(), 0);
             if (count >= MANY_DELETED || (count >= 10 && Findings.large(memory, deleted.resident(), 64 * MIB))) {
-                Finding finding = new Finding(
-                        Verdict.SUSPECT,
-                        deleted.name(),
-                        deleted.resident(),
-                        Sizes.count(count, "mapping") + " of deleted files like " + deleted.name() + " hold "
-                                + Sizes.of(deleted.resident()) + ".",
-                        List.of(against, "A deleted file keeps its space for as long as it is mapped."),
-                        List.of(UNMAP));
                 return Optional.of(trend.judgeCount(
-                        finding,
+                        deletedFiles(deleted, List.of(against)),
                         count,
                         "mapping",
                         baseline -> Trend.count(baseline, Kind.MAPPED_FILES, deleted.name())));

@@ -96,7 +96,20 @@ public final class StateFindings {
                 points.stream().filter(point -> point.millis() > now - 60_000).toList(), Point::millis, Point::bytes);
         boolean large = bytes >= HolderFindings.least(holder) && bytes >= Math.min(256 * MIB, rss / 10);
         String title = "About " + Sizes.of(bytes) + " in " + culprit.title();
-        for (Curve curve : List.of(rise, lastMinute)) {
+        // The last ramp of a sawtooth looks like a leak.
+        long from = points.get(onset).millis() - 2 * rise.millis() - LEAST_LEAK_MILLIS;
+        long fall = Curve.of(
+                        points.stream().filter(point -> point.millis() >= from).toList(), Point::millis, Point::bytes)
+                .largestFall();
+        if (fall >= bytes / 4 * 3 && culprit.hasCleaner()) {
+            String summary = title + " was most likely waiting for a collection: it rose, and had fallen by "
+                    + Sizes.of(fall) + " before.";
+            return Optional.of(culprit.finding(
+                            Verdict.AWAITING_GC, bytes, summary, tracking, List.of(), culprit.collectionAdvice()))
+                    .filter(finding -> Math.max(bytes, fall) >= LEAST_SPIKE);
+        }
+        boolean wasHigher = fall >= bytes / 4 * 3 && holder.atPeak() >= bytes + bytes / 5;
+        for (Curve curve : wasHigher ? List.<Curve>of() : List.of(rise, lastMinute)) {
             // The timeline is the owner's, so it is only this holder's if that took memory all along.
             boolean ours =
                     now - holder.until() <= curve.millis() / 4 && holder.until() - holder.since() >= curve.millis() / 2;
@@ -113,7 +126,11 @@ public final class StateFindings {
                         bytes,
                         title + " was growing steadily to the end.",
                         tracking,
-                        List.of(evidence),
+                        culprit.hasCleaner()
+                                ? List.of(
+                                        evidence,
+                                        "If no collection ran in that time, it may only have been waiting for one.")
+                                : List.of(evidence),
                         List.of()));
             }
         }

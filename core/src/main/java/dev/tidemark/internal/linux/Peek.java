@@ -134,7 +134,10 @@ public final class Peek {
 
     private void load(long page, ByteBuffer into) {
         Mapping mapping = space.at(page);
-        if (mapping == null || mapping.has(Mapping.SHARED) || !mapping.has(Mapping.READ)) {
+        // An arena may have grown into its reserve since the mappings were read.
+        if (mapping == null
+                || mapping.has(Mapping.SHARED)
+                || !(mapping.has(Mapping.READ) || (mapping.anonymous() && mapping.has(Mapping.NO_RESERVE)))) {
             return;
         }
         boolean resident = pages.present(page, page + PAGE, false).get(0);

@@ -50,6 +50,7 @@ public final class LeakWatch {
     private final List<Pulse> pulses = new ArrayList<>();
     private final List<Watch.Sweep> sweeps = new ArrayList<>();
     private final Set<String> notes = new LinkedHashSet<>();
+    private boolean refused;
 
     /**
      * How to watch.
@@ -123,6 +124,7 @@ public final class LeakWatch {
                 pulses,
                 holders,
                 sweeps,
+                refused,
                 descriptors,
                 maxDescriptors,
                 List.copyOf(notes));
@@ -214,6 +216,7 @@ public final class LeakWatch {
             HotSpot jvm = target.hotSpot(true).orElse(null);
             boolean collected = jvm != null && jvm.collect();
             if (jvm != null && !collected) {
+                refused = true;
                 notes.add("--gc ran no collection, since " + jvm.attachClosed().orElse("the JVM refused")
                         + ". A leak may only be waiting for one.");
             }

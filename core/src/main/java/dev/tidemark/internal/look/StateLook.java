@@ -10,6 +10,7 @@ import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Claims;
 import dev.tidemark.internal.model.Ledger;
 import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Region;
 import dev.tidemark.internal.model.Row;
@@ -28,6 +29,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
 /** Reads a state file, and makes a ledger of the mappings that it kept. */
@@ -46,20 +49,23 @@ public final class StateLook {
             notes.addAll(tracking.lossNotes());
             Optional<SavedMappings> mappings = state.mappings();
             if (mappings.filter(StateLook::heapMappedAgain).isPresent()) {
-                notes.add("This ZGC maps its heap three times, so RSS and the ledger count its pages up to three times.");
+                notes.add(
+                        "This ZGC maps its heap three times, so RSS and the ledger count its pages up to three times.");
             }
             List<Tick> timeline = state.timeline();
             return new Postmortem(
                     new Symbols(Path::of).name(tracking),
                     timeline,
-                    mappings.map(saved -> highMark(saved, tracking, timeline))
-                            .orElse(null),
+                    mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
                     notes);
         }
     }
 
     private static boolean heapMappedAgain(SavedMappings saved) {
-        List<Long> offsets = saved.space().mappings().stream().filter(Mapping::zgcHeap).map(Mapping::offset).toList();
+        List<Long> offsets = saved.space().mappings().stream()
+                .filter(Mapping::zgcHeap)
+                .map(Mapping::offset)
+                .toList();
         return Set.copyOf(offsets).size() < offsets.size();
     }
 
@@ -98,11 +104,9 @@ public final class StateLook {
         HotSpot.claimGuessed(
                 space, claims, tracking.gauges().maxHeap(), tracking.gauges().committedHeap());
         claims.addAll(owned.ofJvm());
+        FileNames files = new FileNames(space);
         Books books = new Books(
-                space,
-                claims,
-                new FileNames(space),
-                (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
+                space, claims, files, (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
         books.enterUnlisted(saved.omitted());
         Map<String, Long> live = timeline.stream()
                 .min(Comparator.comparingLong(tick -> Math.abs(tick.millis() - saved.millis())))
@@ -115,6 +119,6 @@ public final class StateLook {
         Adjustments.markEstimates(books, false);
         Ledger ledger = books.close();
         return new Postmortem.HighMark(
-                saved.millis(), ledger.rows().stream().mapToLong(Row::resident).sum(), ledger);
+                saved.millis(), ledger.rows().stream().mapToLong(Row::resident).sum(), ledger, files.deleted());
     }
 }

@@ -1,9 +1,12 @@
 package dev.tidemark.internal.model;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,9 +81,27 @@ public record Holder(
                             caller),
                     Holder::plus);
         }
+        Map<String, Long> sampled =
+                holders.values().stream().collect(Collectors.toMap(Holder::owner, Holder::live, Long::sum));
+        for (Owner owner : tracking.owners()) {
+            Holder rest = unsampled(owner.name(), owner.nativeBytes() - sampled.getOrDefault(owner.name(), 0L));
+            if (rest.live() >= MIB) {
+                holders.merge(rest.key(), rest, Holder::plus);
+            }
+        }
         return holders.values().stream()
                 .sorted(Comparator.comparingLong(holder -> -holder.live()))
                 .toList();
+    }
+
+    /** Stands for what an owner holds beyond its samples, which it may have taken at any time. */
+    public static Holder unsampled(String owner, long bytes) {
+        Site none = new Site(owner, false, 0, 0, 0, 0, 0, List.of());
+        return new Holder(new Key(owner, Use.of(none), false, ""), bytes, 0, 0, 0, Long.MAX_VALUE / 2, none, null);
+    }
+
+    public boolean hasStack() {
+        return !largest.frames().isEmpty();
     }
 
     /** By address, since a name may come later. */

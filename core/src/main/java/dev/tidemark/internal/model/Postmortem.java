@@ -17,6 +17,10 @@ public record Postmortem(
         notes = List.copyOf(notes);
     }
 
-    /** The rows add up to {@code rss}. */
-    public record HighMark(long millis, long rss, Ledger ledger) {}
+    /** The rows add up to {@code rss}. {@code deleted} has the mappings of deleted files, by pattern. */
+    public record HighMark(long millis, long rss, Ledger ledger, List<Row.Child> deleted) {
+        public HighMark {
+            deleted = List.copyOf(deleted);
+        }
+    }
 }

@@ -75,6 +75,7 @@ public final class UserCode {
                 frame -> frame.line() > 0 && project(frame.name()).equals(own) && !startsWithAny(own, LIBRARIES),
                 frame -> !startsWithAny(frame.name(), LIBRARIES)
                         && !project(frame.name()).equals(bound),
+                frame -> frame.line() > 0 && !startsWithAny(frame.name(), LIBRARIES),
                 frame -> project(frame.name()).equals(own),
                 frame -> !startsWithAny(frame.name(), LIBRARIES),
                 frame -> !project(frame.name()).equals(bound),

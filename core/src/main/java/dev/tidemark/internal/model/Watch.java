@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param last absent if the process ended
  * @param holders each as it was at its largest
  * @param sweeps the collections that {@code --gc} ran, before the first pulse and after the last
+ * @param sweepRefused whether one was asked for and did not run
  * @param descriptors how many more are open than at first, by the pattern of what they point to
  * @param notes what cut the watch short, and what it could not do
  */
@@ -23,6 +24,7 @@ public record Watch(
         List<Pulse> pulses,
         Map<Holder.Key, Holder> holders,
         List<Sweep> sweeps,
+        boolean sweepRefused,
         Map<String, Long> descriptors,
         @Nullable Long maxDescriptors,
         List<String> notes) {

@@ -15,6 +15,7 @@ class UserCodeTest {
         "app.jar, com.github.luben.zstd.Zstd.init org.apache.kafka.Codec.wrap com.acme.Feed.poll, com.acme.Feed.poll",
         "app.jar, io.rare.codec.Jni.open io.rare.codec.Codec.open com.acme.Feed.poll, com.acme.Feed.poll",
         "com.acme.Main, com.acme.Jni.open com.acme.Feed.poll io.rare.web.Router.route, com.acme.Feed.poll",
+        "app.jar, com.acme.img.Jni.open com.acme.app.Feed.poll java.lang.Thread.run, com.acme.app.Feed.poll",
         "Main, Main.open Main.handle java.lang.Thread.run, Main.handle",
         "app.jar, org.rocksdb.RocksDB.open org.apache.flink.State.open java.lang.Thread.run, org.apache.flink.State.open",
         "app.jar, jdk.internal.misc.Unsafe.allocateMemory0 java.lang.Thread.run, none"

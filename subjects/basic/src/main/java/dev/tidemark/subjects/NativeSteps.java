@@ -27,6 +27,7 @@ final class NativeSteps {
             steps.put("release", words -> release());
             steps.put("spike", words -> hold(words.number(0), words.number(1)) + release());
             steps.put("replace", words -> replace(words.number(0)));
+            steps.put("rarely", words -> leakRarely(words.number(0), words.number(1)));
             steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
             steps.put("mallinfo", words -> inUse());
             steps.put("trim", words -> trim());
@@ -80,6 +81,9 @@ final class NativeSteps {
 
     /** Gives the oldest of the held blocks for new ones of the same size, as a full cache does. */
     private static native long replace(int count);
+
+    /** Allocates blocks at one call, and frees all but the last at once. */
+    private static native long leakRarely(int count, int size);
 
     /** Maps memory by a raw system call. */
     private static native long unhooked(int size);
