@@ -16,6 +16,9 @@ enum {
   WASTE_WHEN_ALERT = 320,
   NEW_RECORD = 512 << 10,
   ALERT_TICKS = 5,
+  HOT_SHIFT = 6,
+  BLIND_SHIFT = 3,
+  ANCHOR_TICKS = 50,
   // Each this many live samples in a bucket halve its rate, as they do for all once the table is crowded.
   SAMPLES_PER_SHIFT = 4096,
   SAMPLE_BITS = 16,
@@ -47,6 +50,7 @@ static unsigned allowance;
 static unsigned ticks_left;
 static unsigned alert_ticks;
 static int64_t records[MAX_OWNERS];
+static int64_t anchors[MAX_OWNERS];  // the least that each has held in the last few seconds
 static int64_t heights[MAX_OWNERS];
 
 static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
@@ -68,17 +72,19 @@ static bool climbing(unsigned owner, size_t size) {
   return true;
 }
 
-// The shift if the offer is taken, else -1.
-int sampler_draw(unsigned bucket, unsigned owner, size_t size) {
+// The shift if the offer is taken, else -1. It has passed a chance of 2^-passed already.
+static int draw(unsigned bucket, unsigned owner, size_t size, unsigned passed) {
   unsigned shift = LOAD(buckets[bucket].shift);
   if (shift > 0 && climbing(owner % MAX_OWNERS, size)) {
     shift = 0;
   }
   unsigned live = LOAD(live_samples);
   shift += LOAD(buckets[bucket].live) / SAMPLES_PER_SHIFT + (live > CROWDED ? (live - CROWDED) / SAMPLES_PER_SHIFT : 0);
-  shift = shift < MAX_SHIFT ? shift : MAX_SHIFT;
-  return next_random() % (1U << shift) == 0 ? (int)shift : -1;
+  shift = shift < passed ? passed : shift < MAX_SHIFT ? shift : MAX_SHIFT;
+  return next_random() % (1U << (shift - passed)) == 0 ? (int)shift : -1;
 }
+
+int sampler_draw(unsigned bucket, unsigned owner, size_t size) { return draw(bucket, owner, size, 0); }
 
 // With `tables` held. A sample that was taken at a higher rate than the present one says nothing against that.
 void sampler_wasted(unsigned index, unsigned shift) {
@@ -149,13 +155,21 @@ static __attribute__((noinline)) bool take(void *block, size_t size, unsigned ow
   return site != NULL;
 }
 
+// Even a signature is too dear for a thread that churns through large blocks. While its owner stands still, the thread
+// makes the first draws blind. That costs a hot bucket nothing, since it would have made them anyway.
+static unsigned blind_shift(unsigned owner) {
+  return self.last_shift >= HOT_SHIFT && held(owner) < LOAD(anchors[owner]) + MAX_GROWTH_SAVED ? BLIND_SHIFT : 0;
+}
+
 bool sample_block(void *block, size_t size, unsigned owner) {
   uint64_t weight = offer(size);
-  if (weight == 0 || !enter()) {
+  unsigned blind = weight == 0 ? 0 : blind_shift(owner);
+  if (weight == 0 || next_random() % (1U << blind) != 0 || !enter()) {
     return false;
   }
   unsigned bucket = sampler_bucket(owner, size);
-  int shift = sampler_draw(bucket, owner, size);
+  int shift = draw(bucket, owner, size, blind);
+  self.last_shift = (uint8_t)LOAD(buckets[bucket].shift);
   bool taken = shift >= 0 && take(block, size, owner, bucket, weight, (unsigned)shift);
   leave();
   return taken;
@@ -193,12 +207,17 @@ static unsigned share_out(unsigned waste) {
 }
 
 void sampler_tick(void) {
+  static unsigned age;
+  age++;
   ticks_left = ticks_left > 1 ? ticks_left - 1 : share_out(alert_ticks > 0 ? WASTE_WHEN_ALERT : WASTE_PER_TICK);
   alert_ticks -= alert_ticks > 0;
   for (unsigned owner = 1; owner < MAX_OWNERS; owner++) {
     if (LOAD(state->owners[owner].live) > records[owner] + NEW_RECORD) {
       records[owner] = LOAD(state->owners[owner].live);
       alert_ticks = ALERT_TICKS;
+    }
+    if (age % ANCHOR_TICKS == 0 || held(owner) < LOAD(anchors[owner])) {
+      STORE(anchors[owner], held(owner));
     }
     int64_t above = LOAD(heights[owner]) - held(owner);
     ADD(heights[owner], above > 0 ? -above / 8 : 0);
@@ -214,6 +233,7 @@ void sampler_reset(void) {
   }
   for (unsigned owner = 0; owner < MAX_OWNERS; owner++) {
     STORE(heights[owner], 0);
+    STORE(anchors[owner], 0);
     records[owner] = 0;
   }
   STORE(live_samples, 0);

@@ -34,6 +34,7 @@ struct thread {
   uintptr_t stack_low, stack_high;  // known to be readable
   uint32_t slow_calls;
   uint8_t asker;  // the owner on whose behalf the C or C++ runtime is about to allocate
+  uint8_t last_shift;
   bool counting_down;
   bool scanning;
   bool busy;
