@@ -122,7 +122,7 @@ final class OwnerFindings {
         if (holder.use() == Use.DIRECT || holder.use() == Use.NETTY_POOL) {
             Forecast.toDirectLimit(watch).ifPresent(evidence::add);
         }
-        String summary = "Steady growth in " + culprit.title() + ": " + Sizes.of(bytes) + " in "
+        String summary = "Steady growth in " + culprit.title() + ": about " + Sizes.of(bytes) + " in "
                 + Sizes.span(watch.span()) + ", or " + Sizes.rate(bytes, watch.span()) + ".";
         return culprit.finding(Verdict.LEAK, bytes, summary, watch.tracking(), evidence, advice);
     }
@@ -139,7 +139,7 @@ final class OwnerFindings {
             return Optional.empty();
         }
         long freed = Math.max(swept, fell);
-        String summary = Sizes.of(freed) + " in " + culprit.title()
+        String summary = "About " + Sizes.of(freed) + " in " + culprit.title()
                 + " was only waiting for a collection, which freed it. This is not a leak, but it builds up again.";
         List<String> advice = holder.use() == Use.DIRECT ? BlockFindings.directBufferAdvice(watch.latest()) : List.of();
         return Optional.of(culprit.finding(Verdict.AWAITING_GC, freed, summary, watch.tracking(), List.of(), advice));
@@ -173,7 +173,7 @@ final class OwnerFindings {
         }
         boolean unclear =
                 (shape == Curve.Shape.UNCLEAR || shape == Curve.Shape.STEADY) && holder.use() != Use.NIO_CACHE;
-        String bytes = Sizes.of(rise.bytes());
+        String bytes = "about " + Sizes.of(rise.bytes());
         String course = unclear
                 ? "rose by " + bytes + " and may still be rising. That is too little to go on."
                 : shape == Curve.Shape.STEP
