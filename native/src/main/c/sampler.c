@@ -9,6 +9,7 @@
 enum {
   BUCKET_BITS = 12,
   BUCKETS = 1 << BUCKET_BITS,
+  BUCKETS_TRIED = 4,
   MAX_SHIFT = 16,
   WASTE_PER_TICK = 32,  // in all buckets together
   LEAST_ALLOWANCE = 4,
@@ -33,6 +34,7 @@ struct bucket {
   uint16_t shift;
   uint16_t wasted;
   uint32_t live;
+  uint32_t key;
 };
 
 struct sample {
@@ -57,9 +59,27 @@ static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b
 
 static int64_t held(unsigned owner) { return LOAD(state->owners[owner].live) + LOAD(state->owners[owner].mapped); }
 
+// Code that shared a bucket with code that churns would inherit its low rate, so it looks for one of its own.
 unsigned sampler_bucket(unsigned owner, size_t size) {
   uint64_t magnitude = (uint64_t)__builtin_clzl(size | 1);
-  return (unsigned)spread(unwind_signature() * 8191 + (magnitude << 7 | owner), BUCKET_BITS);
+  uint32_t key = (uint32_t)spread(unwind_signature() * 8191 + (magnitude << 7 | owner), 32);
+  unsigned first = key >> (32 - BUCKET_BITS);
+  unsigned best = first;
+  unsigned least_used = UINT32_MAX;
+  for (unsigned i = 0; i < BUCKETS_TRIED; i++) {
+    unsigned index = (first + i) % BUCKETS;
+    struct bucket *bucket = &buckets[index];
+    if (LOAD(bucket->key) == key) {
+      return index;
+    }
+    unsigned used = LOAD(bucket->shift) * 4U + (LOAD(bucket->live) != 0) * 2U + (LOAD(bucket->key) != 0);
+    if (used < least_used) {
+      best = index;
+      least_used = used;
+    }
+  }
+  STORE(buckets[best].key, key);
+  return best;
 }
 
 static bool climbing(unsigned owner, size_t size) {
@@ -157,13 +177,18 @@ static __attribute__((noinline)) bool take(void *block, size_t size, unsigned ow
 
 // Even a signature is too dear for a thread that churns through large blocks. While its owner stands still, the thread
 // makes the first draws blind. That costs a hot bucket nothing, since it would have made them anyway.
-static unsigned blind_shift(unsigned owner) {
-  return self.last_shift >= HOT_SHIFT && held(owner) < LOAD(anchors[owner]) + MAX_GROWTH_SAVED ? BLIND_SHIFT : 0;
+static unsigned blind_shift(unsigned owner, size_t size) {
+  if (self.last_shift < HOT_SHIFT) {
+    return 0;
+  }
+  // An owner that has just shed memory is not standing still either, and may be about to climb again.
+  int64_t moved = held(owner) - LOAD(anchors[owner]);
+  return moved + (int64_t)size < MAX_GROWTH_SAVED && moved > -MAX_GROWTH_SAVED ? BLIND_SHIFT : 0;
 }
 
 bool sample_block(void *block, size_t size, unsigned owner) {
   uint64_t weight = offer(size);
-  unsigned blind = weight == 0 ? 0 : blind_shift(owner);
+  unsigned blind = weight == 0 ? 0 : blind_shift(owner, size);
   if (weight == 0 || next_random() % (1U << blind) != 0 || !enter()) {
     return false;
   }
@@ -230,6 +255,7 @@ void sampler_reset(void) {
   for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
     STORE(bucket->shift, 0);
     STORE(bucket->live, 0);
+    STORE(bucket->key, 0);
   }
   for (unsigned owner = 0; owner < MAX_OWNERS; owner++) {
     STORE(heights[owner], 0);

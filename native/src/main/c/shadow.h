@@ -12,7 +12,7 @@ enum { SAMPLED = MAX_OWNERS, LEAF_BITS = 30, LEAVES = 1 << (48 - LEAF_BITS) };
 extern uintptr_t shadow_leaves[LEAVES];
 
 // 0 if no block was tracked near there yet.
-static inline uintptr_t shadow_leaf(const void *block) { return LOAD(shadow_leaves[(uintptr_t)block >> LEAF_BITS]); }
+static inline uintptr_t shadow_leaf(const void *block) { return ACQUIRE(shadow_leaves[(uintptr_t)block >> LEAF_BITS]); }
 
 // Blocks are at least 2^granule bytes apart.
 static inline uint8_t *shadow_in(uintptr_t leaf, const void *block, unsigned granule) {

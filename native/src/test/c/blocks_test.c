@@ -143,3 +143,25 @@ void estimates_a_site_beside_churn(void) {
     free(blocks);
   }
 }
+
+static __attribute__((noinline)) unsigned bucket_at(unsigned depth, unsigned owner, size_t size) {
+  volatile char frame[depth * 64 + 1];
+  frame[0] = 0;
+  return sampler_bucket(owner, size) + (unsigned)frame[0];
+}
+
+// By their hash alone, 11% of this many would share a bucket, and with it the rate of whichever churns.
+void keeps_places_in_the_code_apart(void) {
+  enum { PLACES = 1000 };
+  static bool taken[1 << 16];
+  unsigned random = 1;
+  int apart = 0;
+  for (int i = 0; i < PLACES; i++) {
+    unsigned depth = (unsigned)rand_r(&random) % 500;
+    unsigned owner = (unsigned)rand_r(&random) % MAX_OWNERS;
+    unsigned bucket = bucket_at(depth, owner, (size_t)1 << rand_r(&random) % 40);
+    apart += !taken[bucket];
+    taken[bucket] = true;
+  }
+  CHECK_NEAR(apart, PLACES, PLACES / 25);
+}

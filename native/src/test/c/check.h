@@ -37,6 +37,7 @@ void counts_frees_across_threads_that_exit(void);
 void keeps_the_peak_of_a_spike(void);
 void tells_earlier_blocks_and_missed_frees(void);
 void estimates_a_site_beside_churn(void);
+void keeps_places_in_the_code_apart(void);
 void follows_mappings_like_a_page_table(void);
 void follows_mremap(void);
 void counts_what_a_full_table_drops(void);

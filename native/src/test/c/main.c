@@ -89,6 +89,7 @@ int main(void) {
       TEST(keeps_the_peak_of_a_spike),
       TEST(tells_earlier_blocks_and_missed_frees),
       TEST(estimates_a_site_beside_churn),
+      TEST(keeps_places_in_the_code_apart),
       TEST(follows_mappings_like_a_page_table),
       TEST(follows_mremap),
       TEST(counts_what_a_full_table_drops),
