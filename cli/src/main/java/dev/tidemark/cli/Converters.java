@@ -1,8 +1,12 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.Statistic;
+import dev.tidemark.cli.output.Ids;
+import dev.tidemark.cli.output.ThreadTable;
 import dev.tidemark.internal.model.Verdict;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -35,14 +39,38 @@ final class Converters {
         }
     }
 
+    /** The constant that a word names, whatever its case, dashes and underscores. */
+    static <E extends Enum<E>> Optional<E> constant(E[] constants, String word) {
+        String bare = word.replaceAll("[-_]", "");
+        return Stream.of(constants)
+                .filter(each -> each.name().replace("_", "").equalsIgnoreCase(bare))
+                .findFirst();
+    }
+
+    static <E extends Enum<E>> E oneOf(E[] constants, String word) {
+        return constant(constants, word)
+                .orElseThrow(() -> new CommandLine.TypeConversionException("'" + word + "' is not one of "
+                        + Stream.of(constants).map(Ids::of).collect(Collectors.joining(", "))));
+    }
+
+    static final class StatisticName implements CommandLine.ITypeConverter<Statistic> {
+        @Override
+        public Statistic convert(String text) {
+            return oneOf(Statistic.values(), text);
+        }
+    }
+
+    static final class OrderName implements CommandLine.ITypeConverter<ThreadTable.Order> {
+        @Override
+        public ThreadTable.Order convert(String text) {
+            return oneOf(ThreadTable.Order.values(), text);
+        }
+    }
+
     static final class VerdictName implements CommandLine.ITypeConverter<Verdict> {
         @Override
         public Verdict convert(String text) {
-            return Stream.of(Verdict.values())
-                    .filter(verdict -> verdict.id().equalsIgnoreCase(text))
-                    .findFirst()
-                    .orElseThrow(() -> new CommandLine.TypeConversionException("'" + text + "' is not one of "
-                            + Stream.of(Verdict.values()).map(Verdict::id).collect(Collectors.joining(", "))));
+            return oneOf(Verdict.values(), text);
         }
     }
 }

@@ -67,7 +67,7 @@ final class DemoCommand implements Callable<Integer> {
                         "the sample JVM ended before it was ready",
                         "it needs about 500 MiB and 700 threads, so check the limits here");
             }
-            Options options = new Options(true, true, MemoryCommand.DEFAULT_BUDGET, Environment.cgroup());
+            Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
             Memory memory = MemoryLook.at(Jvms.resolve(String.valueOf(subject.pid())), options);
             MemoryCommand.print(spec, MemoryCommand.answer(memory, null, null), json, false);
         } finally {

@@ -1,8 +1,11 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.cli.output.ResetsFile;
+import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Problem;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that come from environment variables. */
@@ -20,6 +23,16 @@ final class Environment {
                     "install gcc and run 'mvn package' in the checkout");
         }
         return library;
+    }
+
+    /** Where the baselines of {@code vm reset} are kept. The name cannot come again, even after a reboot. */
+    static ResetsFile resets(Proc process) {
+        String state = Objects.requireNonNullElse(System.getenv("XDG_STATE_HOME"), "");
+        Path folder = state.isEmpty()
+                ? Path.of("/tmp", "tidemark-resets-" + Proc.self().uid())
+                : Path.of(state, "tidemark");
+        String boot = Proc.text(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+        return new ResetsFile(folder.resolve(process.pid() + "-" + process.started() + "-" + boot + ".resets"));
     }
 
     /** The memory cgroup to use for every process, where the user has named one. */

@@ -19,7 +19,7 @@ import picocli.CommandLine.ParameterException;
 /** The {@code tidemark} command: parses the arguments and turns every failure into one line and an exit code. */
 @Command(
         name = "tidemark",
-        description = "Tells where a running JVM's memory goes, who took it, and what to do.",
+        description = "Tells where a running JVM's memory and CPU go, who took them, and what to do.",
         synopsisSubcommandLabel = "COMMAND",
         footerHeading = "%nExamples:%n",
         footer = {
@@ -27,6 +27,8 @@ import picocli.CommandLine.ParameterException;
             "  tidemark ps                  list the JVMs here",
             "  tidemark memory 1379         account for every resident byte of pid 1379",
             "  tidemark leaks 1379          see what grows, and which code allocates it",
+            "  tidemark top 1379            watch memory, and CPU and allocation by thread",
+            "  tidemark vm 1379 deadlocks   ask its management interface",
             "  tidemark report app.state    explain what a killed JVM left",
             "  tidemark memory --help       more options and examples",
             "",
@@ -101,12 +103,14 @@ public final class Main {
 
     /** Reading a command's annotations takes time, so a command that is named is the only one added. */
     private static CommandLine withCommands(CommandLine line, String[] arguments) {
-        List<String> names = List.of("memory", "leaks", "report", "jvm-options", "ps", "demo");
+        List<String> names = List.of("memory", "leaks", "top", "vm", "report", "jvm-options", "ps", "demo");
         for (String name : arguments.length > 0 && names.contains(arguments[0]) ? List.of(arguments[0]) : names) {
             line.addSubcommand(
                     switch (name) {
                         case "memory" -> new MemoryCommand();
                         case "leaks" -> new LeaksCommand();
+                        case "top" -> new TopCommand();
+                        case "vm" -> new VmCommand();
                         case "report" -> new ReportCommand();
                         case "jvm-options" -> new JvmOptionsCommand();
                         case "ps" -> new PsCommand();

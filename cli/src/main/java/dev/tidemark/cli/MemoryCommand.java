@@ -45,7 +45,6 @@ import picocli.CommandLine.Spec;
             "  tidemark memory 1379 --classes         names the class behind equal blocks"
         })
 final class MemoryCommand implements Callable<Integer> {
-    static final Duration DEFAULT_BUDGET = Duration.ofSeconds(5);
 
     @Spec
     CommandSpec spec = CommandSpec.create();
@@ -86,7 +85,7 @@ final class MemoryCommand implements Callable<Integer> {
             paramLabel = "TIME",
             converter = Converters.Span.class,
             description = "Walk malloc's heaps for this long, then sample (default: 5s).")
-    Duration budget = DEFAULT_BUDGET;
+    Duration budget = Options.DEFAULT_BUDGET;
 
     @Mixin
     FailOn failOn = new FailOn();

@@ -15,7 +15,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "ps", description = "List the JVMs here: pid, main class, RSS, limit and CPU.")
 final class PsCommand implements Runnable {
     /** Long enough for the kernel's ticks of 10 ms to give a twentieth of a core. */
-    private static final Duration CPU_INTERVAL = Duration.ofMillis(250);
+    static final Duration CPU_INTERVAL = Duration.ofMillis(250);
 
     @Spec
     CommandSpec spec = CommandSpec.create();
@@ -25,6 +25,10 @@ final class PsCommand implements Runnable {
 
     @Override
     public void run() {
+        print(spec, json);
+    }
+
+    static void print(CommandSpec spec, boolean json) {
         List<Listed> jvms = Jvms.list(CPU_INTERVAL, Environment.cgroup());
         spec.commandLine().getOut().print(json ? PsOutput.json(jvms) : PsOutput.text(jvms, Style.detect()));
         if (jvms.isEmpty()) {

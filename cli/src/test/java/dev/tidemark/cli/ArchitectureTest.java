@@ -1,18 +1,24 @@
 package dev.tidemark.cli;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
 import com.tngtech.archunit.library.Architectures;
 import com.tngtech.archunit.library.GeneralCodingRules;
+import dev.tidemark.Jvm;
 import org.junit.jupiter.api.Test;
 
 /** Data flows one way: sources, the model, findings, outputs. */
 class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("dev.tidemark.internal", "dev.tidemark.cli");
+            .importPackages("dev.tidemark");
+
+    /** The library's counterpart of a command. The rest of its package is model. */
+    private static final DescribedPredicate<JavaClass> ENTRY = JavaClass.Predicates.belongToAnyOf(Jvm.class);
 
     @Test
     void layersDependOnlyOnThoseBeforeThem() {
@@ -20,19 +26,22 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("model")
-                .definedBy("..internal.model..")
+                .definedBy(JavaClass.Predicates.resideInAnyPackage("..internal.model..", "dev.tidemark")
+                        .and(DescribedPredicate.not(ENTRY)))
                 .layer("kernel")
                 .definedBy("..internal.linux..")
                 .layer("sources")
-                .definedBy("..internal.hotspot..", "..internal.glibc..", "..internal.tracker..")
+                .definedBy("..internal.hotspot..", "..internal.glibc..", "..internal.tracker..", "..internal.jmx..")
                 .layer("logic")
-                .definedBy("..internal.ledger..", "..internal.findings..")
+                .definedBy(
+                        "..internal.ledger..", "..internal.findings..", "..internal.cpu..", "..internal.management..")
                 .layer("look")
                 .definedBy("..internal.look..")
                 .layer("outputs")
                 .definedBy("..cli.output..")
                 .layer("commands")
-                .definedBy("dev.tidemark.cli")
+                .definedBy(JavaClass.Predicates.resideInAPackage("dev.tidemark.cli")
+                        .or(ENTRY))
                 .whereLayer("model")
                 .mayNotAccessAnyLayer()
                 .whereLayer("kernel")
@@ -54,7 +63,8 @@ class ArchitectureTest {
     void theModelAndTheLogicDoNoInputOrOutput() {
         ArchRuleDefinition.noClasses()
                 .that()
-                .resideInAnyPackage("..model..", "..ledger..", "..findings..")
+                .resideInAnyPackage(
+                        "..model..", "..ledger..", "..findings..", "..internal.cpu..", "..internal.management..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.io..", "java.nio.file..", "java.nio.channels..", "java.net..")

@@ -5,10 +5,15 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one JSON object in order. A null value leaves its field out: what is unknown is absent. */
@@ -22,7 +27,18 @@ final class Json {
         return new Json().put("schema", SCHEMA);
     }
 
-    /** @param value a string, number, boolean, {@code Json}, or list of those */
+    /** {@code PEAK_THREADS} as a field's name: {@code peakThreads}. */
+    static String field(Enum<?> constant) {
+        return Pattern.compile("-(.)")
+                .matcher(Ids.of(constant))
+                .replaceAll(dash -> dash.group(1).toUpperCase(Locale.ROOT));
+    }
+
+    static @Nullable Long millis(@Nullable Duration time) {
+        return time == null ? null : time.toMillis();
+    }
+
+    /** @param value a string, number, boolean, constant, instant, {@code Json}, or list of those */
     Json put(String name, @Nullable Object value) {
         if (value != null) {
             fields.put(name, value);
@@ -36,12 +52,18 @@ final class Json {
 
     /** Escapes all but ASCII, since JSON is also read on terminals. */
     String text() {
+        return text(true);
+    }
+
+    /** The same on one line, for a stream of objects. */
+    String line() {
+        return text(false);
+    }
+
+    private String text(boolean pretty) {
         StringWriter text = new StringWriter();
-        try (JsonGenerator out = new JsonFactory()
-                .createGenerator(text)
-                .useDefaultPrettyPrinter()
-                .setHighestNonEscapedChar(127)) {
-            write(out, this);
+        try (JsonGenerator out = new JsonFactory().createGenerator(text).setHighestNonEscapedChar(127)) {
+            write(pretty ? out.useDefaultPrettyPrinter() : out, this);
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
         }
@@ -62,6 +84,10 @@ final class Json {
                 write(out, item);
             }
             out.writeEndArray();
+        } else if (value instanceof Enum<?> constant) {
+            out.writeString(Ids.of(constant));
+        } else if (value instanceof Instant time) {
+            out.writeString(time.truncatedTo(ChronoUnit.MILLIS).toString());
         } else {
             out.writeObject(value);
         }

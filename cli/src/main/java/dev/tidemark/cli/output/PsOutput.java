@@ -2,6 +2,7 @@ package dev.tidemark.cli.output;
 
 import dev.tidemark.internal.model.Listed;
 import dev.tidemark.internal.model.Sizes;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -10,6 +11,26 @@ public final class PsOutput {
     private PsOutput() {}
 
     public static String text(List<Listed> jvms, Style style) {
+        return String.join("\n", lines(jvms, style)) + "\n";
+    }
+
+    /** A page of the list, with one JVM marked. */
+    public static List<String> menu(List<Listed> jvms, int chosen, int page, Style style) {
+        List<String> rows = lines(jvms, Style.PLAIN);
+        List<String> menu = new ArrayList<>(List.of(style.paint(Style.BOLD, "  " + rows.get(0))));
+        for (int i = chosen / page * page; i < jvms.size() && menu.size() <= page; i++) {
+            menu.add(i == chosen ? style.paint(Style.INVERSE, "> " + rows.get(i + 1)) : "  " + rows.get(i + 1));
+        }
+        menu.add("");
+        menu.add(style.paint(
+                Style.DIM,
+                jvms.isEmpty()
+                        ? "No JVM is running in this pid namespace; q quits."
+                        : "Arrows choose a JVM, Enter watches it, q quits."));
+        return menu;
+    }
+
+    private static List<String> lines(List<Listed> jvms, Style style) {
         Table table = new Table(style, "rrrrl");
         table.add(Style.BOLD, "PID", "RSS MiB", "LIMIT MiB", "CPU cores", "MAIN");
         for (Listed jvm : jvms) {
@@ -21,7 +42,7 @@ public final class PsOutput {
                     String.format(Locale.ROOT, "%.2f", jvm.cpu()),
                     jvm.name());
         }
-        return String.join("\n", table.lines()) + "\n";
+        return table.lines();
     }
 
     public static String json(List<Listed> jvms) {

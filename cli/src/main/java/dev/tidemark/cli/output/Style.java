@@ -1,8 +1,13 @@
 package dev.tidemark.cli.output;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.model.Sizes;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /**
  * How text is dressed: colour, bars and wrapping on a terminal, and none of them in a pipe.
@@ -18,6 +23,7 @@ public record Style(boolean colour, boolean unicode, int columns) {
     static final String YELLOW = "1;33";
     static final String GREEN = "1;32";
     static final String CYAN = "36";
+    static final String INVERSE = "1;7";
 
     private static final int MIN_COLUMNS = 60;
     private static final int MAX_COLUMNS = 120;
@@ -65,6 +71,35 @@ public record Style(boolean colour, boolean unicode, int columns) {
                 ? (unicode ? "█" : "#").repeat((int)
                         Math.round((double) width * Math.max(0, Math.min(part, whole)) / Math.max(1, whole)))
                 : "";
+    }
+
+    /** A bar up to a limit, with a stroke at the high mark. */
+    String gauge(long value, long mark, long limit, int width) {
+        if (columns == 0) {
+            return "";
+        }
+        long filled = Math.min(width, Sizes.share(width, value, limit));
+        long stroke = Math.min(width - 1, Sizes.share(width, mark, limit));
+        StringBuilder bar = new StringBuilder("[");
+        for (int i = 0; i < width; i++) {
+            bar.append(i == stroke ? '|' : i >= filled ? ' ' : unicode ? '█' : '#');
+        }
+        return bar.append(']').toString();
+    }
+
+    /** The last sizes of a series. Its full height is at least 8 MiB and 5% of them, so that noise looks flat. */
+    String sparkline(List<Long> series, int width) {
+        if (series.size() < 2) {
+            return "";
+        }
+        List<Long> shown = series.subList(Math.max(0, series.size() - width), series.size());
+        String levels = unicode ? "▁▂▃▄▅▆▇█" : "_.-~=+*#";
+        long least = Collections.min(shown);
+        long range = Math.max(Collections.max(shown) - least, Math.max(8 * MIB, least / 20));
+        return shown.stream()
+                .map(value -> String.valueOf(
+                        levels.charAt((int) Math.round((double) (value - least) * (levels.length() - 1) / range))))
+                .collect(Collectors.joining());
     }
 
     /** Lines that start with {@code lead} and go on under the end of it. */

@@ -2,12 +2,20 @@ package dev.tidemark.cli.output;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToIntFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Aligned columns. Every cell is made plain text on its way in. */
 final class Table {
     /** A cell and the colour to paint it in, which may be none. */
     record Cell(String text, String colour) {}
+
+    private static final Pattern PAINT = Pattern.compile("\033\\[[\\d;]*m");
+
+    /** So that the right block stays in place while a sparkline on the left grows. */
+    private static final int LEAST_LEFT = 52;
 
     private final Style style;
     private final String alignment;
@@ -27,6 +35,20 @@ final class Table {
         rows.add(cells.stream()
                 .map(cell -> new Cell(Style.plain(cell.text()), cell.colour()))
                 .toList());
+    }
+
+    /** Two blocks of lines, side by side. */
+    static List<String> beside(List<String> left, List<String> right) {
+        ToIntFunction<String> width = line -> PAINT.matcher(line).replaceAll("").length();
+        int column = Math.max(LEAST_LEFT, left.stream().mapToInt(width).max().orElse(0)) + 4;
+        return IntStream.range(0, Math.max(left.size(), right.size()))
+                .mapToObj(i -> {
+                    String start = i < left.size() ? left.get(i) : "";
+                    return i < right.size()
+                            ? start + " ".repeat(column - width.applyAsInt(start)) + right.get(i)
+                            : start;
+                })
+                .toList();
     }
 
     List<String> lines() {

@@ -113,7 +113,7 @@ public final class TrackingJson {
                 .toList();
     }
 
-    private static Json owner(Owner owner) {
+    static Json owner(Owner owner) {
         return new Json()
                 .put("name", owner.name())
                 .put("live", owner.live())

@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,20 +43,20 @@ final class Attach {
 
     private static final long SIGQUIT_BIT = 1 << 2;
     private static final long MAX_REPLY = 256 * MIB;
-    private static final int MAX_LINE = 2_000;
+    private static final int MAX_LINE = 256 << 10;
+    private static final int MAX_BYTES_KEPT = 64 << 20;
     private static final int MAX_LINES_KEPT = 500_000;
 
     private final Proc process;
     private final Path tmp;
     private final Path socket;
-    private final Collection<String> threadNames;
+
     private final int majorVersion;
     private @Nullable Boolean streams;
 
     /** The major version is 0 if unknown. */
-    Attach(Proc process, Collection<String> threadNames, int majorVersion) {
+    Attach(Proc process, int majorVersion) {
         this.process = process;
-        this.threadNames = List.copyOf(threadNames);
         this.majorVersion = majorVersion;
         this.tmp = process.inRoot(process.tmp());
         this.socket = tmp.resolve(".java_pid" + process.ownPid());
@@ -63,6 +64,9 @@ final class Attach {
 
     /** Why attaching cannot work, and what would make it, as far as can be told without trying. */
     Optional<String> obstacle() {
+        if (process.isSelf()) {
+            return Optional.empty();
+        }
         if (process.stat().filter(stat -> !stat.stopped()).isEmpty()) {
             return Optional.of("the process is stopped (kill -CONT " + process.pid() + " resumes it)");
         }
@@ -74,6 +78,7 @@ final class Attach {
     }
 
     private Optional<String> obstacleToSignal() {
+        Collection<String> threadNames = process.threadNames().values();
         List<String> caught = process.status().words("SigCgt");
         boolean handlesQuit = !caught.isEmpty() && (Long.parseUnsignedLong(caught.get(0), 16) & SIGQUIT_BIT) != 0;
         // Early builds of JDK 8 do not name their threads.
@@ -101,39 +106,50 @@ final class Attach {
         }
     }
 
+    /** The lines of an answer. If it is not {@code ok}, they say why. */
+    record Reply(boolean ok, List<String> lines) {
+        static Reply of(List<String> withStatus) {
+            return new Reply(withStatus.get(0).equals("0"), withStatus.subList(1, withStatus.size()));
+        }
+
+        List<String> linesIfOk() {
+            return ok ? lines : List.of();
+        }
+    }
+
     /**
-     * Runs a diagnostic command and returns the lines that {@code keep} accepts; none if the JVM does not know it.
+     * Runs a diagnostic command, and keeps the lines that {@code keep} accepts.
      *
      * <p>Left to itself, JDK 25 writes an answer to the socket while its threads are stopped, and so stays paused for as
      * long as we are slow to read. The second version of the protocol can ask it to buffer instead.
      */
-    List<String> jcmd(String command, Duration patience, Predicate<String> keep) throws IOException {
+    Reply jcmd(String command, Duration patience, Predicate<String> keep) throws IOException {
+        return process.isSelf() ? OwnCommands.jcmd(command, keep) : operation("jcmd", List.of(command), patience, keep);
+    }
+
+    /** One of the listener's operations, with at most three arguments. */
+    Reply operation(String name, List<String> arguments, Duration patience, Predicate<String> keep) throws IOException {
         if (streams == null) {
-            streams = exchange(version1("getversion", "options"), PATIENCE, line -> true).stream()
-                    .anyMatch(line -> line.contains("streaming"));
+            streams =
+                    Reply.of(send(version1("getversion", List.of("options")), PATIENCE, line -> true))
+                            .linesIfOk()
+                            .stream()
+                            .anyMatch(line -> line.contains("streaming"));
         }
-        String operation = "jcmd streaming=0\0" + command + "\0";
-        return exchange(
-                streams
-                        ? String.join("\0", "2", String.valueOf(operation.length()), operation)
-                        : version1("jcmd", command),
-                patience,
-                keep);
+        String body = name + " streaming=0\0"
+                + arguments.stream().map(each -> each + "\0").collect(Collectors.joining());
+        String request = streams ? "2\0" + body.getBytes(UTF_8).length + "\0" + body : version1(name, arguments);
+        return Reply.of(send(request, patience, keep));
     }
 
     /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
     List<String> load(String library, String options, Duration patience) throws IOException {
-        return send(String.join("\0", "1", "load", library, "true", options, ""), patience, line -> true);
+        return send(version1("load", List.of(library, "true", options)), patience, line -> true);
     }
 
     /** The version, the operation, and always three arguments. */
-    private static String version1(String operation, String argument) {
-        return String.join("\0", "1", operation, argument, "", "", "");
-    }
-
-    private List<String> exchange(String request, Duration patience, Predicate<String> keep) throws IOException {
-        List<String> lines = send(request, patience, keep);
-        return lines.get(0).equals("0") ? lines.subList(1, lines.size()) : List.of();
+    private static String version1(String operation, List<String> arguments) {
+        return "1\0" + operation + "\0" + String.join("\0", arguments) + "\0".repeat(4 - Math.max(1, arguments.size()));
     }
 
     private List<String> send(String request, Duration patience, Predicate<String> keep) throws IOException {
@@ -159,10 +175,11 @@ final class Attach {
         byte[] line = new byte[MAX_LINE];
         int length = 0;
         long total = 0;
+        long kept = 0;
         for (int count; (count = channel.read(buffer.clear())) >= 0; total += count) {
             if (deadline.passed()) {
                 throw noAnswer(patience);
-            } else if (total > MAX_REPLY || lines.size() > MAX_LINES_KEPT) {
+            } else if (total > MAX_REPLY || kept > MAX_BYTES_KEPT || lines.size() > MAX_LINES_KEPT) {
                 throw new IOException("the JVM's answer is too long to be read");
             } else if (count == 0) {
                 selector.select(deadline.millisLeft() + 1);
@@ -173,6 +190,7 @@ final class Attach {
                     String text = new String(line, 0, length, UTF_8);
                     if (lines.isEmpty() || keep.test(text)) {
                         lines.add(text);
+                        kept += length;
                     }
                     length = 0;
                 } else if (length < MAX_LINE) {

@@ -29,7 +29,7 @@ final class Commands {
     }
 
     List<String> run(String command, Duration patience, Predicate<String> keep) {
-        return ask(() -> attach.jcmd(command, patience, keep));
+        return ask(() -> attach.jcmd(command, patience, keep).linesIfOk());
     }
 
     List<String> load(String library, String options, Duration patience) {

@@ -13,7 +13,6 @@ import dev.tidemark.internal.model.Nmt;
 import dev.tidemark.internal.model.Vm;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -49,13 +48,13 @@ public final class HotSpot {
     private final AddressSpace space;
     private final PerfData counters;
     private final @Nullable VmStructs structs;
+    private final @Nullable String refusal;
     private final Commands commands;
     private final @Nullable String version;
     private final Flags flags;
     private boolean metaspaceKnown;
 
-    private HotSpot(
-            Proc process, AddressSpace space, @Nullable Peek peek, Collection<String> threadNames, boolean attach) {
+    private HotSpot(Proc process, AddressSpace space, @Nullable Peek peek, boolean attach) {
         this.process = process;
         this.space = space;
         counters = PerfData.read(process, space);
@@ -64,8 +63,8 @@ public final class HotSpot {
         Flags known = structs == null
                 ? options(process, counters)
                 : options(process, counters).with(structs.flags());
-        commands = new Commands(
-                new Attach(process, threadNames, major()), attach ? refusal(known, counters) : "--no-attach was given");
+        refusal = !attach ? "--no-attach was given" : process.isSelf() ? null : refusal(known, counters);
+        commands = new Commands(new Attach(process, major()), refusal);
         // Counters can be switched off, and options can hide in a file.
         boolean blind = structs == null && counters.numbers().isEmpty();
         flags = blind
@@ -74,13 +73,12 @@ public final class HotSpot {
     }
 
     /** Empty if the process is anything else. OpenJ9 has a {@code libjvm.so} too, and dumps core files on SIGQUIT. */
-    public static Optional<HotSpot> open(
-            Proc process, AddressSpace space, @Nullable Peek peek, Collection<String> threadNames, boolean attach) {
+    public static Optional<HotSpot> open(Proc process, AddressSpace space, @Nullable Peek peek, boolean attach) {
         boolean hotSpot =
                 space.first(mapping -> mapping.path().endsWith("/libjvm.so")).isPresent()
                         && space.first(mapping -> mapping.fileName().startsWith("libj9"))
                                 .isEmpty();
-        return hotSpot ? Optional.of(new HotSpot(process, space, peek, threadNames, attach)) : Optional.empty();
+        return hotSpot ? Optional.of(new HotSpot(process, space, peek, attach)) : Optional.empty();
     }
 
     private static @Nullable String refusal(Flags flags, PerfData counters) {
@@ -88,9 +86,7 @@ public final class HotSpot {
                 || counters.string("sun.rt.jvmCapabilities").startsWith("0")) {
             return "it runs with -XX:+DisableAttachMechanism";
         }
-        return counters.numbers().getOrDefault("sun.rt.vmInitDoneTime", 1L) == 0
-                ? "the JVM is still starting (try again shortly)"
-                : null;
+        return counters.starting() ? "the JVM is still starting (try again shortly)" : null;
     }
 
     private static Flags options(Proc process, PerfData counters) {
@@ -118,6 +114,11 @@ public final class HotSpot {
         return version.isEmpty() ? null : version.replace("-internal", "");
     }
 
+    /** The same JVM, for asking again and again. */
+    public Control control() {
+        return new Control(new Control.Known(process, version, major(), collector(), flags, structs), space, refusal);
+    }
+
     private int major() {
         Matcher number = VERSION.matcher(version == null ? "" : version);
         return number.matches() ? Integer.parseInt(number.group(1)) : 0;
@@ -139,7 +140,7 @@ public final class HotSpot {
 
     /** What can be found of the names that the kernel has cut. */
     public Map<Long, String> fullThreadNames(Map<Long, String> kernelNames) {
-        return structs == null ? Map.of() : ThreadNames.read(structs, flags, kernelNames);
+        return structs == null ? Map.of() : new JavaThreads(structs, flags).cutNames(kernelNames);
     }
 
     public boolean tracksNativeMemory() {
@@ -261,12 +262,7 @@ public final class HotSpot {
     }
 
     public Optional<Nmt> nmt() {
-        if (!tracksNativeMemory()) {
-            return Optional.empty();
-        }
-        // JDK 8 has no scale for bytes.
-        Optional<Nmt> exact = NmtText.parse(commands.run("VM.native_memory summary scale=1", line -> true));
-        return exact.or(() -> NmtText.parse(commands.run("VM.native_memory summary scale=KB", line -> true)));
+        return tracksNativeMemory() ? NmtText.ask(command -> commands.run(command, line -> true)) : Optional.empty();
     }
 
     /** Instances by class name, arrays left out and unreachable ones included. It pauses the JVM. */

@@ -51,6 +51,30 @@ public record JavaCommand(List<String> options, String main) {
         return new JavaCommand(options, "");
     }
 
+    /**
+     * Options that a JVM has joined with spaces. One goes on until the next dash after a space, unless the command line
+     * shows that dash to be part of it.
+     */
+    static List<String> splitOptions(String line, List<String> commandLine) {
+        List<String> spaced =
+                commandLine.stream().filter(word -> word.contains(" -")).toList();
+        List<String> options = new ArrayList<>();
+        String text = line.strip();
+        for (int at = 0; at < text.length(); ) {
+            int start = at;
+            int whole = spaced.stream()
+                    .filter(word -> text.startsWith(word, start))
+                    .mapToInt(String::length)
+                    .max()
+                    .orElse(0);
+            int next = text.indexOf(" -", start + whole);
+            int end = next < 0 ? text.length() : next;
+            options.add(text.substring(start, end));
+            at = end + 1;
+        }
+        return options;
+    }
+
     /** What to call a JVM. The counters are read only where the command line does not say, as under another launcher. */
     public static String name(List<String> words, String command, Supplier<PerfData> counters) {
         boolean java = !words.isEmpty() && shorten(words.get(0)).equals("java");

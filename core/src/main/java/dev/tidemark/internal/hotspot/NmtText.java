@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,12 @@ final class NmtText {
     private NmtText() {}
 
     /** Empty if the text has no total, as when tracking is off. */
+    /** JDK 8 has no scale for bytes. */
+    static Optional<Nmt> ask(Function<String, List<String>> jcmd) {
+        return parse(jcmd.apply("VM.native_memory summary scale=1"))
+                .or(() -> parse(jcmd.apply("VM.native_memory summary scale=KB")));
+    }
+
     static Optional<Nmt> parse(List<String> lines) {
         Matcher total = null;
         List<Builder> categories = new ArrayList<>();

@@ -3,6 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.linux.Pages.PAGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,16 +49,43 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
 
     /** The counters of the file that the process itself has mapped, so that a stale file of the same name is never taken. */
     public static PerfData read(Proc process, AddressSpace space) {
+        return locate(process, space).map(path -> read(process, path)).orElse(NONE);
+    }
+
+    static Optional<String> locate(Proc process, AddressSpace space) {
         String suffix = "/" + process.ownPid();
         return space.first(mapping -> mapping.has(Mapping.WRITE)
                         && !mapping.has(Mapping.DELETED)
                         && mapping.path().contains("/hsperfdata_")
                         && mapping.path().endsWith(suffix))
-                .map(mapping -> read(process, mapping.path()))
-                .orElse(NONE);
+                .map(Mapping::path);
     }
 
-    private static PerfData read(Proc process, String path) {
+    /** Under {@code -XX:+PerfDisableSharedMem} the same bytes are in private memory. */
+    static PerfData read(VmStructs structs) {
+        structs.peek().forget();
+        long start = structs.word("PerfMemory::_start");
+        long size = structs.word("PerfMemory::_top") - start;
+        return size > 0 && size <= MAX_SIZE ? parse(structs.peek().bytes(start, (int) size)) : NONE;
+    }
+
+    /** From the lines of {@code PerfCounter.print}. */
+    static PerfData parse(List<String> lines) {
+        Map<String, Long> numbers = new HashMap<>();
+        Map<String, String> strings = new HashMap<>();
+        for (String line : lines) {
+            String[] parts = line.split("=", 2);
+            Long number = parts.length == 2 ? Fields.count(parts[1]) : null;
+            if (number != null) {
+                numbers.put(parts[0], number);
+            } else if (parts.length == 2 && parts[1].length() >= 2 && parts[1].startsWith("\"")) {
+                strings.put(parts[0], parts[1].substring(1, parts[1].length() - 1));
+            }
+        }
+        return new PerfData(numbers, strings);
+    }
+
+    static PerfData read(Proc process, String path) {
         try {
             Path file = process.inRoot(path);
             if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
@@ -108,6 +137,20 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
 
     public String string(String name) {
         return strings.getOrDefault(name, "");
+    }
+
+    public boolean starting() {
+        return numbers.getOrDefault("sun.rt.vmInitDoneTime", 1L) == 0;
+    }
+
+    /** A collector brings these up to date when it collects or takes a new region. */
+    public @Nullable Long usedHeap() {
+        Long used = null;
+        for (String space : List.of("0.space.0", "0.space.1", "0.space.2", "1.space.0")) {
+            Long part = numbers.get("sun.gc.generation." + space + ".used");
+            used = part == null ? used : Long.valueOf(part + (used == null ? 0 : used));
+        }
+        return used;
     }
 
     /** G1, ZGC and Shenandoah give the whole heap as each generation's maximum; the others give each its share. */

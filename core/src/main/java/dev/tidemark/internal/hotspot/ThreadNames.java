@@ -4,12 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tidemark.internal.linux.Peek;
 import dev.tidemark.internal.model.Names;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * that starts with what the kernel has. The same test rejects an object that the collector has moved meanwhile.
  */
 final class ThreadNames {
-    private static final int MAX_THREADS = 100_000;
+
     private static final int MAX_SEARCHES = 8;
     private static final int MAX_FIELD = 256;
     private static final int MAX_NAME = 200;
@@ -32,12 +28,13 @@ final class ThreadNames {
     private final int shift;
 
     private @Nullable Layout layout;
+    private @Nullable ByteBuffer arrayClass;
     private int searches;
 
     /** Offsets of {@code Thread.name}, of {@code String.value} and of an array's length, and the bytes of a character. */
     private record Layout(int name, int value, int length, int width) {}
 
-    private ThreadNames(VmStructs structs, Flags flags) {
+    ThreadNames(VmStructs structs, Flags flags) {
         this.structs = structs;
         this.peek = structs.peek();
         this.compressed = flags.on("UseCompressedOops");
@@ -49,47 +46,47 @@ final class ThreadNames {
         this.shift = peek.int32(structs.address(0, prefix + "_shift"));
     }
 
-    /** The full names of those threads whose name in {@code kernelNames} was cut, by the id that the JVM sees. */
-    static Map<Long, String> read(VmStructs structs, Flags flags, Map<Long, String> kernelNames) {
-        ThreadNames reader = new ThreadNames(structs, flags);
-        String osThread = structs.has("Thread::_osthread") ? "Thread::_osthread" : "JavaThread::_osthread";
-        Map<Long, String> names = new HashMap<>();
-        for (long thread : reader.javaThreads()) {
-            long tid = structs.peek().int32(structs.address(structs.word(thread, osThread), "OSThread::_thread_id"));
-            String start = kernelNames.getOrDefault(tid, "");
-            if (Names.mayBeCut(start)) {
-                long field = structs.word(thread, "JavaThread::_threadObj");
-                // The JDKs that keep a linked list hold the object itself, and later ones a handle to it.
-                long object = structs.has("Threads::_thread_list")
-                        ? field
-                        : structs.peek().word(field);
-                reader.name(object, start).ifPresent(name -> names.put(tid, name));
-            }
+    /** The name of a {@code JavaThread}, if it starts with what the kernel has. */
+    Optional<String> completed(long thread, String kernelName) {
+        // The kernel's cut can fall inside a character.
+        String start = kernelName.replace("\uFFFD", "");
+        long object = object(thread);
+        if (layout == null && Names.mayBeCut(kernelName) && searches++ < MAX_SEARCHES) {
+            layout = search(object, start);
         }
-        return names;
+        Layout at = layout;
+        if (at == null) {
+            return Optional.empty();
+        }
+        Optional<String> name = Stream.of(false, true)
+                .map(wide -> text(object, at, wide))
+                .filter(text -> !text.isEmpty() && text.startsWith(start))
+                .findFirst();
+        if (name.isPresent() && arrayClass == null) {
+            arrayClass = arrayClass(object, at);
+        }
+        return name;
     }
 
-    private List<Long> javaThreads() {
-        List<Long> threads = new ArrayList<>();
-        for (long thread = structs.word("Threads::_thread_list");
-                thread != 0 && threads.size() < MAX_THREADS;
-                thread = structs.word(thread, "JavaThread::_next")) {
-            threads.add(thread);
+    /**
+     * The same where the kernel has another name, as for the main thread or one that was renamed by another. All that
+     * vouches for it then is that its characters are in an array of the same class as those of a name that was checked.
+     */
+    Optional<String> renamed(long thread) {
+        long object = object(thread);
+        Layout at = layout;
+        if (at == null || !arrayClass(object, at).equals(arrayClass)) {
+            return Optional.empty();
         }
-        // The JVM's own threads, the oldest, are the surest to show the layout: nobody renames them.
-        Collections.reverse(threads);
-        long list = structs.word("ThreadsSMRSupport::_java_thread_list");
-        for (int i = 0; i < Math.min(MAX_THREADS, peek.int32(structs.address(list, "ThreadsList::_length"))); i++) {
-            threads.add(peek.word(structs.word(list, "ThreadsList::_threads") + 8L * i));
-        }
-        return threads;
+        String narrow = text(object, at, false);
+        return Optional.of(narrow.indexOf(0) < 0 ? narrow : text(object, at, true))
+                .filter(name -> !name.isEmpty());
     }
 
-    private Optional<String> name(long thread, String start) {
-        if (layout == null && searches++ < MAX_SEARCHES) {
-            layout = search(thread, start);
-        }
-        return Optional.ofNullable(layout).map(found -> text(thread, found)).filter(name -> name.startsWith(start));
+    private long object(long thread) {
+        long field = structs.word(thread, "JavaThread::_threadObj");
+        // The JDKs that keep a linked list hold the object itself, and later ones a handle to it.
+        return structs.has("Threads::_thread_list") ? field : peek.word(field);
     }
 
     private @Nullable Layout search(long thread, String start) {
@@ -99,7 +96,7 @@ final class ThreadNames {
                 for (int length = 8; length <= 16; length += 4) {
                     for (int width = 1; width <= 2; width++) {
                         Layout candidate = new Layout(name, value, length, width);
-                        if (text(thread, candidate).startsWith(start)) {
+                        if (text(thread, candidate, false).startsWith(start)) {
                             return candidate;
                         }
                     }
@@ -109,12 +106,23 @@ final class ThreadNames {
         return null;
     }
 
-    private String text(long thread, Layout at) {
-        long array = reference(reference(thread + at.name()) + at.value());
-        int length = Math.max(0, Math.min(MAX_NAME, peek.int32(array + at.length())));
-        return new String(
-                peek.bytes(array + at.length() + 4, length * at.width()),
-                at.width() == 1 ? ISO_8859_1 : StandardCharsets.UTF_16LE);
+    /** Since JDK 9 the array is of bytes, and a string that is not all Latin-1 takes two for each character. */
+    private String text(long thread, Layout at, boolean wide) {
+        long array = array(thread, at);
+        int size = (int) Math.max(0, Math.min(2 * MAX_NAME, (long) peek.int32(array + at.length()) * at.width()));
+        String text = new String(
+                peek.bytes(array + at.length() + 4, size),
+                wide || at.width() == 2 ? StandardCharsets.UTF_16LE : ISO_8859_1);
+        return text.substring(0, Math.min(MAX_NAME, text.length()));
+    }
+
+    private long array(long thread, Layout at) {
+        return reference(reference(thread + at.name()) + at.value());
+    }
+
+    /** What lies between an array's mark word and its length. */
+    private ByteBuffer arrayClass(long thread, Layout at) {
+        return ByteBuffer.wrap(peek.bytes(array(thread, at) + 8, at.length() - 8));
     }
 
     private long reference(long address) {

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.hotspot;
 
+import dev.tidemark.VmFlag;
 import dev.tidemark.internal.linux.Library;
 import dev.tidemark.internal.linux.Peek;
 import java.util.ArrayList;
@@ -15,7 +16,17 @@ import java.util.Set;
  */
 final class VmStructs {
     private static final int MAX_ENTRIES = 10_000;
+    private static final int MAX_ARGUMENTS_SIZE = 4 << 20;
     private static final int EXPERIMENTAL = 1 << 7;
+    private static final List<VmFlag.Origin> ORIGINS = List.of(
+            VmFlag.Origin.DEFAULT,
+            VmFlag.Origin.COMMAND_LINE,
+            VmFlag.Origin.ENVIRONMENT,
+            VmFlag.Origin.CONFIG_FILE,
+            VmFlag.Origin.MANAGEMENT,
+            VmFlag.Origin.ERGONOMIC,
+            VmFlag.Origin.ATTACH,
+            VmFlag.Origin.OTHER);
     private static final Set<String> SWITCHES = Set.of(
             "UseG1GC",
             "UseParallelGC",
@@ -26,6 +37,7 @@ final class VmStructs {
             "UseConcMarkSweepGC",
             "DisableExplicitGC",
             "DisableAttachMechanism",
+            "UsePerfData",
             "UseCompressedOops",
             "UseCompressedClassPointers");
 
@@ -109,6 +121,34 @@ final class VmStructs {
     /** As {@code java.vm.version} gives it. */
     String release() {
         return peek.string(word("Abstract_VM_Version::_s_vm_release"));
+    }
+
+    /** What {@code RuntimeMXBean.getInputArguments} gives: the flags from a flags file, and then the options. */
+    List<String> arguments() {
+        peek.forget();
+        List<String> arguments = new ArrayList<>();
+        for (String kind : List.of("flags", "args")) {
+            long array = word("Arguments::_jvm_" + kind + "_array");
+            int count = Math.min(MAX_ENTRIES, peek.int32(address(0, "Arguments::_num_jvm_" + kind)));
+            for (int i = 0, room = MAX_ARGUMENTS_SIZE; i < count && room > 0; i++) {
+                String argument = peek.text(peek.word(array + 8L * i), room);
+                arguments.add((kind.equals("flags") ? "-XX:" : "") + argument);
+                room -= argument.length();
+            }
+        }
+        return arguments;
+    }
+
+    /** For JDK 8, which does not print the origins. They are the low bits of each flag's own flags. */
+    Map<String, VmFlag.Origin> originsInJdk8() {
+        peek.forget();
+        Map<String, VmFlag.Origin> origins = new HashMap<>();
+        for (long i = 0; i < Math.min(MAX_ENTRIES, word("Flag::numFlags")); i++) {
+            long flag = word("Flag::flags") + i * size("Flag");
+            int origin = peek.int32(address(flag, "Flag::_flags")) & 15;
+            origins.put(peek.string(word(flag, "Flag::_name")), ORIGINS.get(Math.min(origin, ORIGINS.size() - 1)));
+        }
+        return origins;
     }
 
     /** The flags that matter here, as they are now, whichever way they were set. */

@@ -19,19 +19,21 @@ public final class Cgroups {
 
     /** The folder of the process's cgroup, through our own mounts or else through its container's. */
     public static Optional<Path> locate(Proc process) {
-        String membership = Proc.text(process.path("cgroup"));
-        List<Path> candidates = candidates(membership, Proc.text(Path.of("/proc/self/mountinfo")));
-        // A sidecar's mount shows only its own cgroup; the target's container has the target's at this place.
-        candidates.add(process.inRoot("/sys/fs/cgroup"));
-        candidates.add(process.inRoot("/sys/fs/cgroup/memory"));
-        return candidates.stream()
-                .filter(folder -> holds(folder, process.pid()))
-                .flatMap(Cgroups::charged)
-                .findFirst();
+        return folders(process, "memory").flatMap(Cgroups::charged).findFirst();
     }
 
-    /** Where the mounts in {@code mountinfo} show the memory cgroup that {@code membership} names. */
-    static List<Path> candidates(String membership, String mountinfo) {
+    /** The folders that hold the process and may have this controller. */
+    static Stream<Path> folders(Proc process, String controller) {
+        String membership = Proc.text(process.path("cgroup"));
+        List<Path> candidates = candidates(controller, membership, Proc.text(Path.of("/proc/self/mountinfo")));
+        // A sidecar's mount shows only its own cgroup; the target's container has the target's at this place.
+        candidates.add(process.inRoot("/sys/fs/cgroup/" + controller));
+        candidates.add(process.inRoot("/sys/fs/cgroup"));
+        return candidates.stream().filter(folder -> holds(folder, process.pid()));
+    }
+
+    /** Where the mounts in {@code mountinfo} show the cgroup that {@code membership} names for a controller. */
+    static List<Path> candidates(String controller, String membership, String mountinfo) {
         List<Path> folders = new ArrayList<>();
         for (String mount : mountinfo.split("\n")) {
             int dash = mount.indexOf(" - cgroup");
@@ -40,12 +42,12 @@ public final class Cgroups {
             }
             String[] fields = mount.substring(0, dash).split(" ");
             boolean unified = mount.startsWith(" - cgroup2 ", dash);
-            if (fields.length < 5 || !(unified || listsMemory(mount.substring(mount.lastIndexOf(' ') + 1)))) {
+            if (fields.length < 5 || !(unified || lists(controller, mount.substring(mount.lastIndexOf(' ') + 1)))) {
                 continue;
             }
             for (String line : membership.split("\n")) {
                 String[] parts = line.split(":", 3);
-                if (parts.length == 3 && (unified ? parts[1].isEmpty() : listsMemory(parts[1]))) {
+                if (parts.length == 3 && (unified ? parts[1].isEmpty() : lists(controller, parts[1]))) {
                     Path group = Path.of(parts[2]);
                     Path root = Path.of(unescape(fields[3]));
                     if (group.startsWith(root) && !parts[2].startsWith("/..")) {
@@ -57,12 +59,12 @@ public final class Cgroups {
         return folders;
     }
 
-    private static String unescape(String mountPath) {
+    static String unescape(String mountPath) {
         return mountPath.replace("\\040", " ").replace("\\134", "\\");
     }
 
-    private static boolean listsMemory(String controllers) {
-        return List.of(controllers.split(",")).contains("memory");
+    private static boolean lists(String controller, String controllers) {
+        return List.of(controllers.split(",")).contains(controller);
     }
 
     private static int version(Path folder) {
@@ -156,7 +158,7 @@ public final class Cgroups {
     }
 
     /** The folder may lie in the target's file system, where a pipe under this name would never answer. */
-    private static String text(Path folder, String name) {
+    static String text(Path folder, String name) {
         Path file = folder.resolve(name);
         return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS) ? Proc.text(file) : "";
     }

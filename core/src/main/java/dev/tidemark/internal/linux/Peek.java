@@ -2,6 +2,7 @@ package dev.tidemark.internal.linux;
 
 import static dev.tidemark.internal.linux.Pages.PAGE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
@@ -24,7 +25,7 @@ public final class Peek {
         boolean read(Mapping mapping, long address, ByteBuffer into);
     }
 
-    private final AddressSpace space;
+    private AddressSpace space;
     private final Pages pages;
     private final Bytes memory;
     private final Backing backing;
@@ -76,6 +77,12 @@ public final class Peek {
         Arrays.fill(cached, -1);
     }
 
+    /** The same, for a process whose mappings have changed. */
+    public void forget(AddressSpace now) {
+        space = now;
+        forget();
+    }
+
     public long word(long address) {
         return (address & 7) == 0 ? cache.getLong(locate(address)) : 0;
     }
@@ -101,6 +108,15 @@ public final class Peek {
                 return end < 0 ? text : text.substring(0, end);
             }
         }
+    }
+
+    /** A C string of UTF-8, of at most this many bytes. */
+    public String text(long address, int most) {
+        int length = 0;
+        while (length < most && uint8(address + length) != 0) {
+            length++;
+        }
+        return new String(bytes(address, length), UTF_8);
     }
 
     public byte[] bytes(long address, int length) {

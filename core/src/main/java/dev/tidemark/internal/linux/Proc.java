@@ -2,16 +2,20 @@ package dev.tidemark.internal.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Problem;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 
 /** One process's folder in {@code /proc}. Small files that cannot be read come back empty, since it may exit at any time. */
 public final class Proc {
@@ -102,12 +106,48 @@ public final class Proc {
         return stat().isPresent();
     }
 
+    public boolean isSelf() {
+        return pid == ProcessHandle.current().pid();
+    }
+
+    public Problem ended() {
+        return new Problem("pid " + pid + " has ended", "'tidemark ps' lists the JVMs that are running");
+    }
+
+    /** For before a call that the process would have to answer. */
+    public void requireRunning() {
+        if (stat().orElseThrow(this::ended).stopped()) {
+            throw new Problem("pid " + pid + " is stopped, and cannot answer", "kill -CONT " + pid + " resumes it");
+        }
+    }
+
+    /** For after a call that failed. A dying process closes its sockets a moment before it is seen to be dead. */
+    public Problem unanswered(String reason) {
+        Deadline deadline = Deadline.after(Duration.ofMillis(200));
+        while (status().number("VmRSS") != null && alive()) {
+            if (deadline.passed()) {
+                return new Problem(
+                        "cannot ask pid " + pid + ": " + reason,
+                        "'tidemark top " + pid + " --no-attach' and 'tidemark vm " + pid
+                                + " info' need no answer from it");
+            }
+            LockSupport.parkNanos(10_000_000);
+        }
+        return ended();
+    }
+
+    /** Whether it is in another namespace of this type than we are, as far as we may know. */
+    public boolean inOtherNamespace(String type) {
+        String its = link(path("ns/" + type));
+        return !its.isEmpty() && !its.equals(link(Path.of("/proc/self/ns", type)));
+    }
+
     /** The pid as the process itself sees it. */
     public long ownPid() {
         return innermostId(status(), pid);
     }
 
-    private static long innermostId(Fields status, long otherwise) {
+    static long innermostId(Fields status, long otherwise) {
         List<String> ids = status.words("NSpid");
         return ids.isEmpty() ? otherwise : Long.parseLong(ids.get(ids.size() - 1));
     }
@@ -172,7 +212,14 @@ public final class Proc {
 
     /** The fields of the stat file that we use. Times are in ticks; {@code image}, where its code and stack start, changes with an exec. */
     public record Stat(
-            String command, char state, boolean kernelThread, long cpu, int threads, long started, String image) {
+            String command,
+            char state,
+            boolean kernelThread,
+            long user,
+            long system,
+            int threads,
+            long started,
+            String image) {
         static Optional<Stat> parse(String text) {
             // The command may hold spaces and parentheses; nothing after it does.
             int close = text.lastIndexOf(") ");
@@ -184,10 +231,15 @@ public final class Proc {
                     text.substring(text.indexOf('(') + 1, close),
                     fields[0].charAt(0),
                     (Long.parseLong(fields[6]) & PF_KTHREAD) != 0,
-                    Long.parseLong(fields[11]) + Long.parseLong(fields[12]),
+                    Long.parseLong(fields[11]),
+                    Long.parseLong(fields[12]),
                     Integer.parseInt(fields[17]),
                     Long.parseLong(fields[19]),
                     fields[23] + " " + fields[25]));
+        }
+
+        public long cpu() {
+            return user + system;
         }
 
         boolean running() {

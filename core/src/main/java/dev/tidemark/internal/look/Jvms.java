@@ -66,9 +66,7 @@ public final class Jvms {
     public static Proc resolve(String text) {
         requireLinux();
         if (!text.isEmpty() && text.chars().allMatch(c -> c >= '0' && c <= '9')) {
-            return Optional.ofNullable(Fields.count(text))
-                    .flatMap(Proc::find)
-                    .orElseThrow(() -> new Problem("no process has pid " + text, "'tidemark ps' lists the JVMs"));
+            return Optional.ofNullable(Fields.count(text)).flatMap(Proc::find).orElseThrow(() -> noSuchPid(text));
         }
         Map<Proc, String> matches = new LinkedHashMap<>();
         for (Proc jvm : all()) {
@@ -92,6 +90,15 @@ public final class Jvms {
                     "give a pid");
         }
         return matches.keySet().iterator().next();
+    }
+
+    public static Proc byPid(long pid) {
+        requireLinux();
+        return Proc.find(pid).orElseThrow(() -> noSuchPid(String.valueOf(pid)));
+    }
+
+    private static Problem noSuchPid(String pid) {
+        return new Problem("no process has pid " + pid, "'tidemark ps' lists the JVMs");
     }
 
     private static void requireLinux() {
@@ -123,7 +130,7 @@ public final class Jvms {
                                         .equals("VM Thread\n")));
     }
 
-    private static String name(Proc jvm) {
+    static String name(Proc jvm) {
         return JavaCommand.name(
                 jvm.commandLine(), jvm.stat().map(Proc.Stat::command).orElse(""), () -> {
                     try (InputStream maps = new FileInputStream(jvm.path("maps").toFile())) {

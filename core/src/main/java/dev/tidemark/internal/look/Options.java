@@ -16,4 +16,6 @@ public record Options(
         boolean readMemory,
         boolean attach,
         Duration budget,
-        @Nullable Path cgroup) {}
+        @Nullable Path cgroup) {
+    public static final Duration DEFAULT_BUDGET = Duration.ofSeconds(5);
+}

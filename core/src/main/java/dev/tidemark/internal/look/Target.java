@@ -34,8 +34,17 @@ final class Target implements Closeable {
     private final @Nullable Peek peek;
 
     Target(Proc process, boolean readMemory) {
+        this(process, readMemory, "smaps");
+    }
+
+    /** With no sizes for its mappings, which is far cheaper to read. */
+    static Target withoutSizes(Proc process, boolean readMemory) {
+        return new Target(process, readMemory, "maps");
+    }
+
+    private Target(Proc process, boolean readMemory, String map) {
         this.process = process;
-        smaps = readSmaps(process);
+        smaps = readSmaps(process, map);
         threadNames = process.threadNames();
         pagemap = open(() -> new Pagemap(process));
         // Without the page map there is no telling which pages are safe to read.
@@ -59,8 +68,15 @@ final class Target implements Closeable {
         }
     }
 
-    private static Smaps readSmaps(Proc process) {
-        try (InputStream in = new FileInputStream(process.path("smaps").toFile())) {
+    /** Lets {@link #peek} reach what has been mapped since. */
+    void remap() {
+        if (peek != null) {
+            peek.forget(readSmaps(process, "maps").space());
+        }
+    }
+
+    private static Smaps readSmaps(Proc process, String map) {
+        try (InputStream in = new FileInputStream(process.path(map).toFile())) {
             Smaps smaps = Smaps.read(in);
             if (smaps.space().mappings().isEmpty()) {
                 throw process.stat().filter(Proc.Stat::kernelThread).isPresent()
@@ -129,7 +145,7 @@ final class Target implements Closeable {
     }
 
     Optional<HotSpot> hotSpot(boolean attach) {
-        return HotSpot.open(process, space(), peek, threadNames.values(), attach);
+        return HotSpot.open(process, space(), peek, attach);
     }
 
     @Override

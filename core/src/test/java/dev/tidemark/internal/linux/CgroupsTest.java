@@ -19,14 +19,14 @@ class CgroupsTest {
 
     @Test
     void findsTheFolderOnAHostAndInAContainer() {
-        assertThat(Cgroups.candidates("0::/pods/a:b\n", V2.formatted("/")))
+        assertThat(Cgroups.candidates("memory", "0::/pods/a:b\n", V2.formatted("/")))
                 .containsExactly(Path.of("/sys/fs/cgroup/pods/a:b"));
-        assertThat(Cgroups.candidates("5:cpu:/x\n4:memory:/docker/1\n", V1.formatted("/docker/1")))
+        assertThat(Cgroups.candidates("memory", "5:cpu:/x\n4:memory:/docker/1\n", V1.formatted("/docker/1")))
                 .containsExactly(Path.of("/sys/fs/cgroup/memory"));
-        assertThat(Cgroups.candidates("0::/../sibling\n", V2.formatted("/")))
+        assertThat(Cgroups.candidates("memory", "0::/../sibling\n", V2.formatted("/")))
                 .as("a sidecar")
                 .isEmpty();
-        assertThat(Cgroups.candidates("4:memory:/docker/12\n", V1.formatted("/docker/1")))
+        assertThat(Cgroups.candidates("memory", "4:memory:/docker/12\n", V1.formatted("/docker/1")))
                 .isEmpty();
     }
 

@@ -64,6 +64,8 @@ public final class Subject {
         JavaSteps.addTo(steps);
         StreamSteps.addTo(steps);
         NativeSteps.addTo(steps);
+        ThreadSteps.addTo(steps);
+        BeanSteps.addTo(steps);
         steps.put("loaders", Loaders::define);
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));

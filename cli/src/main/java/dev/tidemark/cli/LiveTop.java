@@ -1,0 +1,134 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.cli.output.ThreadTable;
+import dev.tidemark.cli.output.TopText;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Connection;
+import dev.tidemark.internal.look.Glances;
+import dev.tidemark.internal.look.LedgerSeries;
+import dev.tidemark.internal.look.Permits;
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Glance;
+import dev.tidemark.internal.model.Problem;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** {@code top} on a terminal. The JVM is read on other threads, so the keys work even while it hangs. */
+final class LiveTop {
+    private static final Duration FIRST_INTERVAL = Duration.ofMillis(250);
+
+    private record LedgerFailed(String note) {}
+
+    private final Display display;
+    private final Proc process;
+    private final Permits permits;
+    private final Semaphore ledgerWanted = new Semaphore(0);
+    private final CountDownLatch quit = new CountDownLatch(1);
+    private ThreadTable table;
+    private @Nullable Glance glance;
+    private Glance.@Nullable Looks looks;
+    private @Nullable String ledgerNote;
+    private int scroll;
+    private int page = 1;
+
+    LiveTop(Display display, Proc process, Permits permits, ThreadTable table) {
+        this.display = display;
+        this.process = process;
+        this.permits = permits;
+        this.table = table;
+    }
+
+    static String noLedger(Problem problem) {
+        return "The ledger is missing: " + problem.getMessage() + ".";
+    }
+
+    /** Until the user quits. Returns the notes. */
+    List<String> run(Duration interval) throws InterruptedException {
+        Thread sampler = display.work("sampler", () -> sample(interval));
+        display.work("ledger", this::readLedgers);
+        try {
+            do {
+                draw();
+            } while (handle(display.next()));
+        } finally {
+            quit.countDown();
+            sampler.join(1000);
+        }
+        return glance == null ? List.of() : glance.with(null, ledgerNote).notes();
+    }
+
+    private void sample(Duration interval) throws InterruptedException {
+        try (Connection connection = new Connection(process, permits)) {
+            Glances glances = connection.checked(() -> new Glances(connection));
+            Deadline next = Deadline.after(Collections.min(List.of(interval, FIRST_INTERVAL)));
+            while (!quit.await(next.millisLeft(), TimeUnit.MILLISECONDS)) {
+                next = Deadline.after(interval);
+                display.post(connection.checked(glances::next));
+            }
+        }
+    }
+
+    private void readLedgers() throws InterruptedException {
+        LedgerSeries series = new LedgerSeries(process, permits.look());
+        while (quit.getCount() > 0) {
+            try {
+                display.post(series.next());
+            } catch (Problem problem) {
+                display.post(new LedgerFailed(noLedger(problem)));
+            }
+            ledgerWanted.drainPermits();
+            // The rest ends either way.
+            boolean unused = ledgerWanted.tryAcquire(series.rest().toMillis(), TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** False to quit. */
+    private boolean handle(Object event) {
+        if (event instanceof Glance latest) {
+            glance = latest;
+        } else if (event instanceof Glance.Looks latest) {
+            looks = latest;
+            ledgerNote = null;
+        } else if (event instanceof LedgerFailed failed) {
+            ledgerNote = failed.note();
+        } else if (event instanceof Character letter) {
+            press(Character.toLowerCase(letter));
+        } else if (event instanceof Display.Key key) {
+            scroll = key.moved(scroll, page);
+        }
+        return !event.equals(Display.Key.QUIT);
+    }
+
+    private void press(char letter) {
+        ThreadTable before = table;
+        switch (letter) {
+            case 'c' -> table = new ThreadTable(ThreadTable.Order.CPU, table.grouped());
+            case 'a' -> table = new ThreadTable(ThreadTable.Order.ALLOCATION, table.grouped());
+            case 't' -> table = new ThreadTable(ThreadTable.Order.TIME, table.grouped());
+            case 'n' -> table = new ThreadTable(ThreadTable.Order.NAME, table.grouped());
+            case 'g' -> table = new ThreadTable(table.order(), !table.grouped());
+            case 'r' -> ledgerWanted.release();
+            default -> {}
+        }
+        scroll = table.equals(before) ? scroll : 0;
+    }
+
+    private void draw() {
+        int height = display.size().getRows();
+        if (glance == null) {
+            display.draw(List.of("Reading pid " + process.pid() + "; q quits."));
+            return;
+        }
+        TopText.Screen screen = new TopText(glance.with(looks, ledgerNote), table, display.style())
+                .screen(height, scroll, Instant.now());
+        scroll = screen.scrolled();
+        page = screen.page();
+        display.draw(screen.lines());
+    }
+}

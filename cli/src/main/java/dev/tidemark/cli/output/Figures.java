@@ -1,0 +1,44 @@
+package dev.tidemark.cli.output;
+
+import dev.tidemark.internal.model.Sizes;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Figures as table cells. One that is not known is a dash. */
+final class Figures {
+    private Figures() {}
+
+    static String mib(@Nullable Long bytes) {
+        return bytes == null ? "-" : Sizes.mib(bytes);
+    }
+
+    static String cores(double cores) {
+        long hundredths = Math.round(cores * 100);
+        return hundredths / 100 + (hundredths % 100 < 10 ? ".0" : ".") + hundredths % 100;
+    }
+
+    /** {@code 120 ms}, {@code 12.3 s}, {@code 45 min}. */
+    static String time(@Nullable Duration time) {
+        if (time == null) {
+            return "-";
+        }
+        long millis = time.toMillis();
+        if (millis < 1000) {
+            return millis + " ms";
+        }
+        return millis < 600_000 ? millis / 1000 + "." + millis % 1000 / 100 + " s" : Sizes.span(time);
+    }
+
+    static String moment(Instant time) {
+        return time.truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    /** {@code app.jar  pid 1379  JDK 17.0.15  G1}. */
+    static String title(Style style, String name, long pid, @Nullable String version, @Nullable String collector) {
+        return style.paint(Style.BOLD, Style.plain(name))
+                + Style.plain("  pid " + pid + (version == null ? "" : "  JDK " + version)
+                        + (collector == null ? "" : "  " + collector));
+    }
+}

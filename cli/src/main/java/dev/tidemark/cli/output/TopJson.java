@@ -1,0 +1,103 @@
+package dev.tidemark.cli.output;
+
+import dev.tidemark.CpuLoad;
+import dev.tidemark.internal.model.Glance;
+import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.model.Vitals;
+import java.math.BigDecimal;
+
+/** A glance as JSON. */
+public final class TopJson {
+    private TopJson() {}
+
+    public static String of(Glance glance, ThreadTable table) {
+        CpuLoad load = glance.load();
+        Vitals vitals = glance.vitals();
+        Vitals.Heap heap = vitals.heap();
+        CpuLoad.Throttling throttling = load.throttling();
+        Json json = Json.document()
+                .put("pid", glance.process().pid())
+                .put("name", glance.process().name())
+                .put("interval", load.interval().toMillis())
+                .put(
+                        "process",
+                        new Json()
+                                .put("user", round(load.user()))
+                                .put("system", round(load.system()))
+                                .put("available", round(load.available()))
+                                .put("processors", load.processors())
+                                .put("quota", load.quota())
+                                .put("allocationRate", glance.allocationRate()))
+                .put(
+                        "machine",
+                        load.machine() == null
+                                ? null
+                                : new Json()
+                                        .put("busy", round(load.machine()))
+                                        .put("processors", load.machineProcessors()))
+                .put(
+                        "throttling",
+                        throttling == null
+                                ? null
+                                : new Json()
+                                        .put("share", round(throttling.share()))
+                                        .put("cores", round(throttling.cores())))
+                .put("rss", vitals.rss())
+                .put("peakRss", vitals.peakRss())
+                .put("limit", vitals.limit())
+                .put("containerUsed", vitals.containerUsed())
+                .put(
+                        "heap",
+                        heap == null
+                                ? null
+                                : new Json()
+                                        .put("used", heap.used())
+                                        .put("committed", heap.committed())
+                                        .put("max", heap.max()))
+                .put(
+                        "gc",
+                        vitals.collections() == null
+                                ? null
+                                : new Json().put("count", vitals.collections()).put("time", vitals.collectionMillis()))
+                .putAll(
+                        "threads",
+                        new ThreadTable(table.order(), false).lines(load.threads()),
+                        line -> thread(line).put("tid", line.load().tid()));
+        if (table.grouped()) {
+            json.putAll(
+                    "groups", table.lines(load.threads()), line -> thread(line).put("count", line.count()));
+        }
+        Glance.Looks looks = glance.looks();
+        if (looks != null) {
+            Tracking tracking = looks.memory().tracking();
+            json.putAll("ledger", looks.memory().ledger().rows(), MemoryJson::row)
+                    .put(
+                            "owners",
+                            tracking == null
+                                    ? null
+                                    : tracking.owners().stream()
+                                            .map(TrackingJson::owner)
+                                            .toList())
+                    .putAll("findings", looks.findings(), MemoryJson::finding);
+        }
+        return json.put("notes", glance.notes()).text();
+    }
+
+    private static Json thread(ThreadTable.Line line) {
+        CpuLoad.ThreadLoad load = line.load();
+        return new Json()
+                .put("name", load.name())
+                .put("kind", load.kind())
+                .put("user", round(load.user()))
+                .put("system", round(load.system()))
+                .put("userTime", Json.millis(load.userTime()))
+                .put("systemTime", Json.millis(load.systemTime()))
+                .put("allocated", load.allocated())
+                .put("allocationRate", load.allocationRate());
+    }
+
+    /** Down, so that parts never add up to more than there is. */
+    private static BigDecimal round(double cores) {
+        return BigDecimal.valueOf((long) (cores * 10_000), 4);
+    }
+}

@@ -1,0 +1,231 @@
+package dev.tidemark.cli.output;
+
+import dev.tidemark.CpuLoad;
+import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Glance;
+import dev.tidemark.internal.model.Owner;
+import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.model.Vitals;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A glance as lines of text, for a screen or for a pipe. */
+public record TopText(Glance glance, ThreadTable table, Style style) {
+    private static final int BAR = 20;
+    private static final int TREND = 20;
+    private static final int FEW_OWNERS = 5;
+    private static final int MAX_OWNER_NAME = 28;
+
+    /** With all threads that did anything, and some that did not. */
+    public List<String> once(boolean all) {
+        List<String> lines = new ArrayList<>(vitals());
+        lines.add("");
+        lines.addAll(memory(Integer.MAX_VALUE, null));
+        List<ThreadTable.Line> threads = table.lines(glance.load().threads());
+        long busy =
+                threads.stream().filter(line -> line.load().cores() >= 0.005).count();
+        int shown = all ? threads.size() : (int) Math.min(threads.size(), Math.max(20, busy));
+        lines.addAll(table.text(threads.subList(0, shown), style));
+        if (shown < threads.size()) {
+            lines.add("and " + Sizes.count(threads.size() - shown) + " more, which --all lists");
+        }
+        return lines;
+    }
+
+    /**
+     * The lines of a screen, and how far its threads were scrolled in the end.
+     *
+     * @param page how many threads fit
+     */
+    public record Screen(List<String> lines, int scrolled, int page) {}
+
+    /** The threads get at least half of what the vitals leave. */
+    public Screen screen(int height, int scroll, Instant now) {
+        List<String> lines = new ArrayList<>(vitals());
+        lines.add("");
+        List<String> notes = glance.notes().isEmpty()
+                ? List.of()
+                : style
+                        .wrap(
+                                "note: ",
+                                Style.plain(glance.notes().get(glance.notes().size() - 1)))
+                        .stream()
+                        .limit(height >= 24 ? 2 : 0)
+                        .toList();
+        int body = height - lines.size() - notes.size() - 1;
+        lines.addAll(memory(body / 2, now));
+        int page = Math.max(1, height - lines.size() - notes.size() - 2);
+        List<ThreadTable.Line> threads = table.lines(glance.load().threads());
+        int from = Math.max(0, Math.min(scroll, threads.size() - page));
+        int to = Math.min(threads.size(), from + page);
+        lines.addAll(table.text(threads.subList(from, to), style));
+        lines.addAll(Collections.nCopies(page - (to - from), ""));
+        notes.forEach(note -> lines.add(style.paint(Style.DIM, note)));
+        lines.add(style.paint(
+                Style.DIM,
+                "q quit  sort: c CPU, a alloc, t time, n name  g group  r ledger  " + (from + 1) + "-" + to + " of "
+                        + Sizes.count(threads.size())));
+        return new Screen(lines, from, page);
+    }
+
+    private List<String> vitals() {
+        List<String> lines = new ArrayList<>();
+        lines.add(Figures.title(
+                style, glance.process().name(), glance.process().pid(), glance.version(), glance.collector()));
+        lines.add(label("RSS ") + rss());
+        lines.addAll(cpu());
+        Vitals.Heap heap = glance.vitals().heap();
+        if (heap != null) {
+            lines.add(label("Heap") + Sizes.of(heap.used()) + " used, " + Sizes.mib(heap.committed()) + " committed"
+                    + (heap.max() == null ? "" : ", max " + Sizes.mib(heap.max()))
+                    + (glance.allocationRate() == null
+                            ? ""
+                            : "; allocating " + Sizes.mib(glance.allocationRate()) + " MiB/s"));
+        }
+        Long count = glance.vitals().collections();
+        Long millis = glance.vitals().collectionMillis();
+        if (count != null && millis != null) {
+            lines.add(label("GC  ")
+                    + Sizes.count(
+                            count - Objects.requireNonNullElse(glance.before().collections(), count), "collection")
+                    + " for "
+                    + Figures.time(Duration.ofMillis(
+                            millis - Objects.requireNonNullElse(glance.before().collectionMillis(), millis)))
+                    + " in the last " + Figures.time(glance.load().interval().plusMillis(50)) + "; "
+                    + Sizes.count(count) + " for "
+                    + Figures.time(Duration.ofMillis(millis)) + " in all");
+        }
+        return lines;
+    }
+
+    private String label(String text) {
+        return style.paint(Style.BOLD, text) + "  ";
+    }
+
+    private String rss() {
+        Vitals vitals = glance.vitals();
+        Long limit = vitals.limit();
+        if (limit == null) {
+            return Sizes.of(vitals.rss()) + ", peak " + Sizes.mib(vitals.peakRss()) + ", no container limit  "
+                    + style.paint(Style.CYAN, style.sparkline(glance.rssHistory(), TREND));
+        }
+        long used = Objects.requireNonNullElse(vitals.containerUsed(), vitals.rss());
+        String colour = used >= limit * 0.9 ? Style.RED : used >= limit * 0.75 ? Style.YELLOW : Style.GREEN;
+        return Sizes.of(vitals.rss()) + " of " + Sizes.mib(limit) + " (" + Sizes.percent(vitals.rss(), limit)
+                + "), peak " + Sizes.mib(vitals.peakRss())
+                + "; container " + Sizes.percent(used, limit) + "  "
+                + style.paint(colour, style.gauge(vitals.rss(), vitals.peakRss(), limit, BAR))
+                + "  " + style.paint(Style.CYAN, style.sparkline(glance.rssHistory(), TREND));
+    }
+
+    private List<String> cpu() {
+        CpuLoad load = glance.load();
+        boolean quota = load.quota() != null && load.quota() <= load.processors();
+        String own = Figures.cores(load.user() + load.system()) + " of "
+                + (quota ? Figures.cores(load.available()) : String.valueOf(load.processors()))
+                + (load.processors() == 1 && !quota ? " core" : " cores") + " (user " + Figures.cores(load.user())
+                + ", system " + Figures.cores(load.system()) + ")"
+                + (load.machine() == null
+                        ? ""
+                        : "; machine " + Figures.cores(load.machine()) + " of " + load.machineProcessors());
+        CpuLoad.Throttling throttling = load.throttling();
+        if (throttling == null || load.quota() == null) {
+            return List.of(label("CPU ") + own);
+        }
+        return List.of(
+                label("CPU ") + own,
+                "      "
+                        + style.paint(
+                                throttling.share() > 0 ? Style.YELLOW : "",
+                                "its cgroup's quota of " + Figures.cores(load.quota()) + " cores throttled "
+                                        + Math.round(throttling.share() * 100) + "% of periods, for "
+                                        + Figures.cores(throttling.cores()) + " cores"));
+    }
+
+    /** The first finding, the ledger and the owners, in at most this many lines, a blank one included. */
+    private List<String> memory(int room, @Nullable Instant now) {
+        Glance.Looks looks = glance.looks();
+        if (looks == null || room < 4) {
+            return List.of();
+        }
+        List<String> lines = new ArrayList<>();
+        looks.findings().stream()
+                .limit(room < 6 ? 0 : 1)
+                .forEach(finding -> lines.add(
+                        style.paint(Style.YELLOW, finding.verdict().id().toUpperCase(Locale.ROOT)) + "  "
+                                + Style.plain(finding.summary())));
+        Tracking tracking = looks.memory().tracking();
+        int left = room - lines.size() - 1;
+        boolean beside = style.columns() >= 110;
+        List<String> owners =
+                tracking == null ? List.of() : owners(tracking, Math.min(beside ? left : left / 3 + 1, FEW_OWNERS + 1));
+        List<String> ledger = ledger(looks, beside ? left : left - owners.size(), now);
+        lines.addAll(
+                beside
+                        ? Table.beside(ledger, owners)
+                        : Stream.concat(ledger.stream(), owners.stream()).toList());
+        lines.add("");
+        return lines;
+    }
+
+    private List<String> ledger(Glance.Looks looks, int room, @Nullable Instant now) {
+        Table rows = new Table(style, "lrl");
+        long age = now == null
+                ? 0
+                : Math.max(0, Duration.between(looks.memory().time(), now).toSeconds());
+        rows.add(
+                Style.BOLD,
+                "%-23s"
+                        .formatted(
+                                now == null
+                                        ? "LEDGER"
+                                        : "LEDGER, " + (age == 0 ? "0 s" : Sizes.span(Duration.ofSeconds(age)))
+                                                + " old"),
+                "  MiB",
+                "");
+        List<Row> all = looks.memory().ledger().rows().stream()
+                .sorted(Comparator.comparingLong(Row::resident).reversed())
+                .toList();
+        int shown = all.size() < room ? all.size() : Math.max(0, room - 2);
+        for (Row row : all.subList(0, shown)) {
+            rows.add(List.of(
+                    new Table.Cell(row.kind().label(), ""),
+                    new Table.Cell((row.basis() == Basis.ESTIMATED ? "~" : "") + Sizes.mib(row.resident()), ""),
+                    new Table.Cell(
+                            style.sparkline(looks.history().getOrDefault(row.kind(), List.of()), TREND), Style.CYAN)));
+        }
+        if (shown < all.size()) {
+            rows.add(
+                    Style.DIM,
+                    Sizes.count(all.size() - shown, "more row"),
+                    Sizes.mib(all.stream().skip(shown).mapToLong(Row::resident).sum()));
+        }
+        return rows.lines();
+    }
+
+    private List<String> owners(Tracking tracking, int room) {
+        Table rows = new Table(style, "lrr");
+        rows.add(Style.BOLD, "%-23s".formatted("OWNER"), "  MiB", "BLOCKS");
+        tracking.owners().stream()
+                .sorted(Comparator.comparingLong(Owner::nativeBytes).reversed())
+                .limit(Math.max(1, room - 1))
+                .forEach(owner -> rows.add(
+                        "",
+                        owner.name()
+                                .substring(
+                                        0, Math.min(MAX_OWNER_NAME, owner.name().length())),
+                        Sizes.mib(owner.nativeBytes()),
+                        Sizes.count(owner.liveBlocks())));
+        return rows.lines();
+    }
+}

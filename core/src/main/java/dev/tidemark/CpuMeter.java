@@ -1,0 +1,7 @@
+package dev.tidemark;
+
+/** Measures a process's CPU and allocation over one interval after another. */
+public interface CpuMeter {
+    /** The load since the last call, or since this meter was made. */
+    CpuLoad read();
+}

@@ -1,0 +1,124 @@
+package dev.tidemark.internal.jmx;
+
+import dev.tidemark.ThreadKind;
+import dev.tidemark.VmThread;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Java threads as {@code ThreadMXBean} has them. They come without the kernel's id and times. */
+public record ThreadBeans(Beans beans) {
+    public static final String BEAN = ManagementFactory.THREAD_MXBEAN_NAME;
+
+    /** The JVM builds each answer on its own heap, at about a KiB for each frame. */
+    private static final int BATCH = 250;
+
+    private static final Duration HEAP_WALK = Duration.ofSeconds(60);
+
+    public long[] ids() {
+        return beans.get(BEAN, "AllThreadIds").raw("AllThreadIds") instanceof long[] ids ? ids : new long[0];
+    }
+
+    public long[] deadlocked() {
+        return beans.invoke(Beans.PATIENCE, BEAN, "findDeadlockedThreads") instanceof long[] ids ? ids : new long[0];
+    }
+
+    /** With no stack and no locks held, this needs no safepoint. */
+    public List<VmThread> withoutStacks(long[] ids) {
+        return inBatches(ids, BATCH, batch -> beans.invoke(Beans.PATIENCE, BEAN, "getThreadInfo", batch, 0), 0);
+    }
+
+    /** JDK 8 has no way to ask for locks and fewer frames. Asking for synchronizers walks the heap, so that is done once. */
+    public List<VmThread> read(long[] ids, int depth, boolean synchronizers, boolean limitsDepth) {
+        return inBatches(
+                ids,
+                synchronizers ? Math.max(1, ids.length) : BATCH,
+                batch -> beans.invoke(
+                        synchronizers ? HEAP_WALK : Beans.PATIENCE,
+                        BEAN,
+                        "getThreadInfo",
+                        limitsDepth
+                                ? new Object[] {batch, true, synchronizers, Math.max(1, depth)}
+                                : new Object[] {batch, true, synchronizers}),
+                depth);
+    }
+
+    private static List<VmThread> inBatches(long[] ids, int size, Function<long[], @Nullable Object> ask, int depth) {
+        List<VmThread> threads = new ArrayList<>();
+        for (int from = 0; from < ids.length; from += size) {
+            Values.all(ask.apply(Arrays.copyOfRange(ids, from, Math.min(ids.length, from + size))))
+                    .forEach(info -> threads.add(thread(info, depth)));
+        }
+        return threads;
+    }
+
+    /** Bytes by thread id; none while the JVM has the count switched off. It needs no safepoint. */
+    public Map<Long, Long> allocated(long[] ids) {
+        Map<Long, Long> allocated = new HashMap<>();
+        if (ids.length > 0
+                && beans.invoke(Beans.PATIENCE, BEAN, "getThreadAllocatedBytes", (Object) ids)
+                        instanceof long[] bytes) {
+            for (int i = 0; i < Math.min(ids.length, bytes.length); i++) {
+                if (bytes[i] >= 0) {
+                    allocated.put(ids[i], bytes[i]);
+                }
+            }
+        }
+        return allocated;
+    }
+
+    private static VmThread thread(Values info, int depth) {
+        List<VmThread.Lock> held = Stream.of("lockedMonitors", "lockedSynchronizers")
+                .flatMap(item -> Values.all(info.raw(item)).stream())
+                .map(ThreadBeans::lock)
+                .toList();
+        Values awaited = info.composite("lockInfo");
+        return new VmThread(
+                info.text("threadName"),
+                ThreadKind.JAVA,
+                info.number("threadId"),
+                null,
+                Thread.State.valueOf(info.text("threadState")),
+                info.on("inNative"),
+                Values.all(info.raw("stackTrace")).stream()
+                        .limit(depth)
+                        .map(ThreadBeans::frame)
+                        .toList(),
+                held,
+                awaited == null ? null : lock(awaited),
+                info.known("lockOwnerId"),
+                info.optionalText("lockOwnerName"),
+                new VmThread.Contention(
+                        info.number("blockedCount"),
+                        millis(info.known("blockedTime")),
+                        info.number("waitedCount"),
+                        millis(info.known("waitedTime")),
+                        null),
+                null,
+                null,
+                null);
+    }
+
+    private static VmThread.Lock lock(Values lock) {
+        Long depth = lock.known("lockedStackDepth");
+        return new VmThread.Lock(
+                lock.text("className"), (int) lock.number("identityHashCode"), depth == null ? null : depth.intValue());
+    }
+
+    private static StackTraceElement frame(Values frame) {
+        return new StackTraceElement(
+                frame.text("className"), frame.text("methodName"), frame.optionalText("fileName"), (int)
+                        frame.number("lineNumber"));
+    }
+
+    private static @Nullable Duration millis(@Nullable Long millis) {
+        return millis == null ? null : Duration.ofMillis(millis);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.tidemark.internal.jmx;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import javax.management.Attribute;
+import javax.management.AttributeList;
+import javax.management.openmbean.CompositeData;
+import org.jspecify.annotations.Nullable;
+
+/** Attributes, or the items of a composite, by name. They come from the target, so a wrong type is a {@link ClassCastException}. */
+public final class Values {
+    private final Function<String, @Nullable Object> items;
+
+    private Values(Function<String, @Nullable Object> items) {
+        this.items = items;
+    }
+
+    static Values of(AttributeList attributes) {
+        Map<String, Object> values = new HashMap<>();
+        for (Attribute attribute : attributes.asList()) {
+            values.put(attribute.getName(), attribute.getValue());
+        }
+        return new Values(values::get);
+    }
+
+    static Values of(CompositeData data) {
+        return new Values(name -> data.containsKey(name) ? data.get(name) : null);
+    }
+
+    /** The composites of an array. A thread that has ended leaves a null in it. */
+    static List<Values> all(@Nullable Object array) {
+        return array == null
+                ? List.of()
+                : Stream.of((Object[]) array)
+                        .filter(Objects::nonNull)
+                        .map(each -> of((CompositeData) each))
+                        .toList();
+    }
+
+    @Nullable
+    Object raw(String name) {
+        return items.apply(name);
+    }
+
+    @Nullable
+    Values composite(String name) {
+        return raw(name) instanceof CompositeData data ? of(data) : null;
+    }
+
+    /** JMX gives -1 for what it does not know. */
+    public @Nullable Long known(String name) {
+        return raw(name) instanceof Number number && number.longValue() >= 0 ? number.longValue() : null;
+    }
+
+    long number(String name) {
+        return raw(name) instanceof Number number ? number.longValue() : 0;
+    }
+
+    public boolean on(String name) {
+        return raw(name) instanceof Boolean on && on;
+    }
+
+    public @Nullable String optionalText(String name) {
+        return (String) raw(name);
+    }
+
+    String text(String name) {
+        return Objects.requireNonNullElse(optionalText(name), "");
+    }
+
+    public List<String> texts(String name) {
+        return raw(name) instanceof String[] texts ? List.of(texts) : List.of();
+    }
+}

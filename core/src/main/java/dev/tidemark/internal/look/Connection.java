@@ -1,0 +1,206 @@
+package dev.tidemark.internal.look;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.hotspot.Control;
+import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.jmx.AgentBeans;
+import dev.tidemark.internal.jmx.Beans;
+import dev.tidemark.internal.jmx.ServerBeans;
+import dev.tidemark.internal.linux.Cgroups;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.model.Cgroup;
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Identity;
+import dev.tidemark.internal.model.Memory;
+import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Sizes;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A process that is asked more than once. Each source is opened when it is first needed. For one thread at a time. */
+public final class Connection implements AutoCloseable {
+    /** Starting the JMX agent adds up to about half of this to a JVM. */
+    private static final long ROOM_FOR_AGENT = 64 * MIB;
+
+    private static final Duration BETWEEN_OPENINGS = Duration.ofSeconds(1);
+
+    private final Proc process;
+    private final Permits permits;
+    private final Set<String> notes = new LinkedHashSet<>();
+    private final Optional<Path> cgroupFolder;
+    private @Nullable Target target;
+    private @Nullable Control control;
+    private @Nullable Problem notOpen;
+    private @Nullable Deadline reopening = Deadline.after(Duration.ZERO);
+    private @Nullable Beans beans;
+    private boolean closed;
+
+    public Connection(Proc process, Permits permits) {
+        this.process = process;
+        this.permits = permits;
+        this.cgroupFolder = Optional.ofNullable(permits.look().cgroup()).or(() -> Cgroups.locate(process));
+    }
+
+    public Proc process() {
+        return process;
+    }
+
+    Permits permits() {
+        return permits;
+    }
+
+    /** Answers a question, unless the process has ended. What a JVM sends may be anything. */
+    public <T> T checked(Supplier<T> question) {
+        if (closed) {
+            throw new IllegalStateException("the connection to pid " + process.pid() + " is closed");
+        } else if (!process.alive()) {
+            throw process.ended();
+        }
+        try {
+            return question.get();
+        } catch (ClassCastException foreign) {
+            throw process.unanswered("its answer is not one that a JDK gives");
+        }
+    }
+
+    public Identity identity() {
+        return new Identity(process.pid(), Jvms.name(process), process.started());
+    }
+
+    public Memory look() {
+        return MemoryLook.at(process, permits.look());
+    }
+
+    /** What was out of reach so far, each with what would give more. */
+    public List<String> notes() {
+        return List.copyOf(notes);
+    }
+
+    void note(String text) {
+        notes.add(text);
+    }
+
+    Optional<Cgroup> cgroup() {
+        return cgroupFolder.flatMap(Cgroups::read);
+    }
+
+    /** Empty for another kind of process. One that is not a whole JVM yet is looked at again later. */
+    Optional<Control> findControl() {
+        if (reopening != null && reopening.passed()) {
+            open();
+            boolean settled = control != null
+                    && control.version() != null
+                    && !control.quietCounters().starting();
+            // Only a young process can still turn out to be a JVM.
+            boolean young = ProcessHandle.of(process.pid())
+                    .flatMap(handle -> handle.info().startInstant())
+                    .filter(start -> start.plusSeconds(60).isAfter(Instant.now()))
+                    .isPresent();
+            reopening = settled || !young ? null : Deadline.after(BETWEEN_OPENINGS);
+        }
+        return Optional.ofNullable(control);
+    }
+
+    private void open() {
+        closeTarget();
+        try {
+            target = Target.withoutSizes(process, permits.look().readMemory());
+            control = target.hotSpot(permits.look().attach())
+                    .map(HotSpot::control)
+                    .orElse(null);
+            notOpen = null;
+        } catch (Problem problem) {
+            notOpen = problem;
+        }
+    }
+
+    Control control() {
+        return findControl().orElseThrow(this::whyNoControl);
+    }
+
+    Problem whyNoControl() {
+        return notOpen != null
+                ? notOpen
+                : new Problem(
+                        "pid " + process.pid() + " is not a HotSpot JVM",
+                        "'tidemark ps' lists the JVMs; 'memory' and 'top' work on any process");
+    }
+
+    /** Lets the reads of its memory reach what has been mapped since it was opened. */
+    void remap() {
+        if (target != null) {
+            target.remap();
+        }
+    }
+
+    /** The beans, if asking them starts nothing. */
+    Optional<Beans> runningBeans() {
+        return beans != null || (obstacleToJmx().isEmpty() && agentRuns()) ? Optional.of(beans()) : Optional.empty();
+    }
+
+    boolean agentRuns() {
+        return process.isSelf() || control().agentAddress().isPresent();
+    }
+
+    Beans beans() {
+        if (beans == null) {
+            obstacleToJmx().ifPresent(problem -> {
+                throw problem;
+            });
+            beans = process.isSelf()
+                    ? new ServerBeans()
+                    : new AgentBeans(process, control().agentAddress().orElseGet(this::startAgent));
+        }
+        return beans;
+    }
+
+    Optional<Problem> obstacleToJmx() {
+        if (!permits.jmx()) {
+            return Optional.of(new Problem("this needs JMX, which was ruled out", "leave out --no-jmx"));
+        }
+        return process.inOtherNamespace("net")
+                ? Optional.of(new Problem(
+                        "this needs JMX, and pid " + process.pid() + " is in another network namespace",
+                        "run it in that container or pod, or under 'nsenter -t " + process.pid() + " -n'"))
+                : Optional.empty();
+    }
+
+    private String startAgent() {
+        Long headroom = cgroup().map(Cgroup::headroom).orElse(null);
+        if (headroom != null && headroom < ROOM_FOR_AGENT && !permits.force()) {
+            throw new Problem(
+                    "this needs JMX, and with " + Sizes.of(headroom)
+                            + " left under its limit, starting the agent could get pid " + process.pid() + " killed",
+                    "add --force to start it anyway");
+        }
+        String address = control().startAgent();
+        note("This started the JVM's local JMX agent, which stays until the JVM ends.");
+        return address;
+    }
+
+    private void closeTarget() {
+        control = null;
+        if (target != null) {
+            target.close();
+            target = null;
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        if (beans != null) {
+            beans.close();
+            beans = null;
+        }
+        closeTarget();
+    }
+}

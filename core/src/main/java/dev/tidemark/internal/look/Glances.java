@@ -1,0 +1,77 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.Counter;
+import dev.tidemark.CpuLoad;
+import dev.tidemark.internal.hotspot.Control;
+import dev.tidemark.internal.hotspot.CounterValues;
+import dev.tidemark.internal.hotspot.PerfData;
+import dev.tidemark.internal.linux.Fields;
+import dev.tidemark.internal.model.Cgroup;
+import dev.tidemark.internal.model.Glance;
+import dev.tidemark.internal.model.Identity;
+import dev.tidemark.internal.model.Vitals;
+import java.util.List;
+import java.util.Optional;
+
+/** The cheap part of {@code top}: one interval after another. */
+public final class Glances {
+    private final Connection connection;
+    private final Identity identity;
+    private final LoadMeter meter;
+    private Vitals last;
+    private List<Long> rssHistory = List.of();
+
+    public Glances(Connection connection) {
+        this.connection = connection;
+        this.identity = connection.identity();
+        this.meter = new LoadMeter(connection);
+        this.last = vitals(connection);
+    }
+
+    /** Of the time since the last one. It has no ledger. */
+    public Glance next() {
+        CpuLoad load = meter.read();
+        Vitals before = last;
+        last = vitals(connection);
+        rssHistory = Glance.extend(rssHistory, last.rss());
+        Optional<Control> control = connection.findControl();
+        return new Glance(
+                identity,
+                control.map(Control::version).orElse(null),
+                control.map(Control::collector).orElse(null),
+                last,
+                before,
+                load,
+                rssHistory,
+                null,
+                connection.notes());
+    }
+
+    private static Vitals vitals(Connection connection) {
+        Fields status = connection.process().status();
+        Long rss = status.number("VmRSS");
+        if (rss == null) {
+            throw connection.process().alive()
+                    ? connection.whyNoControl()
+                    : connection.process().ended();
+        }
+        Cgroup cgroup = connection.cgroup().orElse(null);
+        Control control = connection.findControl().orElse(null);
+        PerfData data = control == null ? PerfData.NONE : control.quietCounters();
+        if (control != null && data.numbers().isEmpty()) {
+            connection.note(
+                    "The heap and GC are missing, since the JVM's counters are off or out of reach; 'tidemark vm "
+                            + connection.process().pid() + " pools' and 'gc' give them.");
+        }
+        CounterValues counters = new CounterValues(data, control == null ? 0 : control.major());
+        Long used = data.usedHeap();
+        return new Vitals(
+                rss,
+                Math.max(rss, status.number("VmHWM", 0)),
+                cgroup == null ? null : cgroup.limit(),
+                cgroup == null || cgroup.limit() == null ? null : Math.max(0, cgroup.usage() - cgroup.reclaimable()),
+                used == null ? null : new Vitals.Heap(used, data.committedHeap(), data.maxHeap()),
+                counters.of(Counter.GC_COUNT),
+                counters.of(Counter.GC_TIME));
+    }
+}

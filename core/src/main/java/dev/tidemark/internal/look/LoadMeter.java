@@ -1,0 +1,63 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.Counter;
+import dev.tidemark.CpuLoad;
+import dev.tidemark.CpuMeter;
+import dev.tidemark.internal.cpu.Loads;
+import dev.tidemark.internal.hotspot.CounterValues;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.linux.Processors;
+import dev.tidemark.internal.linux.Tasks;
+import dev.tidemark.internal.model.CpuSample;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Samples a process's CPU and allocation. */
+public final class LoadMeter implements CpuMeter {
+    private final Connection connection;
+    private final Tasks tasks;
+    private final Roster roster;
+    private final List<Path> cgroups;
+    private CpuSample last;
+
+    public LoadMeter(Connection connection) {
+        this.connection = connection;
+        tasks = new Tasks(connection.process());
+        roster = new Roster(connection);
+        Path named = connection.permits().look().cgroup();
+        cgroups = named == null ? Processors.cgroups(connection.process()) : List.of(named);
+        // Getting to know the threads takes a while, and an interval has to start at one moment for all of them.
+        sample();
+        last = sample();
+    }
+
+    @Override
+    public CpuLoad read() {
+        CpuSample before = last;
+        last = sample();
+        return Loads.between(before, last);
+    }
+
+    private CpuSample sample() {
+        Proc process = connection.process();
+        long start = System.nanoTime();
+        List<Tasks.Reading> readings = tasks.read();
+        Proc.Stat stat = process.stat().orElseThrow(process::ended);
+        long end = System.nanoTime();
+        CpuSample.Machine machine = Processors.machine();
+        int allowed = Processors.allowed(process.status());
+        int online = machine == null ? Runtime.getRuntime().availableProcessors() : machine.processors();
+        return new CpuSample(
+                start + (end - start) / 2,
+                CpuSample.Times.ofTicks(stat.user(), stat.system()),
+                allowed == 0 ? online : Math.min(allowed, online),
+                machine,
+                Processors.quota(cgroups),
+                connection
+                        .findControl()
+                        .map(control ->
+                                new CounterValues(control.quietCounters(), control.major()).of(Counter.THREADS_STARTED))
+                        .orElse(null),
+                roster.describe(readings));
+    }
+}

@@ -1,0 +1,225 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.ThreadKind;
+import dev.tidemark.internal.cpu.ThreadKinds;
+import dev.tidemark.internal.hotspot.Control;
+import dev.tidemark.internal.hotspot.JavaThreads;
+import dev.tidemark.internal.hotspot.ThreadDump;
+import dev.tidemark.internal.jmx.ThreadBeans;
+import dev.tidemark.internal.linux.Tasks.Reading;
+import dev.tidemark.internal.model.CpuSample;
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Names;
+import dev.tidemark.internal.model.Problem;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who each thread is, and how much it has allocated. Only a thread that has run is looked at again.
+ *
+ * <p>The JVM's memory has both, and reading it costs the JVM nothing. Failing that, a thread dump gives the names, now
+ * and then, and JMX the bytes.
+ */
+final class Roster {
+    private static final Duration BETWEEN_LISTS = Duration.ofSeconds(10);
+    private static final Duration BETWEEN_DUMPS = Duration.ofSeconds(5);
+    private static final Duration AFTER_FAILURE = Duration.ofSeconds(30);
+
+    /** Costly work is put off for this many times as long as it took. */
+    private static final int REST = 200;
+
+    /** A thread is in the kernel's list a moment before it is in the JVM's. */
+    private static final int YOUNG_SAMPLES = 2;
+
+    private static final class Member {
+        private Reading reading;
+        private int samples;
+        private long address;
+        private @Nullable Long id;
+        private @Nullable String name;
+        private @Nullable ThreadKind kind;
+        private @Nullable Long allocated;
+        private long totalWhenNamed;
+        private boolean dumped;
+
+        Member(Reading reading) {
+            this.reading = reading;
+        }
+    }
+
+    private final Connection connection;
+    private Map<Integer, Member> members = Map.of();
+    private @Nullable Control control;
+    private @Nullable JavaThreads memory;
+    private Deadline nextList = now();
+    private Deadline nextRemap = now();
+    private Deadline nextDump = now();
+    private Deadline nextQuestion = now();
+    private boolean listed;
+
+    Roster(Connection connection) {
+        this.connection = connection;
+    }
+
+    private static Deadline now() {
+        return Deadline.after(Duration.ZERO);
+    }
+
+    List<CpuSample.Task> describe(List<Reading> readings) {
+        Map<Integer, Member> current = new LinkedHashMap<>();
+        for (Reading reading : readings) {
+            Member old = members.get(reading.tid());
+            Member member = old != null && old.reading.started() == reading.started() ? old : new Member(reading);
+            member.kind = member.reading.name().equals(reading.name()) ? member.kind : null;
+            member.reading = reading;
+            member.samples++;
+            current.put(reading.tid(), member);
+        }
+        members = current;
+        Control found = connection.findControl().orElse(null);
+        if (found == null) {
+            connection.note("Full thread names and allocation are missing: "
+                    + connection.whyNoControl().getMessage() + ".");
+        } else {
+            if (!found.equals(control)) {
+                control = found;
+                memory = found.javaThreads().orElse(null);
+            }
+            if (memory != null) {
+                readMemory(memory);
+            }
+            ask(found);
+        }
+        return members.values().stream().map(this::task).toList();
+    }
+
+    private void readMemory(JavaThreads threads) {
+        threads.refresh();
+        boolean list = nextList.passed()
+                || members.values().stream().anyMatch(each -> each.address == 0 && each.samples <= YOUNG_SAMPLES);
+        if (list) {
+            list(threads);
+        }
+        for (Member member : members.values()) {
+            if (member.address == 0
+                    || !(member.reading.ran() || member.allocated == null || (list && member.name == null))) {
+                continue;
+            }
+            if (threads.tid(member.address) != member.reading.ownTid()) {
+                member.address = 0;
+                continue;
+            }
+            member.allocated = threads.allocated(member.address);
+            // Some servers rename a thread for each request. That matters only for one that does some work.
+            if (member.name == null || member.reading.times().total() - member.totalWhenNamed > CpuSample.TICK_NANOS) {
+                member.totalWhenNamed = member.reading.times().total();
+                threads.name(member.address, member.reading.name()).ifPresent(name -> rename(member, name));
+            }
+        }
+    }
+
+    private void list(JavaThreads threads) {
+        if (nextRemap.passed()) {
+            long start = System.nanoTime();
+            connection.remap();
+            nextRemap = listed ? restAfter(start, Duration.ZERO) : nextRemap;
+        }
+        Map<Long, Long> addresses = threads.list();
+        for (Member member : members.values()) {
+            long address = addresses.getOrDefault(member.reading.ownTid(), member.address);
+            member.kind = address == member.address ? member.kind : null;
+            member.address = address;
+            // The first thread with a long name shows where names are, and the main thread comes before it.
+            if (!listed && address != 0 && Names.mayBeCut(member.reading.name())) {
+                threads.name(address, member.reading.name()).ifPresent(name -> rename(member, name));
+            }
+        }
+        listed = true;
+        nextList = Deadline.after(BETWEEN_LISTS);
+    }
+
+    private static void rename(Member member, String name) {
+        member.kind = name.equals(member.name) ? member.kind : null;
+        member.name = name;
+    }
+
+    private void ask(Control jvm) {
+        boolean unnamed = members.values().stream()
+                .anyMatch(each -> !each.dumped && each.name == null && (memory == null || each.address != 0));
+        if (!nextQuestion.passed() || (memory != null && !unnamed)) {
+            return;
+        }
+        try {
+            if (unnamed && nextDump.passed()) {
+                dump(jvm);
+            }
+            if (memory == null) {
+                askAllocated();
+            }
+        } catch (Problem problem) {
+            connection.note((memory == null ? "Allocation or full thread names" : "Full thread names")
+                    + " are missing: " + problem.getMessage() + ".");
+            nextQuestion = Deadline.after(AFTER_FAILURE);
+            if (memory == null) {
+                members.values().forEach(member -> member.allocated = null);
+            }
+        }
+    }
+
+    private void dump(Control jvm) {
+        boolean first = members.values().stream().noneMatch(member -> member.dumped);
+        long start = System.nanoTime();
+        Map<Long, ThreadDump.Entry> entries = new HashMap<>();
+        jvm.threadDump().forEach(entry -> entries.put(entry.tid(), entry));
+        // Attaching starts threads of its own, so the first dump is soon out of date.
+        nextDump = first ? nextDump : restAfter(start, BETWEEN_DUMPS);
+        for (Member member : members.values()) {
+            ThreadDump.Entry entry = entries.get(member.reading.ownTid());
+            member.dumped = true;
+            member.kind = null;
+            if (entry != null) {
+                member.id = entry.id();
+                member.name = entry.name() == null ? member.name : entry.name();
+            }
+        }
+    }
+
+    private void askAllocated() {
+        List<Member> changed = members.values().stream()
+                .filter(each -> each.id != null && (each.reading.ran() || each.allocated == null))
+                .toList();
+        if (!changed.isEmpty()) {
+            Map<Long, Long> bytes = new ThreadBeans(connection.beans())
+                    .allocated(changed.stream()
+                            .mapToLong(each -> Objects.requireNonNull(each.id))
+                            .toArray());
+            changed.forEach(member -> member.allocated = bytes.get(member.id));
+        }
+    }
+
+    private static Deadline restAfter(long startNanos, Duration least) {
+        return Deadline.after(Duration.ofNanos(Math.max(least.toNanos(), REST * (System.nanoTime() - startNanos))));
+    }
+
+    private CpuSample.Task task(Member member) {
+        Reading reading = member.reading;
+        String name = member.name != null ? member.name : ThreadKinds.complete(reading.name());
+        if (member.kind == null) {
+            boolean java = member.address != 0 || member.id != null;
+            boolean ruledOut = control == null || memory != null || member.dumped;
+            member.kind = ThreadKinds.of(name, java || !ruledOut ? ThreadKind.JAVA : ThreadKind.NATIVE);
+        }
+        return new CpuSample.Task(
+                reading.tid(),
+                reading.started(),
+                name,
+                member.kind,
+                reading.times(),
+                member.kind == ThreadKind.JAVA ? member.allocated : null);
+    }
+}

@@ -1,0 +1,45 @@
+package dev.tidemark.internal.management;
+
+import dev.tidemark.MemoryLedger;
+import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.Memory;
+import dev.tidemark.internal.model.Row;
+
+/** Gives a look in the shape that the library promises. */
+public final class Ledgers {
+    private Ledgers() {}
+
+    public static MemoryLedger of(Memory memory) {
+        return new MemoryLedger(
+                memory.rss(),
+                memory.footprint().peakRss(),
+                memory.limit(),
+                memory.ledger().rows().stream().map(Ledgers::entry).toList(),
+                Findings.of(memory, null).stream().map(Ledgers::diagnosis).toList(),
+                memory.access().notes());
+    }
+
+    private static MemoryLedger.Entry entry(Row row) {
+        return new MemoryLedger.Entry(
+                row.kind().id(),
+                row.resident(),
+                row.committed(),
+                row.reserved(),
+                row.basis() == Basis.MEASURED,
+                row.children().stream()
+                        .map(child -> new MemoryLedger.Part(child.name(), child.resident()))
+                        .toList());
+    }
+
+    private static MemoryLedger.Diagnosis diagnosis(Finding finding) {
+        return new MemoryLedger.Diagnosis(
+                finding.verdict().id(),
+                finding.subject(),
+                finding.bytes(),
+                finding.summary(),
+                finding.evidence(),
+                finding.advice());
+    }
+}

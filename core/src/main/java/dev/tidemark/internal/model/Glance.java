@@ -1,0 +1,68 @@
+package dev.tidemark.internal.model;
+
+import dev.tidemark.CpuLoad;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that {@code top} shows at one moment.
+ *
+ * @param before the vitals at the start of the load's interval
+ * @param rssHistory one figure for each interval, oldest first
+ */
+public record Glance(
+        Identity process,
+        @Nullable String version,
+        @Nullable String collector,
+        Vitals vitals,
+        Vitals before,
+        CpuLoad load,
+        List<Long> rssHistory,
+        @Nullable Looks looks,
+        List<String> notes) {
+    /** How many figures a history keeps. */
+    public static final int HISTORY = 40;
+
+    public Glance {
+        rssHistory = List.copyOf(rssHistory);
+        notes = List.copyOf(notes);
+    }
+
+    /** The last ledger, and each row's resident bytes in those before it, oldest first. */
+    public record Looks(Memory memory, List<Finding> findings, Map<Kind, List<Long>> history) {
+        public Looks {
+            findings = List.copyOf(findings);
+            history = Map.copyOf(history);
+        }
+    }
+
+    public static List<Long> extend(List<Long> history, long value) {
+        return Stream.concat(history.stream().skip(Math.max(0, history.size() + 1 - HISTORY)), Stream.of(value))
+                .toList();
+    }
+
+    /** Of the threads whose rate is known; null if none's is. */
+    public @Nullable Long allocationRate() {
+        return load.threads().stream()
+                .map(CpuLoad.ThreadLoad::allocationRate)
+                .filter(Objects::nonNull)
+                .reduce(Long::sum)
+                .orElse(null);
+    }
+
+    public Glance with(@Nullable Looks latest, @Nullable String note) {
+        return new Glance(
+                process,
+                version,
+                collector,
+                vitals,
+                before,
+                load,
+                rssHistory,
+                latest,
+                Stream.concat(notes.stream(), Stream.ofNullable(note)).toList());
+    }
+}
