@@ -16,6 +16,11 @@
       <version>${project.version}</version>
     </dependency>
   <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
       <version>3.50.3.0</version>

@@ -40,9 +40,10 @@
       <version>2.23.0</version>
     </dependency>
     <dependency>
+      <!-- Older ones set the terminal's speed to 0, and leave it there. -->
       <groupId>org.jline</groupId>
       <artifactId>jline-terminal-jni</artifactId>
-      <version>3.30.9</version>
+      <version>4.4.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

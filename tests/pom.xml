@@ -10,6 +10,11 @@
   <description>A harness for child JVMs, and the tests that run the command against them</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- These two only order the build: the tests run them as processes. -->
     <dependency>
       <groupId>dev.tidemark</groupId>

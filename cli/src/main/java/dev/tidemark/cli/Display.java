@@ -83,7 +83,7 @@ final class Display implements AutoCloseable {
     private final org.jline.utils.Display screen;
     private final BlockingQueue<Object> events = new LinkedBlockingQueue<>();
     private final AtomicBoolean spoilt = new AtomicBoolean(true);
-    private Size size = new Size(80, 24);
+    private Size size = Size.of(80, 24);
     private boolean closed;
 
     private Display(Terminal terminal) {
@@ -213,7 +213,7 @@ final class Display implements AutoCloseable {
         if (!closed && spoilt.getAndSet(false)) {
             Size now = terminal.getSize();
             size = now.getColumns() > 0 && now.getRows() > 0 ? now : size;
-            screen.resize(size.getRows(), size.getColumns());
+            screen.resize(size);
             screen.clear();
         }
         return size;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +96,19 @@ public final class Child implements AutoCloseable {
     public long step(Object... words) {
         input.println(Stream.of(words).map(String::valueOf).collect(Collectors.joining(" ")));
         return Long.parseLong(await("ok ").substring("ok ".length()));
+    }
+
+    /** Runs a step that gives text. */
+    public String value(Object... words) {
+        input.println(Stream.of(words).map(String::valueOf).collect(Collectors.joining(" ")));
+        String value = await("value ").substring("value ".length());
+        await("ok ");
+        return value;
+    }
+
+    /** An attribute of one of its own MXBeans, or with dots an item of that. */
+    public String bean(String name, String attribute) {
+        return value("bean", URLEncoder.encode(name, UTF_8), attribute);
     }
 
     /** Whatever it has printed besides its answers, such as a thread dump. Asking proves that it still runs. */

@@ -1,10 +1,13 @@
 package dev.tidemark.harness;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -32,6 +35,17 @@ public final class Kernel {
             }
         }
         return names;
+    }
+
+    /** The user and system time of a process or thread, by its folder in {@code /proc}. */
+    public static Duration cpu(String folder) {
+        try {
+            String stat = Files.readString(Path.of("/proc", folder, "stat"), ISO_8859_1);
+            String[] fields = stat.substring(stat.lastIndexOf(") ") + 2).split(" ");
+            return Duration.ofMillis(10 * (Long.parseLong(fields[11]) + Long.parseLong(fields[12])));
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
     /** A field of a file in {@code /proc/PID}, in bytes. */

@@ -56,25 +56,28 @@ public final class PoolsOutput {
         pools.add(Style.BOLD, "POOL, MiB", "USED", "COMMITTED", "MAX", "PEAK", "AFTER GC");
         for (boolean heap : List.of(true, false)) {
             Usage all = heap ? memory.heap() : memory.nonHeap();
+            List<MemoryPools.Pool> parts =
+                    memory.pools().stream().filter(pool -> pool.heap() == heap).toList();
+            // The JVM's own total is of another moment, and a collection may lie between.
             pools.add(
                     "",
                     heap ? "heap" : "non-heap",
-                    Sizes.mib(all.used()),
+                    Sizes.mib(parts.stream()
+                            .mapToLong(pool -> pool.usage().used())
+                            .sum()),
                     Sizes.mib(all.committed()),
                     Figures.mib(all.max()));
-            memory.pools().stream()
-                    .filter(pool -> pool.heap() == heap)
-                    .forEach(pool -> pools.add(
-                            "",
-                            "  " + pool.name(),
-                            Sizes.mib(pool.usage().used()),
-                            Sizes.mib(pool.usage().committed()),
-                            Figures.mib(pool.usage().max()),
-                            Sizes.mib(pool.peak().used()),
-                            Figures.mib(
-                                    pool.afterCollection() == null
-                                            ? null
-                                            : pool.afterCollection().used())));
+            parts.forEach(pool -> pools.add(
+                    "",
+                    "  " + pool.name(),
+                    Sizes.mib(pool.usage().used()),
+                    Sizes.mib(pool.usage().committed()),
+                    Figures.mib(pool.usage().max()),
+                    Sizes.mib(pool.peak().used()),
+                    Figures.mib(
+                            pool.afterCollection() == null
+                                    ? null
+                                    : pool.afterCollection().used())));
         }
         Table buffers = new Table(style, "lrrr");
         buffers.add(Style.BOLD, "BUFFERS, MiB", "USED", "CAPACITY", "COUNT");

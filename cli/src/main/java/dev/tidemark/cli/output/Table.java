@@ -14,9 +14,6 @@ final class Table {
 
     private static final Pattern PAINT = Pattern.compile("\033\\[[\\d;]*m");
 
-    /** So that the right block stays in place while a sparkline on the left grows. */
-    private static final int LEAST_LEFT = 52;
-
     private final Style style;
     private final String alignment;
     private final List<List<Cell>> rows = new ArrayList<>();
@@ -37,10 +34,10 @@ final class Table {
                 .toList());
     }
 
-    /** Two blocks of lines, side by side. */
-    static List<String> beside(List<String> left, List<String> right) {
+    /** Two blocks of lines, side by side. The right one stays in place while the left is narrower than {@code least}. */
+    static List<String> beside(List<String> left, int least, List<String> right) {
         ToIntFunction<String> width = line -> PAINT.matcher(line).replaceAll("").length();
-        int column = Math.max(LEAST_LEFT, left.stream().mapToInt(width).max().orElse(0)) + 4;
+        int column = Math.max(least, left.stream().mapToInt(width).max().orElse(0) + 2);
         return IntStream.range(0, Math.max(left.size(), right.size()))
                 .mapToObj(i -> {
                     String start = i < left.size() ? left.get(i) : "";

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The threads of {@code top}, in an order, one by one or grouped by the pattern of their names. */
 public record ThreadTable(Order order, boolean grouped) {
+    private static final int WIDE = 105;
+
     /** What comes first. */
     public enum Order {
         CPU,
@@ -88,16 +90,20 @@ public record ThreadTable(Order order, boolean grouped) {
     }
 
     List<String> text(List<Line> lines, Style style) {
+        // A narrow terminal keeps its room for the names, and for the total that the order rests on.
+        boolean wide = style.columns() == 0 || style.columns() >= WIDE;
+        boolean bytes = wide || order == Order.ALLOCATION;
+        boolean time = wide || !bytes;
         Table table = new Table(style, "rrrrrrrll");
         table.add(List.of(
                 heading(grouped ? "THREADS" : "    TID", false),
                 heading("CORES", order == Order.CPU),
-                heading("USER", false),
+                heading(wide ? "USER" : "", false),
                 heading(" SYS", false),
-                heading("CPU TIME", order == Order.TIME),
+                heading(time ? "CPU TIME" : "", order == Order.TIME),
                 heading("ALLOC MiB/s", order == Order.ALLOCATION),
-                heading("ALL MiB", false),
-                heading("KIND    ", false),
+                heading(bytes ? "ALLOC MiB" : "", false),
+                heading(wide ? "KIND    " : "", false),
                 heading("NAME", order == Order.NAME)));
         for (Line line : lines) {
             ThreadLoad load = line.load();
@@ -109,12 +115,12 @@ public record ThreadTable(Order order, boolean grouped) {
                             ? "-"
                             : grouped ? Sizes.count(line.count()) : String.valueOf(load.tid()),
                     Figures.cores(load.cores()),
-                    Figures.cores(load.user()),
+                    wide ? Figures.cores(load.user()) : "",
                     Figures.cores(load.system()),
-                    Figures.time(time(load)),
+                    time ? Figures.time(time(load)) : "",
                     Figures.mib(load.allocationRate()),
-                    Figures.mib(load.allocated()),
-                    Ids.of(load.kind()),
+                    bytes ? Figures.mib(load.allocated()) : "",
+                    wide ? Ids.of(load.kind()) : "",
                     load.name());
         }
         return table.lines();

@@ -1,5 +1,7 @@
 package dev.tidemark.cli.output;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
 import dev.tidemark.CpuLoad;
 import dev.tidemark.internal.model.Basis;
 import dev.tidemark.internal.model.Glance;
@@ -16,15 +18,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A glance as lines of text, for a screen or for a pipe. */
 public record TopText(Glance glance, ThreadTable table, Style style) {
     private static final int BAR = 20;
     private static final int TREND = 20;
-    private static final int FEW_OWNERS = 5;
-    private static final int MAX_OWNER_NAME = 28;
+    private static final int LEDGER_WIDTH = 36;
+    private static final int MAX_OWNER_NAME = 24;
 
     /** With all threads that did anything, and some that did not. */
     public List<String> once(boolean all) {
@@ -82,8 +83,8 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
         List<String> lines = new ArrayList<>();
         lines.add(Figures.title(
                 style, glance.process().name(), glance.process().pid(), glance.version(), glance.collector()));
-        lines.add(label("RSS ") + rss());
-        lines.addAll(cpu());
+        lines.add((label("RSS ") + rss()).stripTrailing());
+        lines.add(label("CPU ") + cpu());
         Vitals.Heap heap = glance.vitals().heap();
         if (heap != null) {
             lines.add(label("Heap") + Sizes.of(heap.used()) + " used, " + Sizes.mib(heap.committed()) + " committed"
@@ -108,6 +109,11 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
         return lines;
     }
 
+    /** The length of a sparkline. */
+    private int trend() {
+        return style.columns() >= 110 ? 20 : 8;
+    }
+
     private String label(String text) {
         return style.paint(Style.BOLD, text) + "  ";
     }
@@ -124,32 +130,29 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
         return Sizes.of(vitals.rss()) + " of " + Sizes.mib(limit) + " (" + Sizes.percent(vitals.rss(), limit)
                 + "), peak " + Sizes.mib(vitals.peakRss())
                 + "; container " + Sizes.percent(used, limit) + "  "
-                + style.paint(colour, style.gauge(vitals.rss(), vitals.peakRss(), limit, BAR))
-                + "  " + style.paint(Style.CYAN, style.sparkline(glance.rssHistory(), TREND));
+                + style.paint(
+                        colour,
+                        style.gauge(vitals.rss(), vitals.peakRss(), limit, style.columns() >= 110 ? BAR : BAR / 2))
+                + " " + style.paint(Style.CYAN, style.sparkline(glance.rssHistory(), trend()));
     }
 
-    private List<String> cpu() {
+    private String cpu() {
         CpuLoad load = glance.load();
         boolean quota = load.quota() != null && load.quota() <= load.processors();
-        String own = Figures.cores(load.user() + load.system()) + " of "
-                + (quota ? Figures.cores(load.available()) : String.valueOf(load.processors()))
-                + (load.processors() == 1 && !quota ? " core" : " cores") + " (user " + Figures.cores(load.user())
-                + ", system " + Figures.cores(load.system()) + ")"
+        CpuLoad.Throttling throttling = load.throttling();
+        return Figures.cores(load.user() + load.system()) + " of "
+                + (quota
+                        ? "a quota of " + Figures.cores(load.available()) + " cores"
+                        : Sizes.count(load.processors(), "core"))
+                + (throttling == null || throttling.share() == 0
+                        ? ""
+                        : style.paint(
+                                Style.YELLOW,
+                                ", throttled in " + Math.max(1, Math.round(throttling.share() * 100)) + "% of periods"))
+                + " (user " + Figures.cores(load.user()) + ", sys " + Figures.cores(load.system()) + ")"
                 + (load.machine() == null
                         ? ""
                         : "; machine " + Figures.cores(load.machine()) + " of " + load.machineProcessors());
-        CpuLoad.Throttling throttling = load.throttling();
-        if (throttling == null || load.quota() == null) {
-            return List.of(label("CPU ") + own);
-        }
-        return List.of(
-                label("CPU ") + own,
-                "      "
-                        + style.paint(
-                                throttling.share() > 0 ? Style.YELLOW : "",
-                                "its cgroup's quota of " + Figures.cores(load.quota()) + " cores throttled "
-                                        + Math.round(throttling.share() * 100) + "% of periods, for "
-                                        + Figures.cores(throttling.cores()) + " cores"));
     }
 
     /** The first finding, the ledger and the owners, in at most this many lines, a blank one included. */
@@ -166,14 +169,14 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                                 + Style.plain(finding.summary())));
         Tracking tracking = looks.memory().tracking();
         int left = room - lines.size() - 1;
-        boolean beside = style.columns() >= 110;
-        List<String> owners =
-                tracking == null ? List.of() : owners(tracking, Math.min(beside ? left : left / 3 + 1, FEW_OWNERS + 1));
-        List<String> ledger = ledger(looks, beside ? left : left - owners.size(), now);
+        List<String> ledger = ledger(looks, left, now);
         lines.addAll(
-                beside
-                        ? Table.beside(ledger, owners)
-                        : Stream.concat(ledger.stream(), owners.stream()).toList());
+                tracking == null
+                        ? ledger
+                        : Table.beside(
+                                ledger,
+                                LEDGER_WIDTH + (now == null ? 0 : trend()),
+                                owners(tracking, Math.min(left, ledger.size()))));
         lines.add("");
         return lines;
     }
@@ -202,7 +205,8 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                     new Table.Cell(row.kind().label(), ""),
                     new Table.Cell((row.basis() == Basis.ESTIMATED ? "~" : "") + Sizes.mib(row.resident()), ""),
                     new Table.Cell(
-                            style.sparkline(looks.history().getOrDefault(row.kind(), List.of()), TREND), Style.CYAN)));
+                            style.sparkline(looks.history().getOrDefault(row.kind(), List.of()), trend()),
+                            Style.CYAN)));
         }
         if (shown < all.size()) {
             rows.add(
@@ -215,8 +219,10 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
 
     private List<String> owners(Tracking tracking, int room) {
         Table rows = new Table(style, "lrr");
-        rows.add(Style.BOLD, "%-23s".formatted("OWNER"), "  MiB", "BLOCKS");
+        boolean wide = style.columns() == 0 || style.columns() >= 110;
+        rows.add(Style.BOLD, "OWNER", "  MiB", wide ? "BLOCKS" : "");
         tracking.owners().stream()
+                .filter(owner -> owner.nativeBytes() >= MIB / 20)
                 .sorted(Comparator.comparingLong(Owner::nativeBytes).reversed())
                 .limit(Math.max(1, room - 1))
                 .forEach(owner -> rows.add(
@@ -225,7 +231,7 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                                 .substring(
                                         0, Math.min(MAX_OWNER_NAME, owner.name().length())),
                         Sizes.mib(owner.nativeBytes()),
-                        Sizes.count(owner.liveBlocks())));
+                        wide ? Sizes.count(owner.liveBlocks()) : ""));
         return rows.lines();
     }
 }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A running HotSpot JVM that is asked again and again, unlike {@link HotSpot}. A request that fails is a {@link Problem}. */
 public final class Control {
+    static final String RULED_OUT = "--no-attach was given";
     static final String DUMPED = "Heap dump file created";
 
     /** The first version of the attach protocol drops a request with a longer argument. */
@@ -246,7 +247,9 @@ public final class Control {
     private Attach.Reply ask(Request request) {
         process.requireRunning();
         attachClosed().ifPresent(reason -> {
-            throw process.unanswered(reason);
+            throw reason.equals(RULED_OUT)
+                    ? new Problem("this needs attaching, which was ruled out", "leave out --no-attach")
+                    : process.unanswered(reason);
         });
         try {
             Attach.Reply reply = request.send();

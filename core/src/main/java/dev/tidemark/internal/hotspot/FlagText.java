@@ -16,25 +16,27 @@ import java.util.regex.Pattern;
  * </pre>
  */
 final class FlagText {
-    private static final Pattern START = Pattern.compile(" *+(\\w++) ++(\\w++) *+([:+]?)= (.*)");
+    private static final Pattern START = Pattern.compile(" *+(?:(\\w++) ++(?=\\w))?(\\w++) *+([:+]?)= (.*)");
     private static final Pattern END = Pattern.compile("\\{([\\w ]{1,60})}(?: {1,30}\\{([\\w ,]{1,40})})? *+$");
 
     private FlagText() {}
 
-    /** A list has a line for each of its items, and only the last has the braces. */
+    /** A list has a line for each of its items, of which only the first has the type and only the last the braces. */
     static List<VmFlag> parse(List<String> lines, Map<String, VmFlag.Origin> origins) {
         Map<String, VmFlag> flags = new TreeMap<>();
         StringBuilder value = new StringBuilder();
+        String type = "";
         boolean changed = false;
         for (String line : lines) {
             Matcher start = START.matcher(line);
             if (!start.matches()) {
                 continue;
             }
-            if (start.group(3).equals("+")) {
+            if (start.group(1) == null) {
                 value.append('\n');
             } else {
                 value.setLength(0);
+                type = start.group(1);
                 changed = start.group(3).equals(":");
             }
             Matcher end = END.matcher(start.group(4));
@@ -49,7 +51,7 @@ final class FlagText {
                         : changed ? origins.get(name) : VmFlag.Origin.DEFAULT;
                 boolean writable =
                         end.group(1).contains("manageable") || end.group(1).contains("rw");
-                flags.put(name, new VmFlag(name, start.group(1), value.toString(), origin, writable));
+                flags.put(name, new VmFlag(name, type, value.toString(), origin, writable));
             }
         }
         return List.copyOf(flags.values());

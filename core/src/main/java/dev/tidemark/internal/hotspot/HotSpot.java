@@ -63,7 +63,7 @@ public final class HotSpot {
         Flags known = structs == null
                 ? options(process, counters)
                 : options(process, counters).with(structs.flags());
-        refusal = !attach ? "--no-attach was given" : process.isSelf() ? null : refusal(known, counters);
+        refusal = !attach ? Control.RULED_OUT : process.isSelf() ? null : refusal(known, counters);
         commands = new Commands(new Attach(process, major()), refusal);
         // Counters can be switched off, and options can hide in a file.
         boolean blind = structs == null && counters.numbers().isEmpty();

@@ -48,7 +48,7 @@ final class Wire implements Closeable {
     /** Open types and exceptions are all that a platform bean returns. */
     private static final ObjectInputFilter FILTER = ObjectInputFilter.Config.createFilter(
             "maxdepth=24;maxarray=1000000;maxbytes=" + 128 * MIB + ";java.lang.*;java.io.IOException"
-                    + ";java.util.ArrayList;java.util.Collections$*;java.util.HashMap;java.util.HashSet"
+                    + ";java.util.ArrayList;java.util.Arrays$ArrayList;java.util.Collections$*;java.util.HashMap;java.util.HashSet"
                     + ";java.util.LinkedHashMap;java.util.Map$Entry;java.util.TreeMap"
                     + ";java.rmi.*;javax.management.*;javax.management.openmbean.*;!*");
 

@@ -128,8 +128,7 @@ public final class Proc {
             if (deadline.passed()) {
                 return new Problem(
                         "cannot ask pid " + pid + ": " + reason,
-                        "'tidemark top " + pid + " --no-attach' and 'tidemark vm " + pid
-                                + " info' need no answer from it");
+                        "'memory', 'top' and 'vm info' work without that, given --no-attach");
             }
             LockSupport.parkNanos(10_000_000);
         }

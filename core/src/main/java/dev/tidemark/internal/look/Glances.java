@@ -7,9 +7,12 @@ import dev.tidemark.internal.hotspot.CounterValues;
 import dev.tidemark.internal.hotspot.PerfData;
 import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.model.Cgroup;
+import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Glance;
 import dev.tidemark.internal.model.Identity;
+import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Vitals;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,6 +21,7 @@ public final class Glances {
     private final Connection connection;
     private final Identity identity;
     private final LoadMeter meter;
+    private Deadline nextQuestion = Deadline.after(Duration.ZERO);
     private Vitals last;
     private List<Long> rssHistory = List.of();
 
@@ -25,14 +29,14 @@ public final class Glances {
         this.connection = connection;
         this.identity = connection.identity();
         this.meter = new LoadMeter(connection);
-        this.last = vitals(connection);
+        this.last = vitals();
     }
 
     /** Of the time since the last one. It has no ledger. */
     public Glance next() {
         CpuLoad load = meter.read();
         Vitals before = last;
-        last = vitals(connection);
+        last = vitals();
         rssHistory = Glance.extend(rssHistory, last.rss());
         Optional<Control> control = connection.findControl();
         return new Glance(
@@ -47,7 +51,16 @@ public final class Glances {
                 connection.notes());
     }
 
-    private static Vitals vitals(Connection connection) {
+    private PerfData counters(Control control) {
+        try {
+            return nextQuestion.passed() ? control.counters() : control.quietCounters();
+        } catch (Problem hung) {
+            nextQuestion = Deadline.after(Roster.AFTER_FAILURE);
+            return PerfData.NONE;
+        }
+    }
+
+    private Vitals vitals() {
         Fields status = connection.process().status();
         Long rss = status.number("VmRSS");
         if (rss == null) {
@@ -57,7 +70,7 @@ public final class Glances {
         }
         Cgroup cgroup = connection.cgroup().orElse(null);
         Control control = connection.findControl().orElse(null);
-        PerfData data = control == null ? PerfData.NONE : control.quietCounters();
+        PerfData data = control == null ? PerfData.NONE : counters(control);
         if (control != null && data.numbers().isEmpty()) {
             connection.note(
                     "The heap and GC are missing, since the JVM's counters are off or out of reach; 'tidemark vm "

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Roster {
     private static final Duration BETWEEN_LISTS = Duration.ofSeconds(10);
     private static final Duration BETWEEN_DUMPS = Duration.ofSeconds(5);
-    private static final Duration AFTER_FAILURE = Duration.ofSeconds(30);
+    static final Duration AFTER_FAILURE = Duration.ofSeconds(30);
 
     /** Costly work is put off for this many times as long as it took. */
     private static final int REST = 200;
@@ -150,7 +150,9 @@ final class Roster {
 
     private void ask(Control jvm) {
         boolean unnamed = members.values().stream()
-                .anyMatch(each -> !each.dumped && each.name == null && (memory == null || each.address != 0));
+                .anyMatch(each -> !each.dumped
+                        && each.name == null
+                        && (memory == null || (each.address != 0 && mayDiffer(each))));
         if (!nextQuestion.passed() || (memory != null && !unnamed)) {
             return;
         }
@@ -169,6 +171,13 @@ final class Roster {
                 members.values().forEach(member -> member.allocated = null);
             }
         }
+    }
+
+    /** A JVM that is too old to name its threads leaves them all with the name of the program. */
+    private boolean mayDiffer(Member member) {
+        Member first = members.get(connection.process().pid());
+        return Names.mayBeCut(member.reading.name())
+                || (first != null && first.reading.name().equals(member.reading.name()));
     }
 
     private void dump(Control jvm) {
