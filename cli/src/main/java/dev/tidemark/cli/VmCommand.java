@@ -88,7 +88,10 @@ final class VmCommand implements Runnable {
             try (Connection connection = vm.connect()) {
                 Result result = connection.checked(() -> answer(connection));
                 PrintWriter out = spec.commandLine().getOut();
-                out.print(vm.json ? result.json(connection.process().pid()) : result.text(Style.detect()));
+                out.print(
+                        vm.json
+                                ? result.json(connection.process().pid(), connection.notes())
+                                : result.text(Style.detect()));
                 out.flush();
                 connection.notes().forEach(note -> MemoryCommand.note(spec, note));
             }

@@ -19,8 +19,8 @@ public final class Result {
         return text.apply(style).stream().map(line -> line + "\n").collect(Collectors.joining());
     }
 
-    public String json(long pid) {
-        return json.apply(Json.document().put("pid", pid)).text();
+    public String json(long pid, List<String> notes) {
+        return json.apply(Json.document().put("pid", pid)).put("notes", notes).text();
     }
 
     public String jsonLine(long pid) {

@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -51,12 +52,14 @@ final class Attach {
     private final Path tmp;
     private final Path socket;
 
+    private final Supplier<Collection<String>> threads;
     private final int majorVersion;
     private @Nullable Boolean streams;
 
     /** The major version is 0 if unknown. */
-    Attach(Proc process, int majorVersion) {
+    Attach(Proc process, Supplier<Collection<String>> threads, int majorVersion) {
         this.process = process;
+        this.threads = threads;
         this.majorVersion = majorVersion;
         this.tmp = process.inRoot(process.tmp());
         this.socket = tmp.resolve(".java_pid" + process.ownPid());
@@ -78,7 +81,7 @@ final class Attach {
     }
 
     private Optional<String> obstacleToSignal() {
-        Collection<String> threadNames = process.threadNames().values();
+        Collection<String> threadNames = threads.get();
         List<String> caught = process.status().words("SigCgt");
         boolean handlesQuit = !caught.isEmpty() && (Long.parseUnsignedLong(caught.get(0), 16) & SIGQUIT_BIT) != 0;
         // Early builds of JDK 8 do not name their threads.

@@ -35,7 +35,7 @@ public record CounterValues(PerfData data, int major) {
             case APPLICATION_TIME -> millis(sum("sun.rt.applicationTime"));
             case START_TIME -> sum("sun.rt.vmInitDoneTime");
             case UPTIME -> since(sum("sun.rt.createVmBeginTime"));
-            case THREADS_INTERNAL, FLAGS, PROCESS_ID, PHYSICAL_MEMORY -> null;
+            case THREADS_ALLOCATED_BYTES, THREADS_INTERNAL, FLAGS, PROCESS_ID, PHYSICAL_MEMORY -> null;
         };
     }
 

@@ -13,6 +13,7 @@ import dev.tidemark.internal.model.Nmt;
 import dev.tidemark.internal.model.Vm;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -54,7 +55,8 @@ public final class HotSpot {
     private final Flags flags;
     private boolean metaspaceKnown;
 
-    private HotSpot(Proc process, AddressSpace space, @Nullable Peek peek, boolean attach) {
+    private HotSpot(
+            Proc process, AddressSpace space, @Nullable Peek peek, Collection<String> threadNames, boolean attach) {
         this.process = process;
         this.space = space;
         counters = PerfData.read(process, space);
@@ -64,7 +66,7 @@ public final class HotSpot {
                 ? options(process, counters)
                 : options(process, counters).with(structs.flags());
         refusal = !attach ? Control.RULED_OUT : process.isSelf() ? null : refusal(known, counters);
-        commands = new Commands(new Attach(process, major()), refusal);
+        commands = new Commands(new Attach(process, () -> threadNames, major()), refusal);
         // Counters can be switched off, and options can hide in a file.
         boolean blind = structs == null && counters.numbers().isEmpty();
         flags = blind
@@ -73,12 +75,13 @@ public final class HotSpot {
     }
 
     /** Empty if the process is anything else. OpenJ9 has a {@code libjvm.so} too, and dumps core files on SIGQUIT. */
-    public static Optional<HotSpot> open(Proc process, AddressSpace space, @Nullable Peek peek, boolean attach) {
+    public static Optional<HotSpot> open(
+            Proc process, AddressSpace space, @Nullable Peek peek, Collection<String> threadNames, boolean attach) {
         boolean hotSpot =
                 space.first(mapping -> mapping.path().endsWith("/libjvm.so")).isPresent()
                         && space.first(mapping -> mapping.fileName().startsWith("libj9"))
                                 .isEmpty();
-        return hotSpot ? Optional.of(new HotSpot(process, space, peek, attach)) : Optional.empty();
+        return hotSpot ? Optional.of(new HotSpot(process, space, peek, threadNames, attach)) : Optional.empty();
     }
 
     private static @Nullable String refusal(Flags flags, PerfData counters) {

@@ -1,9 +1,11 @@
 package dev.tidemark.internal.hotspot;
 
+import static dev.tidemark.internal.linux.Pages.PAGE;
 import static dev.tidemark.internal.model.Sizes.GIB;
 
 import dev.tidemark.internal.linux.Peek;
 import dev.tidemark.internal.model.Names;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -13,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The JVM's list of Java threads, and what each one's structure says, read from its memory with no pause. */
@@ -23,12 +27,14 @@ public final class JavaThreads {
     private final Peek peek;
     private final ThreadNames names;
     private final String osThread;
+    private final Offsets offsets;
 
     JavaThreads(VmStructs structs, Flags flags) {
         this.structs = structs;
         this.peek = structs.peek();
         this.names = new ThreadNames(structs, flags);
         this.osThread = structs.has("Thread::_osthread") ? "Thread::_osthread" : "JavaThread::_osthread";
+        this.offsets = Offsets.of(structs, osThread);
     }
 
     /** Makes the next reads see the JVM as it is now. */
@@ -36,8 +42,11 @@ public final class JavaThreads {
         peek.forget();
     }
 
-    /** The address of each thread's structure, by the id that the JVM sees, oldest first. */
-    public Map<Long, Long> list() {
+    /** Where a thread's structure is, and a pointer in it by which to tell whether it is still that thread's. */
+    public record Place(long address, long osThread) {}
+
+    /** Each thread's place, by the id that the JVM sees, oldest first. */
+    public Map<Long, Place> list() {
         Set<Long> linked = new LinkedHashSet<>();
         long next = structs.word("Threads::_thread_list");
         while (next != 0 && linked.size() < MAX_THREADS && linked.add(next)) {
@@ -51,13 +60,12 @@ public final class JavaThreads {
         for (int i = 0; i < length; i++) {
             threads.add(peek.word(array + 8L * i));
         }
-        Map<Long, Long> addresses = new LinkedHashMap<>();
-        threads.forEach(thread -> addresses.put(tid(thread), thread));
-        return addresses;
+        Map<Long, Place> places = new LinkedHashMap<>();
+        threads.forEach(thread -> places.put(tid(thread), new Place(thread, structs.word(thread, osThread))));
+        return places;
     }
 
-    /** The structure of a thread that has gone may be another's by now, so ask this before trusting an old address. */
-    public long tid(long thread) {
+    private long tid(long thread) {
         return peek.int32(structs.address(structs.word(thread, osThread), "OSThread::_thread_id"));
     }
 
@@ -70,27 +78,52 @@ public final class JavaThreads {
         list().forEach((tid, thread) -> {
             String start = kernelNames.getOrDefault(tid, "");
             if (Names.mayBeCut(start)) {
-                names.completed(thread, start).ifPresent(name -> full.put(tid, name));
+                names.completed(thread.address(), start).ifPresent(name -> full.put(tid, name));
             }
         });
         return full;
     }
 
     /** Empty until a thread with a long name has shown the layout, and always under ZGC, whose heap is never read. */
-    public Optional<String> name(long thread, String kernelName) {
-        return names.completed(thread, kernelName).or(() -> names.renamed(thread));
+    public Optional<String> name(Place thread, String kernelName) {
+        return names.completed(thread.address(), kernelName).or(() -> names.renamed(thread.address()));
     }
 
-    /** As the JVM counts it: the buffers that the thread has filled, and what it has used of its present one. */
-    public @Nullable Long allocated(long thread) {
-        if (!structs.has("Thread::_allocated_bytes")) {
+    /**
+     * As the JVM counts it: the buffers that the thread has filled, and what it has used of its present one. Null if
+     * the structure is no longer the thread's. The place is known to be mapped data, so one read past the cache will do.
+     */
+    public @Nullable Long allocated(Place thread) {
+        ByteBuffer fields = peek.scratch().clear().limit(offsets.size());
+        if (offsets.size() == 0
+                || thread.osThread() == 0
+                || peek.raw().read(thread.address(), fields) < offsets.size()
+                || fields.getLong(offsets.osThread()) != thread.osThread()) {
             return null;
         }
-        long buffer = structs.address(thread, "Thread::_tlab");
-        long start = structs.word(buffer, "ThreadLocalAllocBuffer::_start");
-        long used = structs.word(buffer, "ThreadLocalAllocBuffer::_top") - start;
+        long start = fields.getLong(offsets.start());
+        long used = fields.getLong(offsets.top()) - start;
         // The thread may be in the middle of changing buffers.
         boolean whole = start != 0 && used > 0 && used < GIB;
-        return Math.max(0, structs.word(thread, "Thread::_allocated_bytes") + (whole ? used : 0));
+        return Math.max(0, fields.getLong(offsets.allocated()) + (whole ? used : 0));
+    }
+
+    /** Within a thread's structure. The size covers them all, and is 0 if one is missing or makes no sense. */
+    private record Offsets(int osThread, int allocated, int start, int top, int size) {
+        static Offsets of(VmStructs structs, String osThread) {
+            long buffer = structs.address(0, "Thread::_tlab");
+            int[] at = LongStream.of(
+                            structs.address(0, osThread),
+                            structs.address(0, "Thread::_allocated_bytes"),
+                            structs.address(buffer, "ThreadLocalAllocBuffer::_start"),
+                            structs.address(buffer, "ThreadLocalAllocBuffer::_top"))
+                    .filter(offset -> offset > 0 && offset < PAGE)
+                    .mapToInt(offset -> (int) offset)
+                    .toArray();
+            return at.length < 4
+                    ? new Offsets(0, 0, 0, 0, 0)
+                    : new Offsets(
+                            at[0], at[1], at[2], at[3], IntStream.of(at).max().orElseThrow() + Long.BYTES);
+        }
     }
 }

@@ -26,6 +26,7 @@ public record RuntimeBeans(Beans beans) {
             Counter.THREADS_LIVE, new Place(ThreadBeans.BEAN, "ThreadCount"),
             Counter.THREADS_PEAK, new Place(ThreadBeans.BEAN, "PeakThreadCount"),
             Counter.THREADS_DAEMON, new Place(ThreadBeans.BEAN, "DaemonThreadCount"),
+            Counter.THREADS_ALLOCATED_BYTES, new Place(ThreadBeans.BEAN, "TotalThreadAllocatedBytes"),
             Counter.COMPILE_TIME, new Place(COMPILATION, "TotalCompilationTime"),
             Counter.START_TIME, new Place(RUNTIME, "StartTime"),
             Counter.UPTIME, new Place(RUNTIME, "Uptime"));

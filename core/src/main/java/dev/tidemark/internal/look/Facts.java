@@ -125,7 +125,9 @@ public record Facts(Connection connection) {
     }
 
     private void put(Map<Counter, Long> counters, Counter counter, PerfData data) {
-        Long value = value(counter, () -> data);
+        boolean tooDear = counter == Counter.THREADS_ALLOCATED_BYTES
+                && connection.runningBeans().isEmpty();
+        Long value = tooDear ? null : value(counter, () -> data);
         if (value != null) {
             counters.put(counter, value);
         }
@@ -133,7 +135,7 @@ public record Facts(Connection connection) {
 
     private static boolean needsAnswer(Counter counter, PerfData data) {
         return switch (counter) {
-            case FLAGS -> true;
+            case FLAGS, THREADS_ALLOCATED_BYTES -> true;
             case PROCESS_ID, PHYSICAL_MEMORY, THREADS_INTERNAL -> false;
             default -> data.numbers().isEmpty();
         };
@@ -162,7 +164,7 @@ public record Facts(Connection connection) {
     }
 
     private @Nullable Long counted(Counter counter, PerfData data) {
-        if (!data.numbers().isEmpty()) {
+        if (!data.numbers().isEmpty() && counter != Counter.THREADS_ALLOCATED_BYTES) {
             return new CounterValues(data, connection.control().major()).of(counter);
         }
         return RuntimeBeans.has(counter) && connection.obstacleToJmx().isEmpty()

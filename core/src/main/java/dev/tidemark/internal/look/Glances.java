@@ -18,10 +18,13 @@ import java.util.Optional;
 
 /** The cheap part of {@code top}: one interval after another. */
 public final class Glances {
+    private static final Duration BETWEEN_LOOKS_FOR_A_LIMIT = Duration.ofSeconds(10);
+
     private final Connection connection;
     private final Identity identity;
     private final LoadMeter meter;
     private Deadline nextQuestion = Deadline.after(Duration.ZERO);
+    private Deadline nextCgroup = Deadline.after(Duration.ZERO);
     private Vitals last;
     private List<Long> rssHistory = List.of();
 
@@ -68,7 +71,10 @@ public final class Glances {
                     ? connection.whyNoControl()
                     : connection.process().ended();
         }
-        Cgroup cgroup = connection.cgroup().orElse(null);
+        Cgroup cgroup = nextCgroup.passed() ? connection.cgroup().orElse(null) : null;
+        if (cgroup != null && cgroup.limit() == null) {
+            nextCgroup = Deadline.after(BETWEEN_LOOKS_FOR_A_LIMIT);
+        }
         Control control = connection.findControl().orElse(null);
         PerfData data = control == null ? PerfData.NONE : counters(control);
         if (control != null && data.numbers().isEmpty()) {

@@ -12,8 +12,8 @@ import java.util.Map;
 
 /** The dear part of {@code top}: one ledger after another, as often as a budget allows. */
 public final class LedgerSeries {
-    /** A look is followed by a rest this many times as long, so looks take 1% of the time. */
-    private static final int REST = 100;
+    /** A look is followed by a rest this many times as long, so looks take 0.8% of the time. */
+    private static final int REST = 125;
 
     /** The first look also loads our own classes. */
     private static final int FIRST_REST = 20;

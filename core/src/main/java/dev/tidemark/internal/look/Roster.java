@@ -39,7 +39,7 @@ final class Roster {
     private static final class Member {
         private Reading reading;
         private int samples;
-        private long address;
+        private JavaThreads.@Nullable Place place;
         private @Nullable Long id;
         private @Nullable String name;
         private @Nullable ThreadKind kind;
@@ -101,24 +101,24 @@ final class Roster {
     private void readMemory(JavaThreads threads) {
         threads.refresh();
         boolean list = nextList.passed()
-                || members.values().stream().anyMatch(each -> each.address == 0 && each.samples <= YOUNG_SAMPLES);
+                || members.values().stream().anyMatch(each -> each.place == null && each.samples <= YOUNG_SAMPLES);
         if (list) {
             list(threads);
         }
         for (Member member : members.values()) {
-            if (member.address == 0
-                    || !(member.reading.ran() || member.allocated == null || (list && member.name == null))) {
+            JavaThreads.Place place = member.place;
+            if (place == null || !(member.reading.ran() || member.allocated == null || (list && member.name == null))) {
                 continue;
             }
-            if (threads.tid(member.address) != member.reading.ownTid()) {
-                member.address = 0;
+            member.allocated = threads.allocated(place);
+            if (member.allocated == null) {
+                member.place = null;
                 continue;
             }
-            member.allocated = threads.allocated(member.address);
             // Some servers rename a thread for each request. That matters only for one that does some work.
             if (member.name == null || member.reading.times().total() - member.totalWhenNamed > CpuSample.TICK_NANOS) {
                 member.totalWhenNamed = member.reading.times().total();
-                threads.name(member.address, member.reading.name()).ifPresent(name -> rename(member, name));
+                threads.name(place, member.reading.name()).ifPresent(name -> rename(member, name));
             }
         }
     }
@@ -129,14 +129,16 @@ final class Roster {
             connection.remap();
             nextRemap = listed ? restAfter(start, Duration.ZERO) : nextRemap;
         }
-        Map<Long, Long> addresses = threads.list();
+        Map<Long, JavaThreads.Place> places = threads.list();
         for (Member member : members.values()) {
-            long address = addresses.getOrDefault(member.reading.ownTid(), member.address);
-            member.kind = address == member.address ? member.kind : null;
-            member.address = address;
-            // The first thread with a long name shows where names are, and the main thread comes before it.
-            if (!listed && address != 0 && Names.mayBeCut(member.reading.name())) {
-                threads.name(address, member.reading.name()).ifPresent(name -> rename(member, name));
+            JavaThreads.Place place = places.get(member.reading.ownTid());
+            if (place != null && !place.equals(member.place)) {
+                member.place = place;
+                member.kind = null;
+                // The first thread with a long name shows where names are, and the main thread comes before it.
+                if (Names.mayBeCut(member.reading.name())) {
+                    threads.name(place, member.reading.name()).ifPresent(name -> rename(member, name));
+                }
             }
         }
         listed = true;
@@ -152,7 +154,7 @@ final class Roster {
         boolean unnamed = members.values().stream()
                 .anyMatch(each -> !each.dumped
                         && each.name == null
-                        && (memory == null || (each.address != 0 && mayDiffer(each))));
+                        && (memory == null || (each.place != null && mayDiffer(each))));
         if (!nextQuestion.passed() || (memory != null && !unnamed)) {
             return;
         }
@@ -219,7 +221,7 @@ final class Roster {
         Reading reading = member.reading;
         String name = member.name != null ? member.name : ThreadKinds.complete(reading.name());
         if (member.kind == null) {
-            boolean java = member.address != 0 || member.id != null;
+            boolean java = member.place != null || member.id != null;
             boolean ruledOut = control == null || memory != null || member.dumped;
             member.kind = ThreadKinds.of(name, java || !ruledOut ? ThreadKind.JAVA : ThreadKind.NATIVE);
         }

@@ -145,7 +145,7 @@ final class Target implements Closeable {
     }
 
     Optional<HotSpot> hotSpot(boolean attach) {
-        return HotSpot.open(process, space(), peek, attach);
+        return HotSpot.open(process, space(), peek, threadNames.values(), attach);
     }
 
     @Override

@@ -66,6 +66,10 @@ public final class Subject {
         NativeSteps.addTo(steps);
         ThreadSteps.addTo(steps);
         BeanSteps.addTo(steps);
+        steps.put("drop", words -> {
+            KEPT.clear();
+            return 0;
+        });
         steps.put("loaders", Loaders::define);
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));

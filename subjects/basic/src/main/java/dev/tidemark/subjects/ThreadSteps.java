@@ -8,12 +8,16 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.net.URLDecoder;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Threads that burn, allocate, contend and deadlock. A name is URL-encoded, so that it can hold anything. */
@@ -32,6 +36,8 @@ final class ThreadSteps {
                 "burn", words -> start(name(words), () -> burn(words.number(1))).getId());
         steps.put("burn-and-end", ThreadSteps::burnAndEnd);
         steps.put("allocate", words -> finish(name(words), () -> allocate(words.number(1) * (long) MIB)));
+        steps.put("crowd", ThreadSteps::crowd);
+        steps.put("hang", words -> hang());
         steps.put("pollers", ThreadSteps::pollers);
         steps.put("contend", words -> contend(name(words), words.number(1)));
         steps.put(
@@ -112,6 +118,45 @@ final class ThreadSteps {
             thread.join();
         }
         return 0;
+    }
+
+    /** {@code crowd COUNT}: that many threads at once, which then end. */
+    private static long crowd(Subject.Words words) throws InterruptedException {
+        CountDownLatch all = new CountDownLatch(words.number(0));
+        ExecutorService pool = Executors.newFixedThreadPool(words.number(0));
+        pool.invokeAll(Collections.nCopies(words.number(0), () -> {
+            all.countDown();
+            return all.await(1, TimeUnit.MINUTES);
+        }));
+        pool.shutdown();
+        while (ManagementFactory.getThreadMXBean().getThreadCount() >= words.number(0)) {
+            Thread.sleep(1);
+        }
+        return 0;
+    }
+
+    /** Compiled by C2 with no safepoints in counted loops, this keeps the JVM from ever pausing. */
+    private static long hang() throws InterruptedException {
+        for (int i = 0; i < 20_000; i++) {
+            sink = spin(20);
+        }
+        CountDownLatch started = new CountDownLatch(1);
+        start("hanger", () -> {
+            started.countDown();
+            sink = spin(Integer.MAX_VALUE - 100);
+        });
+        started.await();
+        return 0;
+    }
+
+    private static long spin(int rounds) {
+        long sum = 1;
+        for (int i = 0; i < rounds; i++) {
+            for (int j = 0; j < rounds; j++) {
+                sum = sum * sum + j;
+            }
+        }
+        return sum;
     }
 
     private static void allocate(long bytes) {

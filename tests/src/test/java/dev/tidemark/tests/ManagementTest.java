@@ -1,0 +1,428 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tidemark.Collector;
+import dev.tidemark.Counter;
+import dev.tidemark.CpuLoad;
+import dev.tidemark.CpuMeter;
+import dev.tidemark.Deadlock;
+import dev.tidemark.Jvm;
+import dev.tidemark.MemoryPools;
+import dev.tidemark.Statistic;
+import dev.tidemark.Support;
+import dev.tidemark.Switch;
+import dev.tidemark.ThreadKind;
+import dev.tidemark.Threshold;
+import dev.tidemark.Threshold.Mark;
+import dev.tidemark.ThresholdWatch;
+import dev.tidemark.TidemarkException;
+import dev.tidemark.VmFlag;
+import dev.tidemark.VmInfo;
+import dev.tidemark.VmThread;
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The library against each JDK, with the subject's own MXBeans and the kernel as oracles. */
+class ManagementTest {
+    private static final String THREADING = "java.lang:type=Threading";
+    private static final String RUNTIME = "java.lang:type=Runtime";
+    private static final String CLASSES = "java.lang:type=ClassLoading";
+    private static final String LONG_NAME = "a-thread-whose-name-the-kernel-cuts";
+
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @CsvSource({"8,Parallel", "11,G1", "17,Serial", "21,Z", "25,G1"})
+    void agreesWithTheJvmsOwnBeans(int version, String collector) throws IOException {
+        try (Child child = Child.start(
+                        Tools.jdk(version),
+                        "-Xmx256m",
+                        "-XX:+Use" + collector + "GC",
+                        "-Dspaced=a -b",
+                        "-XX:OnError=a",
+                        "-XX:OnError=b");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            countersAndInfo(child, jvm);
+            flags(child, jvm);
+            cpuAndAllocation(child, jvm);
+            assertThat(jvm.dumpHeap(folder.resolve("a b"), false))
+                    .content(ISO_8859_1)
+                    .startsWith("JAVA PROFILE");
+            Support unasked = jvm.support();
+            assertThat(unasked.jmxRunning()).isFalse();
+            assertThat(Kernel.threadNames(child.pid())).noneMatch(name -> name.startsWith("RMI"));
+
+            poolsAndCollectors(child, jvm);
+            assertThat(jvm.support()).isEqualTo(new Support(unasked.features(), Map.of(), true));
+            threads(child, jvm);
+            switchesAndResets(child, jvm);
+            try (Jvm narrowed = Jvm.attach(child.pid(), Jvm.Option.NO_READ_MEMORY)) {
+                assertThat(narrowed.info().arguments()).isEqualTo(jvm.info().arguments());
+                assertThat(narrowed.flags()).isEqualTo(jvm.flags());
+                assertThat(load(narrowed.cpu().read(), LONG_NAME).allocated())
+                        .isEqualTo(load(jvm.cpu().read(), LONG_NAME).allocated());
+            }
+            assertThat(child.otherOutput()).doesNotContain("Full thread dump", "Exception");
+        }
+    }
+
+    /** A figure that moves has to lie between two readings of the bean. */
+    private static void assertAgrees(Child child, String bean, String attribute, LongSupplier ours) {
+        long before = Long.parseLong(child.bean(bean, attribute));
+        long value = ours.getAsLong();
+        long after = Long.parseLong(child.bean(bean, attribute));
+        assertThat(value).as(bean + " " + attribute).isBetween(Math.min(before, after), Math.max(before, after));
+    }
+
+    private static void countersAndInfo(Child child, Jvm jvm) {
+        VmInfo info = jvm.info();
+        assertThat(info.arguments()).hasToString(child.bean(RUNTIME, "InputArguments"));
+        assertThat(List.of(info.vmName(), info.vmVersion(), info.vmVendor()))
+                .isEqualTo(Stream.of("VmName", "VmVersion", "VmVendor")
+                        .map(name -> child.bean(RUNTIME, name))
+                        .toList());
+        assertThat(info.counters().keySet())
+                .isEqualTo(EnumSet.complementOf(EnumSet.of(Counter.THREADS_ALLOCATED_BYTES)));
+        assertThat(jvm.properties()).containsEntry("spaced", "a -b");
+        Map.of(
+                        Counter.CLASSES_LOADED, CLASSES + " TotalLoadedClassCount",
+                        Counter.CLASSES_UNLOADED, CLASSES + " UnloadedClassCount",
+                        Counter.THREADS_STARTED, THREADING + " TotalStartedThreadCount",
+                        Counter.THREADS_LIVE, THREADING + " ThreadCount",
+                        Counter.THREADS_PEAK, THREADING + " PeakThreadCount",
+                        Counter.THREADS_DAEMON, THREADING + " DaemonThreadCount",
+                        Counter.COMPILE_TIME, "java.lang:type=Compilation TotalCompilationTime",
+                        Counter.START_TIME, RUNTIME + " StartTime")
+                .forEach((counter, place) -> assertAgrees(
+                        child,
+                        place.split(" ")[0],
+                        place.split(" ")[1],
+                        () -> jvm.counter(counter).orElseThrow()));
+        assertThat(jvm.counter(Counter.UPTIME).orElseThrow())
+                .isCloseTo(Long.parseLong(child.bean(RUNTIME, "Uptime")), within(1000L));
+        assertThat(jvm.counter(Counter.PROCESS_ID)).hasValue(child.pid());
+    }
+
+    private static void flags(Child child, Jvm jvm) {
+        assertThat(jvm.setFlag("heapdumponoutofmemoryerror", "on").value()).isEqualTo("true");
+        assertThat(jvm.setFlag("MinHeapFreeRatio", "7").value()).isEqualTo("7");
+        assertThatThrownBy(() -> jvm.setFlag("MinHeapFreeRatio", "1k")).hasMessageContaining("did not set");
+        assertThatThrownBy(() -> jvm.setFlag("MinHeapFreeRatio", "7x")).hasMessageContaining("whole number");
+        Map<VmFlag.Origin, String> names =
+                Map.of(VmFlag.Origin.COMMAND_LINE, "VM_CREATION", VmFlag.Origin.ATTACH, "ATTACH_ON_DEMAND");
+        List<VmFlag> flags = jvm.flags();
+        assertThat(flags).contains(new VmFlag("OnError", "ccstrlist", "a\nb", VmFlag.Origin.COMMAND_LINE, false));
+        assertThat(flags.stream()
+                        .filter(flag -> flag.name().matches(".*Heap.*|Use.*GC")
+                                && !flag.type().equals("double")))
+                .hasSizeGreaterThan(20)
+                .allSatisfy(flag -> assertThat(flag.value() + " "
+                                + names.getOrDefault(
+                                        flag.origin(), flag.origin().name()) + " " + flag.writable())
+                        .as(flag.name())
+                        .isEqualTo(child.value("bean-flag", flag.name())));
+    }
+
+    private static CpuLoad.ThreadLoad load(CpuLoad load, String name) {
+        return load.threads().stream()
+                .filter(thread -> thread.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError(name + " is not in " + load));
+    }
+
+    private static void cpuAndAllocation(Child child, Jvm jvm) {
+        CpuMeter meter = jvm.cpu();
+        long id = child.step("allocate", LONG_NAME, 500);
+        long burner = child.step("burn", "burner", 600);
+        child.step("burn-and-end", 3, 100);
+        Tools.await("it has burnt", () -> child.step("bean-cpu", burner) >= 600_000_000);
+        CpuLoad load = meter.read();
+        double seconds = load.interval().toNanos() / 1e9;
+
+        CpuLoad.ThreadLoad allocator = load(load, LONG_NAME);
+        assertThat(allocator.allocated())
+                .isEqualTo(child.step("bean-allocated", id))
+                .isCloseTo(500 * MIB, withinPercentage(1));
+        assertThat(allocator.allocationRate() * seconds).isCloseTo(500.0 * MIB, withinPercentage(1));
+        CpuLoad.ThreadLoad burnt = load(load, "burner");
+        double kernel = Kernel.cpu(child.pid() + "/task/" + burnt.tid()).toMillis() / 1e3;
+        assertThat(burnt.cores() * seconds).isCloseTo(kernel, withinPercentage(5));
+        assertThat(load(load, "(threads that ended)").cores() * seconds).isBetween(0.25, 0.6);
+        assertThat(load(load, "main").kind()).isEqualTo(ThreadKind.JAVA);
+        assertThat(load.threads())
+                .extracting(CpuLoad.ThreadLoad::kind)
+                .contains(ThreadKind.COMPILER, ThreadKind.VM, ThreadKind.NATIVE);
+    }
+
+    private static void poolsAndCollectors(Child child, Jvm jvm) {
+        child.step("direct", 3, "kept");
+        jvm.pools();
+        child.step("gc");
+        MemoryPools memory = jvm.pools();
+        assertThat(memory.heap().max()).hasToString(child.bean("java.lang:type=Memory", "HeapMemoryUsage.max"));
+        for (MemoryPools.Pool pool : memory.pools()) {
+            String bean = "java.lang:type=MemoryPool,name=" + pool.name();
+            Supplier<MemoryPools.Pool> now =
+                    () -> jvm.pools().pools().get(memory.pools().indexOf(pool));
+            assertThat(pool.managers()).hasToString(child.bean(bean, "MemoryManagerNames"));
+            assertThat(pool.usageThreshold()).hasToString(child.bean(bean, "UsageThresholdSupported"));
+            assertThat(Objects.requireNonNullElse(pool.usage().max(), -1L)).hasToString(child.bean(bean, "Usage.max"));
+            if (pool.name().equals("Metaspace") || pool.name().matches(".*(Old|Tenured) Gen")) {
+                assertAgrees(child, bean, "Usage.used", () -> now.get().usage().used());
+                assertAgrees(
+                        child, bean, "PeakUsage.used", () -> now.get().peak().used());
+            }
+            if (pool.name().matches(".*(Old|Tenured) Gen")) {
+                assertAgrees(
+                        child,
+                        bean,
+                        "CollectionUsage.used",
+                        () -> now.get().afterCollection().used());
+            }
+        }
+        assertAgrees(
+                child,
+                "java.nio:type=BufferPool,name=direct",
+                "TotalCapacity",
+                () -> jvm.pools().buffers().stream()
+                        .filter(pool -> pool.name().equals("direct"))
+                        .findFirst()
+                        .orElseThrow()
+                        .capacity());
+
+        List<Collector> collectors = jvm.collectors();
+        for (Collector collector : collectors) {
+            String bean = "java.lang:type=GarbageCollector,name=" + collector.name();
+            Supplier<Collector> now = () -> jvm.collectors().get(collectors.indexOf(collector));
+            assertAgrees(child, bean, "CollectionCount", () -> now.get().count());
+            assertAgrees(child, bean, "CollectionTime", () -> now.get().time().toMillis());
+            if (collector.count() > 0) {
+                assertAgrees(
+                        child,
+                        bean,
+                        "LastGcInfo.startTime",
+                        () -> now.get().last().start().toMillis());
+                assertThat(collector.last().attributes())
+                        .containsEntry("GcThreadCount", child.bean(bean, "LastGcInfo.GcThreadCount"));
+                assertThat(collector.last().before().keySet()).containsAll(collector.pools());
+            }
+        }
+        LongSupplier pauses = () -> jvm.collectors().stream()
+                .filter(each -> !each.name().endsWith("Cycles"))
+                .mapToLong(Collector::count)
+                .sum();
+        long before = pauses.getAsLong();
+        long counted = jvm.counter(Counter.GC_COUNT).orElseThrow();
+        assertThat(counted).isPositive().isBetween(before, pauses.getAsLong() + 1);
+    }
+
+    private static VmThread thread(List<VmThread> threads, String name) {
+        return threads.stream()
+                .filter(thread -> thread.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static void threads(Child child, Jvm jvm) {
+        assertThat(jvm.deadlocks()).isEmpty();
+        child.step("deadlock", "pair", "mm");
+        child.step("deadlock", "ring", "lml");
+        child.step("hold-lock", "holder");
+        List<Deadlock> deadlocks = jvm.deadlocks();
+        assertThat(deadlocks.stream()
+                        .map(each -> each.cycle().stream().map(VmThread::name).toList()))
+                .containsExactly(List.of("pair-0", "pair-1"), List.of("ring-0", "ring-1", "ring-2"));
+        assertThat(deadlocks.get(1).behind()).extracting(VmThread::name).containsExactly("ring-behind");
+
+        List<VmThread> threads = jvm.threads(3, false);
+        VmThread blocked = thread(threads, "ring-0");
+        assertThat(blocked.state()).isEqualTo(Thread.State.BLOCKED);
+        assertThat(blocked.stack())
+                .hasSize(3)
+                .first()
+                .extracting(StackTraceElement::getMethodName)
+                .isEqualTo("holding");
+        assertThat(blocked.ownerName()).isEqualTo("ring-1");
+        assertThat(blocked.held()).containsExactly(thread(threads, "ring-2").awaited());
+        assertThat(thread(threads, "ring-1").held())
+                .extracting(VmThread.Lock::name)
+                .containsExactly(blocked.awaited().name());
+        assertThat(Path.of("/proc/" + child.pid() + "/task/" + blocked.tid() + "/comm"))
+                .hasContent("ring-0");
+        assertThat(thread(threads, LONG_NAME).allocated()).isCloseTo(500 * MIB, withinPercentage(1));
+        VmThread burner = thread(threads, "burner");
+        assertThat(burner.userTime().plus(burner.systemTime()).toNanos())
+                .isCloseTo(child.step("bean-cpu", burner.id()), withinPercentage(1));
+        assertThat(thread(threads, "VM Periodic Task Thread").kind()).isEqualTo(ThreadKind.VM);
+        assertThat(thread(jvm.threads(0, true), "holder").held())
+                .singleElement()
+                .matches(lock -> lock.className().contains("ReentrantLock"));
+    }
+
+    private static void switchesAndResets(Child child, Jvm jvm) {
+        Map.of(
+                        Switch.VERBOSE_GC, "java.lang:type=Memory Verbose",
+                        Switch.VERBOSE_CLASS, CLASSES + " Verbose",
+                        Switch.THREAD_CONTENTION_MONITORING, THREADING + " ThreadContentionMonitoringEnabled",
+                        Switch.THREAD_CPU_TIME, THREADING + " ThreadCpuTimeEnabled",
+                        Switch.THREAD_ALLOCATED_MEMORY, THREADING + " ThreadAllocatedMemoryEnabled")
+                .forEach((which, place) -> {
+                    boolean was = jvm.isOn(which);
+                    jvm.set(which, !was);
+                    assertThat(child.bean(place.split(" ")[0], place.split(" ")[1]))
+                            .isEqualTo(String.valueOf(!was));
+                    jvm.set(which, was);
+                });
+
+        jvm.set(Switch.THREAD_CONTENTION_MONITORING, true);
+        Supplier<VmThread.Contention> contention =
+                () -> thread(jvm.threads(0, false), "contender").contention();
+        long id = child.step("contend", "contender", 3);
+        assertThat(contention.get().blocked())
+                .isEqualTo(child.step("bean-blocked", id))
+                .isGreaterThanOrEqualTo(3);
+        jvm.reset(Statistic.CONTENTION_COUNT);
+        assertThat(contention.get())
+                .matches(now -> now.blocked() == 0 && now.blockedTime().toMillis() >= 25);
+        jvm.reset(Statistic.CONTENTION);
+        assertThat(contention.get().blockedTime()).isZero();
+        child.step("contend", "contender", 2);
+        assertThat(contention.get())
+                .matches(now -> now.blocked() == 2 && now.blockedTime().toMillis() >= 15);
+        jvm.reset(Statistic.CONTENTION_TIME);
+        assertThat(contention.get())
+                .matches(now -> now.blocked() == 2 && now.blockedTime().isZero());
+
+        long all = jvm.collectors().stream().mapToLong(Collector::count).sum();
+        jvm.reset(Statistic.GC);
+        assertThat(jvm.collectors().stream().mapToLong(Collector::count).sum()).isLessThan(all / 2);
+    }
+
+    @Test
+    void resetsPeaksInTheJvm() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx128m", "-XX:+UseSerialGC");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("allocate", "a", 100);
+            child.step("gc");
+            LongSupplier eden =
+                    () -> Long.parseLong(child.bean("java.lang:type=MemoryPool,name=Eden Space", "PeakUsage.used"));
+            jvm.pools();
+            child.step("gc");
+            long before = eden.getAsLong();
+            jvm.reset(Statistic.PEAK_POOL_USAGE);
+            assertThat(eden.getAsLong()).isLessThan(before / 2);
+
+            child.step("crowd", 50);
+            assertThat(jvm.counter(Counter.THREADS_PEAK).orElseThrow()).isGreaterThan(50);
+            jvm.reset(Statistic.PEAK_THREADS);
+            assertThat(Long.parseLong(child.bean(THREADING, "PeakThreadCount"))).isLessThan(50);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-XX:-UsePerfData", "-XX:+PerfDisableSharedMem"})
+    void findsCountersWithoutTheirFile(String flag) {
+        try (Child child = Child.start(Jdk.current(), flag, "-Djava.rmi.server.hostname=elsewhere.invalid");
+                Jvm direct = Jvm.attach(child.pid());
+                Jvm narrowed = Jvm.attach(child.pid(), Jvm.Option.NO_READ_MEMORY)) {
+            for (Jvm jvm : List.of(direct, narrowed)) {
+                assertAgrees(
+                        child,
+                        CLASSES,
+                        "TotalLoadedClassCount",
+                        () -> jvm.counter(Counter.CLASSES_LOADED).orElseThrow());
+                assertThat(jvm.counter(Counter.SAFEPOINTS).isPresent()).isEqualTo(flag.contains("SharedMem"));
+                assertThat(jvm.info().vmName()).isEqualTo(child.bean(RUNTIME, "VmName"));
+                assertThat(jvm.support().jmxRunning()).isEqualTo(!flag.contains("SharedMem"));
+            }
+        }
+    }
+
+    @Test
+    void measuringAddsNoSafepointAndKnowsEveryName() {
+        Tools.requireMemoryAccess();
+        try (Child child = Child.start(
+                        Jdk.current(), "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-Xint");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("pollers", 50, 20);
+            child.step("rename", "renamed-by-another");
+            child.step("named", URLEncoder.encode("线程-worker-with-a-long-name", UTF_8));
+            long before = jvm.counter(Counter.SAFEPOINTS).orElseThrow();
+            CpuMeter meter = jvm.cpu();
+            assertThat(meter.read().threads())
+                    .extracting(CpuLoad.ThreadLoad::name)
+                    .contains("planted-polling-worker-49", "renamed-by-another", "线程-worker-with-a-long-name", "main");
+            assertThat(jvm.counter(Counter.SAFEPOINTS)).hasValue(before);
+            assertThat(Kernel.threadNames(child.pid())).doesNotContain("Attach Listener");
+        }
+    }
+
+    @Test
+    void thresholdsCrossUpAndDown() {
+        try (Child child =
+                        Child.start(Jdk.current(), "-Xmx400m", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            ThresholdWatch watch = jvm.watch(List.of(
+                    Threshold.poolUsage("tenured", Mark.bytes(40 * MIB), Mark.bytes(30 * MIB)),
+                    Threshold.poolAfterCollection("tenured", Mark.share(0.15), Mark.share(0.1)),
+                    Threshold.nmt("other", Mark.bytes(20 * MIB), Mark.bytes(10 * MIB))));
+            Supplier<List<String>> events = () -> watch.poll().stream()
+                    .map(each -> each.subject() + " " + each.high())
+                    .toList();
+            assertThat(events.get()).isEmpty();
+            child.step("heap", 60);
+            child.step("direct", 30, "kept");
+            child.step("gc");
+            assertThat(events.get()).containsExactly("Tenured Gen true", "Tenured Gen true", "Other true");
+            assertThat(events.get()).isEmpty();
+            child.step("drop");
+            child.step("gc");
+            List<String> seen = new ArrayList<>();
+            Tools.await("the buffers are freed", () -> seen.addAll(events.get()) && seen.size() >= 3);
+            assertThat(seen).containsExactly("Tenured Gen false", "Tenured Gen false", "Other false");
+            assertThat(child.bean("java.lang:type=MemoryPool,name=Tenured Gen", "UsageThreshold"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void aStoppedJvmIsRefusedAndAnswersAgainLater() {
+        try (Child child = Child.start(Jdk.current());
+                Jvm jvm = Jvm.attach(child.pid())) {
+            jvm.pools();
+            child.signal("STOP");
+            Tools.await("it has stopped", () -> jvm.support().closed().containsKey(Support.Source.ATTACH));
+            assertThatThrownBy(jvm::pools).isInstanceOf(TidemarkException.class).hasMessageContaining("is stopped");
+            assertThat(jvm.info().counters()).containsKey(Counter.SAFEPOINTS);
+            child.signal("CONT");
+            assertThat(jvm.pools().pools()).isNotEmpty();
+            child.kill();
+            assertThatThrownBy(jvm::flags).isInstanceOf(TidemarkException.class).hasMessageContaining("has ended");
+        }
+    }
+}
