@@ -95,7 +95,7 @@ public final class TopBench {
         try (Child child = Child.start(Jdk.current());
                 Jvm jvm = Jvm.attach(child.pid())) {
             List<String> jcmd =
-                    List.of(Jdk.current().tool("jcmd").toString(), String.valueOf(child.pid()), "PerfCounter.print");
+                    List.of(Jdk.current().tool("jcmd").toString(), String.valueOf(child.pid()), "VM.uptime");
             for (int round = 0; round < 11; round++) {
                 calls.add(Run.of(jcmd, Map.of()).succeeded().time().toNanos());
                 long start = System.nanoTime();

@@ -1,6 +1,5 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.Statistic;
 import dev.tidemark.cli.output.Ids;
 import dev.tidemark.cli.output.ThreadTable;
 import dev.tidemark.internal.model.Verdict;
@@ -51,13 +50,6 @@ final class Converters {
         return constant(constants, word)
                 .orElseThrow(() -> new CommandLine.TypeConversionException("'" + word + "' is not one of "
                         + Stream.of(constants).map(Ids::of).collect(Collectors.joining(", "))));
-    }
-
-    static final class StatisticName implements CommandLine.ITypeConverter<Statistic> {
-        @Override
-        public Statistic convert(String text) {
-            return oneOf(Statistic.values(), text);
-        }
     }
 
     static final class OrderName implements CommandLine.ITypeConverter<ThreadTable.Order> {

@@ -6,6 +6,7 @@ import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.model.Problem;
 import java.io.IOError;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,8 @@ import org.jline.terminal.Terminal;
 import org.jline.terminal.TerminalBuilder;
 import org.jline.utils.AttributedString;
 import org.jline.utils.InfoCmp.Capability;
+import org.jline.utils.NonBlockingReader;
+import org.jline.utils.Signals;
 
 /** The whole terminal, and one queue for keys and whatever else a screen waits for. However the command ends, the terminal is put back. */
 final class Display implements AutoCloseable {
@@ -101,7 +104,6 @@ final class Display implements AutoCloseable {
                 .system(true)
                 .systemOutput(TerminalBuilder.SystemOutput.SysOut)
                 .encoding(UTF_8)
-                .nativeSignals(false)
                 .dumb(true)
                 .build();
         if (terminal.getType().startsWith(Terminal.TYPE_DUMB)
@@ -115,8 +117,20 @@ final class Display implements AutoCloseable {
     }
 
     private void start() {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+        // A shutdown hook would race with JLine's own, which closes the terminal.
+        Map.of("HUP", 129, "TERM", 143)
+                .forEach((name, status) -> Signals.register(name, () -> {
+                    try {
+                        close();
+                    } finally {
+                        System.exit(status);
+                    }
+                }));
         take();
+        // Under JLine these would end or stop the process on the spot.
+        terminal.handle(Terminal.Signal.INT, signal -> post(Key.QUIT));
+        terminal.handle(Terminal.Signal.QUIT, signal -> post(Key.QUIT));
+        terminal.handle(Terminal.Signal.TSTP, signal -> {});
         terminal.handle(Terminal.Signal.WINCH, signal -> redraw());
         // Whoever stopped us has used the terminal since.
         terminal.handle(Terminal.Signal.CONT, signal -> {
@@ -148,8 +162,7 @@ final class Display implements AutoCloseable {
             terminal.enterRawMode();
             Attributes raw = terminal.getAttributes();
             raw.setLocalFlag(Attributes.LocalFlag.ISIG, false);
-            raw.setControlChar(Attributes.ControlChar.VMIN, 1);
-            raw.setControlChar(Attributes.ControlChar.VTIME, 0);
+
             terminal.setAttributes(raw);
             terminal.puts(Capability.enter_ca_mode);
             terminal.puts(Capability.cursor_invisible);
@@ -163,8 +176,10 @@ final class Display implements AutoCloseable {
 
     private void readKeys() {
         try {
-            for (int key; (key = terminal.reader().read()) >= 0; ) {
+            // A read with no timeout holds a lock that JLine needs at exit.
+            for (int key; (key = terminal.reader().read(Duration.ofMinutes(1).toMillis())) != NonBlockingReader.EOF; ) {
                 switch (key) {
+                    case NonBlockingReader.READ_EXPIRED -> {}
                     case 'q', 'Q', CTRL_C, CTRL_D, CTRL_BACKSLASH -> post(Key.QUIT);
                     case '\r', '\n' -> post(Key.ENTER);
                     case 'k' -> post(Key.UP);

@@ -93,10 +93,11 @@ final class VmChanges {
     static final class Reset extends VmCommand.Topic {
         @Parameters(
                 paramLabel = "STATISTIC",
-                converter = Converters.StatisticName.class,
                 description =
                         "peak-threads, peak-pool-usage or contention-time, in the JVM; contention-count, contention or gc, by a baseline that Tidemark keeps.")
-        List<Statistic> statistics = new ArrayList<>();
+        List<String> words = new ArrayList<>();
+
+        private List<Statistic> statistics = List.of();
 
         @Option(names = "--all", description = "Reset every statistic.")
         boolean all;
@@ -106,10 +107,14 @@ final class VmChanges {
 
         @Override
         void check() {
-            if (Stream.of(!statistics.isEmpty(), all, undo)
-                            .filter(given -> given)
-                            .count()
-                    != 1) {
+            statistics = words.stream()
+                    .flatMap(word -> Converters.constant(Statistic.values(), word).stream())
+                    .toList();
+            if (statistics.size() < words.size()
+                    || Stream.of(!words.isEmpty(), all, undo)
+                                    .filter(given -> given)
+                                    .count()
+                            != 1) {
                 throw new ParameterException(
                         spec.commandLine(),
                         "give --all, --undo, or some of "

@@ -29,6 +29,7 @@ import dev.tidemark.VmThread;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
+import dev.tidemark.harness.Look;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Path;
@@ -83,7 +84,10 @@ class ManagementTest {
             switchesAndResets(child, jvm);
             try (Jvm narrowed = Jvm.attach(child.pid(), Jvm.Option.NO_READ_MEMORY)) {
                 assertThat(narrowed.info().arguments()).isEqualTo(jvm.info().arguments());
-                assertThat(narrowed.flags()).isEqualTo(jvm.flags());
+                assertThat(narrowed.flags())
+                        .containsAll(jvm.flags().stream()
+                                .filter(flag -> flag.origin() != VmFlag.Origin.ATTACH)
+                                .toList());
                 assertThat(load(narrowed.cpu().read(), LONG_NAME).allocated())
                         .isEqualTo(load(jvm.cpu().read(), LONG_NAME).allocated());
             }
@@ -145,7 +149,8 @@ class ManagementTest {
                                 + names.getOrDefault(
                                         flag.origin(), flag.origin().name()) + " " + flag.writable())
                         .as(flag.name())
-                        .isEqualTo(child.value("bean-flag", flag.name())));
+                        // JDK 8's bean has no name for that origin.
+                        .isEqualTo(child.value("bean-flag", flag.name()).replace("OTHER", "ATTACH_ON_DEMAND")));
     }
 
     private static CpuLoad.ThreadLoad load(CpuLoad load, String name) {
@@ -347,6 +352,7 @@ class ManagementTest {
     @ParameterizedTest
     @ValueSource(strings = {"-XX:-UsePerfData", "-XX:+PerfDisableSharedMem"})
     void findsCountersWithoutTheirFile(String flag) {
+        Tools.requireMemoryAccess();
         try (Child child = Child.start(Jdk.current(), flag, "-Djava.rmi.server.hostname=elsewhere.invalid");
                 Jvm direct = Jvm.attach(child.pid());
                 Jvm narrowed = Jvm.attach(child.pid(), Jvm.Option.NO_READ_MEMORY)) {
@@ -356,10 +362,14 @@ class ManagementTest {
                         CLASSES,
                         "TotalLoadedClassCount",
                         () -> jvm.counter(Counter.CLASSES_LOADED).orElseThrow());
-                assertThat(jvm.counter(Counter.SAFEPOINTS).isPresent()).isEqualTo(flag.contains("SharedMem"));
+                boolean inMemory = flag.contains("SharedMem") && jvm.equals(direct);
+                assertThat(jvm.counter(Counter.SAFEPOINTS).isPresent()).isEqualTo(inMemory);
                 assertThat(jvm.info().vmName()).isEqualTo(child.bean(RUNTIME, "VmName"));
-                assertThat(jvm.support().jmxRunning()).isEqualTo(!flag.contains("SharedMem"));
+                assertThat(jvm.support().jmxRunning()).isEqualTo(!inMemory);
             }
+            assertThat(Look.by("top", child.pid(), "--no-read-memory", "--for", "100ms")
+                            .number("/heap/max"))
+                    .hasToString(child.bean("java.lang:type=Memory", "HeapMemoryUsage.max"));
         }
     }
 
@@ -367,7 +377,12 @@ class ManagementTest {
     void measuringAddsNoSafepointAndKnowsEveryName() {
         Tools.requireMemoryAccess();
         try (Child child = Child.start(
-                        Jdk.current(), "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-Xint");
+                        Jdk.current(),
+                        "-XX:+UnlockDiagnosticVMOptions",
+                        "-XX:GuaranteedSafepointInterval=0",
+                        "-Xint",
+                        "-XX:-UseTLAB",
+                        "-Xmn64m");
                 Jvm jvm = Jvm.attach(child.pid())) {
             child.step("pollers", 50, 20);
             child.step("rename", "renamed-by-another");

@@ -253,7 +253,7 @@ class VmCommandTest {
                     .isEqualTo("hanger");
             hung.kill();
             Run run = waiting.join();
-            Tools.assertRefused(run, 1);
+            Tools.assertRefused(run, 1, "pid " + hung.pid());
             assertThat(run.err()).containsAnyOf("has ended", "no process has pid");
         }
     }

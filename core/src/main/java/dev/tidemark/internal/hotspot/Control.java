@@ -72,24 +72,12 @@ public final class Control {
         return Optional.ofNullable(refusal).or(attach::obstacle);
     }
 
-    /** From their file, or else from the JVM's memory. The JVM notices neither. */
-    public PerfData quietCounters() {
+    /** From their file, or else from the JVM's memory. The JVM notices neither. None if it keeps none, or both are closed. */
+    public PerfData counters() {
         PerfData counters =
                 countersFile.map(path -> PerfData.read(process, path)).orElse(PerfData.NONE);
         VmStructs structs = known.structs();
         return counters.numbers().isEmpty() && structs != null ? PerfData.read(structs) : counters;
-    }
-
-    /** The same, or else by asking it. None if it keeps none, or cannot be asked. */
-    public PerfData counters() {
-        PerfData counters = quietCounters();
-        if (!counters.numbers().isEmpty()
-                || known.flags().text("UsePerfData").equals("false")
-                || attachClosed().isPresent()) {
-            return counters;
-        }
-        return PerfData.parse(
-                jcmd("PerfCounter.print", Attach.PATIENCE, line -> true).linesIfOk());
     }
 
     public Optional<JavaThreads> javaThreads() {
@@ -137,7 +125,7 @@ public final class Control {
 
     /** The address of its local JMX agent, if that runs. */
     public Optional<String> agentAddress() {
-        PerfData counters = quietCounters();
+        PerfData counters = counters();
         if (!counters.numbers().isEmpty() || attachClosed().isPresent()) {
             return Optional.of(counters.string("sun.management.JMXConnectorServer.address"))
                     .filter(text -> !text.isEmpty());

@@ -17,7 +17,8 @@ import java.util.regex.Pattern;
  */
 final class FlagText {
     private static final Pattern START = Pattern.compile(" *+(?:(\\w++) ++(?=\\w))?(\\w++) *+([:+]?)= (.*)");
-    private static final Pattern END = Pattern.compile("\\{([\\w ]{1,60})}(?: {1,30}\\{([\\w ,]{1,40})})? *+$");
+    private static final Pattern END = Pattern.compile(
+            "\\{((?:\\w{1,15} ){0,3}(?:product|manageable|diagnostic|experimental|develop|notproduct|rw|lp64_product|commercial)(?: \\w{1,15}){0,2})}(?: {1,30}\\{([\\w ,]{1,40})})? *+$");
 
     private FlagText() {}
 

@@ -3,7 +3,6 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.linux.Pages.PAGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
@@ -67,22 +66,6 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
         long start = structs.word("PerfMemory::_start");
         long size = structs.word("PerfMemory::_top") - start;
         return size > 0 && size <= MAX_SIZE ? parse(structs.peek().bytes(start, (int) size)) : NONE;
-    }
-
-    /** From the lines of {@code PerfCounter.print}. */
-    static PerfData parse(List<String> lines) {
-        Map<String, Long> numbers = new HashMap<>();
-        Map<String, String> strings = new HashMap<>();
-        for (String line : lines) {
-            String[] parts = line.split("=", 2);
-            Long number = parts.length == 2 ? Fields.count(parts[1]) : null;
-            if (number != null) {
-                numbers.put(parts[0], number);
-            } else if (parts.length == 2 && parts[1].length() >= 2 && parts[1].startsWith("\"")) {
-                strings.put(parts[0], parts[1].substring(1, parts[1].length() - 1));
-            }
-        }
-        return new PerfData(numbers, strings);
     }
 
     static PerfData read(Proc process, String path) {

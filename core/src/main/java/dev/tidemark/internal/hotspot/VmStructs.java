@@ -37,7 +37,6 @@ final class VmStructs {
             "UseConcMarkSweepGC",
             "DisableExplicitGC",
             "DisableAttachMechanism",
-            "UsePerfData",
             "UseCompressedOops",
             "UseCompressedClassPointers");
 

@@ -53,6 +53,19 @@ public record MemoryBeans(Beans beans) {
                 buffers);
     }
 
+    public Usage heap() {
+        return usage(beans.get(ManagementFactory.MEMORY_MXBEAN_NAME, "HeapMemoryUsage")
+                .composite("HeapMemoryUsage"));
+    }
+
+    /** An attribute summed over the collectors, less those that count the cycles around the others' pauses. */
+    public long pauses(String attribute) {
+        return beans.names(COLLECTORS).stream()
+                .filter(bean -> !bean.contains(" Cycles"))
+                .mapToLong(bean -> Math.max(0, beans.get(bean, attribute).number(attribute)))
+                .sum();
+    }
+
     public List<String> poolBeans() {
         return beans.names(POOLS);
     }

@@ -51,13 +51,7 @@ public record RuntimeBeans(Beans beans) {
     /** For a JVM that keeps no counters of its own. */
     public @Nullable Long counter(Counter counter) {
         if (counter == Counter.GC_COUNT || counter == Counter.GC_TIME) {
-            return new MemoryBeans(beans)
-                    .collectors().stream()
-                            .filter(collector -> !collector.name().endsWith("Cycles"))
-                            .mapToLong(each -> counter == Counter.GC_COUNT
-                                    ? each.count()
-                                    : each.time().toMillis())
-                            .sum();
+            return new MemoryBeans(beans).pauses(counter == Counter.GC_COUNT ? "CollectionCount" : "CollectionTime");
         }
         Place place = COUNTERS.get(counter);
         return place == null || beans.names(place.bean()).isEmpty()

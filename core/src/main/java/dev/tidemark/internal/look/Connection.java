@@ -98,7 +98,7 @@ public final class Connection implements AutoCloseable {
             open();
             boolean settled = control != null
                     && control.version() != null
-                    && !control.quietCounters().starting();
+                    && !control.counters().starting();
             // Only a young process can still turn out to be a JVM.
             boolean young = ProcessHandle.of(process.pid())
                     .flatMap(handle -> handle.info().startInstant())
@@ -139,6 +139,10 @@ public final class Connection implements AutoCloseable {
         if (target != null) {
             target.remap();
         }
+    }
+
+    Optional<Beans> openBeans() {
+        return Optional.ofNullable(beans);
     }
 
     /** The beans, if asking them starts nothing. */

@@ -42,9 +42,11 @@ public record Facts(Connection connection) {
                             source, String.valueOf(connection.whyNoControl().getMessage())));
             return new Support(Set.of(), closed, false);
         }
-        PerfData counters = orElse(control::counters, PerfData.NONE);
+        PerfData counters = control.counters();
         if (counters.numbers().isEmpty()) {
-            closed.put(Source.COUNTERS, "it runs with -XX:-UsePerfData, or its file in /tmp is out of reach");
+            closed.put(
+                    Source.COUNTERS,
+                    "it runs with -XX:-UsePerfData, or it has no file of them and its memory is closed");
         }
         if (!control.readsMemory()) {
             closed.put(
@@ -79,7 +81,7 @@ public record Facts(Connection connection) {
     /** It gives what a hung or stopped JVM has left within reach. */
     public VmInfo info() {
         Control control = connection.control();
-        PerfData data = orElse(control::counters, PerfData.NONE);
+        PerfData data = control.counters();
         List<String> arguments =
                 control.argumentsInMemory().orElseGet(() -> orElse(() -> control.argumentsFromText(data), List.of()));
         Map<String, String> properties = data.numbers().isEmpty() ? orElse(control::properties, Map.of()) : Map.of();

@@ -2,9 +2,11 @@ package dev.tidemark.internal.look;
 
 import dev.tidemark.Counter;
 import dev.tidemark.CpuLoad;
+import dev.tidemark.Usage;
 import dev.tidemark.internal.hotspot.Control;
 import dev.tidemark.internal.hotspot.CounterValues;
 import dev.tidemark.internal.hotspot.PerfData;
+import dev.tidemark.internal.jmx.MemoryBeans;
 import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Deadline;
@@ -15,6 +17,7 @@ import dev.tidemark.internal.model.Vitals;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The cheap part of {@code top}: one interval after another. */
 public final class Glances {
@@ -54,13 +57,44 @@ public final class Glances {
                 connection.notes());
     }
 
-    private PerfData counters(Control control) {
+    /** The heap and the collections. */
+    private record Inside(
+            Vitals.@Nullable Heap heap,
+            @Nullable Long collections,
+            @Nullable Long millis) {
+        static final Inside UNKNOWN = new Inside(null, null, null);
+    }
+
+    /** Without counters, the beans are asked if they are open for the threads' sake. */
+    private Inside inside(Control control) {
+        PerfData data = control.counters();
+        Long used = data.usedHeap();
+        if (!data.numbers().isEmpty()) {
+            CounterValues counters = new CounterValues(data, control.major());
+            return new Inside(
+                    used == null ? null : new Vitals.Heap(used, data.committedHeap(), data.maxHeap()),
+                    counters.of(Counter.GC_COUNT),
+                    counters.of(Counter.GC_TIME));
+        }
+        MemoryBeans beans = connection
+                .openBeans()
+                .filter(open -> nextQuestion.passed())
+                .map(MemoryBeans::new)
+                .orElse(null);
         try {
-            return nextQuestion.passed() ? control.counters() : control.quietCounters();
+            if (beans != null) {
+                Usage heap = beans.heap();
+                return new Inside(
+                        new Vitals.Heap(heap.used(), heap.committed(), heap.max()),
+                        beans.pauses("CollectionCount"),
+                        beans.pauses("CollectionTime"));
+            }
         } catch (Problem hung) {
             nextQuestion = Deadline.after(Roster.AFTER_FAILURE);
-            return PerfData.NONE;
         }
+        connection.note("The heap and GC are missing, since the JVM's counters are off or out of reach; 'tidemark vm "
+                + connection.process().pid() + " pools' and 'gc' give them.");
+        return Inside.UNKNOWN;
     }
 
     private Vitals vitals() {
@@ -75,22 +109,14 @@ public final class Glances {
         if (cgroup != null && cgroup.limit() == null) {
             nextCgroup = Deadline.after(BETWEEN_LOOKS_FOR_A_LIMIT);
         }
-        Control control = connection.findControl().orElse(null);
-        PerfData data = control == null ? PerfData.NONE : counters(control);
-        if (control != null && data.numbers().isEmpty()) {
-            connection.note(
-                    "The heap and GC are missing, since the JVM's counters are off or out of reach; 'tidemark vm "
-                            + connection.process().pid() + " pools' and 'gc' give them.");
-        }
-        CounterValues counters = new CounterValues(data, control == null ? 0 : control.major());
-        Long used = data.usedHeap();
+        Inside inside = connection.findControl().map(this::inside).orElse(Inside.UNKNOWN);
         return new Vitals(
                 rss,
                 Math.max(rss, status.number("VmHWM", 0)),
                 cgroup == null ? null : cgroup.limit(),
                 cgroup == null || cgroup.limit() == null ? null : Math.max(0, cgroup.usage() - cgroup.reclaimable()),
-                used == null ? null : new Vitals.Heap(used, data.committedHeap(), data.maxHeap()),
-                counters.of(Counter.GC_COUNT),
-                counters.of(Counter.GC_TIME));
+                inside.heap(),
+                inside.collections(),
+                inside.millis());
     }
 }

@@ -56,7 +56,7 @@ public final class LoadMeter implements CpuMeter {
                 connection
                         .findControl()
                         .map(control ->
-                                new CounterValues(control.quietCounters(), control.major()).of(Counter.THREADS_STARTED))
+                                new CounterValues(control.counters(), control.major()).of(Counter.THREADS_STARTED))
                         .orElse(null),
                 roster.describe(readings));
     }
