@@ -25,7 +25,7 @@ public enum Counter {
     /** By all threads, those that have ended included. Only JMX has it, so {@link Jvm#info} gives it only once that runs. */
     THREADS_ALLOCATED_BYTES(Unit.BYTES),
     COMPILE_TIME(Unit.MILLISECONDS),
-    /** Under ZGC and Shenandoah this counts pauses; {@link Jvm#collectors} has their cycles too. */
+    /** Under ZGC and Shenandoah this counts pauses; {@link Jvm#collectors} has their cycles too. Under Shenandoah and CMS only JMX has it. */
     GC_COUNT(Unit.COUNT),
     GC_TIME(Unit.MILLISECONDS),
     SAFEPOINTS(Unit.COUNT),

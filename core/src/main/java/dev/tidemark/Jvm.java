@@ -77,6 +77,11 @@ public final class Jvm implements AutoCloseable {
         return connection.process().pid();
     }
 
+    /** What has been left out of the answers so far, or done to the JVM, each with what would give more. */
+    public synchronized List<String> notes() {
+        return connection.notes();
+    }
+
     public Support support() {
         return ask(() -> management.facts().support());
     }
@@ -117,7 +122,7 @@ public final class Jvm implements AutoCloseable {
     }
 
     /**
-     * Every thread but the virtual ones, with at most {@code depth} frames. JMX, and a short pause for each 250 threads.
+     * Every thread but the virtual ones, with at most {@code depth} frames. JMX, and a short pause for each batch of threads.
      * An ownable synchronizer shows as held only if some thread waits for it, unless {@code allLocks} is set, which
      * pauses the JVM to walk its whole heap.
      */

@@ -1,7 +1,12 @@
 package dev.tidemark;
 
-/** Two marks on a figure. It is crossed upward at the high mark or above, and can be again once it has been below the low mark. */
-public final class Threshold {
+/**
+ * Two marks on a figure. It is crossed upward at the high mark or above, and can be again once it has been below the low
+ * mark.
+ *
+ * @param subject the pool or category as it was given; empty for the other gauges
+ */
+public record Threshold(Gauge gauge, String subject, Mark high, Mark low) {
     /** What is watched. */
     public enum Gauge {
         POOL_USAGE,
@@ -32,18 +37,6 @@ public final class Threshold {
         }
     }
 
-    private final Gauge gauge;
-    private final String subject;
-    private final Mark high;
-    private final Mark low;
-
-    private Threshold(Gauge gauge, String subject, Mark high, Mark low) {
-        this.gauge = gauge;
-        this.subject = subject;
-        this.high = high;
-        this.low = low;
-    }
-
     /** On the pool with this name, or with this as a unique part of its name, in any case. */
     public static Threshold poolUsage(String pool, Mark high, Mark low) {
         return new Threshold(Gauge.POOL_USAGE, pool, high, low);
@@ -64,22 +57,5 @@ public final class Threshold {
     /** On a category such as {@code Thread} or {@code Other}, or on {@code Total}. */
     public static Threshold nmt(String category, Mark high, Mark low) {
         return new Threshold(Gauge.NMT, category, high, low);
-    }
-
-    public Gauge gauge() {
-        return gauge;
-    }
-
-    /** The pool or category as it was given; empty for the other gauges. */
-    public String subject() {
-        return subject;
-    }
-
-    public Mark high() {
-        return high;
-    }
-
-    public Mark low() {
-        return low;
     }
 }

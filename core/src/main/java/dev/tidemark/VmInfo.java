@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What a JVM is, and its counters.
  *
  * @param main its main class or jar
- * @param arguments the options that the JVM was given, without those of the program
+ * @param arguments the options that the JVM was given, without those of the program; null if out of reach
  * @param counters those that are within reach
  */
 public record VmInfo(
@@ -19,10 +19,10 @@ public record VmInfo(
         @Nullable String vmVersion,
         @Nullable String vmVendor,
         @Nullable String collector,
-        List<String> arguments,
+        @Nullable List<String> arguments,
         Map<Counter, Long> counters) {
     public VmInfo {
-        arguments = List.copyOf(arguments);
+        arguments = arguments == null ? null : List.copyOf(arguments);
         counters = Map.copyOf(counters);
     }
 }

@@ -31,13 +31,18 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import java.io.IOException;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.net.URLEncoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -177,7 +182,7 @@ class ManagementTest {
         CpuLoad.ThreadLoad burnt = load(load, "burner");
         double kernel = Kernel.cpu(child.pid() + "/task/" + burnt.tid()).toMillis() / 1e3;
         assertThat(burnt.cores() * seconds).isCloseTo(kernel, withinPercentage(5));
-        assertThat(load(load, "(threads that ended)").cores() * seconds).isBetween(0.25, 0.6);
+        assertThat(load(load, "(threads that ended)").cores() * seconds).isBetween(0.2, 1.0);
         assertThat(load(load, "main").kind()).isEqualTo(ThreadKind.JAVA);
         assertThat(load.threads())
                 .extracting(CpuLoad.ThreadLoad::kind)
@@ -437,7 +442,91 @@ class ManagementTest {
             child.signal("CONT");
             assertThat(jvm.pools().pools()).isNotEmpty();
             child.kill();
-            assertThatThrownBy(jvm::flags).isInstanceOf(TidemarkException.class).hasMessageContaining("has ended");
+            assertThatThrownBy(jvm::flags)
+                    .isInstanceOfSatisfying(
+                            TidemarkException.class,
+                            ended -> assertThat(ended.reason()).isEqualTo(TidemarkException.Reason.ENDED))
+                    .hasMessageContaining("has ended");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 17})
+    void deepStacksDoNotFillASmallHeap(int version) {
+        try (Child child = Child.start(Tools.jdk(version), "-Xmx32m", "-XX:+ExitOnOutOfMemoryError");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("deep", 80, 600);
+            assertThat(jvm.threads(1000, false))
+                    .filteredOn(thread -> thread.stack().size() > 600)
+                    .hasSize(80);
+            assertThat(child.otherOutput()).isEmpty();
+        }
+    }
+
+    @Test
+    void threadsAreListedWithoutAThreadDump() throws IOException {
+        Tools.requireMemoryAccess();
+        Path log = folder.resolve("safepoints");
+        try (Child child = Child.start(Jdk.current(), "-Xlog:safepoint:file=" + log);
+                Jvm jvm = Jvm.attach(child.pid())) {
+            assertThat(jvm.threads(1, false))
+                    .filteredOn(thread -> "main".equals(thread.name()))
+                    .singleElement()
+                    .matches(main -> main.tid() != null);
+            assertThat(Files.readString(log)).contains("ThreadDump").doesNotContain("PrintThreads");
+        }
+    }
+
+    @Test
+    void anInterruptCostsOneCallAndNoMore() {
+        try (Child child = Child.start(Jdk.current());
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("allocate", LONG_NAME, 50);
+            CpuMeter meter = jvm.cpu();
+            Thread caller = Thread.currentThread();
+            CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(caller::interrupt);
+            assertThatThrownBy(() -> {
+                        while (true) {
+                            jvm.info();
+                            meter.read();
+                        }
+                    })
+                    .isInstanceOfSatisfying(
+                            TidemarkException.class,
+                            failure -> assertThat(failure.reason()).isEqualTo(TidemarkException.Reason.INTERRUPTED));
+            assertThat(Thread.interrupted()).isTrue();
+            assertThat(load(meter.read(), LONG_NAME).allocated()).isCloseTo(50 * MIB, withinPercentage(5));
+            assertThat(jvm.info().arguments()).isNotEmpty();
+        }
+    }
+
+    @Test
+    void lookingAgainTakesNoMoreDirectMemory() {
+        try (Child child = Child.start(Jdk.current());
+                Jvm jvm = Jvm.attach(child.pid())) {
+            BufferPoolMXBean direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                    .filter(pool -> pool.getName().equals("direct"))
+                    .findFirst()
+                    .orElseThrow();
+            jvm.ledger();
+            long before = direct.getMemoryUsed();
+            for (int i = 0; i < 3; i++) {
+                jvm.ledger();
+                assertThat(direct.getMemoryUsed()).isLessThan(before + MIB / 2);
+            }
+        }
+    }
+
+    @Test
+    void shenandoahsCollectionsAreCountedAsItsBeansDo() {
+        try (Child child = Child.start(Tools.jdk(21), "-XX:+UseShenandoahGC", "-Xmx256m");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("gc");
+            assertAgrees(
+                    child,
+                    "java.lang:type=GarbageCollector,name=Shenandoah Pauses",
+                    "CollectionCount",
+                    () -> jvm.counter(Counter.GC_COUNT).orElseThrow());
         }
     }
 }

@@ -28,9 +28,11 @@ public final class InfoOutput {
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining(", "))));
         lines.addAll(List.of("", style.paint(Style.BOLD, "Arguments")));
-        info.arguments().forEach(argument -> lines.add("  " + Style.plain(argument)));
-        if (info.arguments().isEmpty()) {
-            lines.add("  none");
+        List<String> arguments = info.arguments();
+        if (arguments == null || arguments.isEmpty()) {
+            lines.add(arguments == null ? "  out of reach" : "  none");
+        } else {
+            arguments.forEach(argument -> lines.add("  " + Style.plain(argument)));
         }
 
         lines.addAll(List.of("", style.paint(Style.BOLD, "Counters")));

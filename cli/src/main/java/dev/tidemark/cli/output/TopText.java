@@ -98,7 +98,8 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
         if (count != null && millis != null) {
             lines.add(label("GC  ")
                     + Sizes.count(
-                            count - Objects.requireNonNullElse(glance.before().collections(), count), "collection")
+                            count - Objects.requireNonNullElse(glance.before().collections(), count),
+                            counted(glance.collector()))
                     + " for "
                     + Figures.time(Duration.ofMillis(
                             millis - Objects.requireNonNullElse(glance.before().collectionMillis(), millis)))
@@ -107,6 +108,15 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                     + Figures.time(Duration.ofMillis(millis)) + " in all");
         }
         return lines;
+    }
+
+    /** What a collector's counters count. */
+    private static String counted(@Nullable String collector) {
+        return switch (String.valueOf(collector)) {
+            case "ZGC" -> "pause";
+            case "Shenandoah", "CMS" -> "phase";
+            default -> "collection";
+        };
     }
 
     /** The length of a sparkline. */

@@ -9,6 +9,7 @@ import dev.tidemark.internal.model.Claims;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Region;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -95,14 +96,20 @@ public record GlibcHeap(Malloc malloc, List<Part> parts) {
         // The time goes to the kernel's copying, which a second core halves.
         FutureTask<HeapWalk.Result> helper = null;
         if (heaps.size() > 1 && Runtime.getRuntime().availableProcessors() > 1) {
-            helper =
-                    new FutureTask<>(() -> HeapWalk.walkAll(peek.forAnotherThread(), heaps, false, fastBins, deadline));
+            helper = new FutureTask<>(() -> {
+                try (Peek second = peek.forAnotherThread()) {
+                    return HeapWalk.walkAll(second, heaps, false, fastBins, deadline);
+                }
+            });
             new Thread(helper, "walk").start();
         }
         HeapWalk.Result result = HeapWalk.walkAll(peek, heaps, index == 0, fastBins, deadline);
         try {
             result = helper == null ? result : result.plus(helper.get());
-        } catch (InterruptedException | ExecutionException failure) {
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw Problem.interrupted();
+        } catch (ExecutionException failure) {
             throw new IllegalStateException(failure);
         }
         Tally tally = result.tally();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -184,6 +185,8 @@ final class Attach {
                 throw noAnswer(patience);
             } else if (total > MAX_REPLY || kept > MAX_BYTES_KEPT || lines.size() > MAX_LINES_KEPT) {
                 throw new IOException("the JVM's answer is too long to be read");
+            } else if (Thread.currentThread().isInterrupted()) {
+                throw Problem.interrupted();
             } else if (count == 0) {
                 selector.select(deadline.millisLeft() + 1);
                 selector.selectedKeys().clear();

@@ -89,7 +89,10 @@ public final class Control {
     }
 
     /** The counter is cut at 1,024 bytes. With attach closed, that part is all that there is. */
-    public List<String> argumentsFromText(PerfData counters) {
+    public Optional<List<String>> argumentsFromText(PerfData counters) {
+        if (counters.numbers().isEmpty() && attachClosed().isPresent()) {
+            return Optional.empty();
+        }
         String line = counters.string("java.rt.vmArgs");
         if ((counters.numbers().isEmpty() || line.getBytes(UTF_8).length >= MAX_ARGUMENT - 3)
                 && attachClosed().isEmpty()) {
@@ -99,7 +102,7 @@ public final class Control {
                     .findFirst()
                     .orElse("");
         }
-        return JavaCommand.splitOptions(line, process.commandLine());
+        return Optional.of(JavaCommand.splitOptions(line, process.commandLine()));
     }
 
     public Map<String, String> properties() {

@@ -39,6 +39,11 @@ public record CounterValues(PerfData data, int major) {
         };
     }
 
+    /** Whether this collector's counters count the phases of a collection, and not the collections. */
+    public static boolean countPhases(@Nullable String collector) {
+        return "Shenandoah".equals(collector) || "CMS".equals(collector);
+    }
+
     /** Before JDK 20 no bean counts the pauses of G1's concurrent cycle, which have the third set of counters. */
     private @Nullable Long collectors(String item) {
         int sets = major < 20 && "G1".equals(data.collector()) ? 2 : 3;

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,37 @@ public final class JavaThreads {
         Map<Long, Place> places = new LinkedHashMap<>();
         threads.forEach(thread -> places.put(tid(thread), new Place(thread, structs.word(thread, osThread))));
         return places;
+    }
+
+    /**
+     * What a thread dump would say of the Java threads; none if the heap cannot be read. A thread's id is in that field of its
+     * {@code Thread} object which has nearly all the known ids.
+     */
+    public List<ThreadDump.Entry> entries(long[] ids, Map<Long, String> kernelNames) {
+        refresh();
+        Set<Long> known = LongStream.of(ids).boxed().collect(Collectors.toSet());
+        Map<Long, Place> places = list();
+        long[] objects = places.values().stream()
+                .mapToLong(place -> names.object(place.address()))
+                .toArray();
+        for (int offset = Long.BYTES; offset < ThreadNames.MAX_FIELD; offset += Long.BYTES) {
+            int field = offset;
+            long found = LongStream.of(objects)
+                    .map(object -> peek.word(object + field))
+                    .distinct()
+                    .filter(known::contains)
+                    .count();
+            if (found > ids.length * 0.9) {
+                Map<Long, String> full = cutNames(kernelNames);
+                return places.entrySet().stream()
+                        .map(each -> new ThreadDump.Entry(
+                                each.getKey(),
+                                peek.word(names.object(each.getValue().address()) + field),
+                                full.get(each.getKey())))
+                        .toList();
+            }
+        }
+        return List.of();
     }
 
     private long tid(long thread) {

@@ -11,6 +11,7 @@ import java.util.function.Predicate;
 import javax.management.JMException;
 import javax.management.JMRuntimeException;
 import javax.management.ObjectName;
+import javax.management.ReflectionException;
 
 /** What the attach listener would do, for the JVM that we run in, which must not attach to itself. */
 final class OwnCommands {
@@ -27,6 +28,9 @@ final class OwnCommands {
                             new String[] {String[].class.getName()});
             return new Attach.Reply(
                     true, String.valueOf(answer).lines().filter(keep).toList());
+        } catch (ReflectionException unknown) {
+            return new Attach.Reply(
+                    false, List.of("it has no command " + words[0] + ", or none that it may run on itself"));
         } catch (JMException | JMRuntimeException refused) {
             return refusal(refused.getCause() == null ? refused : refused.getCause());
         }

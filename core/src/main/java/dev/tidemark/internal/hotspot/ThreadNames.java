@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class ThreadNames {
 
     private static final int MAX_SEARCHES = 8;
-    private static final int MAX_FIELD = 256;
+    static final int MAX_FIELD = 256;
     private static final int MAX_NAME = 200;
 
     private final VmStructs structs;
@@ -83,7 +83,7 @@ final class ThreadNames {
                 .filter(name -> !name.isEmpty());
     }
 
-    private long object(long thread) {
+    long object(long thread) {
         long field = structs.word(thread, "JavaThread::_threadObj");
         // The JDKs that keep a linked list hold the object itself, and later ones a handle to it.
         return structs.has("Threads::_thread_list") ? field : peek.word(field);

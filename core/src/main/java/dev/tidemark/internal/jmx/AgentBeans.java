@@ -157,7 +157,7 @@ public final class AgentBeans implements Beans {
     @Override
     public void close() {
         try {
-            if (session != null) {
+            if (session != null && !stale.passed()) {
                 call("close", methodType(void.class), Duration.ofSeconds(1));
             }
         } catch (Problem goneOrHung) {

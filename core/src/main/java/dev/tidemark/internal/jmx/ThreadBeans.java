@@ -1,6 +1,9 @@
 package dev.tidemark.internal.jmx;
 
+import static dev.tidemark.internal.model.Sizes.KIB;
+
 import dev.tidemark.ThreadKind;
+import dev.tidemark.Usage;
 import dev.tidemark.VmThread;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -9,6 +12,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +21,13 @@ import org.jspecify.annotations.Nullable;
 public record ThreadBeans(Beans beans) {
     public static final String BEAN = ManagementFactory.THREAD_MXBEAN_NAME;
 
-    /** The JVM builds each answer on its own heap, at about a KiB for each frame. */
     private static final int BATCH = 250;
+
+    /** The JVM builds each answer on its own heap, at about this much for each frame. */
+    private static final long FRAME_BYTES = KIB;
+
+    /** What a stack is taken to have where all of it has to be asked for. */
+    private static final int DEEPEST = 1024;
 
     private static final Duration HEAP_WALK = Duration.ofSeconds(60);
 
@@ -35,17 +44,25 @@ public record ThreadBeans(Beans beans) {
         return inBatches(ids, BATCH, batch -> beans.invoke(Beans.PATIENCE, BEAN, "getThreadInfo", batch, 0), 0);
     }
 
-    /** JDK 8 has no way to ask for locks and fewer frames. Asking for synchronizers walks the heap, so that is done once. */
+    /**
+     * An answer takes at most a quarter of the JVM's free heap, so that asking cannot make it run out. JDK 8 has no way to
+     * ask for locks and fewer frames. Each request for synchronizers walks the heap, so those go in as few as there is room for.
+     */
     public List<VmThread> read(long[] ids, int depth, boolean synchronizers, boolean limitsDepth) {
+        Usage heap = new MemoryBeans(beans).heap();
+        long free = Objects.requireNonNullElse(heap.max(), heap.committed()) - heap.used();
+        long room = Math.max(DEEPEST, free / 4 / FRAME_BYTES);
+        int frames = (int) Math.max(1, Math.min(depth, room));
+        long fitting = room / (limitsDepth ? frames + 1 : DEEPEST);
         return inBatches(
                 ids,
-                synchronizers ? Math.max(1, ids.length) : BATCH,
+                (int) Math.max(1, Math.min(fitting, synchronizers ? ids.length : BATCH)),
                 batch -> beans.invoke(
                         synchronizers ? HEAP_WALK : Beans.PATIENCE,
                         BEAN,
                         "getThreadInfo",
                         limitsDepth
-                                ? new Object[] {batch, true, synchronizers, Math.max(1, depth)}
+                                ? new Object[] {batch, true, synchronizers, frames}
                                 : new Object[] {batch, true, synchronizers}),
                 depth);
     }

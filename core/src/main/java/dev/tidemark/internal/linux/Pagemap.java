@@ -17,7 +17,7 @@ public final class Pagemap implements Pages, Closeable {
             System.getProperty("os.version", "").matches("([23]\\.|4\\.[01]\\D).*") ? 0 : 1L << 56;
 
     private final FileChannel file;
-    private final ByteBuffer entries = ByteBuffer.allocateDirect(1 << 15).order(ByteOrder.nativeOrder());
+    private final ByteBuffer entries = ByteBuffer.allocate(1 << 15).order(ByteOrder.nativeOrder());
 
     public Pagemap(Proc process) throws IOException {
         file = FileChannel.open(process.path("pagemap"));

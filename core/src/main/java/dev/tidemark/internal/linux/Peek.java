@@ -6,19 +6,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
+import java.io.Closeable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Follows pointers in another process. Any address may be garbage: what cannot be read is zero. It never reads an
  * anonymous page that is not resident, which would fault it in, nor a shared mapping, which may be a device.
  */
-public final class Peek {
+public final class Peek implements Closeable {
     private static final int CACHED_PAGES = 256;
     private static final int SHORT_STRING = 64;
     private static final int MAX_STRING = 1024;
+    private static final int SCRATCH = 16 * PAGE;
     private static final byte[] ZEROS = new byte[PAGE];
+
+    /** Only a collection frees direct memory, so a program that looks every second would pile it up. */
+    private static final Queue<ByteBuffer> SPARE = new ConcurrentLinkedQueue<>();
 
     /** A second source for pages of a library that are not resident. */
     public interface Backing {
@@ -30,18 +38,25 @@ public final class Peek {
     private final Bytes memory;
     private final Backing backing;
 
-    // A direct-mapped cache. Slot 0 starts out as page 0, which is right: it reads as zeros.
+    private final ByteBuffer block =
+            Objects.requireNonNullElseGet(SPARE.poll(), () -> ByteBuffer.allocateDirect(SCRATCH + CACHED_PAGES * PAGE));
+    // A direct-mapped cache.
     private final long[] cached = new long[CACHED_PAGES];
-    private final ByteBuffer cache =
-            ByteBuffer.allocateDirect(CACHED_PAGES * PAGE).order(ByteOrder.nativeOrder());
-
-    private final ByteBuffer scratch = ByteBuffer.allocateDirect(16 * PAGE).order(ByteOrder.nativeOrder());
+    private final ByteBuffer cache = block.slice(SCRATCH, CACHED_PAGES * PAGE).order(ByteOrder.nativeOrder());
+    private final ByteBuffer scratch = block.slice(0, SCRATCH).order(ByteOrder.nativeOrder());
 
     public Peek(AddressSpace space, Pages pages, Bytes memory, Backing backing) {
         this.space = space;
         this.pages = pages;
         this.memory = memory;
         this.backing = backing;
+        forget();
+    }
+
+    /** At most once, after the last read. */
+    @Override
+    public void close() {
+        SPARE.add(block);
     }
 
     /** A second reader of the same process. Neither may be shared between threads, except for {@link #pointsToData}. */

@@ -111,13 +111,17 @@ public final class Proc {
     }
 
     public Problem ended() {
-        return new Problem("pid " + pid + " has ended", "'tidemark ps' lists the JVMs that are running");
+        return new Problem(
+                Problem.Reason.ENDED, "pid " + pid + " has ended", "'tidemark ps' lists the JVMs that are running");
     }
 
     /** For before a call that the process would have to answer. */
     public void requireRunning() {
         if (stat().orElseThrow(this::ended).stopped()) {
-            throw new Problem("pid " + pid + " is stopped, and cannot answer", "kill -CONT " + pid + " resumes it");
+            throw new Problem(
+                    Problem.Reason.NO_ANSWER,
+                    "pid " + pid + " is stopped, and cannot answer",
+                    "kill -CONT " + pid + " resumes it");
         }
     }
 
@@ -125,8 +129,9 @@ public final class Proc {
     public Problem unanswered(String reason) {
         Deadline deadline = Deadline.after(Duration.ofMillis(200));
         while (status().number("VmRSS") != null && alive()) {
-            if (deadline.passed()) {
+            if (deadline.passed() || Thread.currentThread().isInterrupted()) {
                 return new Problem(
+                        Problem.Reason.NO_ANSWER,
                         "cannot ask pid " + pid + ": " + reason,
                         "'memory', 'top' and 'vm info' work without that, given --no-attach");
             }

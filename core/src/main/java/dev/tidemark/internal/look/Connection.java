@@ -64,10 +64,25 @@ public final class Connection implements AutoCloseable {
         } else if (!process.alive()) {
             throw process.ended();
         }
+        requireUninterrupted();
         try {
-            return question.get();
+            T answer = question.get();
+            requireUninterrupted();
+            return answer;
         } catch (ClassCastException foreign) {
             throw process.unanswered("its answer is not one that a JDK gives");
+        } catch (RuntimeException failure) {
+            requireUninterrupted();
+            throw failure;
+        }
+    }
+
+    /** An interrupt closes the channel that is being read, which from then on gives zeros. */
+    private void requireUninterrupted() {
+        if (Thread.currentThread().isInterrupted()) {
+            closeTarget();
+            reopening = Deadline.after(Duration.ZERO);
+            throw Problem.interrupted();
         }
     }
 
@@ -152,6 +167,11 @@ public final class Connection implements AutoCloseable {
 
     boolean agentRuns() {
         return process.isSelf() || control().agentAddress().isPresent();
+    }
+
+    /** Whether the agent runs or could be started. */
+    boolean jmxInReach() {
+        return obstacleToJmx().isEmpty() && (control().attachClosed().isEmpty() || agentRuns());
     }
 
     Beans beans() {

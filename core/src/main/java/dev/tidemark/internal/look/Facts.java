@@ -23,6 +23,7 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
@@ -82,8 +83,8 @@ public record Facts(Connection connection) {
     public VmInfo info() {
         Control control = connection.control();
         PerfData data = control.counters();
-        List<String> arguments =
-                control.argumentsInMemory().orElseGet(() -> orElse(() -> control.argumentsFromText(data), List.of()));
+        Optional<List<String>> arguments =
+                control.argumentsInMemory().or(() -> orElse(() -> control.argumentsFromText(data), Optional.empty()));
         Map<String, String> properties = data.numbers().isEmpty() ? orElse(control::properties, Map.of()) : Map.of();
         Function<String, @Nullable String> property =
                 name -> data.strings().getOrDefault("java.property." + name, properties.get(name));
@@ -108,9 +109,11 @@ public record Facts(Connection connection) {
                 property.apply("java.vm.version"),
                 property.apply("java.vm.vendor"),
                 control.collector(),
-                connection.permits().secrets()
-                        ? arguments
-                        : arguments.stream().map(Secrets::text).toList(),
+                arguments
+                        .map(all -> connection.permits().secrets()
+                                ? all
+                                : all.stream().map(Secrets::text).toList())
+                        .orElse(null),
                 counters);
     }
 
@@ -127,19 +130,28 @@ public record Facts(Connection connection) {
     }
 
     private void put(Map<Counter, Long> counters, Counter counter, PerfData data) {
-        boolean tooDear = counter == Counter.THREADS_ALLOCATED_BYTES
-                && connection.runningBeans().isEmpty();
+        boolean tooDear = onlyInBeans(counter) && connection.runningBeans().isEmpty();
         Long value = tooDear ? null : value(counter, () -> data);
         if (value != null) {
             counters.put(counter, value);
         }
     }
 
-    private static boolean needsAnswer(Counter counter, PerfData data) {
+    /** Under Shenandoah and CMS the counters count phases, which no bean does. */
+    private boolean onlyInBeans(Counter counter) {
         return switch (counter) {
-            case FLAGS, THREADS_ALLOCATED_BYTES -> true;
+            case THREADS_ALLOCATED_BYTES -> true;
+            case GC_COUNT, GC_TIME ->
+                CounterValues.countPhases(connection.control().collector());
+            default -> false;
+        };
+    }
+
+    private boolean needsAnswer(Counter counter, PerfData data) {
+        return switch (counter) {
+            case FLAGS -> true;
             case PROCESS_ID, PHYSICAL_MEMORY, THREADS_INTERNAL -> false;
-            default -> data.numbers().isEmpty();
+            default -> data.numbers().isEmpty() || onlyInBeans(counter);
         };
     }
 
@@ -166,10 +178,10 @@ public record Facts(Connection connection) {
     }
 
     private @Nullable Long counted(Counter counter, PerfData data) {
-        if (!data.numbers().isEmpty() && counter != Counter.THREADS_ALLOCATED_BYTES) {
+        if (!data.numbers().isEmpty() && !onlyInBeans(counter)) {
             return new CounterValues(data, connection.control().major()).of(counter);
         }
-        return RuntimeBeans.has(counter) && connection.obstacleToJmx().isEmpty()
+        return RuntimeBeans.has(counter) && connection.jmxInReach()
                 ? new RuntimeBeans(connection.beans()).counter(counter)
                 : null;
     }

@@ -27,6 +27,9 @@ public final class HeapDumps {
         Control control = connection.control();
         Path own = file.toAbsolutePath();
         Path reached = check(connection, own);
+        if (process.isSelf() && !own.toString().endsWith(".hprof")) {
+            throw new Problem("a JVM dumps its own heap only to a file that ends in .hprof", "give such a name");
+        }
         long rss = process.status().number("VmRSS", 0);
         if (!connection.permits().force()) {
             requireRoom(

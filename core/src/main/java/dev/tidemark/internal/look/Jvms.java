@@ -98,7 +98,7 @@ public final class Jvms {
     }
 
     private static Problem noSuchPid(String pid) {
-        return new Problem("no process has pid " + pid, "'tidemark ps' lists the JVMs");
+        return new Problem(Problem.Reason.ENDED, "no process has pid " + pid, "'tidemark ps' lists the JVMs");
     }
 
     private static void requireLinux() {

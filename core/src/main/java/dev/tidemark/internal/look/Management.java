@@ -55,7 +55,8 @@ public final class Management {
 
     public List<VmThread> threads(int depth, boolean allLocks) {
         ThreadBeans beans = new ThreadBeans(connection.beans());
-        return new ThreadLook(connection, resets).all(beans.read(beans.ids(), depth, allLocks, limitsDepth()));
+        long[] ids = beans.ids();
+        return new ThreadLook(connection, resets, ids).all(beans.read(ids, depth, allLocks, limitsDepth()));
     }
 
     public List<Deadlock> deadlocks() {
@@ -69,8 +70,8 @@ public final class Management {
                 .mapToLong(thread -> Objects.requireNonNull(thread.id()))
                 .toArray();
         Set<Long> confirmed = LongStream.of(beans.deadlocked()).boxed().collect(Collectors.toSet());
-        List<VmThread> threads =
-                new ThreadLook(connection, resets).only(beans.read(stuck, ThreadLook.DEEP, false, limitsDepth()));
+        List<VmThread> threads = new ThreadLook(connection, resets, beans.ids())
+                .only(beans.read(stuck, ThreadLook.DEEP, false, limitsDepth()));
         return Cycles.among(threads).stream()
                 .filter(deadlock -> deadlock.cycle().stream().allMatch(thread -> confirmed.contains(thread.id())))
                 .toList();

@@ -89,6 +89,8 @@ final class Roster {
             if (!found.equals(control)) {
                 control = found;
                 memory = found.javaThreads().orElse(null);
+                nextList = now();
+                members.values().forEach(member -> member.place = null);
             }
             if (memory != null) {
                 readMemory(memory);

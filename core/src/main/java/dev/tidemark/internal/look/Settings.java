@@ -119,10 +119,6 @@ public record Settings(Connection connection) {
 
     public List<String> execute(String command) {
         List<String> lines = connection.control().execute(command);
-        boolean mayHoldSecrets =
-                command.contains("VM.") || command.contains("ManagementAgent") || command.contains("PerfCounter");
-        return connection.permits().secrets() || !mayHoldSecrets
-                ? List.copyOf(lines)
-                : lines.stream().map(Secrets::text).toList();
+        return connection.permits().secrets() ? List.copyOf(lines) : Secrets.lines(lines);
     }
 }

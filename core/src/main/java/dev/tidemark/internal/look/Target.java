@@ -52,6 +52,9 @@ final class Target implements Closeable {
         LibraryFiles libraries = new LibraryFiles(process);
         files.add(libraries);
         peek = memory == null || pagemap == null ? null : new Peek(smaps.space(), pagemap, memory, libraries::read);
+        if (peek != null) {
+            files.add(peek);
+        }
     }
 
     private interface Opener<T> {
@@ -105,7 +108,9 @@ final class Target implements Closeable {
 
     static Problem ended(Proc process) {
         return new Problem(
-                "pid " + process.pid() + " ended during the look", "'tidemark ps' lists the JVMs that are running");
+                Problem.Reason.ENDED,
+                "pid " + process.pid() + " ended during the look",
+                "'tidemark ps' lists the JVMs that are running");
     }
 
     Proc process() {
@@ -154,6 +159,7 @@ final class Target implements Closeable {
             for (Closeable file : files) {
                 file.close();
             }
+            files.clear();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }

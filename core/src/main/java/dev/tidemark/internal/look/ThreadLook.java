@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Joins what JMX says of the Java threads with what the kernel says of all. */
 final class ThreadLook {
-    /** As deep as a stack trace of an exception goes. */
-    static final int DEEP = 1024;
+    /** Deep enough to reach the frame that took a lock. */
+    static final int DEEP = 256;
 
     private final Connection connection;
     private final Resets resets;
@@ -31,15 +31,22 @@ final class ThreadLook {
     private final Map<Long, Tasks.Reading> byId = new HashMap<>();
     private final List<Tasks.Reading> tasks;
 
-    ThreadLook(Connection connection, Resets resets) {
+    /** The ids are those of all its Java threads. A thread dump, which walks every stack in one pause, is the last resort. */
+    ThreadLook(Connection connection, Resets resets, long[] ids) {
         this.connection = connection;
         this.resets = resets;
         Control control = connection.control();
-        control.attachClosed()
-                .ifPresentOrElse(
-                        reason -> connection.note(
-                                "Java threads have no tid or CPU time, which need attaching: " + reason + "."),
-                        () -> control.threadDump().forEach(entry -> dumped.put(entry.tid(), entry)));
+        connection.remap();
+        List<ThreadDump.Entry> entries = control.javaThreads()
+                .map(threads -> threads.entries(ids, connection.process().threadNames()))
+                .orElse(List.of());
+        if (entries.isEmpty()) {
+            control.attachClosed()
+                    .ifPresent(reason -> connection.note(
+                            "Java threads have no tid or CPU time, which need attaching: " + reason + "."));
+            entries = control.attachClosed().isEmpty() ? control.threadDump() : List.of();
+        }
+        entries.forEach(entry -> dumped.put(entry.tid(), entry));
         tasks = new Tasks(connection.process()).read();
         for (Tasks.Reading task : tasks) {
             ThreadDump.Entry entry = dumped.get(task.ownTid());

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.management;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,9 +18,14 @@ public final class Secrets {
             + "|.*(?:token|pwd|apikey|accesskey|privatekey|licensekey|storepass|keypass)"
             + "|d?pass|pw|d?key|keys|tokens|auth|authorization|jaas|dsn|cookie|sig|signature|salt|webhook|headers");
 
-    /** A name and what gives it a value: an equals sign, a colon, or a space if the name is an option. */
-    private static final Pattern NAME = Pattern.compile(
-            "(?<![\\w.-])(-[\\w.-]++(?= +[^ -])|[\\w.-]++(?=[\\\\\"']{0,2} ?[=:]))[\\\\\"']{0,2} ?[=: ]");
+    /** A name and what gives it a value: an equals sign, a colon, or a space if the name is an option. A path takes no colon. */
+    private static final Pattern NAME =
+            Pattern.compile("(?<![\\w./\\[\\]-])(-[\\w.-]++(?= +[^ -])|[\\w./\\[\\]-]++(?=[\\\\\"']{0,2} ?=)"
+                    + "|[\\w.\\[\\]-]++(?=[\\\\\"']{0,2} ?:(?!:)))[\\\\\"']{0,2} ?[=: ]");
+
+    /** How a line starts that is an entry of its own, and not the rest of a value with a line break in it. */
+    private static final Pattern ENTRY =
+            Pattern.compile("$|#|\\s*[a-z_]+ +\\w+ +:?= |[a-zA-Z][\\w.\\[\\]/ ()-]{0,200}+(?:: |=[^=])");
 
     /** The password in a URL or in Oracle's address, or a credential of HTTP. A file of properties escapes its colons. */
     private static final Pattern UNNAMED =
@@ -33,6 +40,19 @@ public final class Secrets {
             return text(value);
         }
         return MASK;
+    }
+
+    /** The output of a command, in which a secret may run over several lines. */
+    public static List<String> lines(List<String> lines) {
+        List<String> masked = new ArrayList<>();
+        boolean inSecret = false;
+        for (String line : lines) {
+            inSecret &= !ENTRY.matcher(line).lookingAt();
+            String shown = inSecret ? MASK : text(line);
+            inSecret |= !shown.equals(line);
+            masked.add(shown);
+        }
+        return List.copyOf(masked);
     }
 
     public static String text(String text) {

@@ -17,6 +17,8 @@ class SecretsTest {
             -Dpass=x                                   | -Dpass=***
             -Djavax.net.ssl.keyStorePassword=x         | -Djavax.net.ssl.keyStorePassword=***
             -DAWS_SECRET_ACCESS_KEY=x                  | -DAWS_SECRET_ACCESS_KEY=***
+            -Dusers[0].password[1]=x                   | -Dusers[0].password[1]=***
+            -Dvault/token/app=x                        | -Dvault/token/app=***
             -Dapi-key=x                                | -Dapi-key=***
             -javaagent:a.jar=host=h,authToken=x        | -javaagent:a.jar=host=h,authToken=***
             -Durl=jdbc:mysql://h/db?user=u&password=x  | -Durl=jdbc:mysql://h/db?user=u&password=***
@@ -41,6 +43,7 @@ class SecretsTest {
                 "-Dmonkey=1",
                 "-Durl=http://host:8080/path",
                 "-Dauthor=me",
+                "-Djava.class.path=/opt/auth.jar:/opt/app.jar",
                 "-agentlib:jdwp=transport=dt_socket,address=*:5005"
             })
     void leavesTheRestAlone(String text) {
@@ -51,6 +54,13 @@ class SecretsTest {
     void nothingOfASecretIsLeftWhateverItHolds(@ForAll String secret) {
         assertThat(Secrets.text("-Dapp.password=x" + secret)).isEqualTo("-Dapp.password=***");
         assertThat(Secrets.value("app.token", "x" + secret)).isEqualTo("***");
+    }
+
+    @Test
+    void aSecretOfSeveralLinesIsMaskedToItsEnd() {
+        assertThat(Secrets.lines(
+                        List.of("jvm_args: -Dkey=-----BEGIN", "MIIEvQ==", "-----END -Xmx1g", "java_command: App")))
+                .containsExactly("jvm_args: -Dkey=***", "***", "***", "java_command: App");
     }
 
     @Test

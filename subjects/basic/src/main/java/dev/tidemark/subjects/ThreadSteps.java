@@ -48,6 +48,23 @@ final class ThreadSteps {
                     Subject.keep(lock);
                 }));
         steps.put("deadlock", ThreadSteps::deadlock);
+        steps.put("deep", ThreadSteps::deep);
+    }
+
+    /** {@code deep COUNT FRAMES}: threads that wait that far down. */
+    private static long deep(Subject.Words words) throws InterruptedException {
+        for (int i = 0; i < words.number(0); i++) {
+            await(start("deep-" + i, () -> descend(words.number(1))), Thread.State.TIMED_WAITING);
+        }
+        return 0;
+    }
+
+    private static void descend(int frames) throws InterruptedException {
+        if (frames == 0) {
+            Thread.sleep(Long.MAX_VALUE);
+        } else {
+            descend(frames - 1);
+        }
     }
 
     private interface Body {
