@@ -15,6 +15,8 @@
     <!-- The root of an old system's headers and libraries, for a build that loads there too. -->
     <sysroot></sysroot>
     <skipTests>false</skipTests>
+    <!-- Leaves out only the tracker's own tests. -->
+    <native.skip>${skipTests}</native.skip>
   </properties>
 
   <build>
@@ -47,7 +49,7 @@
             <configuration>
               <executable>sh</executable>
               <commandlineArgs>check</commandlineArgs>
-              <skip>${skipTests}</skip>
+              <skip>${native.skip}</skip>
             </configuration>
           </execution>
         </executions>
