@@ -18,6 +18,7 @@
     <module>native</module>
     <module>core</module>
     <module>subjects/basic</module>
+    <module>agent</module>
     <module>cli</module>
     <module>subjects/libraries</module>
     <module>tests</module>
@@ -144,7 +145,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.tidemark -Xep:StringSplitter:OFF</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.tidemark -Xep:StringSplitter:OFF -XepExcludedPaths:.*/generated-sources/.*</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

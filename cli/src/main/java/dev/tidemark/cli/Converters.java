@@ -18,7 +18,7 @@ final class Converters {
 
     /** {@code 500ms}, {@code 30s}, {@code 1.5m}, {@code 2h}; a bare number is seconds. */
     static final class Span implements CommandLine.ITypeConverter<Duration> {
-        private static final Pattern SPAN = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?(ms|s|m|min|h|)");
+        private static final Pattern SPAN = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?(ms|s|m|min|h|d|)");
 
         @Override
         public Duration convert(String text) {
@@ -32,6 +32,7 @@ final class Converters {
                         case "ms" -> 1;
                         case "m", "min" -> 60_000;
                         case "h" -> 3_600_000;
+                        case "d" -> 86_400_000;
                         default -> 1_000;
                     };
             return Duration.ofMillis(Math.round(Double.parseDouble(span.group(1)) * unit));

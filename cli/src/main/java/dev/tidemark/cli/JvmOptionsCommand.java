@@ -35,10 +35,8 @@ final class JvmOptionsCommand implements Runnable {
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
-    @Override
-    public void run() {
+    static String option(Path file) {
         Path library = Environment.tracker();
-        Path file = state.toAbsolutePath();
         if (Files.isDirectory(file)) {
             throw new Problem(file + " is a folder", "name a file in it, such as " + file.resolve("app.state"));
         }
@@ -51,6 +49,13 @@ final class JvmOptionsCommand implements Runnable {
         if (!option.equals(Style.plain(option))) {
             throw new Problem("the name of the state file has a control character", "choose a plain name");
         }
+        return option;
+    }
+
+    @Override
+    public void run() {
+        Path file = state.toAbsolutePath();
+        String option = option(file);
         spec.commandLine().getOut().print(json ? TrackingJson.option(option) : option + "\n");
         spec.commandLine().getOut().flush();
         if (!Files.isDirectory(Objects.requireNonNull(file.getParent()))) {

@@ -8,6 +8,7 @@ import dev.tidemark.cli.output.Style;
 import dev.tidemark.cli.output.TrackingJson;
 import dev.tidemark.internal.findings.Forecast;
 import dev.tidemark.internal.findings.LeakFindings;
+import dev.tidemark.internal.history.Histories;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.LeakWatch;
@@ -75,6 +76,9 @@ final class LeaksCommand implements Callable<Integer> {
     Path save;
 
     @Mixin
+    HtmlOption html = new HtmlOption();
+
+    @Mixin
     FailOn failOn = new FailOn();
 
     @Override
@@ -86,6 +90,7 @@ final class LeaksCommand implements Callable<Integer> {
         if (save != null) {
             SavedFiles.checkWritable(save, Main.forced(spec));
         }
+        html.check(spec, save);
         Proc process = Jvms.resolve(target);
         Options options = new Options(true, true, LOOK_BUDGET, Environment.cgroup());
         try (Interruption interruption = new Interruption()) {
@@ -119,6 +124,7 @@ final class LeaksCommand implements Callable<Integer> {
             SavedFiles.write(save, result.state(), Main.forced(spec));
             MemoryCommand.note(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
         }
+        html.write(spec, () -> Histories.of(watch, findings), findings);
         return failOn.status(findings);
     }
 }

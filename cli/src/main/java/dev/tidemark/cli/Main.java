@@ -29,7 +29,9 @@ import picocli.CommandLine.ParameterException;
             "  tidemark leaks 1379          see what grows, and which code allocates it",
             "  tidemark top 1379            watch memory, and CPU and allocation by thread",
             "  tidemark vm 1379 deadlocks   ask its management interface",
-            "  tidemark report app.state    explain what a killed JVM left",
+            "  tidemark record 1379 -o a.jfr    keep a timeline",
+            "  tidemark run -- java -jar a.jar  report when it ends, or is killed",
+            "  tidemark report FILE         explain a recording, NMT text, smaps and more",
             "  tidemark memory --help       more options and examples",
             "",
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
@@ -103,7 +105,8 @@ public final class Main {
 
     /** Reading a command's annotations takes time, so a command that is named is the only one added. */
     private static CommandLine withCommands(CommandLine line, String[] arguments) {
-        List<String> names = List.of("memory", "leaks", "top", "vm", "report", "jvm-options", "ps", "demo");
+        List<String> names =
+                List.of("memory", "leaks", "top", "vm", "record", "run", "report", "jvm-options", "ps", "demo");
         for (String name : arguments.length > 0 && names.contains(arguments[0]) ? List.of(arguments[0]) : names) {
             line.addSubcommand(
                     switch (name) {
@@ -111,6 +114,8 @@ public final class Main {
                         case "leaks" -> new LeaksCommand();
                         case "top" -> new TopCommand();
                         case "vm" -> new VmCommand();
+                        case "record" -> new RecordCommand();
+                        case "run" -> new CommandLine(new RunCommand()).setStopAtPositional(true);
                         case "report" -> new ReportCommand();
                         case "jvm-options" -> new JvmOptionsCommand();
                         case "ps" -> new PsCommand();

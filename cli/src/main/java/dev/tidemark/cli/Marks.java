@@ -27,7 +27,7 @@ record Marks(String name, Mark high, Mark low) {
                 marks.length == 2 ? mark(marks[1]) : new Mark(high.value() * DEFAULT_LOW, high.share()));
     }
 
-    private static Mark mark(String text) {
+    static Mark mark(String text) {
         Matcher mark = MARK.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!mark.matches()) {
             throw new IllegalArgumentException("'" + text + "' is not a size or a share, such as 800m, 1.5g or 90%");

@@ -7,6 +7,7 @@ import dev.tidemark.cli.output.SavedFiles;
 import dev.tidemark.cli.output.Snapshots;
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.history.Histories;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Interventions;
 import dev.tidemark.internal.look.Jvms;
@@ -88,6 +89,9 @@ final class MemoryCommand implements Callable<Integer> {
     Duration budget = Options.DEFAULT_BUDGET;
 
     @Mixin
+    HtmlOption html = new HtmlOption();
+
+    @Mixin
     FailOn failOn = new FailOn();
 
     @Override
@@ -99,6 +103,7 @@ final class MemoryCommand implements Callable<Integer> {
         if (save != null) {
             SavedFiles.checkWritable(save, replace);
         }
+        html.check(spec, save, since);
         Proc process = Jvms.resolve(target);
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
         Trim trimmed = trim ? Interventions.trim(process, options) : null;
@@ -115,6 +120,7 @@ final class MemoryCommand implements Callable<Integer> {
                     "Saved. To see what grows: tidemark memory " + memory.pid() + " --since "
                             + Style.shellWord(save.toString()));
         }
+        html.write(spec, () -> Histories.of(answer.memory(), baseline, answer.findings()), answer.findings());
         return failOn.status(answer.findings());
     }
 

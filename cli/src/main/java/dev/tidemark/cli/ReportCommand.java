@@ -1,85 +1,175 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.cli.output.Exports;
+import dev.tidemark.cli.output.HistoryJson;
+import dev.tidemark.cli.output.HistoryText;
 import dev.tidemark.cli.output.ReportText;
 import dev.tidemark.cli.output.SavedFiles;
+import dev.tidemark.cli.output.Snapshots;
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.cli.output.TrackingJson;
+import dev.tidemark.internal.findings.HistoryFindings;
 import dev.tidemark.internal.findings.StateFindings;
+import dev.tidemark.internal.history.Histories;
+import dev.tidemark.internal.look.FileLook;
 import dev.tidemark.internal.look.StateLook;
 import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Sizes;
 import dev.tidemark.internal.model.Tracking;
 import java.io.IOException;
-import java.io.PrintWriter;
+import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** {@code tidemark report}. */
 @Command(
         name = "report",
-        description =
-                "Explain the tracker's state file: who held what, at the end and at the peak. Works after a kill, and on another machine.",
+        description = {
+            "Explain a recording, the tracker's state, or another tool's output. Works after a kill, and on another machine.",
+            "It reads JFR files, NMT reports of HotSpot and Native Image, smaps, pmap, System.map, hs_err files and javacores."
+                    + " Several files make one timeline or a diff."
+        },
         sortOptions = false,
         abbreviateSynopsis = true,
         footerHeading = "%nExamples:%n",
         footer = {
-            "  tidemark report /data/app.state",
-            "  tidemark report /data/app.state.1     the run before the last restart"
+            "  tidemark report app.jfr --html app.html",
+            "  tidemark report /data/app.state          what a killed JVM left",
+            "  tidemark report nmt-1.txt nmt-2.txt      what grew between two reports",
+            "  tidemark report smaps.txt detail.txt     a ledger, named by NMT",
+            "  jcmd 1379 VM.native_memory | tidemark report -"
         })
 final class ReportCommand implements Callable<Integer> {
-    private static final String NEXT_STEP = "give the FILE from 'tidemark jvm-options --state FILE'";
+    private static final int MAX_FILES = 2_000;
 
     @Spec
     CommandSpec spec = CommandSpec.create();
 
-    @Parameters(paramLabel = "FILE", description = "A state file.")
-    Path file = Path.of("");
+    @Parameters(paramLabel = "FILE", arity = "1..*", description = "Each is known by its content; - is standard input.")
+    List<Path> files = new ArrayList<>();
 
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
-    @Option(names = "--all", description = "List every owner and row, more stacks, and whole stacks.")
+    @Option(names = "--all", description = "List every row, category, owner and thread, and whole stacks.")
     boolean all;
+
+    @Mixin
+    HtmlOption html = new HtmlOption();
+
+    @Option(names = "--pprof", paramLabel = "FILE", description = "Also write the stacks in pprof's format.")
+    @Nullable
+    Path pprof;
+
+    @Option(
+            names = "--collapsed",
+            paramLabel = "FILE",
+            description = "Also write them as text, for flamegraph.pl or speedscope.")
+    @Nullable
+    Path collapsed;
 
     @Mixin
     FailOn failOn = new FailOn();
 
+    private interface Reading<T> {
+        T of(Path file) throws IOException;
+    }
+
     @Override
     public Integer call() {
-        Postmortem state = read();
+        if (files.size() > MAX_FILES) {
+            throw new ParameterException(
+                    spec.commandLine(), "at most " + Sizes.count(MAX_FILES) + " files are read at once");
+        }
+        SavedFiles.checkWritable(
+                Stream.of(html.file, pprof, collapsed).filter(Objects::nonNull).toList(), files, Main.forced(spec));
+        if (files.size() == 1 && read(files.get(0), FileLook::isState)) {
+            return state(files.get(0));
+        }
+        History history = history(files);
+        List<Finding> findings = HistoryFindings.of(history);
+        return finish(
+                history,
+                findings,
+                json
+                        ? HistoryJson.report(history, findings)
+                        : HistoryText.render(history, findings, Style.detect(), all));
+    }
+
+    static History history(List<Path> files) {
+        FileLook look = new FileLook((file, bytes) -> Histories.of(Snapshots.parse(file, bytes)));
+        files.forEach(file -> read(file, look::add));
+        return look.merged();
+    }
+
+    private int state(Path file) {
+        Postmortem state = read(file, StateLook::at);
         List<Finding> findings = StateFindings.of(state);
-        PrintWriter out = spec.commandLine().getOut();
-        out.print(
+        int status = finish(
+                Histories.of(state, findings),
+                findings,
                 json ? TrackingJson.report(state, findings) : ReportText.render(state, findings, Style.detect(), all));
-        out.flush();
-        state.notes().forEach(note -> MemoryCommand.note(spec, note));
         String earlier = file + ".1";
         if (state.tracking().run().status() == Tracking.Status.RUNNING && Files.exists(Path.of(earlier))) {
             MemoryCommand.note(spec, "For the run before this one: tidemark report " + Style.shellWord(earlier));
         }
+        return status;
+    }
+
+    private int finish(History history, List<Finding> findings, String answer) {
+        Map<Path, ByteBuffer> profiles = new LinkedHashMap<>();
+        Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
+        Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
+        spec.commandLine().getOut().print(answer);
+        spec.commandLine().getOut().flush();
+        history.notes().forEach(note -> MemoryCommand.note(spec, note));
+        html.write(spec, () -> history, findings);
+        profiles.forEach((file, content) -> {
+            SavedFiles.write(file, content, Main.forced(spec));
+            MemoryCommand.note(
+                    spec,
+                    "Wrote " + file
+                            + (history.stacks().sites().isEmpty()
+                                    ? ", with rows or categories for frames, since there are no stacks."
+                                    : "."));
+        });
         return failOn.status(findings);
     }
 
-    private Postmortem read() {
-        if (Files.exists(file) && !Files.isRegularFile(file)) {
-            throw new Problem(file + " is a folder, pipe or device", NEXT_STEP);
+    private static <T> T read(Path given, Reading<T> reading) {
+        Path file = given.toString().equals("-") ? Path.of("/dev/stdin") : given;
+        if (Files.isDirectory(file)) {
+            throw new Problem(
+                    file + " is a folder", "name the files in it, as with " + Style.shellWord(file.toString()) + "/*");
         }
         try {
-            return StateLook.at(file);
+            return reading.of(file);
         } catch (IOException failure) {
             throw new Problem(
                     "cannot read " + file + ": " + SavedFiles.reason(failure),
-                    failure instanceof AccessDeniedException ? "run as the user that the JVM ran as" : NEXT_STEP);
+                    failure instanceof AccessDeniedException
+                            ? "run as the user that wrote it"
+                            : "check its name, or see 'tidemark report --help' for what is read");
         }
     }
 }

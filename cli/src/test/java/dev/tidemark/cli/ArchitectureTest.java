@@ -32,10 +32,20 @@ class ArchitectureTest {
                 .layer("kernel")
                 .definedBy("..internal.linux..")
                 .layer("sources")
-                .definedBy("..internal.hotspot..", "..internal.glibc..", "..internal.tracker..", "..internal.jmx..")
+                .definedBy(
+                        "..internal.hotspot..",
+                        "..internal.glibc..",
+                        "..internal.tracker..",
+                        "..internal.jmx..",
+                        "..internal.jfr..",
+                        "..internal.imports..")
                 .layer("logic")
                 .definedBy(
-                        "..internal.ledger..", "..internal.findings..", "..internal.cpu..", "..internal.management..")
+                        "..internal.ledger..",
+                        "..internal.findings..",
+                        "..internal.cpu..",
+                        "..internal.management..",
+                        "..internal.history..")
                 .layer("look")
                 .definedBy("..internal.look..")
                 .layer("outputs")
@@ -65,7 +75,12 @@ class ArchitectureTest {
         ArchRuleDefinition.noClasses()
                 .that()
                 .resideInAnyPackage(
-                        "..model..", "..ledger..", "..findings..", "..internal.cpu..", "..internal.management..")
+                        "..model..",
+                        "..ledger..",
+                        "..findings..",
+                        "..internal.cpu..",
+                        "..internal.management..",
+                        "..history..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.io..", "java.nio.file..", "java.nio.channels..", "java.net..")

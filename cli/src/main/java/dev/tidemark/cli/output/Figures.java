@@ -4,6 +4,7 @@ import dev.tidemark.internal.model.Sizes;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Figures as table cells. One that is not known is a dash. */
@@ -29,6 +30,15 @@ final class Figures {
             return millis + " ms";
         }
         return millis < 600_000 ? millis / 1000 + "." + millis % 1000 / 100 + " s" : Sizes.span(time);
+    }
+
+    /** Since some start: {@code 0:02.5}, {@code 26:03:07.0}. */
+    static String clock(long millis) {
+        Duration time = Duration.ofMillis(millis);
+        String minutes = time.toHours() == 0
+                ? String.valueOf(time.toMinutes())
+                : String.format(Locale.ROOT, "%d:%02d", time.toHours(), time.toMinutesPart());
+        return String.format(Locale.ROOT, "%s:%02d.%d", minutes, time.toSecondsPart(), time.toMillisPart() / 100);
     }
 
     static String moment(Instant time) {

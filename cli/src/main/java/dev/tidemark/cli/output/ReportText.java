@@ -6,13 +6,11 @@ import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Sizes;
 import dev.tidemark.internal.model.Tick;
 import dev.tidemark.internal.model.Tracking;
-import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -48,7 +46,7 @@ public final class ReportText {
                             true,
                             style,
                             all)
-                    .lines("Near the highest RSS, at " + clock(high.millis())));
+                    .lines("Near the highest RSS, at " + Figures.clock(high.millis())));
         }
         return TrackingText.join(sections);
     }
@@ -120,7 +118,7 @@ public final class ReportText {
                     .orElse("");
             table.add(
                     "",
-                    clock(tick.millis()),
+                    Figures.clock(tick.millis()),
                     Sizes.mib(tick.rss()),
                     style.bar(tick.rss(), highest.rss(), 10),
                     tick.cgroup() == null ? "" : Sizes.mib(tick.cgroup()),
@@ -128,14 +126,5 @@ public final class ReportText {
                     largest);
         }
         return table.lines();
-    }
-
-    /** Since tracking began: {@code 0:02.5}, {@code 26:03:07.0}. */
-    private static String clock(long millis) {
-        Duration time = Duration.ofMillis(millis);
-        String minutes = time.toHours() == 0
-                ? String.valueOf(time.toMinutes())
-                : String.format(Locale.ROOT, "%d:%02d", time.toHours(), time.toMinutesPart());
-        return String.format(Locale.ROOT, "%s:%02d.%d", minutes, time.toSecondsPart(), time.toMillisPart() / 100);
     }
 }

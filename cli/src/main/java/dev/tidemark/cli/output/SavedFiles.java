@@ -13,9 +13,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 
-/** The files that {@code --save} writes. */
+/** The files that commands write. */
 public final class SavedFiles {
     private SavedFiles() {}
 
@@ -23,9 +27,7 @@ public final class SavedFiles {
     public static void checkWritable(Path file, boolean replace) {
         Path folder = file.toAbsolutePath().getParent();
         if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-            throw new Problem(
-                    file + " is a link, folder or device",
-                    "give --save the name of a new file, or use --json for standard output");
+            throw new Problem(file + " is a link, folder or device", "give the name of a new file");
         } else if (!replace && Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
             throw exists(file);
         } else if (folder == null || !Files.isDirectory(folder) || !Files.isWritable(folder)) {
@@ -33,7 +35,26 @@ public final class SavedFiles {
         }
     }
 
-    private static Problem exists(Path file) {
+    /** Not even --force lets an output replace one of the command's other files. */
+    public static void checkWritable(List<Path> outputs, List<Path> others, boolean replace) {
+        Set<Path> taken = others.stream().map(SavedFiles::real).collect(Collectors.toCollection(HashSet::new));
+        for (Path output : outputs) {
+            if (!taken.add(real(output))) {
+                throw new Problem(output + " is named twice", "give each output a file of its own");
+            }
+            checkWritable(output, replace);
+        }
+    }
+
+    private static Path real(Path file) {
+        try {
+            return file.toRealPath();
+        } catch (IOException notYet) {
+            return file.toAbsolutePath().normalize();
+        }
+    }
+
+    public static Problem exists(Path file) {
         return new Problem(file + " exists already", "choose another name, or add --force to replace it");
     }
 

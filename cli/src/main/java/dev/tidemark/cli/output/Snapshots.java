@@ -28,9 +28,13 @@ public final class Snapshots {
                 throw new Problem(
                         file + " is over " + Sizes.of(MAX_SIZE) + ", so it is no snapshot", SnapshotParser.NEXT_STEP);
             }
-            return SnapshotParser.parse(file.toString(), bytes);
+            return parse(file, bytes);
         } catch (IOException failure) {
             throw new Problem("cannot read " + file + ": " + SavedFiles.reason(failure), SnapshotParser.NEXT_STEP);
         }
+    }
+
+    public static Baseline parse(Path file, byte[] bytes) {
+        return SnapshotParser.parse(file.toString(), bytes);
     }
 }

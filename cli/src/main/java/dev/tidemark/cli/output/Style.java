@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How text is dressed: colour, bars and wrapping on a terminal, and none of them in a pipe.
@@ -30,7 +31,15 @@ public record Style(boolean colour, boolean unicode, int columns) {
 
     /** The launcher gives the width only when standard output is a terminal. */
     public static Style detect() {
-        Integer columns = Integer.getInteger("tidemark.columns");
+        return of(Integer.getInteger("tidemark.columns"));
+    }
+
+    /** For a result that goes to standard error. */
+    public static Style ofErrors() {
+        return of(Integer.getInteger("tidemark.errorColumns"));
+    }
+
+    private static Style of(@Nullable Integer columns) {
         if (columns == null) {
             return PLAIN;
         }

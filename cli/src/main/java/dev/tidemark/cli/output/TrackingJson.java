@@ -94,7 +94,7 @@ public final class TrackingJson {
                                 : new Json()
                                         .put("used", tracking.gauges().directUsed())
                                         .put("max", tracking.gauges().directMax()))
-                .putAll("sites", tracking.sites().stream().limit(MAX_SITES).toList(), TrackingJson::site)
+                .putAll("sites", tracking.sites().stream().limit(MAX_SITES).toList(), site -> site(site, true))
                 .put("dropped", dropped);
     }
 
@@ -125,12 +125,12 @@ public final class TrackingJson {
                 .put("atTotalPeak", owner.atTotalPeak());
     }
 
-    private static Json site(Site site) {
+    static Json site(Site site, boolean hasPeak) {
         return new Json()
                 .put("owner", site.owner())
                 .put("kind", site.mapped() ? "mmap" : "malloc")
                 .put("live", site.live())
-                .put("atPeak", site.atPeak())
+                .put("atPeak", hasPeak ? site.atPeak() : null)
                 .put("frames", frames(site.frames()));
     }
 

@@ -50,7 +50,7 @@ public final class Loads {
             newJavaThreads += !same && task.kind() == ThreadKind.JAVA ? 1 : 0;
             threads.add(thread(same ? old : null, task));
         }
-        ended(threads, survivors < earlier.size() || javaThreadsStarted() > newJavaThreads)
+        ended(threads, threads.isEmpty() || survivors < earlier.size() || javaThreadsStarted() > newJavaThreads)
                 .ifPresent(threads::add);
 
         int processors = Math.max(1, Math.max(before.processors(), after.processors()));

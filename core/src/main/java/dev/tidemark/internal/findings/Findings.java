@@ -67,6 +67,22 @@ public final class Findings {
         return sorted(findings);
     }
 
+    /** For a recording, which shows by itself whether something grows, and may outlive the process. */
+    public static List<Finding> recorded(Memory memory) {
+        return of(memory, null).stream()
+                .map(finding -> new Finding(
+                        finding.verdict(),
+                        finding.subject(),
+                        finding.bytes(),
+                        finding.summary(),
+                        finding.evidence(),
+                        finding.advice().stream()
+                                .filter(line -> !line.contains("--since"))
+                                .toList(),
+                        finding.frames()))
+                .toList();
+    }
+
     static List<Finding> sorted(List<Finding> findings) {
         return findings.stream()
                 .sorted(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()))

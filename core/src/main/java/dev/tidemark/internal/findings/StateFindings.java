@@ -109,7 +109,12 @@ public final class StateFindings {
                     .filter(finding -> Math.max(bytes, fall) >= LEAST_SPIKE);
         }
         boolean wasHigher = fall >= bytes / 4 * 3 && holder.atPeak() >= bytes + bytes / 5;
-        for (Curve curve : wasHigher ? List.<Curve>of() : List.of(rise, lastMinute)) {
+        // To a tracker that came late, a full cache that turns over seems to grow.
+        boolean replaced = holder.use() == Use.LIBRARY
+                && tracking.owner(holder.owner())
+                        .filter(owner -> owner.earlierFreed() >= bytes / 2)
+                        .isPresent();
+        for (Curve curve : wasHigher || replaced ? List.<Curve>of() : List.of(rise, lastMinute)) {
             // The timeline is the owner's, so it is only this holder's if that took memory all along.
             boolean ours =
                     now - holder.until() <= curve.millis() / 4 && holder.until() - holder.since() >= curve.millis() / 2;

@@ -290,16 +290,12 @@ final class Attach {
         return channel;
     }
 
-    /** Java cannot send this signal, and every shell can. */
     private void sendQuit() throws IOException {
         if (!process.alive()) {
             throw new IOException("the process has ended");
         }
-        Process kill = new ProcessBuilder("/bin/sh", "-c", "kill -s QUIT " + process.pid())
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        if (kill.onExit().join().exitValue() != 0) {
-            throw new IOException("it cannot be signalled from here (run as its user)");
+        if (!process.signal("QUIT")) {
+            throw new IOException("it cannot be signalled from here (run as its user, where there is a /bin/sh)");
         }
     }
 }

@@ -190,6 +190,10 @@ public final class Control {
                 jcmd("Thread.print", PAUSE_PATIENCE, ThreadDump::isHeader).linesIfOk());
     }
 
+    public boolean tracksNativeMemory() {
+        return known.flags().tracksNativeMemory();
+    }
+
     public Optional<Nmt> nmt() {
         return NmtText.ask(
                 command -> jcmd(command, Attach.PATIENCE, line -> true).linesIfOk());

@@ -42,6 +42,10 @@ record Flags(Map<String, String> values) {
         return values.getOrDefault(name, "");
     }
 
+    boolean tracksNativeMemory() {
+        return List.of("summary", "detail").contains(text("NativeMemoryTracking"));
+    }
+
     boolean on(String name) {
         return text(name).equals("true");
     }

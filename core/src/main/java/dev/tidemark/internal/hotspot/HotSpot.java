@@ -147,7 +147,7 @@ public final class HotSpot {
     }
 
     public boolean tracksNativeMemory() {
-        return List.of("summary", "detail").contains(flags.text("NativeMemoryTracking"));
+        return flags.tracksNativeMemory();
     }
 
     /** Claims the ranges that the JVM itself gives, and returns glibc's totals if those came along. */

@@ -3,6 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.model.Sizes.KIB;
 
 import dev.tidemark.internal.model.Nmt;
+import dev.tidemark.internal.model.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the output of {@code VM.native_memory summary}, JDK 8 to 25, in any scale. */
-final class NmtText {
+public final class NmtText {
     private static final String SIZE = "(\\d{1,18}(?:[KMG]?B)?)";
     private static final Pattern TOTAL = Pattern.compile("Total: reserved=" + SIZE + ", committed=" + SIZE);
     private static final Pattern CATEGORY =
@@ -26,14 +27,14 @@ final class NmtText {
 
     private NmtText() {}
 
-    /** Empty if the text has no total, as when tracking is off. */
     /** JDK 8 has no scale for bytes. */
     static Optional<Nmt> ask(Function<String, List<String>> jcmd) {
         return parse(jcmd.apply("VM.native_memory summary scale=1"))
                 .or(() -> parse(jcmd.apply("VM.native_memory summary scale=KB")));
     }
 
-    static Optional<Nmt> parse(List<String> lines) {
+    /** Empty if the text has no total, as when tracking is off. */
+    public static Optional<Nmt> parse(List<String> lines) {
         Matcher total = null;
         List<Builder> categories = new ArrayList<>();
         for (String raw : lines) {
@@ -59,10 +60,12 @@ final class NmtText {
         return Optional.of(new Nmt(bytes(total.group(1)), bytes(total.group(2)), malloced, built));
     }
 
-    private static long bytes(String size) {
+    /** From {@code 1024}, {@code 12KB} or {@code 3GB}. */
+    public static long bytes(String size) {
         int power = size.endsWith("B") ? "KMG".indexOf(size.charAt(size.length() - 2)) + 1 : 0;
         int digits = size.length() - (size.endsWith("B") ? 1 : 0) - Math.min(power, 1);
-        return (long) (Long.parseLong(size.substring(0, digits)) * Math.pow(KIB, power));
+        return (long)
+                Math.min((double) Sizes.IMPOSSIBLE, Long.parseLong(size.substring(0, digits)) * Math.pow(KIB, power));
     }
 
     private static final class Builder {
@@ -74,6 +77,7 @@ final class NmtText {
         private boolean anyPeak;
         private boolean peakMissing;
         private boolean mapped;
+        private @Nullable Long blocks;
         private @Nullable Long countAtPeak;
 
         Builder(String type, long reserved, long committed) {
@@ -92,6 +96,9 @@ final class NmtText {
                     // It has no peak of its own, and the category's would be below its present size without it.
                     peak += bytes;
                     return;
+                }
+                if (allocated.group(3) != null && allocated.group(1).equals("malloc")) {
+                    blocks = Long.valueOf(allocated.group(3));
                 }
                 String count = addPeak(line, bytes, allocated.group(3));
                 if (count != null && allocated.group(1).equals("malloc")) {
@@ -120,7 +127,14 @@ final class NmtText {
         Nmt.Category build() {
             Long peakCommitted = anyPeak && !peakMissing ? Math.max(peak, committed) : null;
             return new Nmt.Category(
-                    type, reserved, committed, malloced, mapped ? null : peakCommitted, peakCommitted, countAtPeak);
+                    type,
+                    reserved,
+                    committed,
+                    malloced,
+                    blocks,
+                    mapped ? null : peakCommitted,
+                    peakCommitted,
+                    countAtPeak);
         }
     }
 }

@@ -110,6 +110,21 @@ public final class Proc {
         return pid == ProcessHandle.current().pid();
     }
 
+    /** Java can send only SIGTERM and SIGKILL, and every shell can send any. Returns whether it was sent. */
+    public boolean signal(String name) {
+        try {
+            return new ProcessBuilder("/bin/sh", "-c", "kill -s " + name + " " + pid)
+                            .redirectError(ProcessBuilder.Redirect.DISCARD)
+                            .start()
+                            .onExit()
+                            .join()
+                            .exitValue()
+                    == 0;
+        } catch (IOException noShell) {
+            return false;
+        }
+    }
+
     public Problem ended() {
         return new Problem(
                 Problem.Reason.ENDED, "pid " + pid + " has ended", "'tidemark ps' lists the JVMs that are running");

@@ -9,6 +9,7 @@ import dev.tidemark.internal.jmx.Beans;
 import dev.tidemark.internal.jmx.ServerBeans;
 import dev.tidemark.internal.linux.Cgroups;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.model.Breakdown;
 import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Identity;
@@ -135,6 +136,14 @@ public final class Connection implements AutoCloseable {
         } catch (Problem problem) {
             notOpen = problem;
         }
+    }
+
+    /** NMT's summary, if it is a JVM that has NMT on. */
+    public Optional<Breakdown> nmt() {
+        return findControl()
+                .filter(Control::tracksNativeMemory)
+                .flatMap(Control::nmt)
+                .map(Breakdown::of);
     }
 
     Control control() {

@@ -1,33 +1,20 @@
 package dev.tidemark.internal.look;
 
-import dev.tidemark.Counter;
 import dev.tidemark.CpuLoad;
-import dev.tidemark.Usage;
 import dev.tidemark.internal.hotspot.Control;
-import dev.tidemark.internal.hotspot.CounterValues;
-import dev.tidemark.internal.hotspot.PerfData;
-import dev.tidemark.internal.jmx.MemoryBeans;
-import dev.tidemark.internal.linux.Fields;
-import dev.tidemark.internal.model.Cgroup;
-import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Glance;
 import dev.tidemark.internal.model.Identity;
-import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Vitals;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The cheap part of {@code top}: one interval after another. */
 public final class Glances {
-    private static final Duration BETWEEN_LOOKS_FOR_A_LIMIT = Duration.ofSeconds(10);
 
     private final Connection connection;
     private final Identity identity;
     private final LoadMeter meter;
-    private Deadline nextQuestion = Deadline.after(Duration.ZERO);
-    private Deadline nextCgroup = Deadline.after(Duration.ZERO);
+    private final VitalsMeter vitals;
     private Vitals last;
     private List<Long> rssHistory = List.of();
 
@@ -35,14 +22,15 @@ public final class Glances {
         this.connection = connection;
         this.identity = connection.identity();
         this.meter = new LoadMeter(connection);
-        this.last = vitals();
+        this.vitals = new VitalsMeter(connection);
+        this.last = vitals.read();
     }
 
     /** Of the time since the last one. It has no ledger. */
     public Glance next() {
         CpuLoad load = meter.read();
         Vitals before = last;
-        last = vitals();
+        last = vitals.read();
         rssHistory = Glance.extend(rssHistory, last.rss());
         Optional<Control> control = connection.findControl();
         return new Glance(
@@ -55,68 +43,5 @@ public final class Glances {
                 rssHistory,
                 null,
                 connection.notes());
-    }
-
-    /** The heap and the collections. */
-    private record Inside(
-            Vitals.@Nullable Heap heap,
-            @Nullable Long collections,
-            @Nullable Long millis) {
-        static final Inside UNKNOWN = new Inside(null, null, null);
-    }
-
-    /** Without counters, the beans are asked if they are open for the threads' sake. */
-    private Inside inside(Control control) {
-        PerfData data = control.counters();
-        Long used = data.usedHeap();
-        if (!data.numbers().isEmpty()) {
-            CounterValues counters = new CounterValues(data, control.major());
-            return new Inside(
-                    used == null ? null : new Vitals.Heap(used, data.committedHeap(), data.maxHeap()),
-                    counters.of(Counter.GC_COUNT),
-                    counters.of(Counter.GC_TIME));
-        }
-        MemoryBeans beans = connection
-                .openBeans()
-                .filter(open -> nextQuestion.passed())
-                .map(MemoryBeans::new)
-                .orElse(null);
-        try {
-            if (beans != null) {
-                Usage heap = beans.heap();
-                return new Inside(
-                        new Vitals.Heap(heap.used(), heap.committed(), heap.max()),
-                        beans.pauses("CollectionCount"),
-                        beans.pauses("CollectionTime"));
-            }
-        } catch (Problem hung) {
-            nextQuestion = Deadline.after(Roster.AFTER_FAILURE);
-        }
-        connection.note("The heap and GC are missing, since the JVM's counters are off or out of reach; 'tidemark vm "
-                + connection.process().pid() + " pools' and 'gc' give them.");
-        return Inside.UNKNOWN;
-    }
-
-    private Vitals vitals() {
-        Fields status = connection.process().status();
-        Long rss = status.number("VmRSS");
-        if (rss == null) {
-            throw connection.process().alive()
-                    ? connection.whyNoControl()
-                    : connection.process().ended();
-        }
-        Cgroup cgroup = nextCgroup.passed() ? connection.cgroup().orElse(null) : null;
-        if (cgroup != null && cgroup.limit() == null) {
-            nextCgroup = Deadline.after(BETWEEN_LOOKS_FOR_A_LIMIT);
-        }
-        Inside inside = connection.findControl().map(this::inside).orElse(Inside.UNKNOWN);
-        return new Vitals(
-                rss,
-                Math.max(rss, status.number("VmHWM", 0)),
-                cgroup == null ? null : cgroup.limit(),
-                cgroup == null || cgroup.limit() == null ? null : Math.max(0, cgroup.usage() - cgroup.reclaimable()),
-                inside.heap(),
-                inside.collections(),
-                inside.millis());
     }
 }

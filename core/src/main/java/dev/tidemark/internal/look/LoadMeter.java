@@ -11,18 +11,28 @@ import dev.tidemark.internal.linux.Tasks;
 import dev.tidemark.internal.model.CpuSample;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Samples a process's CPU and allocation. */
 public final class LoadMeter implements CpuMeter {
     private final Connection connection;
-    private final Tasks tasks;
+    private final @Nullable Tasks tasks;
     private final Roster roster;
     private final List<Path> cgroups;
     private CpuSample last;
 
     public LoadMeter(Connection connection) {
+        this(connection, new Tasks(connection.process()));
+    }
+
+    /** With no threads, which is far cheaper. All that the process uses is then in the row of those that ended. */
+    static LoadMeter ofProcess(Connection connection) {
+        return new LoadMeter(connection, null);
+    }
+
+    private LoadMeter(Connection connection, @Nullable Tasks tasks) {
         this.connection = connection;
-        tasks = new Tasks(connection.process());
+        this.tasks = tasks;
         roster = new Roster(connection);
         Path named = connection.permits().look().cgroup();
         cgroups = named == null ? Processors.cgroups(connection.process()) : List.of(named);
@@ -41,7 +51,7 @@ public final class LoadMeter implements CpuMeter {
     private CpuSample sample() {
         Proc process = connection.process();
         long start = System.nanoTime();
-        List<Tasks.Reading> readings = tasks.read();
+        List<Tasks.Reading> readings = tasks == null ? List.of() : tasks.read();
         Proc.Stat stat = process.stat().orElseThrow(process::ended);
         long end = System.nanoTime();
         CpuSample.Machine machine = Processors.machine();
@@ -52,12 +62,14 @@ public final class LoadMeter implements CpuMeter {
                 CpuSample.Times.ofTicks(stat.user(), stat.system()),
                 allowed == 0 ? online : Math.min(allowed, online),
                 machine,
-                Processors.quota(cgroups),
-                connection
-                        .findControl()
-                        .map(control ->
-                                new CounterValues(control.counters(), control.major()).of(Counter.THREADS_STARTED))
-                        .orElse(null),
-                roster.describe(readings));
+                tasks == null ? null : Processors.quota(cgroups),
+                tasks == null
+                        ? null
+                        : connection
+                                .findControl()
+                                .map(control -> new CounterValues(control.counters(), control.major())
+                                        .of(Counter.THREADS_STARTED))
+                                .orElse(null),
+                tasks == null ? List.of() : roster.describe(readings));
     }
 }

@@ -44,21 +44,24 @@ public final class StateLook {
 
     public static Postmortem at(Path file) throws IOException {
         try (StateFile state = StateFile.open(file)) {
-            Tracking tracking = withTrueStatus(state);
-            List<String> notes = new ArrayList<>(state.damage().stream().toList());
-            notes.addAll(tracking.lossNotes());
-            Optional<SavedMappings> mappings = state.mappings();
-            if (mappings.filter(StateLook::heapMappedAgain).isPresent()) {
-                notes.add(
-                        "This ZGC maps its heap three times, so RSS and the ledger count its pages up to three times.");
-            }
-            List<Tick> timeline = state.timeline();
-            return new Postmortem(
-                    new Symbols(Path::of).name(tracking),
-                    timeline,
-                    mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
-                    notes);
+            return of(state, withTrueStatus(state));
         }
+    }
+
+    /** As of the state's last reading, which gave {@code tracking}. */
+    static Postmortem of(StateFile state, Tracking tracking) {
+        List<String> notes = new ArrayList<>(state.damage().stream().toList());
+        notes.addAll(tracking.lossNotes());
+        Optional<SavedMappings> mappings = state.mappings();
+        if (mappings.filter(StateLook::heapMappedAgain).isPresent()) {
+            notes.add("This ZGC maps its heap three times, so RSS and the ledger count its pages up to three times.");
+        }
+        List<Tick> timeline = state.timeline();
+        return new Postmortem(
+                new Symbols(Path::of).name(tracking),
+                timeline,
+                mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
+                notes);
     }
 
     private static boolean heapMappedAgain(SavedMappings saved) {

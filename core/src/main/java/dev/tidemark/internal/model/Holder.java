@@ -58,7 +58,7 @@ public record Holder(
     public static List<Holder> of(Tracking tracking) {
         Map<Key, Holder> holders = new LinkedHashMap<>();
         for (Site site : tracking.sites()) {
-            if (site.mapped() && site.owner().equals(Owner.JVM)) {
+            if (!site.isNative()) {
                 continue;
             }
             Use use = Use.of(site);

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.model;
 
+import java.util.stream.Stream;
+
 /** The rows of the ledger. */
 public enum Kind {
     JAVA_HEAP("java-heap", "Java heap"),
@@ -27,6 +29,14 @@ public enum Kind {
     /** The name in JSON, which is a contract. */
     public String id() {
         return id;
+    }
+
+    public static String labelOf(String id) {
+        return Stream.of(values())
+                .filter(kind -> kind.id.equals(id))
+                .map(Kind::label)
+                .findFirst()
+                .orElse(id);
     }
 
     public String label() {

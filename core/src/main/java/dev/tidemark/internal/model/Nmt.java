@@ -18,6 +18,7 @@ public record Nmt(long reserved, long committed, long malloced, List<Category> c
      * times, so it is an upper bound. It is absent where HotSpot keeps no peak for one of those parts.
      *
      * @param malloced its malloc and arena bytes
+     * @param count live malloc blocks
      * @param countAtPeak live malloc blocks at the malloc peak
      */
     public record Category(
@@ -25,6 +26,7 @@ public record Nmt(long reserved, long committed, long malloced, List<Category> c
             long reserved,
             long committed,
             long malloced,
+            @Nullable Long count,
             @Nullable Long peakReserved,
             @Nullable Long peakCommitted,
             @Nullable Long countAtPeak) {}

@@ -23,6 +23,9 @@ public record Owner(
         long earlierFreed) {
     public static final String JVM = "libjvm.so";
 
+    /** The name of all together. */
+    public static final String TOTAL = "total";
+
     /** Has what the C and C++ runtimes did for a caller that could not be found. */
     public static final String RUNTIME = "libc and libstdc++";
 

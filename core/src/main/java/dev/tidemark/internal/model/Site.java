@@ -17,6 +17,16 @@ public record Site(
         frames = List.copyOf(frames);
     }
 
+    /** The JVM's own mappings are not: they are its heap, metaspace and code. */
+    public boolean isNative() {
+        return !(mapped && owner.equals(Owner.JVM));
+    }
+
+    /** The same place, with nothing but what it gained. */
+    public Site gaining(long bytes) {
+        return new Site(owner, mapped, bytes, 0, 0, 0, 0, frames);
+    }
+
     public Site withFrames(List<Frame> named) {
         return new Site(owner, mapped, live, blocks, atPeak, since, until, named);
     }

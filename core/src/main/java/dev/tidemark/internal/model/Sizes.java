@@ -8,6 +8,9 @@ public final class Sizes {
     public static final long MIB = 1024 * KIB;
     public static final long GIB = 1024 * MIB;
 
+    /** More than any address space, and little enough that a file's figures can be added up. */
+    public static final long IMPOSSIBLE = 1L << 53;
+
     private Sizes() {}
 
     /** With thousands separators: {@code 69,616}. */

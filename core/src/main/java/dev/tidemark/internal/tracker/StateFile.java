@@ -88,7 +88,13 @@ public final class StateFile implements Closeable {
     private boolean hasMagic() throws IOException {
         ByteBuffer magic = ByteBuffer.allocate(StateLayout.MAGIC.length());
         channel.read(magic, 0);
-        return new String(magic.array(), UTF_8).equals(StateLayout.MAGIC);
+        return reads(magic);
+    }
+
+    /** Whether a file that starts so is a state. */
+    public static boolean reads(ByteBuffer start) {
+        return start.capacity() >= StateLayout.MAGIC.length()
+                && start.duplicate().clear().limit(StateLayout.MAGIC.length()).equals(UTF_8.encode(StateLayout.MAGIC));
     }
 
     /** Keeps a tracker that {@code leaks} started running, until this is closed or this process ends. */
@@ -98,9 +104,10 @@ public final class StateFile implements Closeable {
 
     /** Gives the lease up, and waits a few ticks for the tracker to stop, as it will unless someone else has one. */
     public void release() throws IOException {
-        if (lease != null) {
-            lease.release();
+        if (lease == null) {
+            return;
         }
+        lease.release();
         Deadline deadline = Deadline.after(Duration.ofMillis(400));
         for (Tracking.Run run = read().run();
                 run.leased() && run.status() == Tracking.Status.RUNNING && !deadline.passed();

@@ -115,7 +115,7 @@ final class StateParser {
     private Owner total(List<Owner> owners) {
         return withPeak(
                 OWNERS.at(0),
-                "total",
+                Owner.TOTAL,
                 owners.stream().mapToLong(Owner::live).sum(),
                 owners.stream().mapToLong(Owner::liveBlocks).sum(),
                 owners.stream().mapToLong(Owner::mapped).sum(),

@@ -56,7 +56,7 @@ class NmtTextTest {
     void aPeakIsGivenOnlyWhereEveryPartHasOne() throws IOException {
         long compiler = 39_408 + 7_168_232;
         assertThat(category("jdk25-summary-bytes", "Compiler"))
-                .isEqualTo(new Nmt.Category("Compiler", 224_920, 224_920, 224_920, compiler, compiler, 76L));
+                .isEqualTo(new Nmt.Category("Compiler", 224_920, 224_920, 224_920, 72L, compiler, compiler, 76L));
         assertThat(category("jdk25-summary-bytes", "Shared class space").peakCommitted())
                 .isEqualTo(96 + 14_454_784);
         assertThat(category("jdk25-summary-bytes", "Code").peakReserved()).isNull();

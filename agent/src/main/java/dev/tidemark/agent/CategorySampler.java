@@ -1,0 +1,106 @@
+package dev.tidemark.agent;
+
+import dev.tidemark.internal.history.Peaks;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Connection;
+import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.look.Permits;
+import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Breakdown;
+import dev.tidemark.internal.model.Category;
+import dev.tidemark.internal.model.Deadline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The events of NMT and of the named categories. Those of one period share a reading of NMT. */
+final class CategorySampler {
+    private static final Duration FRESH = Duration.ofMillis(50);
+    private static final boolean JDK_HAS_USAGE = Runtime.version().feature() >= 20;
+
+    private final Peaks peaks = new Peaks();
+    private final Guard reader = Guard.of("NMT events", this::readNmt);
+    private @Nullable Connection connection;
+    private @Nullable Breakdown nmt;
+    private Deadline stale = Deadline.after(Duration.ZERO);
+
+    private void readNmt() {
+        nmt = null;
+        if (connection == null) {
+            connection = new Connection(
+                    Proc.self(), new Permits(new Options(false, true, Duration.ZERO, null), false, false, false));
+        }
+        nmt = connection.nmt().map(peaks::add).orElse(null);
+    }
+
+    private synchronized List<Breakdown> breakdowns(boolean withNmt) {
+        if (withNmt && stale.passed()) {
+            reader.run();
+            stale = Deadline.after(FRESH);
+        }
+        return Stream.concat(Stream.ofNullable(withNmt ? nmt : null), MemoryCategory.breakdown().stream())
+                .toList();
+    }
+
+    private static boolean named(Breakdown breakdown) {
+        return breakdown.source() == Breakdown.Source.NAMED;
+    }
+
+    void usage() {
+        for (Breakdown breakdown : breakdowns(!JDK_HAS_USAGE)) {
+            for (Category category : breakdown.categories()) {
+                Events.Usage event = new Events.Usage();
+                event.type = category.type();
+                event.reserved = Events.orAbsent(category.reserved());
+                event.committed = category.committed();
+                event.count = Events.orAbsent(category.count());
+                event.named = named(breakdown);
+                event.commit();
+            }
+        }
+    }
+
+    void total() {
+        for (Breakdown breakdown : breakdowns(!JDK_HAS_USAGE)) {
+            Category total = Objects.requireNonNull(breakdown.total());
+            Events.Total event = new Events.Total();
+            event.reserved = Events.orAbsent(total.reserved());
+            event.committed = total.committed();
+            event.count = Events.orAbsent(total.count());
+            event.named = named(breakdown);
+            event.commit();
+        }
+    }
+
+    void peaks() {
+        for (Breakdown breakdown : breakdowns(true)) {
+            for (Category category : breakdown.categories()) {
+                Category.Peak peak = Objects.requireNonNull(category.peak());
+                Events.Peak event = new Events.Peak();
+                event.type = category.type();
+                event.peakReserved = Events.orAbsent(peak.reserved());
+                event.peakCommitted = peak.committed();
+                event.countAtPeak = Events.orAbsent(peak.count());
+                event.estimated = peak.basis() == Basis.ESTIMATED;
+                event.named = named(breakdown);
+                event.commit();
+            }
+        }
+    }
+
+    void totalPeak() {
+        for (Breakdown breakdown : breakdowns(true)) {
+            Category.Peak peak = Objects.requireNonNull(
+                    Objects.requireNonNull(breakdown.total()).peak());
+            Events.TotalPeak event = new Events.TotalPeak();
+            event.peakReserved = Events.orAbsent(peak.reserved());
+            event.peakCommitted = peak.committed();
+            event.countAtPeak = Events.orAbsent(peak.count());
+            event.estimated = peak.basis() == Basis.ESTIMATED;
+            event.named = named(breakdown);
+            event.commit();
+        }
+    }
+}

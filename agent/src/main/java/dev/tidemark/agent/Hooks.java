@@ -1,0 +1,30 @@
+package dev.tidemark.agent;
+
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.FlightRecorderListener;
+
+/** Has JFR call us at each event's period. */
+final class Hooks {
+    private Hooks() {}
+
+    /** Starting JFR costs time and memory, so that is left to whoever wants a recording. */
+    static void install() {
+        FlightRecorder.addListener(new FlightRecorderListener() {
+            @Override
+            public void recorderInitialized(FlightRecorder recorder) {
+                Guard.of("events", Hooks::addEvents).run();
+            }
+        });
+    }
+
+    private static void addEvents() {
+        CategorySampler categories = new CategorySampler();
+        FlightRecorder.addPeriodicEvent(Events.Usage.class, categories::usage);
+        FlightRecorder.addPeriodicEvent(Events.Total.class, categories::total);
+        FlightRecorder.addPeriodicEvent(Events.Peak.class, categories::peaks);
+        FlightRecorder.addPeriodicEvent(Events.TotalPeak.class, categories::totalPeak);
+        LookSampler looks = new LookSampler();
+        FlightRecorder.addPeriodicEvent(Events.LedgerRow.class, looks::request);
+        FlightRecorder.addPeriodicEvent(Events.Owner.class, looks::request);
+    }
+}

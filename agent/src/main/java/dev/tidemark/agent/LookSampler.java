@@ -1,0 +1,80 @@
+package dev.tidemark.agent;
+
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.MemoryLook;
+import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Memory;
+import dev.tidemark.internal.model.Owner;
+import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Tracking;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The events of the ledger and the owners. A look is too slow for JFR's own thread, and is left out when it would cost too much. */
+final class LookSampler {
+    private static final int REST = 100;
+
+    /** The first look also loads our classes. */
+    private static final int FIRST_REST = 5;
+
+    private static final Options OPTIONS = new Options(true, true, Duration.ofMillis(500), null);
+
+    /** What a look may take of the program's heap, most of it for a copy of the tracker's state. */
+    private static final long ROOM = 24L << 20;
+
+    private final AtomicBoolean busy = new AtomicBoolean();
+    private final Guard look = Guard.of("ledger events", this::look);
+    private volatile Deadline rested = Deadline.after(Duration.ZERO);
+    private volatile int rest = FIRST_REST;
+
+    void request() {
+        Runtime runtime = Runtime.getRuntime();
+        if (rested.passed()
+                && runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory() >= ROOM
+                && !busy.getAndSet(true)) {
+            Thread thread = new Thread(look, "tidemark-ledger");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    /** If it fails, it stays busy. */
+    private void look() {
+        long start = System.nanoTime();
+        Memory memory = MemoryLook.at(Proc.self(), OPTIONS);
+        memory.ledger().rows().forEach(LookSampler::commit);
+        Tracking tracking = memory.tracking();
+        if (tracking != null) {
+            commit(tracking.total());
+            tracking.owners().forEach(LookSampler::commit);
+        }
+        rested = Deadline.after(Duration.ofNanos(rest * (System.nanoTime() - start)));
+        rest = REST;
+        busy.set(false);
+    }
+
+    private static void commit(Row row) {
+        Events.LedgerRow event = new Events.LedgerRow();
+        event.kind = row.kind().id();
+        event.resident = row.resident();
+        event.committed = Events.orAbsent(row.committed());
+        event.reserved = Events.orAbsent(row.reserved());
+        event.estimated = row.basis() == Basis.ESTIMATED;
+        event.commit();
+    }
+
+    private static void commit(Owner owner) {
+        Events.Owner event = new Events.Owner();
+        event.name = owner.name();
+        event.live = owner.live();
+        event.liveBlocks = owner.liveBlocks();
+        event.mapped = owner.mapped();
+        event.peak = owner.peak();
+        event.blocksAtPeak = owner.blocksAtPeak();
+        event.peakTime = owner.peakTime().toMillis();
+        event.atTotalPeak = owner.atTotalPeak();
+        event.commit();
+    }
+}

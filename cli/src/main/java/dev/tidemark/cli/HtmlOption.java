@@ -1,0 +1,39 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.cli.output.Exports;
+import dev.tidemark.cli.output.SavedFiles;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+
+/** The option that also writes the answer as a page. */
+final class HtmlOption {
+    @Option(
+            names = "--html",
+            paramLabel = "FILE",
+            description = "Also write the answer as one page, which works offline.")
+    @Nullable
+    Path file;
+
+    /** Before any work, so that a mistake costs nothing. {@code others} are the command's other files. */
+    void check(CommandSpec spec, @Nullable Path... others) {
+        SavedFiles.checkWritable(
+                Stream.ofNullable(file).toList(),
+                Stream.of(others).filter(Objects::nonNull).toList(),
+                Main.forced(spec));
+    }
+
+    void write(CommandSpec spec, Supplier<History> history, List<Finding> findings) {
+        if (file != null) {
+            SavedFiles.write(file, Exports.html(history.get(), findings), Main.forced(spec));
+            MemoryCommand.note(spec, "Wrote " + file + ".");
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.cli.output.Headline;
+import dev.tidemark.cli.output.HistoryJson;
+import dev.tidemark.cli.output.SavedFiles;
+import dev.tidemark.cli.output.Style;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Jvms;
+import dev.tidemark.internal.look.Permits;
+import dev.tidemark.internal.look.Recorder;
+import dev.tidemark.internal.look.States;
+import dev.tidemark.internal.model.Ending;
+import dev.tidemark.internal.model.Sizes;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code tidemark record}. */
+@Command(
+        name = "record",
+        description =
+                "Record a running process's memory and CPU as a JFR file, until it ends, --for is over, or Ctrl-C.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  tidemark record 1379 -o app.jfr --for 10m",
+            "  tidemark record 1379 -o app.jfr --track          with owners and stacks",
+            "  tidemark record 1379 -o app.jfr --max-size 100m  for weeks",
+            "  tidemark report app.jfr --html app.html          at any time, even meanwhile"
+        })
+final class RecordCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
+    String target = "";
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            required = true,
+            description = "The recording.")
+    Path file = Path.of("");
+
+    @Option(
+            names = "--for",
+            paramLabel = "TIME",
+            converter = Converters.Span.class,
+            description = "How long to record.")
+    @Nullable
+    Duration duration;
+
+    @Option(names = "--track", description = "Load the tracker for that time, and record its owners and stacks.")
+    boolean track;
+
+    @Mixin
+    Recordings recordings = new Recordings();
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    boolean json;
+
+    @Option(names = "--no-attach", description = "Do not attach to the JVM, which leaves out NMT.")
+    boolean noAttach;
+
+    @Option(names = "--no-read-memory", description = "Do not read the process's memory.")
+    boolean noReadMemory;
+
+    @Option(names = "--jmx", description = "If its memory is closed, start its JMX agent for allocation by thread.")
+    boolean jmx;
+
+    @Override
+    public Integer call() {
+        if (duration != null && duration.isZero()) {
+            throw new ParameterException(spec.commandLine(), "--for has to be above 0");
+        } else if (track && noAttach) {
+            throw new ParameterException(spec.commandLine(), "--track has to attach, so it cannot go with --no-attach");
+        }
+        SavedFiles.checkWritable(file, Main.forced(spec));
+        Proc process = Jvms.resolve(target);
+        Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Main.forced(spec));
+        List<String> notes = Collections.synchronizedList(new ArrayList<>());
+        try (Interruption interruption = new Interruption()) {
+            Recorder.Plan plan = new Recorder.Plan(
+                    file,
+                    recordings.maxSize,
+                    duration,
+                    permits,
+                    track ? States.leased(process, Environment::tracker) : States.ifThere(process),
+                    interruption.signal(),
+                    Optional::empty);
+            if (Style.detect().columns() > 0) {
+                MemoryCommand.note(
+                        spec,
+                        "Recording pid " + process.pid() + (duration == null ? "" : " for " + Sizes.span(duration))
+                                + ". Ctrl-C ends it.");
+            }
+            Ending ending = Recordings.record(spec, process, plan, note -> {
+                notes.add(note);
+                MemoryCommand.note(spec, note);
+            });
+            long bytes = file.toFile().length();
+            PrintWriter out = spec.commandLine().getOut();
+            out.print(
+                    json
+                            ? HistoryJson.recorded(process.pid(), file, bytes, ending, notes)
+                            : Style.plain("Recorded " + Sizes.of(bytes) + ". " + Headline.ending(ending)) + "\n"
+                                    + Style.plain("To read it: tidemark report " + Style.shellWord(file.toString()))
+                                    + "\n");
+            out.flush();
+            return interruption.finish(0);
+        }
+    }
+}

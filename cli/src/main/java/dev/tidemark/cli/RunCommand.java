@@ -1,0 +1,172 @@
+package dev.tidemark.cli;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.cli.output.HistoryJson;
+import dev.tidemark.cli.output.HistoryText;
+import dev.tidemark.cli.output.SavedFiles;
+import dev.tidemark.cli.output.Style;
+import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Permits;
+import dev.tidemark.internal.look.Recorder;
+import dev.tidemark.internal.look.States;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Problem;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code tidemark run}. */
+@Command(
+        name = "run",
+        description = {
+            "Start a Java program under the tracker and NMT. When it ends, by SIGKILL too, say how, and who held what at the peak.",
+            "The report goes to standard error. The program has our streams and signals, and its exit status is ours."
+        },
+        sortOptions = false,
+        customSynopsis = "tidemark run [OPTIONS] -- java ARGUMENT...",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  tidemark run -- java -jar app.jar",
+            "  tidemark run -o app.jfr --html app.html -- java -Xmx1g -jar app.jar"
+        })
+final class RunCommand implements Callable<Integer> {
+    /** Of a recording that is only kept for the report at the end. */
+    private static final long PASSING_SIZE = 16 * MIB;
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Parameters(paramLabel = "java ARGUMENT", arity = "1..*", hidden = true)
+    List<String> command = new ArrayList<>();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Keep the recording.")
+    @Nullable
+    Path output;
+
+    @Mixin
+    Recordings recordings = new Recordings();
+
+    @Option(
+            names = "--state",
+            paramLabel = "FILE",
+            description = "Keep the tracker's state, which is whole even if Tidemark is killed too.")
+    @Nullable
+    Path keptState;
+
+    @Mixin
+    HtmlOption html = new HtmlOption();
+
+    @Option(names = "--json", description = "Report as one JSON object.")
+    boolean json;
+
+    @Option(names = "--all", description = "List every row, category, owner and thread, and whole stacks.")
+    boolean all;
+
+    @Mixin
+    FailOn failOn = new FailOn();
+
+    @Override
+    public Integer call() throws IOException {
+        if (!command.get(0).matches("(?s)(.*/)?java")) {
+            throw new Problem(
+                    "run starts java itself, and '" + command.get(0) + "' is something else",
+                    "give the java command after --, or add the option from 'tidemark jvm-options' to the script and use 'tidemark record'");
+        }
+        SavedFiles.checkWritable(
+                Stream.of(output, html.file).filter(Objects::nonNull).toList(),
+                Stream.ofNullable(keptState).toList(),
+                Main.forced(spec));
+        Permits permits = new Permits(Recordings.options(true, true), false, false, false);
+        try (Scratch scratch = new Scratch()) {
+            Path state =
+                    Objects.requireNonNullElse(keptState, scratch.file("state")).toAbsolutePath();
+            Path file = Objects.requireNonNullElse(output, scratch.file("run.jfr"));
+            List<String> line = new ArrayList<>(command);
+            // They go first, so that the program's own options win.
+            line.addAll(1, List.of(JvmOptionsCommand.option(state), "-XX:NativeMemoryTracking=summary"));
+            Process program = Program.start(line);
+            Path stateFile = Path.of(state.toString().replace("%p", String.valueOf(program.pid())));
+            boolean recorded = record(program, file, stateFile, permits);
+            int status = program.onExit().join().exitValue();
+            try {
+                int verdict = report(recorded ? file : stateFile, recorded);
+                return status == 0 ? verdict : status;
+            } catch (Problem problem) {
+                MemoryCommand.note(spec, problem.getMessage() + ".");
+                return status == 0 ? Main.FAILED : status;
+            }
+        }
+    }
+
+    /** Whatever becomes of the recording, the program runs on. */
+    private boolean record(Process program, Path file, Path state, Permits permits) {
+        CountDownLatch ended = new CountDownLatch(1);
+        CompletableFuture<Optional<Integer>> status = program.onExit().thenApply(done -> {
+            ended.countDown();
+            return Optional.of(done.exitValue());
+        });
+        Proc process = Proc.find(program.pid()).orElse(null);
+        try {
+            if (process != null) {
+                Long maxSize =
+                        recordings.maxSize == null && output == null ? Long.valueOf(PASSING_SIZE) : recordings.maxSize;
+                Recordings.record(
+                        spec,
+                        process,
+                        new Recorder.Plan(
+                                file, maxSize, null, permits, States.at(state, program.pid()), ended, status::join),
+                        note -> {});
+            }
+            return process != null;
+        } catch (RuntimeException failure) {
+            MemoryCommand.note(
+                    spec,
+                    (failure instanceof Problem
+                                    ? failure.getMessage()
+                                    : "The recording failed, by a bug in Tidemark: " + failure)
+                            + ". The program runs on.");
+            return false;
+        }
+    }
+
+    private int report(Path file, boolean recorded) {
+        if (!recorded && !Files.exists(file)) {
+            throw new Problem("the program ended before anything could be recorded", "see its own output");
+        }
+        History history = ReportCommand.history(List.of(file));
+        List<Finding> findings = HistoryFindings.of(history);
+        PrintWriter err = spec.commandLine().getErr();
+        err.print(
+                json
+                        ? HistoryJson.report(history, findings)
+                        : "\n" + HistoryText.render(history, findings, Style.ofErrors(), all));
+        err.flush();
+        if (!json) {
+            history.notes().forEach(note -> MemoryCommand.note(spec, note));
+        }
+        html.write(spec, () -> history, findings);
+        return failOn.status(findings);
+    }
+}

@@ -1,0 +1,35 @@
+package dev.tidemark.cli.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** A history as the content of a file for another viewer. */
+public final class Exports {
+    private Exports() {}
+
+    public static ByteBuffer html(History history, List<Finding> findings) {
+        StringOutput out = new StringOutput(1 << 17);
+        TemplateEngine.createPrecompiled(
+                        null,
+                        ContentType.Html,
+                        Exports.class.getClassLoader(),
+                        Exports.class.getPackageName() + ".templates")
+                .render("report.jte", Page.of(history, findings), out);
+        return UTF_8.encode(out.toString());
+    }
+
+    public static ByteBuffer pprof(History history) {
+        return ByteBuffer.wrap(Pprof.of(Profile.of(history), history.about().end()));
+    }
+
+    public static ByteBuffer collapsed(History history) {
+        return UTF_8.encode(Profile.of(history).collapsed());
+    }
+}

@@ -1,0 +1,137 @@
+package dev.tidemark.internal.findings;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.model.Course;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Topic;
+import dev.tidemark.internal.model.Verdict;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** What grows over a history. One leak shows in several courses, and is told once, by the most telling. */
+final class CourseLeaks {
+    private static final long LEAST = 32 * MIB;
+    private static final long LEAST_WARMING = 128 * MIB;
+    private static final int LEAST_POINTS = 6;
+
+    private CourseLeaks() {}
+
+    static void addTo(List<Finding> findings, History history) {
+        // The tracker's own findings rest on a finer timeline than the owners' here.
+        boolean tracked = !history.stacks().sites().isEmpty() && history.tracking() != null;
+        Topic topic = null;
+        long explained = 0;
+        for (Figure figure : Figure.all(history)) {
+            if (figure.topic() != topic) {
+                topic = figure.topic();
+                explained = findings.stream()
+                        .filter(finding -> finding.verdict() == Verdict.LEAK)
+                        .mapToLong(Finding::bytes)
+                        .sum();
+            }
+            long growth = figure.curve().growth();
+            if (!Figure.bounded(figure.name())
+                    && !(tracked && topic == Topic.OWNERS)
+                    && growth > 2 * explained
+                    && grows(figure, history)
+                    && !awaitsCollection(findings, growth)) {
+                findings.add(leak(figure, growth, history, findings));
+            }
+        }
+        if (history.course(Topic.LEDGER).isEmpty()
+                && findings.stream().noneMatch(finding -> finding.verdict() == Verdict.LEAK)) {
+            outsideJvm(history).ifPresent(findings::add);
+        }
+    }
+
+    private static boolean awaitsCollection(List<Finding> findings, long growth) {
+        return findings.stream()
+                .anyMatch(finding -> finding.verdict() == Verdict.AWAITING_GC && finding.bytes() >= growth / 2);
+    }
+
+    /** A recording has few ledgers, so RSS has to show that a row's growth was steady. */
+    private static boolean grows(Figure figure, History history) {
+        long least = figure.warming() ? LEAST_WARMING : LEAST;
+        Curve curve = figure.curve();
+        Course rss = history.course(Topic.RSS);
+        if (figure.name().equals(Kind.UNATTRIBUTED.id())
+                && figure.course().points().stream().anyMatch(point -> point.of(Kind.JAVA_HEAP.id()) == 0)) {
+            return false;
+        } else if (figure.course().points().size() >= LEAST_POINTS) {
+            return curve.shape(least) == Curve.Shape.STEADY;
+        } else if (rss.points().size() >= LEAST_POINTS) {
+            Curve whole = new Figure(Topic.RSS, Topic.RSS.id(), rss).curve();
+            return curve.growth() >= Math.max(least, whole.growth() / 2) && whole.shape(least) == Curve.Shape.STEADY;
+        }
+        return history.ofMoments() && curve.growth() >= least + LEAST / 2;
+    }
+
+    /** A suspect of the last look that is large enough to be what grew is taken into it. */
+    private static Finding leak(Figure figure, long growth, History history, List<Finding> findings) {
+        Duration span = Duration.ofMillis(figure.curve().millis());
+        int points = figure.course().points().size();
+        String summary = figure.title() + " grew by " + Sizes.of(growth)
+                + (history.timed()
+                        ? " in " + Sizes.span(span) + " (" + Sizes.rate(growth, span) + ")"
+                        : " over " + points + " readings")
+                + ", to " + Sizes.of(figure.course().last().of(figure.name())) + ".";
+        List<String> evidence = new ArrayList<>();
+        if (points < LEAST_POINTS && history.ofMoments()) {
+            evidence.add("So few readings cannot tell a leak from a process that is still warming up; six can.");
+        }
+        Optional<Finding> suspect = findings.stream()
+                .filter(finding -> finding.verdict() == Verdict.SUSPECT
+                        && finding.bytes() >= growth / 2
+                        && figure.topic() == Topic.LEDGER)
+                .min(Comparator.comparingLong(finding ->
+                        Math.abs(finding.bytes() - figure.course().last().of(figure.name()))));
+        suspect.ifPresent(findings::remove);
+        suspect.ifPresent(found -> evidence.add("At the last look: " + found.summary()));
+        return new Finding(
+                Verdict.LEAK,
+                suspect.map(Finding::subject).orElse(figure.name()),
+                growth,
+                summary,
+                evidence,
+                suspect.map(Finding::advice).orElse(List.of(Figure.remedy(figure.name()))),
+                suspect.map(Finding::frames).orElse(List.of()));
+    }
+
+    /** What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. */
+    private static Optional<Finding> outsideJvm(History history) {
+        boolean nmt = !history.course(Topic.NMT).isEmpty();
+        Course jvm = history.course(nmt ? Topic.NMT : Topic.HEAP);
+        Course rss = history.course(Topic.RSS);
+        if (jvm.isEmpty() || rss.isEmpty()) {
+            return Optional.empty();
+        }
+        Curve beyond = Curve.of(rss.points(), Course.Point::millis, point -> {
+            Course.Point then = jvm.nearest(point.millis());
+            return point.total() - (nmt ? then.total() : then.of(Topic.COMMITTED));
+        });
+        Course.Point last = jvm.last();
+        long bytes = Math.min(
+                beyond.growth(),
+                rss.last().total() - (nmt ? last.total() : last.of(Topic.COMMITTED) + 2 * LEAST_WARMING));
+        if (bytes < LEAST || beyond.shape(LEAST) != Curve.Shape.STEADY) {
+            return Optional.empty();
+        }
+        String where = nmt ? "all that NMT counts" : "the heap";
+        return Optional.of(new Finding(
+                Verdict.LEAK,
+                "native memory outside " + (nmt ? "NMT" : "the heap"),
+                bytes,
+                "RSS grew steadily, by at least " + Sizes.of(bytes) + " beyond " + where + ", in "
+                        + Sizes.span(Duration.ofMillis(beyond.millis())) + ".",
+                List.of("That is " + (nmt ? "" : "the JVM's own, ")
+                        + "a library's, or freed memory that malloc keeps."),
+                List.of("Who: 'tidemark memory PID' on the running process tells these apart")));
+    }
+}

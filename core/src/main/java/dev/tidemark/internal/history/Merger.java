@@ -1,0 +1,157 @@
+package dev.tidemark.internal.history;
+
+import dev.tidemark.internal.model.Breakdown;
+import dev.tidemark.internal.model.CpuUse;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Topic;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one history of several. Those of one moment become a course, or fill in what a recording lacks. */
+public final class Merger {
+    private final History.Draft draft = new History.Draft();
+
+    private Merger() {}
+
+    /** The order given counts unless each part has a time. */
+    public static History merge(List<History> parts) {
+        if (parts.size() == 1) {
+            return parts.get(0);
+        }
+        List<History> recordings =
+                inOrder(parts.stream().filter(part -> !part.courses().isEmpty()).toList());
+        List<History> moments =
+                inOrder(parts.stream().filter(part -> part.courses().isEmpty()).toList());
+        Merger merger = new Merger();
+        moments.forEach(merger::take);
+        recordings.forEach(merger::take);
+        if (recordings.isEmpty()) {
+            merger.lineUp(moments);
+        } else {
+            merger.join(recordings);
+        }
+        List<Long> pids = parts.stream()
+                .map(part -> part.about().pid())
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        if (pids.size() > 1) {
+            merger.draft.pid = null;
+            merger.draft.notes.add(History.SEVERAL_PROCESSES);
+        }
+        return merger.draft.build();
+    }
+
+    private static List<History> inOrder(List<History> parts) {
+        return parts.stream().allMatch(History::timed)
+                ? parts.stream().sorted(Comparator.comparingLong(Merger::start)).toList()
+                : parts;
+    }
+
+    private static long start(History part) {
+        return Objects.requireNonNull(part.about().start());
+    }
+
+    private static <T> @Nullable T later(@Nullable T earlier, @Nullable T later) {
+        return later == null ? earlier : later;
+    }
+
+    /** What a later part says replaces what an earlier one did. */
+    private void take(History part) {
+        History.About about = part.about();
+        draft.formats.addAll(part.formats());
+        draft.name = later(draft.name, about.name());
+        draft.pid = later(draft.pid, about.pid());
+        draft.jvm = later(draft.jvm, about.jvm());
+        draft.ending = later(draft.ending, about.ending());
+        draft.event = later(draft.event, about.event());
+        draft.rss = later(draft.rss, part.levels().rss());
+        draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss())
+                .filter(Objects::nonNull)
+                .max(Long::compare)
+                .orElse(null);
+        draft.limit = later(draft.limit, part.levels().limit());
+        draft.ledger = later(draft.ledger, part.ledger());
+        part.breakdowns().values().forEach(draft::add);
+        draft.tracking = later(draft.tracking, part.tracking());
+        draft.stacks = part.stacks().sites().isEmpty() ? draft.stacks : part.stacks();
+        draft.cpu = part.cpu().equals(CpuUse.NONE) ? draft.cpu : part.cpu();
+        for (Finding finding : part.findings()) {
+            draft.findings.removeIf(old -> old.subject().equals(finding.subject())
+                    && old.verdict() == finding.verdict()
+                    && !part.findings().contains(old));
+            if (!draft.findings.contains(finding)) {
+                draft.findings.add(finding);
+            }
+        }
+        draft.notes.addAll(part.notes());
+    }
+
+    private void join(List<History> recordings) {
+        draft.start = start(recordings.get(0));
+        draft.end = recordings.stream()
+                .map(part -> part.about().end())
+                .filter(Objects::nonNull)
+                .max(Long::compare)
+                .orElse(null);
+        recordings.forEach(part -> part.courses().forEach((topic, course) -> {
+            if (topic != Topic.CPU || part.cpu().inCores() == draft.cpu.inCores()) {
+                course.points().forEach(point -> draft.add(topic, point.millis(), point.values()));
+            }
+        }));
+        draft.ledger = later(
+                draft.ledger,
+                recordings.stream()
+                        .map(History::ledger)
+                        .filter(Objects::nonNull)
+                        .max(Comparator.comparingLong(History.LedgerAt::rss))
+                        .orElse(null));
+        if (recordings.stream().filter(part -> !part.cpu().threads().isEmpty()).count() > 1) {
+            draft.notes.add("CPU and allocation by thread are from the last recording alone.");
+        }
+    }
+
+    private void lineUp(List<History> moments) {
+        boolean timed = moments.stream().allMatch(History::timed)
+                && moments.stream().map(Merger::start).distinct().count() == moments.size();
+        draft.start = timed ? start(moments.get(0)) : null;
+        draft.end = timed ? start(moments.get(moments.size() - 1)) : null;
+        lineUp(
+                moments,
+                timed,
+                Topic.RSS,
+                part -> Optional.ofNullable(part.levels().rss()).map(rss -> Map.of(Topic.RSS.id(), rss)));
+        lineUp(
+                moments,
+                timed,
+                Topic.LEDGER,
+                part -> Optional.ofNullable(part.ledger()).map(at -> at.ledger().byKind()));
+        if (moments.stream()
+                        .flatMap(part -> part.nmt().stream())
+                        .map(Breakdown::source)
+                        .distinct()
+                        .count()
+                == 1) {
+            lineUp(moments, timed, Topic.NMT, part -> part.nmt().map(Breakdown::committed));
+        }
+    }
+
+    private void lineUp(
+            List<History> moments, boolean timed, Topic topic, Function<History, Optional<Map<String, Long>>> values) {
+        List<History> having =
+                moments.stream().filter(part -> values.apply(part).isPresent()).toList();
+        for (int i = 0; having.size() > 1 && i < having.size(); i++) {
+            draft.add(
+                    topic,
+                    timed ? start(having.get(i)) : 1000L * i,
+                    values.apply(having.get(i)).orElseThrow());
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package dev.tidemark.internal.imports;
+
+import static dev.tidemark.internal.model.Sizes.GIB;
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.linux.Smaps;
+import dev.tidemark.internal.model.AddressSpace;
+import dev.tidemark.internal.model.Category;
+import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Region;
+import dev.tidemark.internal.model.Sizes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A process's mappings, from any of the tools that list them.
+ *
+ * @param resident whether it has their resident sizes
+ * @param known the ranges that the JVM has named in it
+ * @param total the tool's own sizes
+ * @param rss the tool's own total
+ */
+public record MemoryMap(
+        String format,
+        @Nullable Long pid,
+        AddressSpace space,
+        boolean resident,
+        List<Region> known,
+        @Nullable Category total,
+        @Nullable Long rss) {
+    private static final long ARENA = 64 * MIB;
+    private static final long LOW_ADDRESSES = 64 * GIB;
+
+    public MemoryMap {
+        known = List.copyOf(known);
+    }
+
+    public static List<MemoryMap> all(String text) {
+        return Stream.of(
+                        SmapsText.all(text).stream(), PmapText.parse(text).stream(), SystemMapText.parse(text).stream())
+                .flatMap(maps -> maps)
+                .toList();
+    }
+
+    static int flags(String permissions) {
+        return (permissions.contains("r") ? Mapping.READ : 0)
+                | (permissions.contains("w") ? Mapping.WRITE : 0)
+                | (permissions.contains("x") ? Mapping.EXECUTE : 0)
+                | (permissions.contains("s") ? Mapping.SHARED : 0);
+    }
+
+    static Mapping mapping(long start, long end, int flags, String name, long rss) {
+        String path = name.replace(" (deleted)", "");
+        return new Mapping(
+                start,
+                end,
+                flags | (path.equals(name) ? 0 : Mapping.DELETED),
+                0,
+                0,
+                path,
+                Math.min(rss, end - start),
+                Math.min(rss, end - start));
+    }
+
+    /** For a list without the kernel's flags, by which glibc's heaps are known: what lies like such a heap gets its flag. */
+    static AddressSpace withoutFlags(List<Mapping> listed) {
+        if (listed.size() > Smaps.MAX_MAPPINGS) {
+            throw new Problem(
+                    "a file lists over " + Sizes.count(Smaps.MAX_MAPPINGS) + " mappings",
+                    "give the map of one process");
+        }
+        List<Mapping> sorted = new ArrayList<>();
+        for (Mapping mapping :
+                listed.stream().sorted(Comparator.comparingLong(Mapping::start)).toList()) {
+            if (mapping.start()
+                            >= (sorted.isEmpty()
+                                    ? 0
+                                    : sorted.get(sorted.size() - 1).end())
+                    && mapping.size() > 0
+                    && mapping.size() < Sizes.IMPOSSIBLE) {
+                sorted.add(mapping);
+            }
+        }
+        AddressSpace plain = new AddressSpace(sorted);
+        return new AddressSpace(sorted.stream()
+                .map(mapping -> {
+                    long boundary = Sizes.alignUp(mapping.end(), ARENA);
+                    boolean heap = mapping.data()
+                            && mapping.start() % ARENA == 0
+                            && mapping.start() >= LOW_ADDRESSES
+                            && (boundary == mapping.end()
+                                    || plain.covered(mapping.end(), boundary, Mapping::inaccessible));
+                    return heap || (mapping.anonymous() && mapping.inaccessible() && mapping.size() >= MIB / 2)
+                            ? new Mapping(
+                                    mapping.start(),
+                                    mapping.end(),
+                                    mapping.flags() | Mapping.NO_RESERVE,
+                                    0,
+                                    0,
+                                    mapping.path(),
+                                    mapping.rss(),
+                                    mapping.pss())
+                            : mapping;
+                })
+                .toList());
+    }
+}

@@ -1,0 +1,131 @@
+package dev.tidemark.internal.imports;
+
+import static dev.tidemark.internal.model.Sizes.GIB;
+import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.hotspot.NmtText;
+import dev.tidemark.internal.model.Breakdown;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Nmt;
+import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Region;
+import dev.tidemark.internal.model.Sizes;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One answer of {@code VM.native_memory}: a summary, with detail or without, or a diff of either.
+ *
+ * @param baseline the figures that a diff starts from
+ * @param regions the ranges of a detailed report
+ */
+public record NmtReport(
+        @Nullable Long pid,
+        Nmt nmt,
+        @Nullable Nmt baseline,
+        List<Region> regions,
+        History.Stacks stacks,
+        boolean whole) {
+    private static final String START = "Total: reserved=";
+    private static final int MAX_REPORTS = 10_000;
+    private static final int MAX_PREFIX = 200;
+    private static final Pattern PID = Pattern.compile(" *(\\d{1,7}): *");
+    private static final Pattern CHANGE =
+            Pattern.compile("(?<=[=#])(\\d{1,18}(?:[KMG]?B)?) ([+-])(\\d{1,18}(?:[KMG]?B)?)");
+
+    public NmtReport {
+        regions = List.copyOf(regions);
+    }
+
+    /** A file may hold many, as one that a loop has appended to does. A log's prefix on each line is dropped. */
+    public static List<NmtReport> all(String text) {
+        List<NmtReport> reports = new ArrayList<>();
+        List<String> lines = new ArrayList<>();
+        Long pid = null;
+        Long nextPid = null;
+        int prefix = 0;
+        for (Iterator<String> each = text.contains(START) ? text.lines().iterator() : Collections.emptyIterator();
+                each.hasNext(); ) {
+            String line = each.next();
+            int start = line.indexOf(START);
+            Matcher number = PID.matcher(line);
+            if (number.matches()) {
+                nextPid = Long.valueOf(number.group(1));
+            } else if (start >= 0 && start <= MAX_PREFIX) {
+                parse(pid, lines).ifPresent(reports::add);
+                lines = new ArrayList<>(List.of(line.substring(start)));
+                pid = nextPid;
+                prefix = line.substring(0, start).isBlank() ? 0 : start;
+            } else if (!lines.isEmpty()) {
+                lines.add(line.substring(Math.min(prefix, line.length())));
+            }
+            if (reports.size() > MAX_REPORTS) {
+                throw new Problem("a file has over " + Sizes.count(MAX_REPORTS) + " NMT reports", "give a part of it");
+            }
+        }
+        parse(pid, lines).ifPresent(reports::add);
+        return reports;
+    }
+
+    private static Optional<NmtReport> parse(@Nullable Long pid, List<String> lines) {
+        List<String> summary =
+                lines.stream().takeWhile(line -> !NmtDetail.starts(line)).toList();
+        boolean diff = summary.stream().anyMatch(line -> CHANGE.matcher(line).find());
+        Nmt baseline = diff
+                ? NmtText.parse(summary.stream().map(NmtReport::before).toList())
+                        .orElse(null)
+                : null;
+        NmtDetail detail = new NmtDetail(lines.subList(summary.size(), lines.size()));
+        return NmtText.parse(summary.stream().map(NmtReport::after).toList())
+                .map(nmt -> new NmtReport(
+                        pid, nmt, baseline, detail.regions(), detail.stacks(), addsUp(nmt, lines.get(0))));
+    }
+
+    /** The JVM rounds each figure, and leaves out what is under one unit. */
+    private static boolean addsUp(Nmt nmt, String total) {
+        long unit = total.contains("GB") ? GIB : total.contains("MB") ? MIB : KIB;
+        long sum = nmt.categories().stream().mapToLong(Nmt.Category::committed).sum();
+        return nmt.committed() - sum <= 30 * unit + nmt.committed() / 200;
+    }
+
+    static String after(String line) {
+        return CHANGE.matcher(line).replaceAll("$1");
+    }
+
+    static String before(String line) {
+        return CHANGE.matcher(line)
+                .replaceAll(change -> String.valueOf(Math.max(
+                        0,
+                        NmtText.bytes(change.group(1))
+                                - (change.group(2).equals("+") ? 1 : -1) * NmtText.bytes(change.group(3)))));
+    }
+
+    /** A diff gives two. */
+    public List<History> histories() {
+        History.Draft now = draft(nmt);
+        now.stacks = stacks;
+        if (!whole) {
+            now.notes.add(
+                    "The NMT report's categories add up to less than its total, so some of it may have been cut off.");
+        }
+        return Stream.concat(Stream.ofNullable(baseline).map(this::draft), Stream.of(now))
+                .map(History.Draft::build)
+                .toList();
+    }
+
+    private History.Draft draft(Nmt figures) {
+        boolean detail = !regions.isEmpty() || !stacks.sites().isEmpty();
+        History.Draft draft =
+                new History.Draft("NMT " + (detail ? "detail" : "summary") + (baseline == null ? "" : " diff"));
+        draft.pid = pid;
+        return draft.add(Breakdown.of(figures));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.internal.glibc.Allocator;
+import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.imports.MemoryMap;
+import dev.tidemark.internal.ledger.Adjustments;
+import dev.tidemark.internal.ledger.Books;
+import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.linux.Stacks;
+import dev.tidemark.internal.model.AddressSpace;
+import dev.tidemark.internal.model.Breakdown;
+import dev.tidemark.internal.model.Category;
+import dev.tidemark.internal.model.Claims;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Ledger;
+import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.model.Owner;
+import dev.tidemark.internal.model.Region;
+import dev.tidemark.internal.model.Sizes;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Makes a ledger of a saved memory map, by what NMT or the map itself has named, and for the rest by shape. */
+final class MapLook {
+    private MapLook() {}
+
+    /** Whether nearly all the ranges that an NMT report names are in this map. Addresses are random, so another process has others. */
+    static boolean sameProcess(MemoryMap map, List<Region> regions) {
+        return regions.stream()
+                        .filter(region -> map.space().covered(region.start(), region.end(), mapping -> true))
+                        .count()
+                > regions.size() * 0.6;
+    }
+
+    static History of(MemoryMap map, List<Region> fromNmt) {
+        History.Draft draft = new History.Draft(map.format());
+        draft.pid = map.pid();
+        // With no resident sizes, the same books are kept of the accessible bytes.
+        AddressSpace space = map.resident()
+                ? map.space()
+                : new AddressSpace(map.space().mappings().stream()
+                        .map(each -> new Mapping(
+                                each.start(),
+                                each.end(),
+                                each.flags(),
+                                each.offset(),
+                                each.inode(),
+                                each.path(),
+                                each.inaccessible() ? 0 : each.size(),
+                                0))
+                        .toList());
+        boolean jvm =
+                space.first(mapping -> mapping.fileName().equals(Owner.JVM)).isPresent();
+        Claims claims = new Claims();
+        claims.addAll(map.known());
+        claims.addAll(fromNmt);
+        boolean named = claims.has(Kind.JAVA_HEAP);
+        claims.addAll(Stacks.find(0, Map.of(), space, null).regions().stream()
+                .map(stack -> new Region(
+                        stack.start(), stack.end(), stack.kind(), named ? Stacks.UNNAMED : "stacks", stack.basis()))
+                .toList());
+        claims.addAll(Allocator.byShape(space, Allocator.identify(space, "")));
+        if (jvm && !named) {
+            HotSpot.claimGuessed(space, claims, null, 0);
+        }
+        FileNames files = new FileNames(space);
+        Books books = new Books(
+                space, claims, files, (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
+        long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
+        long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
+        books.enterUnlisted(rss - listed);
+        Adjustments.markEstimates(books, false);
+        Ledger ledger = books.close();
+
+        if (map.resident()) {
+            draft.rss = rss;
+            draft.ledger = new History.LedgerAt(null, ledger, List.of());
+            Optional.ofNullable(map.total())
+                    .ifPresent(total -> draft.add(new Breakdown(Breakdown.Source.MAPPINGS, total, List.of())));
+        } else {
+            long size = space.mappings().stream().mapToLong(Mapping::size).sum();
+            draft.add(new Breakdown(
+                    Breakdown.Source.MAPPINGS,
+                    Objects.requireNonNullElse(map.total(), new Category(Breakdown.TOTAL, size, listed, null, null)),
+                    ledger.rows().stream()
+                            .map(row -> new Category(row.kind().label(), row.reserved(), row.resident(), null, null))
+                            .toList()));
+            draft.notes.add("This memory map has no resident sizes, so it gives no ledger. /proc/PID/smaps has them.");
+        }
+        if (map.resident() && jvm && !named) {
+            draft.notes.add((claims.has(Kind.JAVA_HEAP)
+                            ? "The rows are told by the shapes of their mappings."
+                            : "The Java heap could not be located, so it is unattributed.")
+                    + " Add the output of 'jcmd PID VM.native_memory detail' to have the JVM name its own.");
+        }
+        if (space.first(mapping ->
+                        mapping.path().equals("[stack]") || mapping.path().equals("[vdso]"))
+                .isEmpty()) {
+            draft.notes.add("The memory map lacks the mappings that come last, so it may have been cut off.");
+        }
+        return draft.build();
+    }
+}
