@@ -12,6 +12,7 @@ import dev.tidemark.internal.model.Glance;
 import dev.tidemark.internal.model.Problem;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -23,7 +24,11 @@ import org.jspecify.annotations.Nullable;
 final class LiveTop {
     private static final Duration FIRST_INTERVAL = Duration.ofMillis(250);
 
+    private static final Duration LATE = Duration.ofSeconds(2);
+
     private record LedgerFailed(String note) {}
+
+    private record Stalled(Duration time) {}
 
     private final Display display;
     private final Proc process;
@@ -34,6 +39,8 @@ final class LiveTop {
     private @Nullable Glance glance;
     private Glance.@Nullable Looks looks;
     private @Nullable String ledgerNote;
+    private @Nullable Stalled stalled;
+    private volatile long sampled = System.nanoTime();
     private int scroll;
     private int page = 1;
 
@@ -52,6 +59,7 @@ final class LiveTop {
     List<String> run(Duration interval) throws InterruptedException {
         Thread sampler = display.work("sampler", () -> sample(interval));
         display.work("ledger", this::readLedgers);
+        display.work("watchdog", () -> watchSampler(interval));
         try {
             do {
                 draw();
@@ -69,7 +77,18 @@ final class LiveTop {
             Deadline next = Deadline.after(Collections.min(List.of(interval, FIRST_INTERVAL)));
             while (!quit.await(next.millisLeft(), TimeUnit.MILLISECONDS)) {
                 next = Deadline.after(interval);
-                display.post(connection.checked(glances::next));
+                Glance latest = connection.checked(glances::next);
+                sampled = System.nanoTime();
+                display.post(latest);
+            }
+        }
+    }
+
+    private void watchSampler(Duration interval) throws InterruptedException {
+        while (!quit.await(1, TimeUnit.SECONDS)) {
+            Duration age = Duration.ofNanos(System.nanoTime() - sampled);
+            if (age.compareTo(interval.plus(LATE)) > 0) {
+                display.post(new Stalled(age));
             }
         }
     }
@@ -92,6 +111,9 @@ final class LiveTop {
     private boolean handle(Object event) {
         if (event instanceof Glance latest) {
             glance = latest;
+            stalled = null;
+        } else if (event instanceof Stalled waiting) {
+            stalled = waiting;
         } else if (event instanceof Glance.Looks latest) {
             looks = latest;
             ledgerNote = null;
@@ -129,6 +151,10 @@ final class LiveTop {
                 .screen(height, scroll, Instant.now());
         scroll = screen.scrolled();
         page = screen.page();
-        display.draw(screen.lines());
+        List<String> lines = new ArrayList<>(screen.lines());
+        if (stalled != null) {
+            lines.set(0, TopText.stalled(display.style(), process.pid(), stalled.time()));
+        }
+        display.draw(lines);
     }
 }

@@ -113,7 +113,7 @@ public final class Main {
                         case "memory" -> new MemoryCommand();
                         case "leaks" -> new LeaksCommand();
                         case "top" -> new TopCommand();
-                        case "vm" -> new VmCommand();
+                        case "vm" -> VmCommand.withTopics();
                         case "record" -> new RecordCommand();
                         case "run" -> new CommandLine(new RunCommand()).setStopAtPositional(true);
                         case "report" -> new ReportCommand();
@@ -136,6 +136,9 @@ public final class Main {
                 ? unknown.getSuggestions()
                 : List.of();
         err.println(Style.plain("tidemark: " + mistake.getMessage()
+                + (VmCommand.lacksPid(mistake.getCommandLine().getCommandSpec())
+                        ? " (the PID comes before the topic)"
+                        : "")
                 + (similar.isEmpty() ? "" : " (did you mean " + similar.get(0) + "?)") + "; see '" + command
                 + " --help'"));
         return USAGE;

@@ -6,7 +6,9 @@ import dev.tidemark.internal.look.Connection;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.Management;
 import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.management.Secrets;
 import java.io.PrintWriter;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -88,14 +90,31 @@ final class VmCommand implements Runnable {
             try (Connection connection = vm.connect()) {
                 Result result = connection.checked(() -> answer(connection));
                 PrintWriter out = spec.commandLine().getOut();
-                out.print(
-                        vm.json
-                                ? result.json(connection.process().pid(), connection.notes())
-                                : result.text(Style.detect()));
+                String answer = vm.json
+                        ? result.json(connection.process().pid(), connection.notes())
+                        : result.text(Style.detect());
+                out.print(answer);
                 out.flush();
+                if (!vm.showSecrets && answer.contains(Secrets.MASK)) {
+                    MemoryCommand.note(spec, "What looks like a secret is masked; --show-secrets shows it.");
+                }
                 connection.notes().forEach(note -> MemoryCommand.note(spec, note));
             }
         }
+    }
+
+    /** What these two topics are given may look like an option: {@code -XX:+Name}, {@code VM.flags -all}. */
+    static CommandLine withTopics() {
+        CommandLine line = new CommandLine(new VmCommand());
+        Stream.of("set", "command")
+                .map(line.getSubcommands()::get)
+                .forEach(topic -> topic.setUnmatchedOptionsArePositionalParams(true));
+        return line;
+    }
+
+    /** Whether a mistake in a topic's arguments may be a PID in the wrong place. */
+    static boolean lacksPid(CommandSpec topic) {
+        return topic.parent() != null && topic.parent().userObject() instanceof VmCommand vm && vm.target == null;
     }
 
     static VmCommand of(CommandSpec topic) {

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import dev.tidemark.Switch;
 import dev.tidemark.VmFlag;
+import dev.tidemark.VmThread;
 import dev.tidemark.cli.output.Ids;
 import dev.tidemark.cli.output.InfoOutput;
 import dev.tidemark.cli.output.PoolsOutput;
@@ -94,11 +95,13 @@ final class VmTopics {
 
         @Override
         Result answer(Connection connection) {
-            return ThreadsOutput.threads(
-                    VmCommand.management(connection).threads(depth + 1, allLocks).stream()
-                            .filter(thread -> has(thread.name(), part))
-                            .toList(),
-                    depth);
+            List<VmThread> threads = VmCommand.management(connection).threads(depth + 1, allLocks).stream()
+                    .filter(thread -> has(thread.name(), part))
+                    .toList();
+            if (threads.isEmpty()) {
+                throw new Problem("no thread has '" + part + "' in its name", "leave the name out to list them all");
+            }
+            return ThreadsOutput.threads(threads, depth);
         }
     }
 
@@ -143,7 +146,8 @@ final class VmTopics {
                     .toList();
             if (named.isEmpty() && switches.isEmpty()) {
                 throw new Problem(
-                        "no flag of this JVM has '" + part + "' in its name", "leave the name out to list them all");
+                        "no flag of this JVM has '" + part + "' in its name",
+                        "diagnostic and experimental ones are listed only if it has them unlocked");
             }
             return SettingsOutput.flags(
                     named.stream()

@@ -11,5 +11,7 @@ public final class Checkout {
     public static final Path SUBJECTS = ROOT.resolve("subjects/basic/target");
     public static final Path LIBRARY_SUBJECTS = ROOT.resolve("subjects/libraries/target");
 
+    public static final Path AGENT = ROOT.resolve("agent/target/tidemark-agent.jar");
+
     private Checkout() {}
 }

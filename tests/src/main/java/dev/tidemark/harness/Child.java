@@ -117,6 +117,14 @@ public final class Child implements AutoCloseable {
         return String.join("\n", otherOutput);
     }
 
+    /** Waits for it to end. */
+    public int status() {
+        return process.onExit()
+                .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join()
+                .exitValue();
+    }
+
     /** Stands in for the kernel's OOM kill. */
     public void kill() {
         process.destroyForcibly().onExit().join();

@@ -463,6 +463,18 @@ class ManagementTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"-Xmx64m,in its heap", "-XX:MaxMetaspaceSize=8m,MaxMetaspaceSize"})
+    void theAgentIsNotStartedInAJvmThatItWouldFill(String flag, String where) {
+        try (Child child = Child.start(Jdk.current(), flag, "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError");
+                Jvm jvm = Jvm.attach(child.pid())) {
+            child.step("heap", 56);
+            child.step("gc");
+            assertThatThrownBy(jvm::collectors).hasMessageContainingAll(where, "--force");
+            assertThat(jvm.support().jmxRunning()).isFalse();
+        }
+    }
+
     @Test
     void threadsAreListedWithoutAThreadDump() throws IOException {
         Tools.requireMemoryAccess();

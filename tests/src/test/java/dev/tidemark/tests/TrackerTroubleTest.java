@@ -224,7 +224,7 @@ class TrackerTroubleTest {
                 "ends before");
         whole[8] = 9;
         Tools.assertRefused(Run.tidemark("report", Files.write(folder.resolve("newer"), whole)), 1, "version 9");
-        Tools.assertRefused(Run.tidemark("report", Checkout.LAUNCHER), 1, "not a tracker's state file");
+        Tools.assertRefused(Run.tidemark("report", Checkout.LAUNCHER), 1, "no format", "javacores");
         Tools.assertRefused(Run.tidemark("report", folder.resolve("missing")), 1, "no such file");
         Tools.assertRefused(Run.tidemark("report", folder), 1, "folder");
     }

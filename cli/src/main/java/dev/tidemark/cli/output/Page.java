@@ -8,6 +8,7 @@ import dev.tidemark.internal.model.Topic;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -53,7 +54,6 @@ public record Page(
                                 Stream.ofNullable(history.ledger())
                                         .map(sheets::ledger)
                                         .toList()),
-                        new Section("change", "Change", List.of(), sheets.changes()),
                         new Section(
                                 "stacks",
                                 "Who holds it",
@@ -66,6 +66,7 @@ public record Page(
                                 history.nmt().isPresent() ? "NMT" : "Categories",
                                 drawings.among(Topic.NMT.id(), Topic.NAMED.id()),
                                 sheets.breakdowns()),
+                        new Section("change", "Change", List.of(), sheets.changes()),
                         new Section("heap", "Java heap", drawings.among(Topic.HEAP.id()), List.of()),
                         new Section(
                                 "cpu",
@@ -76,6 +77,9 @@ public record Page(
                                         .toList()))
                 .filter(section ->
                         !section.drawings().isEmpty() || !section.sheets().isEmpty())
+                // Of single readings, their difference is the point.
+                .sorted(Comparator.comparing(
+                        section -> !(history.ofMoments() && section.id().equals("change"))))
                 .toList();
         return new Page(
                 Headline.of(history),

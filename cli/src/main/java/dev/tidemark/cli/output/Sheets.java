@@ -226,6 +226,8 @@ record Sheets(History history, int most) {
                 .mapToDouble(CpuUse.Load::total)
                 .max()
                 .orElse(0);
+        shown.removeIf(
+                thread -> thread.load() == null && Objects.requireNonNullElse(thread.allocated(), 0L) < MIB / 20);
         List<Sheet.Line> lines = new ArrayList<>();
         for (CpuUse.ThreadUse thread : shown) {
             CpuUse.Load load = thread.load();

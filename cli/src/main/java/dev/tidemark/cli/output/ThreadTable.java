@@ -121,12 +121,20 @@ public record ThreadTable(Order order, boolean grouped) {
                     Figures.mib(load.allocationRate()),
                     bytes ? Figures.mib(load.allocated()) : "",
                     wide ? Ids.of(load.kind()) : "",
-                    load.name());
+                    fitting(load.name(), style, wide));
         }
         return table.lines();
     }
 
     private static Table.Cell heading(String text, boolean sorted) {
         return new Table.Cell(text, sorted ? Style.INVERSE : Style.BOLD);
+    }
+
+    /** A pool's threads differ at the end of their names. */
+    private static String fitting(String name, Style style, boolean wide) {
+        int room = Math.max(20, style.columns() - (wide ? 76 : 47));
+        return style.columns() == 0 || name.length() <= room
+                ? name
+                : name.substring(0, room - 11) + "..." + name.substring(name.length() - 8);
     }
 }

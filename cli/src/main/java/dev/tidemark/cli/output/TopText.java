@@ -61,7 +61,7 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                                 "note: ",
                                 Style.plain(glance.notes().get(glance.notes().size() - 1)))
                         .stream()
-                        .limit(height >= 24 ? 2 : 0)
+                        .limit(height >= 24 ? 3 : 0)
                         .toList();
         int body = height - lines.size() - notes.size() - 1;
         lines.addAll(memory(body / 2, now));
@@ -77,6 +77,12 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
                 "q quit  sort: c CPU, a alloc, t time, n name  g group  r ledger  " + (from + 1) + "-" + to + " of "
                         + Sizes.count(threads.size())));
         return new Screen(lines, from, page);
+    }
+
+    /** In place of the title. */
+    public static String stalled(Style style, long pid, Duration time) {
+        return style.paint(
+                Style.RED, "No answer from pid " + pid + " for " + Sizes.span(time) + "; these figures are that old.");
     }
 
     private List<String> vitals() {

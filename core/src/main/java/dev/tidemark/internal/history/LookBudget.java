@@ -17,6 +17,7 @@ public final class LookBudget {
 
     private long ended = Long.MIN_VALUE / 2;
     private long cost;
+    private long lastCost = Long.MAX_VALUE;
     private long rss;
     private long highest;
     private long saved = MOST_SAVED;
@@ -35,7 +36,9 @@ public final class LookBudget {
     public void looked(long start, long end, long rssThen) {
         boolean early = start - ended < REST * cost;
         saved = Math.min(MOST_SAVED, saved + (start - ended) / JUMP_REST) - (early ? end - start : 0);
-        cost = end - start;
+        // One slow look is a stall of the JVM, which costs us nothing.
+        cost = Math.min(end - start, lastCost);
+        lastCost = end - start;
         ended = end;
         rss = rssThen;
         highest = Math.max(highest, rssThen);

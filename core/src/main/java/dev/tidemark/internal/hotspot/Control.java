@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A running HotSpot JVM that is asked again and again, unlike {@link HotSpot}. A request that fails is a {@link Problem}. */
@@ -78,6 +79,12 @@ public final class Control {
                 countersFile.map(path -> PerfData.read(process, path)).orElse(PerfData.NONE);
         VmStructs structs = known.structs();
         return counters.numbers().isEmpty() && structs != null ? PerfData.read(structs) : counters;
+    }
+
+    /** Null if it has no limit. */
+    public @Nullable Long metaspaceRoom() {
+        Long limit = known.flags().size("MaxMetaspaceSize");
+        return limit == null || limit <= 0 ? null : limit - counters().mostMetaspace();
     }
 
     public Optional<JavaThreads> javaThreads() {
@@ -200,6 +207,17 @@ public final class Control {
     }
 
     public List<String> execute(String command) {
+        // This one is jcmd's own, and no command of the JVM.
+        if (command.strip().equals("PerfCounter.print")) {
+            PerfData data = counters();
+            return Stream.concat(
+                            data.numbers().entrySet().stream().map(each -> each.getKey() + "=" + each.getValue()),
+                            data.strings().entrySet().stream()
+                                    .map(each -> each.getKey() + "=\"" + each.getValue() + "\""))
+                    .sorted()
+                    .flatMap(String::lines)
+                    .toList();
+        }
         Attach.Reply reply = jcmd(fitting(command), COMMAND_PATIENCE, line -> true);
         if (!reply.ok()) {
             throw new Problem(

@@ -136,6 +136,17 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
         return used;
     }
 
+    /** Eden is mostly garbage, unless the old generation is too full to take what lives there. */
+    public @Nullable Long heapRoom() {
+        Long max = maxHeap();
+        Long used = usedHeap();
+        boolean oldHasRoom = numbers.getOrDefault("sun.gc.generation.1.space.0.used", 0L)
+                < numbers.getOrDefault("sun.gc.generation.1.maxCapacity", 0L) / 10 * 9;
+        return max == null || used == null
+                ? null
+                : max - used + (oldHasRoom ? numbers.getOrDefault("sun.gc.generation.0.space.0.used", 0L) : 0);
+    }
+
     /** G1, ZGC and Shenandoah give the whole heap as each generation's maximum; the others give each its share. */
     public @Nullable Long maxHeap() {
         long young = numbers.getOrDefault("sun.gc.generation.0.maxCapacity", 0L);

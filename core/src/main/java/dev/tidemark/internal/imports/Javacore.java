@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -17,7 +18,7 @@ public final class Javacore {
     private static final Pattern NODE =
             Pattern.compile("(?m)^ *(\\d)MEMUSER[ |+-]++(.{1,100}?): ([\\d,]{1,20}) bytes? / (\\d{1,15}) allocations?");
     private static final Pattern DATE =
-            Pattern.compile("1TIDATETIME +Date: +(\\d{4})/(\\d\\d)/(\\d\\d) at (\\d\\d:\\d\\d:\\d\\d)");
+            Pattern.compile("1TIDATETIME +Date: +(\\d{4})/(\\d\\d)/(\\d\\d) at (\\d\\d:\\d\\d:\\d\\d)(?::(\\d{3}))?");
     private static final Pattern VERSION = Pattern.compile("1CIJAVAVERSION +JRE (\\S{1,30})");
     private static final Pattern PID = Pattern.compile("1CIPROCESSID +Process ID: (\\d{1,9})");
     private static final Pattern CAUSE = Pattern.compile("1TISIGINFO +(\\S.{0,200})");
@@ -82,9 +83,9 @@ public final class Javacore {
 
     private static Optional<Long> millis(MatchResult date) {
         try {
-            return Optional.of(
-                    Instant.parse(date.group(1) + "-" + date.group(2) + "-" + date.group(3) + "T" + date.group(4) + "Z")
-                            .toEpochMilli());
+            return Optional.of(Instant.parse(date.group(1) + "-" + date.group(2) + "-" + date.group(3) + "T"
+                            + date.group(4) + "." + Objects.requireNonNullElse(date.group(5), "0") + "Z")
+                    .toEpochMilli());
         } catch (DateTimeParseException noDate) {
             return Optional.empty();
         }

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.jfr;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
 import dev.tidemark.internal.model.Breakdown;
 import dev.tidemark.internal.model.CpuUse;
 import dev.tidemark.internal.model.Ending;
@@ -129,11 +131,15 @@ public final class RecordingReader {
     private void rss(long time, Values event) {
         Long size = event.known("size");
         if (size != null) {
+            // The kernel's high mark shows what came and went between two samples.
+            long peak = event.number("peak");
+            if (draft.peakRss != null && peak > Math.max(size, draft.peakRss) + 4 * MIB && time > rssTime + 1) {
+                draft.add(Topic.RSS, rssTime + (time - rssTime) / 2, peak);
+            }
             draft.add(Topic.RSS, time, size);
             draft.rss = time >= rssTime ? size : draft.rss;
             rssTime = Math.max(rssTime, time);
-            draft.peakRss =
-                    Math.max(Math.max(size, event.number("peak")), Objects.requireNonNullElse(draft.peakRss, 0L));
+            draft.peakRss = Math.max(Math.max(size, peak), Objects.requireNonNullElse(draft.peakRss, 0L));
         }
     }
 

@@ -148,7 +148,7 @@ public final class Proc {
                 return new Problem(
                         Problem.Reason.NO_ANSWER,
                         "cannot ask pid " + pid + ": " + reason,
-                        "'memory', 'top' and 'vm info' work without that, given --no-attach");
+                        "'memory', 'top' and 'vm info' work without that, and with --no-attach do not try");
             }
             LockSupport.parkNanos(10_000_000);
         }

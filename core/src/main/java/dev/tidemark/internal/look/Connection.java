@@ -28,8 +28,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A process that is asked more than once. Each source is opened when it is first needed. For one thread at a time. */
 public final class Connection implements AutoCloseable {
-    /** Starting the JMX agent adds up to about half of this to a JVM. */
+    /** Starting the JMX agent adds less than half of this to a JVM. */
     private static final long ROOM_FOR_AGENT = 64 * MIB;
+
+    private static final long HEAP_FOR_AGENT = 10 * MIB;
+    private static final long METASPACE_FOR_AGENT = 12 * MIB;
 
     private static final Duration BETWEEN_OPENINGS = Duration.ofSeconds(1);
 
@@ -102,6 +105,11 @@ public final class Connection implements AutoCloseable {
 
     void note(String text) {
         notes.add(text);
+    }
+
+    /** For what no longer holds. */
+    void retract(String text) {
+        notes.remove(text);
     }
 
     Optional<Cgroup> cgroup() {
@@ -207,16 +215,21 @@ public final class Connection implements AutoCloseable {
     }
 
     private String startAgent() {
-        Long headroom = cgroup().map(Cgroup::headroom).orElse(null);
-        if (headroom != null && headroom < ROOM_FOR_AGENT && !permits.force()) {
-            throw new Problem(
-                    "this needs JMX, and with " + Sizes.of(headroom)
-                            + " left under its limit, starting the agent could get pid " + process.pid() + " killed",
-                    "add --force to start it anyway");
-        }
+        requireRoom(cgroup().map(Cgroup::headroom).orElse(null), ROOM_FOR_AGENT, "under its limit");
+        requireRoom(control().counters().heapRoom(), HEAP_FOR_AGENT, "in its heap");
+        requireRoom(control().metaspaceRoom(), METASPACE_FOR_AGENT, "under MaxMetaspaceSize");
         String address = control().startAgent();
         note("This started the JVM's local JMX agent, which stays until the JVM ends.");
         return address;
+    }
+
+    private void requireRoom(@Nullable Long left, long needed, String where) {
+        if (left != null && left < needed && !permits.force()) {
+            throw new Problem(
+                    "this needs JMX, and with " + Sizes.of(Math.max(0, left)) + " left " + where
+                            + ", starting the agent could get pid " + process.pid() + " killed",
+                    "add --force to start it anyway");
+        }
     }
 
     private void closeTarget() {

@@ -24,6 +24,7 @@ public final class LedgerSeries {
     private final Options options;
     private Map<Kind, List<Long>> history = Map.of();
     private Duration rest = LEAST_REST;
+    private long lastCost = Long.MAX_VALUE;
 
     public LedgerSeries(Proc process, Options options) {
         this.process = process;
@@ -46,7 +47,10 @@ public final class LedgerSeries {
             history = extended;
             return new Glance.Looks(memory, Findings.of(memory, null), history);
         } finally {
-            rest = Duration.ofNanos(Math.max(LEAST_REST.toNanos(), factor * (System.nanoTime() - start)));
+            // One slow look is a stall of the JVM, which costs us nothing.
+            long cost = System.nanoTime() - start;
+            rest = Duration.ofNanos(Math.max(LEAST_REST.toNanos(), factor * Math.min(cost, lastCost)));
+            lastCost = cost;
         }
     }
 

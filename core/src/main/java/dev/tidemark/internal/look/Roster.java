@@ -12,6 +12,7 @@ import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Names;
 import dev.tidemark.internal.model.Problem;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -61,6 +62,7 @@ final class Roster {
     private Deadline nextDump = now();
     private Deadline nextQuestion = now();
     private boolean listed;
+    private String failure = "";
 
     Roster(Connection connection) {
         this.connection = connection;
@@ -160,6 +162,8 @@ final class Roster {
         if (!nextQuestion.passed() || (memory != null && !unnamed)) {
             return;
         }
+        long start = System.nanoTime();
+        connection.retract(failure);
         try {
             if (unnamed && nextDump.passed()) {
                 dump(jvm);
@@ -168,9 +172,12 @@ final class Roster {
                 askAllocated();
             }
         } catch (Problem problem) {
-            connection.note((memory == null ? "Allocation or full thread names" : "Full thread names")
-                    + " are missing: " + problem.getMessage() + ".");
-            nextQuestion = Deadline.after(AFTER_FAILURE);
+            failure = (memory == null ? "Allocation or full thread names" : "Full thread names") + " are missing: "
+                    + problem.getMessage() + ".";
+            connection.note(failure);
+            // A refusal costs nothing, but a wait for a hung JVM holds up all the other figures.
+            nextQuestion = Deadline.after(
+                    Collections.min(List.of(AFTER_FAILURE, Duration.ofNanos(REST * (System.nanoTime() - start)))));
             if (memory == null) {
                 members.values().forEach(member -> member.allocated = null);
             }

@@ -119,6 +119,6 @@ public record Settings(Connection connection) {
 
     public List<String> execute(String command) {
         List<String> lines = connection.control().execute(command);
-        return connection.permits().secrets() ? List.copyOf(lines) : Secrets.lines(lines);
+        return connection.permits().secrets() || command.startsWith("help") ? List.copyOf(lines) : Secrets.lines(lines);
     }
 }

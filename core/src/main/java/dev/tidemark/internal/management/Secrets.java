@@ -23,6 +23,10 @@ public final class Secrets {
             Pattern.compile("(?<![\\w./\\[\\]-])(-[\\w.-]++(?= +[^ -])|[\\w./\\[\\]-]++(?=[\\\\\"']{0,2} ?=)"
                     + "|[\\w.\\[\\]-]++(?=[\\\\\"']{0,2} ?:(?!:)))[\\\\\"']{0,2} ?[=: ]");
 
+    /** The lines that have arguments, flags or variables as they are, line breaks and all. */
+    private static final Pattern VERBATIM =
+            Pattern.compile("jvm_args: |java_command: |Command Line: |-XX:|[A-Z_]+=|(?:java|sun)\\.rt\\.| *ccstr");
+
     /** How a line starts that is an entry of its own, and not the rest of a value with a line break in it. */
     private static final Pattern ENTRY =
             Pattern.compile("$|#|\\s*[a-z_]+ +\\w+ +:?= |[a-zA-Z][\\w.\\[\\]/ ()-]{0,200}+(?:: |=[^=])");
@@ -30,7 +34,7 @@ public final class Secrets {
     /** The password in a URL or in Oracle's address, or a credential of HTTP. A file of properties escapes its colons. */
     private static final Pattern UNNAMED =
             Pattern.compile("(?:://[^/:@ ]{0,200}+:|:thin\\\\?:[^/:@ ]{1,200}+/)(?=[^ ]{1,1000}?@)"
-                    + "|://(?=[^/:@ ]{20,1000}+@)|\\b(?:Bearer|Basic) (?=[\\w+/=.-]{8})");
+                    + "| (?:-u|--user) [^ :]{1,200}+:|://(?=[^/:@ ]{20,1000}+@)|\\b(?:Bearer|Basic) (?=[\\w+/=.-]{8})");
 
     private Secrets() {}
 
@@ -49,7 +53,7 @@ public final class Secrets {
         for (String line : lines) {
             inSecret &= !ENTRY.matcher(line).lookingAt();
             String shown = inSecret ? MASK : text(line);
-            inSecret |= !shown.equals(line);
+            inSecret |= !shown.equals(line) && VERBATIM.matcher(line).lookingAt();
             masked.add(shown);
         }
         return List.copyOf(masked);
@@ -69,7 +73,7 @@ public final class Secrets {
 
     private static boolean secret(String name) {
         String bare = name.startsWith("-D") ? name.substring(2) : name;
-        for (String word : WORD_BREAK.split(bare)) {
+        for (String word : WORD_BREAK.split(bare.replaceAll("(?i)key[._-]?(?=store)", ""))) {
             if (word.length() < 100
                     && SECRET_WORD.matcher(word.toLowerCase(Locale.ROOT)).matches()) {
                 return true;

@@ -19,6 +19,7 @@ class SecretsTest {
             -DAWS_SECRET_ACCESS_KEY=x                  | -DAWS_SECRET_ACCESS_KEY=***
             -Dusers[0].password[1]=x                   | -Dusers[0].password[1]=***
             -Dvault/token/app=x                        | -Dvault/token/app=***
+            -XX:OnError=curl -u me:x h                 | -XX:OnError=curl -u me:***
             -Dapi-key=x                                | -Dapi-key=***
             -javaagent:a.jar=host=h,authToken=x        | -javaagent:a.jar=host=h,authToken=***
             -Durl=jdbc:mysql://h/db?user=u&password=x  | -Durl=jdbc:mysql://h/db?user=u&password=***
@@ -43,6 +44,7 @@ class SecretsTest {
                 "-Dmonkey=1",
                 "-Durl=http://host:8080/path",
                 "-Dauthor=me",
+                "-Djavax.net.ssl.keyStore=/etc/ks.jks",
                 "-Djava.class.path=/opt/auth.jar:/opt/app.jar",
                 "-agentlib:jdwp=transport=dt_socket,address=*:5005"
             })
@@ -61,6 +63,8 @@ class SecretsTest {
         assertThat(Secrets.lines(
                         List.of("jvm_args: -Dkey=-----BEGIN", "MIIEvQ==", "-----END -Xmx1g", "java_command: App")))
                 .containsExactly("jvm_args: -Dkey=***", "***", "***", "java_command: App");
+        assertThat(Secrets.lines(List.of("\"auth: worker\" #1", "\tat App.run")))
+                .endsWith("\tat App.run");
     }
 
     @Test

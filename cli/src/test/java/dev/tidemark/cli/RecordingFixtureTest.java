@@ -1,0 +1,41 @@
+package dev.tidemark.cli;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.model.Ending;
+import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.Frame;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Topic;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A recording of each version opens whole. */
+class RecordingFixtureTest {
+    /** Its subject ran on JDK 8, kept 300 gzip streams, took 3,000 blocks of 100,000 bytes, and was killed. */
+    @Test
+    void version1Opens() {
+        History history = ReportCommand.history(List.of(Path.of("src/test/resources/recording-v1.jfr")));
+        assertThat(history.about().ending()).isEqualTo(new Ending(Ending.How.KILLED, 137));
+        assertThat(history.notes()).isEmpty();
+        assertThat(history.courses())
+                .containsOnlyKeys(
+                        Topic.RSS, Topic.LEDGER, Topic.NMT, Topic.OWNERS, Topic.HEAP, Topic.CPU, Topic.THREADS);
+        assertThat(history.tracking().owner("libplanted.so").orElseThrow().live())
+                .isEqualTo(3_000 * 100_008L);
+        assertThat(history.stacks().sites().get(0).frames())
+                .extracting(Frame::name)
+                .contains("dev.tidemark.subjects.NativeSteps.hold");
+        assertThat(history.ledger().ledger().children(Kind.MALLOC_IN_USE).get(0).name())
+                .isEqualTo("libplanted.so");
+        assertThat(history.nmt().orElseThrow().committed()).containsEntry("Java Heap", 128 * MIB);
+        assertThat(history.cpu().threads().get(0).name()).isEqualTo("main");
+        assertThat(HistoryFindings.of(history))
+                .extracting(Finding::subject)
+                .containsExactly("zlib deflate streams", "libplanted.so");
+    }
+}
