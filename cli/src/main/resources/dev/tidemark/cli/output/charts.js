@@ -107,7 +107,9 @@ function drawChart(figure, chart, start) {
       ctx.beginPath();
       ctx.arc(left, top, 4 * ratio, 0, 2 * Math.PI);
       ctx.fill();
-      label("peak " + unit.text(chart.peak.value * unit.scale), left, top);
+      // Just under the limit, the label would be struck through.
+      const line = limit ? plot.valToPos(limit, "y", true) : top;
+      label("peak " + unit.text(chart.peak.value * unit.scale), left, top - line < 22 * ratio ? Math.min(top, line) : top);
     }
     ctx.restore();
   }

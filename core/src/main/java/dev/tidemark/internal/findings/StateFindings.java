@@ -99,7 +99,15 @@ public final class StateFindings {
         // The last ramp of a sawtooth looks like a leak.
         long from = points.get(onset).millis() - 2 * rise.millis() - LEAST_LEAK_MILLIS;
         long fall = Curve.of(
-                        points.stream().filter(point -> point.millis() >= from).toList(), Point::millis, Point::bytes)
+                        // What fell after this holder last took memory was another's.
+                        points.stream()
+                                .filter(point -> point.millis() >= from
+                                        && point.millis()
+                                                <= Math.max(
+                                                        points.get(onset).millis(), holder.until() + LEAST_LEAK_MILLIS))
+                                .toList(),
+                        Point::millis,
+                        Point::bytes)
                 .largestFall();
         if (fall >= bytes / 4 * 3 && culprit.hasCleaner()) {
             String summary = title + " was most likely waiting for a collection: it rose, and had fallen by "
