@@ -20,6 +20,7 @@
     <module>subjects/basic</module>
     <module>agent</module>
     <module>cli</module>
+    <module>dist</module>
     <module>subjects/libraries</module>
     <module>tests</module>
     <module>bench</module>
@@ -91,6 +92,38 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.3.1</version>
+          <configuration>
+            <skipSource>${quick}</skipSource>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.11.3</version>
+          <configuration>
+            <skip>${quick}</skip>
+            <excludePackageNames>dev.tidemark.internal:dev.tidemark.internal.*:dev.tidemark.agent.start</excludePackageNames>
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <quiet>true</quiet>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -165,6 +198,10 @@
             <version>3.5.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                  <include>examples/*/src/*/java/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.89.0</version>
                 </palantirJavaFormat>

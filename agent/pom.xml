@@ -33,6 +33,12 @@
   <build>
     <finalName>tidemark-agent</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <!-- A JVM that cannot load an agent's first class does not start, so that one is for Java 8. -->
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

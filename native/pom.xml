@@ -14,6 +14,7 @@
   <properties>
     <!-- The root of an old system's headers and libraries, for a build that loads there too. -->
     <sysroot></sysroot>
+    <arm64.sysroot></arm64.sysroot>
     <skipTests>false</skipTests>
     <!-- Leaves out only the tracker's own tests. -->
     <native.skip>${skipTests}</native.skip>
@@ -56,4 +57,82 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>build-musl</id>
+                <phase>compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>build</argument>
+                    <argument>${java.home}</argument>
+                    <argument></argument>
+                    <argument>musl</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+              <execution>
+                <id>build-arm64</id>
+                <phase>compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>build</argument>
+                    <argument>${java.home}</argument>
+                    <argument>${arm64.sysroot}</argument>
+                    <argument>arm64</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+              <execution>
+                <id>test-musl</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>check</argument>
+                    <argument>musl</argument>
+                  </arguments>
+                  <skip>${native.skip}</skip>
+                </configuration>
+              </execution>
+              <execution>
+                <id>test-arm64</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>check</argument>
+                    <argument>arm64</argument>
+                  </arguments>
+                  <skip>${native.skip}</skip>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -9,13 +9,24 @@
   <artifactId>tidemark-tests</artifactId>
   <description>A harness for child JVMs, and the tests that run the command against them</description>
 
+  <properties>
+    <retries>0</retries>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-core</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- These three only order the build: the tests run them as processes. -->
+    <!-- These four only order the build: the tests run them as processes. -->
+    <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-dist</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-agent</artifactId>
@@ -68,7 +79,12 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- They mostly wait for their subjects. -->
+          <forkCount>2</forkCount>
+          <rerunFailingTestsCount>${retries}</rerunFailingTestsCount>
           <systemPropertyVariables>
+            <tidemark.version>${project.version}</tidemark.version>
+            <tidemark.release>${tidemark.release}</tidemark.release>
             <tidemark.root>${project.basedir}/..</tidemark.root>
           </systemPropertyVariables>
         </configuration>
@@ -81,4 +97,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>release</id>
+      <properties>
+        <tidemark.release>true</tidemark.release>
+      </properties>
+    </profile>
+  </profiles>
 </project>

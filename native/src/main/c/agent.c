@@ -67,6 +67,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, __attribute__((un
       [UNKNOWN_ALLOCATOR] = "malloc, free and malloc_usable_size do not come from one library",
       [NO_THREAD] = "no more threads can be started",
       [NO_JVMTI] = "this JVM has no JVMTI",
+      [OTHER_PAGE_SIZE] = "this kernel's pages are not of 4 KiB",
   };
   enum outcome outcome = run(vm, options, true);
   if (outcome != STARTED) {

@@ -1,9 +1,10 @@
-// All that is particular to x86-64, with arch.c.
+// All that is particular to x86-64 or arm64, with arch.c.
 #pragma once
 
 #include <elf.h>
 #include <stdint.h>
 
+#if defined(__x86_64__)
 enum {
   RELOCATION_CALL = R_X86_64_JUMP_SLOT,
   RELOCATION_ADDRESS = R_X86_64_GLOB_DAT,
@@ -11,15 +12,29 @@ enum {
   DWARF_FP = 6,
   DWARF_SP = 7,
 };
+#define CODE_ADDRESS UINTPTR_MAX
+#elif defined(__aarch64__)
+enum {
+  RELOCATION_CALL = R_AARCH64_JUMP_SLOT,
+  RELOCATION_ADDRESS = R_AARCH64_GLOB_DAT,
+  RELOCATION_DATA = R_AARCH64_ABS64,
+  DWARF_FP = 29,
+  DWARF_SP = 31,
+};
+// A saved return address may be signed in its high bits.
+#define CODE_ADDRESS ((1UL << 48) - 1)
+#else
+#error "the tracker runs on x86-64 and arm64"
+#endif
 
 struct registers {
   uintptr_t pc, sp, fp;
 };
 
 // As they will be once the function that uses this has returned. Asking for the frame's address makes it keep one.
-#define CALLER_REGISTERS()                                              \
-  ((struct registers){.pc = (uintptr_t)__builtin_return_address(0),     \
-                      .sp = (uintptr_t)__builtin_frame_address(0) + 16, \
+#define CALLER_REGISTERS()                                          \
+  ((struct registers){.pc = (uintptr_t)__builtin_return_address(0), \
+                      .sp = (uintptr_t)__builtin_dwarf_cfa(),       \
                       .fp = *(uintptr_t *)__builtin_frame_address(0)})
 
 __attribute__((visibility("hidden"))) void hook_dlsym(void);

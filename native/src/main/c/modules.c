@@ -60,7 +60,14 @@ static bool is_runtime(const char *path) {
 }
 
 bool same_module(uintptr_t a, uintptr_t b) { return path_at(a) == path_at(b); }
+#ifdef __GLIBC__
 bool allocator_is_glibc(void) { return named(path_at((uintptr_t)malloc), "libc"); }
+static bool in_loader(uintptr_t address) { return named(path_at(address), "ld"); }
+#else
+bool allocator_is_glibc(void) { return false; }
+// musl's loader is a part of its libc, and lies in one piece around dlopen.
+static bool in_loader(uintptr_t address) { return labs((long)(address - (uintptr_t)dlopen)) < (32 << 10); }
+#endif
 bool in_runtime(uintptr_t address) { return is_runtime(path_at(address)); }
 bool in_tracker(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end; }
 
@@ -220,7 +227,8 @@ static int list_one(struct dl_phdr_info *info, __attribute__((unused)) size_t si
                               .segments = info->dlpi_phdr,
                               .segment_count = info->dlpi_phnum,
                               .span.start = UINTPTR_MAX};
-  copy_text(library->path, sizeof library->path, info->dlpi_name);
+  // The program comes first. Only musl gives it a name, which dlopen does not take.
+  copy_text(library->path, sizeof library->path, listing->count == 1 ? "" : info->dlpi_name);
   for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
     uintptr_t start = info->dlpi_addr + segment->p_vaddr;
     if (segment->p_type == PT_LOAD) {
@@ -319,7 +327,7 @@ static bool loader_is_calling(void) {
   leave();
   bool calling = false;
   for (unsigned i = 0; i < count; i++) {
-    calling |= named(path_at(addresses[i]), "ld");
+    calling |= in_loader(addresses[i]);
   }
   struct loaded known;
   return calling || (!module_at(addresses[count - 1], &known) && path_at(addresses[count - 1])[0] != '\0');

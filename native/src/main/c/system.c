@@ -1,7 +1,6 @@
 // Small uses of the kernel that allocate nothing.
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,9 +40,10 @@ bool readable(uintptr_t address) {
 
 // Has the kernel add 0 to the word, atomically.
 bool writable(uintptr_t address) {
+  // FUTEX_WAKE_OP_PRIVATE, and FUTEX_OP(ADD, 0, CMP_LT, 0). musl comes without the kernel's headers.
+  enum { WAKE_OP = 5 | 128, ADD_NOTHING = 1 << 28 | 2 << 24 };
   int nobody = 0;
-  return syscall(SYS_futex, &nobody, FUTEX_WAKE_OP_PRIVATE, 0, NULL, address,
-                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+  return syscall(SYS_futex, &nobody, WAKE_OP, 0, NULL, address, ADD_NOTHING) >= 0;
 }
 
 // Copies up to a page from memory that may have been unmapped.

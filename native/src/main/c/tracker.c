@@ -14,7 +14,7 @@
 
 enum { STACK_SIZE = 1 << 20, FIRST_READER_MILLIS = 15000, SETTLE_MILLIS = 1000 };
 
-_Thread_local struct thread self __attribute__((tls_model("initial-exec"))) = {.last_owner = OWNER_RUNTIME};
+_Thread_local struct thread self THREAD_MODEL = {.last_owner = OWNER_RUNTIME};
 uint64_t epoch;
 pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
 
@@ -141,6 +141,9 @@ static void once(void) {
 }
 
 static enum outcome start(const struct options *options) {
+  if (getpagesize() != PAGE) {
+    return OTHER_PAGE_SIZE;
+  }
   if (!blocks_start()) {
     return UNKNOWN_ALLOCATOR;
   }

@@ -24,7 +24,13 @@
 
 enum { PAGE = 4096, TICK_MILLIS = 100 };
 
-// Initial-exec, since any other model may call malloc at a thread's first use. That space is scarce: keep this small.
+// Under glibc it is initial-exec, since any other model may call malloc at a thread's first use. That space is scarce:
+// keep this small. musl has none of it for a library that is loaded later, and never allocates there.
+#ifdef __GLIBC__
+#define THREAD_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define THREAD_MODEL
+#endif
 struct thread {
   int64_t *row;        // its own in pending, for the rest of its life
   int64_t *glibc_row;  // the same under glibc, and NULL otherwise
@@ -39,7 +45,7 @@ struct thread {
   bool scanning;
   bool busy;
 };
-extern _Thread_local struct thread self __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct thread self THREAD_MODEL;
 
 extern struct state *state;  // at one address for the life of the process
 extern uint64_t epoch;       // odd while tracking
@@ -53,7 +59,7 @@ static inline bool enter(void) { return !self.busy && tracking() && (self.busy =
 static inline void leave(void) { self.busy = false; }
 
 // tracker.c
-enum outcome { STARTED, BAD_OPTION = 10, NO_MEMORY, UNKNOWN_ALLOCATOR, NO_THREAD, NO_JVMTI };
+enum outcome { STARTED, BAD_OPTION = 10, NO_MEMORY, UNKNOWN_ALLOCATOR, NO_THREAD, NO_JVMTI, OTHER_PAGE_SIZE };
 struct options {
   const char *path;  // or NULL, for a state in memory alone
   bool from_start;

@@ -2,14 +2,15 @@
 #include "arch.h"
 #include "modules.h"
 
-enum { CACHE_BITS = 12, MAX_STEPS = 256, SIGNATURE_STEPS = 10, MAX_FRAME = 4 << 20, MAX_SAVED = 4096 };
+// arm64 saves its registers at the bottom of a frame, which may be far down.
+enum { CACHE_BITS = 12, MAX_STEPS = 256, SIGNATURE_STEPS = 10, MAX_FRAME = 4 << 20, MAX_SAVED = 1 << 20 };
 
 union step {
   struct {
     uint64_t base : 2;
     uint64_t size : 20;  // these three in words
-    uint64_t fp_below : 10;
-    uint64_t pc_below : 10;
+    uint64_t fp_below : 17;
+    uint64_t pc_below : 17;
     uint64_t owner : 7;
   };
   uint64_t bits;
@@ -80,7 +81,8 @@ __attribute__((no_sanitize("address", "thread"))) static inline bool go_up(struc
     return false;
   }
   const uintptr_t *top = (const uintptr_t *)sp;
-  *at = (struct registers){top[-(int)step.pc_below], sp, step.fp_below == 0 ? at->fp : top[-(int)step.fp_below]};
+  *at = (struct registers){top[-(int)step.pc_below] & CODE_ADDRESS, sp,
+                           step.fp_below == 0 ? at->fp : top[-(int)step.fp_below]};
   return true;
 }
 

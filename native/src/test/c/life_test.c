@@ -95,7 +95,10 @@ void stops_and_starts_under_load(void) {
 void keeps_the_scope_of_dlsym_and_exceptions(void) {
   // Only the worker's own scope has this.
   CHECK(dlsym(RTLD_DEFAULT, "worker_functions") == NULL);
+#ifndef MUSL
+  // musl searches only the global scope.
   CHECK(worker->find("worker_functions") == worker);
+#endif
   // Other allocators end the process instead.
   if (getenv("NEW_THROWS") != NULL) {
     CHECK(worker->throws());

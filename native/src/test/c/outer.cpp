@@ -1,5 +1,6 @@
 // A library with operators of its own, and a constructor that needs its dependency's to have finished.
-#include <cstdlib>
+#include <stdlib.h>
+
 #include <new>
 
 extern bool inner_ready;

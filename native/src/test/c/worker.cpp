@@ -3,11 +3,11 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-#include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <new>
 
 namespace {
@@ -90,12 +90,16 @@ void *find(const char *name) {
 }
 
 int throws() {
+#ifdef __cpp_exceptions
   try {
     void *volatile block = operator new(SIZE_MAX / 4);
     return block == nullptr;
   } catch (const std::bad_alloc &) {
     return 1;
   }
+#else
+  return 0;
+#endif
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 enum { NEW = 8, NEW_ARRAY, NEW_NOTHROW, NEW_ALIGNED, THROUGH_POINTER, DIRECTORY };
 
-// The last way goes through libc, which is not hooked under TSan.
-#ifdef __SANITIZE_THREAD__
+// The last way goes through libc, which is not hooked under TSan, nor if it is musl.
+#if defined(__SANITIZE_THREAD__) || defined(MUSL)
 enum { WAYS = 13 };
 #else
 enum { WAYS = 14 };

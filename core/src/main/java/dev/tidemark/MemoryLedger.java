@@ -17,6 +17,14 @@ public record MemoryLedger(
         notes = List.copyOf(notes);
     }
 
+    /** The bytes of one kind, such as {@code malloc-in-use}; 0 if there is no such row. */
+    public long resident(String kind) {
+        return rows.stream()
+                .filter(entry -> entry.kind().equals(kind))
+                .mapToLong(Entry::resident)
+                .sum();
+    }
+
     /**
      * One row.
      *

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import dev.tidemark.cli.output.ResetsFile;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.Trackers;
 import dev.tidemark.internal.model.Problem;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,17 +13,11 @@ import org.jspecify.annotations.Nullable;
 final class Environment {
     private Environment() {}
 
-    /** The launcher says where the tracker's library is. */
-    static Path tracker() {
-        Path library = Path.of(System.getProperty("tidemark.tracker", "libtidemark.so"))
+    /** The launcher says where the tracker's builds are. */
+    static Trackers trackers() {
+        return new Trackers(Path.of(System.getProperty("tidemark.trackers", "."))
                 .toAbsolutePath()
-                .normalize();
-        if (!Files.isRegularFile(library)) {
-            throw new Problem(
-                    "the tracker is not built: " + library + " is missing",
-                    "install gcc and run 'mvn package' in the checkout");
-        }
-        return library;
+                .normalize());
     }
 
     /** Where the baselines of {@code vm reset} are kept. The name cannot come again, even after a reboot. */

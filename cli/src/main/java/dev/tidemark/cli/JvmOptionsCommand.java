@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.cli.output.TrackingJson;
+import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Problem;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,11 +33,17 @@ final class JvmOptionsCommand implements Runnable {
             description = "Where to keep the state, which takes 6 MiB. %%p becomes the pid.")
     Path state = Path.of("");
 
+    @Option(names = "--musl", description = "For a JVM on musl, as in Alpine, when Tidemark itself runs on glibc.")
+    boolean musl;
+
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
-    static String option(Path file) {
-        Path library = Environment.tracker();
+    /** For a JVM with our own libc, unless it is said to have musl. */
+    static String option(Path file, boolean musl) {
+        Path library = musl
+                ? Environment.trackers().forLibc(true)
+                : Environment.trackers().of(Proc.self());
         if (Files.isDirectory(file)) {
             throw new Problem(file + " is a folder", "name a file in it, such as " + file.resolve("app.state"));
         }
@@ -55,7 +62,7 @@ final class JvmOptionsCommand implements Runnable {
     @Override
     public void run() {
         Path file = state.toAbsolutePath();
-        String option = option(file);
+        String option = option(file, musl);
         spec.commandLine().getOut().print(json ? TrackingJson.option(option) : option + "\n");
         spec.commandLine().getOut().flush();
         if (!Files.isDirectory(Objects.requireNonNull(file.getParent()))) {

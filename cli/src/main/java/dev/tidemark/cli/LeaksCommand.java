@@ -99,7 +99,12 @@ final class LeaksCommand implements Callable<Integer> {
                     new Progress(spec.commandLine().getErr(), Style.detect(), process.pid(), duration)) {
                 result = LeakWatch.run(
                         process,
-                        new LeakWatch.Plan(duration, collect, options, Environment::tracker, interruption.signal()),
+                        new LeakWatch.Plan(
+                                duration,
+                                collect,
+                                options,
+                                () -> Environment.trackers().of(process),
+                                interruption.signal()),
                         progress::show);
             }
             return interruption.finish(report(result));

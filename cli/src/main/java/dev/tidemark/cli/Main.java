@@ -103,10 +103,25 @@ public final class Main {
         return status;
     }
 
+    static CommandLine commandLine() {
+        return withCommands(new CommandLine(new Main()), new String[0]);
+    }
+
     /** Reading a command's annotations takes time, so a command that is named is the only one added. */
     private static CommandLine withCommands(CommandLine line, String[] arguments) {
-        List<String> names =
-                List.of("memory", "leaks", "top", "vm", "record", "run", "report", "jvm-options", "ps", "demo");
+        List<String> names = List.of(
+                "memory",
+                "leaks",
+                "top",
+                "vm",
+                "record",
+                "run",
+                "report",
+                "jvm-options",
+                "serve",
+                "doctor",
+                "ps",
+                "demo");
         for (String name : arguments.length > 0 && names.contains(arguments[0]) ? List.of(arguments[0]) : names) {
             line.addSubcommand(
                     switch (name) {
@@ -118,6 +133,8 @@ public final class Main {
                         case "run" -> new CommandLine(new RunCommand()).setStopAtPositional(true);
                         case "report" -> new ReportCommand();
                         case "jvm-options" -> new JvmOptionsCommand();
+                        case "serve" -> new ServeCommand();
+                        case "doctor" -> new DoctorCommand();
                         case "ps" -> new PsCommand();
                         default -> new DemoCommand();
                     });

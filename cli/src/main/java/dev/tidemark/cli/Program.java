@@ -1,8 +1,16 @@
 package dev.tidemark.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Problem;
+import java.io.BufferedInputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -10,19 +18,32 @@ import org.jline.utils.Signals;
 
 /** The program that {@code run} starts, with our streams, our signals, and the environment that we were given. */
 final class Program {
-    /** The launcher keeps what it changes under this prefix. The value starts with = if the variable was set. */
-    private static final String KEPT = "TIDEMARK_KEPT_";
+    /** The launcher gives the environment here, in hex. */
+    private static final String ENVIRONMENT = "/proc/self/fd/9";
 
     private Program() {}
 
-    static Process start(List<String> command) {
+    static Map<String, String> environment() throws IOException {
+        Map<String, String> variables = new HashMap<>();
+        try (InputStream in = new BufferedInputStream(new FileInputStream(ENVIRONMENT))) {
+            String hex = new String(in.readAllBytes(), UTF_8).replaceAll("\\s", "");
+            for (String entry : new String(HexFormat.of().parseHex(hex), UTF_8).split("\0")) {
+                int equals = entry.indexOf('=');
+                if (equals > 0) {
+                    variables.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));
+                }
+            }
+        }
+        return variables;
+    }
+
+    static Process start(List<String> command, Map<String, String> variables) {
         ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
-        Map<String, String> environment = builder.environment();
-        System.getenv().forEach((name, value) -> {
-            if (name.startsWith(KEPT)) {
-                environment.remove(name);
-                environment.compute(
-                        name.substring(KEPT.length()), (original, ours) -> value.isEmpty() ? null : value.substring(1));
+        // One that is left as it is keeps its bytes, whatever their encoding.
+        builder.environment().keySet().retainAll(variables.keySet());
+        variables.forEach((name, value) -> {
+            if (!value.equals(builder.environment().get(name))) {
+                builder.environment().put(name, value);
             }
         });
         CompletableFuture<Process> started = new CompletableFuture<>();
@@ -40,10 +61,17 @@ final class Program {
         }
     }
 
+    /** A terminal sends its Ctrl-C to the program too. */
+    private static boolean inForeground() {
+        String stat = Proc.text(Path.of("/proc/self/stat"));
+        String[] fields = stat.substring(stat.lastIndexOf(") ") + 2).split(" ");
+        return fields[2].equals(fields[5]);
+    }
+
     private static void pass(String signal, Process program) {
         if (signal.equals("TERM")) {
             program.toHandle().destroy();
-        } else {
+        } else if (!signal.equals("INT") || !inForeground()) {
             Proc.find(program.pid()).filter(process -> program.isAlive()).ifPresent(process -> process.signal(signal));
         }
     }

@@ -99,7 +99,7 @@ final class RecordCommand implements Callable<Integer> {
                     recordings.maxSize,
                     duration,
                     permits,
-                    track ? States.leased(process, Environment::tracker) : States.ifThere(process),
+                    track ? States.leased(process, () -> Environment.trackers().of(process)) : States.ifThere(process),
                     interruption.signal(),
                     Optional::empty);
             if (Style.detect().columns() > 0) {

@@ -137,13 +137,13 @@ final class ReportCommand implements Callable<Integer> {
     }
 
     private int finish(History history, List<Finding> findings, String answer) {
-        Map<Path, ByteBuffer> profiles = new LinkedHashMap<>();
-        Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
-        Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
         spec.commandLine().getOut().print(answer);
         spec.commandLine().getOut().flush();
         history.notes().forEach(note -> MemoryCommand.note(spec, note));
         html.write(spec, () -> history, findings);
+        Map<Path, ByteBuffer> profiles = new LinkedHashMap<>();
+        Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
+        Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
         profiles.forEach((file, content) -> {
             SavedFiles.write(file, content, Main.forced(spec));
             MemoryCommand.note(
@@ -159,8 +159,7 @@ final class ReportCommand implements Callable<Integer> {
     private static <T> T read(Path given, Reading<T> reading) {
         Path file = given.toString().equals("-") ? Path.of("/dev/stdin") : given;
         if (Files.isDirectory(file)) {
-            throw new Problem(
-                    file + " is a folder", "name the files in it, as with " + Style.shellWord(file.toString()) + "/*");
+            throw new Problem(file + " is a folder", "name the files in it; a JFR repository has them one folder down");
         }
         try {
             return reading.of(file);

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -105,8 +106,13 @@ final class RunCommand implements Callable<Integer> {
             Path file = Objects.requireNonNullElse(output, scratch.file("run.jfr"));
             List<String> line = new ArrayList<>(command);
             // They go first, so that the program's own options win.
-            line.addAll(1, List.of(JvmOptionsCommand.option(state), "-XX:NativeMemoryTracking=summary"));
-            Process program = Program.start(line);
+            line.add(1, JvmOptionsCommand.option(state, false));
+            Map<String, String> environment = Program.environment();
+            if (Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
+                    .noneMatch(name -> environment.getOrDefault(name, "").contains("NativeMemoryTracking"))) {
+                line.add(1, "-XX:NativeMemoryTracking=summary");
+            }
+            Process program = Program.start(line, environment);
             Path stateFile = Path.of(state.toString().replace("%p", String.valueOf(program.pid())));
             boolean recorded = record(program, file, stateFile, permits);
             int status = program.onExit().join().exitValue();

@@ -310,13 +310,14 @@ class RecordTest {
 
     @Test
     void runPassesOnEnvironmentSignalsAndStatus() throws IOException {
-        try (Child run =
-                tidemark(Map.of("JAVA_TOOL_OPTIONS", "-Da=b", "TMPDIR", folder.toString()), run(Jdk.current()))) {
+        try (Child run = tidemark(
+                Map.of("spring.profile", "x", "JAVA_TOOL_OPTIONS", "-Da=b", "TMPDIR", folder.toString()),
+                run(Jdk.current()))) {
             run.await("ready");
             Path program = Path.of("/proc/" + run.value("bean", "java.lang%3Atype%3DRuntime", "Pid"));
             assertThat(Files.readString(program.resolve("environ"), ISO_8859_1))
-                    .contains("JAVA_TOOL_OPTIONS=-Da=b\0")
-                    .doesNotContain("TIDEMARK_KEPT", "MALLOC_ARENA_MAX");
+                    .contains("JAVA_TOOL_OPTIONS=-Da=b\0", "spring.profile=x\0")
+                    .doesNotContain("MALLOC_ARENA_MAX");
             assertThat(program.resolve("oom_score_adj"))
                     .hasContent(Files.readString(Path.of("/proc/self/oom_score_adj")));
             run.signal("TERM");

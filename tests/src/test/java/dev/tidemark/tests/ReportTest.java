@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +78,15 @@ class ReportTest {
             }
             assertThat(Look.by("report", smaps, detail).resident("metaspace"))
                     .isCloseTo(live.resident("metaspace"), within(MIB));
+            child.step("malloc", 40_000, 2_000);
+            for (Path first : List.of(folder.resolve("pmap"), folder.resolve("map"))) {
+                Path second = first.endsWith("pmap")
+                        ? save("later", "pmap", "-X", child.pid())
+                        : save("later", jdk.tool("jcmd"), child.pid(), "System.map");
+                Files.writeString(first, Files.readString(second), StandardOpenOption.APPEND);
+                assertThat(Look.by("report", first).finding("leak").number("/bytes"))
+                        .isCloseTo(80_000_000L, withinPercentage(10));
+            }
             Tools.assertRefused(
                     Run.tidemark("report", save("other", "cat", "/proc/self/smaps"), detail), 1, "different processes");
         }

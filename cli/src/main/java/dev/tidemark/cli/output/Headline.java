@@ -52,6 +52,13 @@ public record Headline(String name, String about, List<String> sentences) {
                         .toList());
     }
 
+    /** In place of findings. */
+    public static String nothing(History history) {
+        return history.levels().rss() == null && history.breakdowns().isEmpty()
+                ? "With no figures of resident or native memory, there is no telling what grew."
+                : "Nothing stands out.";
+    }
+
     private static @Nullable String time(History.About about) {
         Long start = about.start();
         Long end = about.end();
@@ -75,7 +82,7 @@ public record Headline(String name, String about, List<String> sentences) {
                         : "The process was killed by "
                                 + SIGNALS.getOrDefault(code - Ending.SIGNALLED, "signal " + (code - Ending.SIGNALLED))
                                 + " (status " + code + ").";
-            case ENDED -> "The process ended then.";
+            case ENDED -> "The process has ended.";
             case CUT -> "The recording has no end: it is still going, or its recorder was killed.";
         };
     }

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 public final class HistoryText {
     private static final int FEW = 8;
     private static final int MOMENTS = 6;
+    private static final long NEAR_MILLIS = 5_000;
     private static final int FEW_SITES = 5;
 
     private HistoryText() {}
@@ -34,7 +36,7 @@ public final class HistoryText {
         headline.sentences().forEach(sentence -> heading.addAll(style.wrap("", Style.plain(sentence))));
         List<List<String>> sections = new ArrayList<>(List.of(heading));
         if (findings.isEmpty()) {
-            sections.add(List.of(style.paint(Style.GREEN, "Nothing stands out.")));
+            sections.add(List.of(style.paint(Style.GREEN, Headline.nothing(history))));
         }
         findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
 
@@ -101,11 +103,20 @@ public final class HistoryText {
                     Figures.clock(time - start),
                     Sizes.mib(point.total()),
                     style.bar(point.total(), peak.total(), 10),
-                    heap.isEmpty() ? "" : Sizes.mib(heap.nearest(time).of(Topic.USED)),
-                    nmt.isEmpty() ? "" : Sizes.mib(nmt.nearest(time).total()),
-                    threads.isEmpty() ? "" : Sizes.count(threads.nearest(time).total()));
+                    near(heap, time).map(then -> Sizes.mib(then.of(Topic.USED))).orElse(""),
+                    near(nmt, time).map(then -> Sizes.mib(then.total())).orElse(""),
+                    near(threads, time).map(then -> Sizes.count(then.total())).orElse(""));
         }
         return table.lines();
+    }
+
+    /** Of several files, one may lack what another has. */
+    private static Optional<Course.Point> near(Course course, long millis) {
+        return course.isEmpty()
+                        || millis < course.first().millis() - NEAR_MILLIS
+                        || millis > course.last().millis() + NEAR_MILLIS
+                ? Optional.empty()
+                : Optional.of(course.nearest(millis));
     }
 
     /** Those of a detailed NMT report: what grew if it is a diff, and else what is largest. */

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  */
 public record Page(
         Headline headline,
+        String nothing,
         List<Finding> findings,
         List<Section> sections,
         List<String> notes,
@@ -83,6 +84,7 @@ public record Page(
                 .toList();
         return new Page(
                 Headline.of(history),
+                Headline.nothing(history),
                 findings,
                 sections,
                 history.notes(),

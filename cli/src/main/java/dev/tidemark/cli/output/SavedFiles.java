@@ -26,7 +26,11 @@ public final class SavedFiles {
     /** Fails now for what would fail after the look. */
     public static void checkWritable(Path file, boolean replace) {
         Path folder = file.toAbsolutePath().getParent();
-        if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+        if (file.toString().equals("-")) {
+            throw new Problem(
+                    "an output cannot be standard output, which has the answer", "give the name of a new file");
+        } else if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+                && !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             throw new Problem(file + " is a link, folder or device", "give the name of a new file");
         } else if (!replace && Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
             throw exists(file);

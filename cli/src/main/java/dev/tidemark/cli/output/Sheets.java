@@ -132,7 +132,7 @@ record Sheets(History history, int most) {
                 .orElse(0);
         List<Sheet.Line> lines = new ArrayList<>();
         breakdown.categories().stream()
-                .filter(category -> category.highest() > 0)
+                .filter(category -> category.highest() > (most == Integer.MAX_VALUE ? 0 : largest / 2_000))
                 .limit(most)
                 .forEach(category -> lines.add(category(
                         Sheet.Role.ITEM, category.type(), category, share((double) category.committed(), (double)
@@ -242,6 +242,15 @@ record Sheets(History history, int most) {
         }
         CpuUse.Load process = cpu.process();
         if (process != null) {
+            double rest = process.total()
+                    - shown.stream()
+                            .map(CpuUse.ThreadUse::load)
+                            .filter(Objects::nonNull)
+                            .mapToDouble(CpuUse.Load::total)
+                            .sum();
+            if (rest >= Math.max(0.01, process.total() / 10)) {
+                lines.add(new Sheet.Line(Sheet.Role.ITEM, 0, "others, and threads that ended", cpu(rest), "", "", ""));
+            }
             lines.add(new Sheet.Line(
                     Sheet.Role.TOTAL, 0, "the process", cpu(process.total()), cpu(process.system()), "", ""));
         }

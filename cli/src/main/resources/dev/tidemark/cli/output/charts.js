@@ -69,15 +69,15 @@ function drawChart(figure, chart, start) {
 
   const resting = chart.peak ? Math.max(0, times.indexOf(chart.peak.time)) : times.length - 1;
   let index = resting;
-  // The legend has the nearest real sample, never a point between two.
+  // The legend has the last real sample, never a point between two.
   function show(at) {
     index = at;
     const time = times[at];
     moment.textContent = timed ? new Date(start + time).toISOString().slice(0, 19).replace("T", " ") + " UTC" : "reading " + x(time);
     all.forEach((series, i) => {
-      const nearest = series.times.reduce((best, each, j) => (Math.abs(each - time) < Math.abs(series.times[best] - time) ? j : best), 0);
+      const latest = Math.max(0, series.times.findLastIndex((each) => each <= time));
       cells[i].firstChild.style.background = colours[i]();
-      cells[i].lastChild.textContent = unit.text(series.values[nearest] * unit.scale);
+      cells[i].lastChild.textContent = unit.text(series.values[latest] * unit.scale);
     });
   }
 

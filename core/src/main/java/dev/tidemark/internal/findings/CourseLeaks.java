@@ -3,14 +3,17 @@ package dev.tidemark.internal.findings;
 import static dev.tidemark.internal.model.Sizes.MIB;
 
 import dev.tidemark.internal.model.Course;
+import dev.tidemark.internal.model.CpuUse;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Sizes;
 import dev.tidemark.internal.model.Topic;
 import dev.tidemark.internal.model.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -37,9 +40,11 @@ final class CourseLeaks {
                         .sum();
             }
             long growth = figure.curve().growth();
-            if (!Figure.bounded(figure.name())
+            if (!figure.bounded()
+                    && !(topic == Topic.NMT
+                            && !Collections.disjoint(history.notes(), List.of(History.NMT_CUT, History.NMT_ROUNDED)))
                     && !(tracked && topic == Topic.OWNERS)
-                    && growth > 2 * explained
+                    && growth > 3 * explained
                     && grows(figure, history)
                     && !awaitsCollection(findings, growth)) {
                 findings.add(leak(figure, growth, history, findings));
@@ -61,7 +66,21 @@ final class CourseLeaks {
         long least = figure.warming() ? LEAST_WARMING : LEAST;
         Curve curve = figure.curve();
         Course rss = history.course(Topic.RSS);
-        if (figure.name().equals(Kind.UNATTRIBUTED.id())
+        Course owners = history.course(Topic.OWNERS);
+        if (figure.name().equals(Kind.MALLOC_IN_USE.id()) && !history.ofMoments()) {
+            // The JVM's own malloc is in this row too, and grows while it compiles.
+            least += owners.isEmpty()
+                    ? LEAST
+                    : Math.min(
+                            LEAST_WARMING,
+                            new Figure(Topic.OWNERS, Owner.JVM, owners).curve().growth());
+        }
+        if (figure.collectable()
+                && curve.largestFall() >= curve.growth() / 2
+                && curve.largestFall() < 2 * curve.growth()) {
+            // The last ramp of a sawtooth.
+            return false;
+        } else if (figure.name().equals(Kind.UNATTRIBUTED.id())
                 && figure.course().points().stream().anyMatch(point -> point.of(Kind.JAVA_HEAP.id()) == 0)) {
             return false;
         } else if (figure.course().points().size() >= LEAST_POINTS) {
@@ -86,14 +105,18 @@ final class CourseLeaks {
         if (points < LEAST_POINTS && history.ofMoments()) {
             evidence.add("So few readings cannot tell a leak from a process that is still warming up; six can.");
         }
+        CpuUse.Collecting gc = history.cpu().gc();
+        if (figure.collectable() && gc != null && gc.count() == 0) {
+            evidence.add("No collection ran in that time, so this may only be waiting for one.");
+        }
         Optional<Finding> suspect = findings.stream()
                 .filter(finding -> finding.verdict() == Verdict.SUSPECT
                         && finding.bytes() >= growth / 2
-                        && figure.topic() == Topic.LEDGER)
+                        && (figure.topic() == Topic.LEDGER || finding.bytes() <= 2 * growth))
                 .min(Comparator.comparingLong(finding ->
                         Math.abs(finding.bytes() - figure.course().last().of(figure.name()))));
         suspect.ifPresent(findings::remove);
-        suspect.ifPresent(found -> evidence.add("At the last look: " + found.summary()));
+        suspect.ifPresent(found -> evidence.add("At the end: " + found.summary()));
         return new Finding(
                 Verdict.LEAK,
                 suspect.map(Finding::subject).orElse(figure.name()),

@@ -38,7 +38,8 @@ final class CourseSpikes {
             boolean together = (millis == null || other.millis == null)
                     ? other.figure.topic() == Topic.RSS
                     : Math.abs(millis - other.millis) <= TOGETHER_MILLIS;
-            return together && figure.topic() != other.figure.topic() && height >= other.height / 3;
+            boolean alike = Math.abs(height - other.height) <= height / 5;
+            return figure.topic() != other.figure.topic() && (alike || (together && height >= other.height / 3));
         }
     }
 
@@ -63,6 +64,9 @@ final class CourseSpikes {
                             && spike.figure().name().equals(figure.name()))) {
                 judge.fell(figure).or(() -> judge.atEnd(figure, findings)).ifPresent(spikes::add);
             }
+        }
+        if (findings.stream().anyMatch(finding -> finding.verdict() == Verdict.AWAITING_GC)) {
+            spikes.removeIf(spike -> spike.figure().collectable());
         }
         // A look says the same of NMT's peaks, without the time.
         if (!spikes.isEmpty()) {
@@ -91,7 +95,7 @@ final class CourseSpikes {
                     Long millis = peak.millis();
                     String when = millis != null
                             ? " " + history.when(millis)
-                            : history.ofMoments() ? "" : " before the recording began";
+                            : history.ofMoments() ? "" : " before its first sample";
                     return new Spike(
                             new Figure(topic, category.type(), Course.NONE),
                             peak.committed(),
@@ -172,6 +176,9 @@ final class CourseSpikes {
         tracked.ifPresent(findings::remove);
         tracked.ifPresent(finding -> evidence.add(finding.summary()));
         same.forEach(other -> evidence.add(other.figure().title() + other.sentence()));
+        if (spike.figure().topic() == Topic.NAMED && spike.figure().course().isEmpty()) {
+            evidence.add("If it has both blocks and address space, this adds their peaks, and is an upper bound.");
+        }
         History.LedgerAt high = history.ledger();
         Long millis = spike.millis();
         if (tracked.isEmpty()
@@ -194,9 +201,11 @@ final class CourseSpikes {
                 tracked.map(Finding::advice)
                         .orElse(
                                 remedy.startsWith("Code")
-                                        ? List.of(
-                                                "Limit: size it for the peak.",
-                                                "Code: 'tidemark record PID --track' keeps the stacks that hold memory at the peak")
+                                        ? Stream.of(
+                                                        "Limit: size it for the peak.",
+                                                        "Code: 'tidemark record PID --track' keeps the stacks that hold memory at the peak")
+                                                .limit(history.stacks().sites().isEmpty() ? 2 : 1)
+                                                .toList()
                                         : List.of(remedy)),
                 tracked.map(Finding::frames).orElse(List.of()));
     }

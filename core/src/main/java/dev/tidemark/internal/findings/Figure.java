@@ -33,8 +33,18 @@ record Figure(Topic topic, String name, Course course) {
         return BOUNDED.matcher(name).matches();
     }
 
+    /** A program's own categories can have any name. */
+    boolean bounded() {
+        return topic != Topic.NAMED && bounded(name);
+    }
+
     boolean warming() {
-        return WARMING.matcher(name).matches() || name.equals(Owner.JVM);
+        return topic != Topic.NAMED && (WARMING.matcher(name).matches() || name.equals(Owner.JVM));
+    }
+
+    /** Whether it holds direct buffers or zip streams, which a collection may free. */
+    boolean collectable() {
+        return topic != Topic.NAMED && (name.matches("Other|Internal|malloc.*|rss|libz.*") || name.equals(Owner.JVM));
     }
 
     Curve curve() {
@@ -68,7 +78,7 @@ record Figure(Topic topic, String name, Course course) {
             case "Thread", "Threading", "thread-stacks" ->
                 "Fix: bound the thread pools, and shut each one down. JDK 8 counts a stack as committed whether or not it is used.";
             case "Class", "Metaspace", "metaspace" ->
-                "Fix: find what keeps defining classes; jcmd PID VM.classloader_stats shows which loader has them.";
+                "Fix: find what keeps defining classes, and which loader has them.";
             case "Symbol" -> "Fix: look for String.intern on varied text, and for generated classes.";
             case "Compiler", "Arena Chunk" ->
                 "Fix: this is the JIT's working memory. Fewer compiler threads (-XX:CICompilerCount) or a later JDK take less.";

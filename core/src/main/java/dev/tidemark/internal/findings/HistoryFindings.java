@@ -17,7 +17,8 @@ public final class HistoryFindings {
             CourseLeaks.addTo(findings, history);
         }
         CourseSpikes.addTo(findings, history);
-        if (history.findings().isEmpty()) {
+        SizeFindings.fullHeap(history).ifPresent(findings::add);
+        if (history.findings().stream().allMatch(finding -> finding.verdict() == Verdict.SIZING)) {
             SizeFindings.of(history).stream()
                     .filter(large -> findings.stream()
                             .noneMatch(other -> other.verdict() == Verdict.LEAK && other.bytes() >= large.bytes() / 10))

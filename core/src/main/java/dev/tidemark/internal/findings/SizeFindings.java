@@ -2,19 +2,54 @@ package dev.tidemark.internal.findings;
 
 import static dev.tidemark.internal.model.Sizes.MIB;
 
+import dev.tidemark.internal.model.Course;
+import dev.tidemark.internal.model.Ending;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Row;
 import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Topic;
 import dev.tidemark.internal.model.Verdict;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
-/** What is large in another tool's figures of one moment. */
+/** What is large at one moment: in another tool's figures, or in the heap at a bad end. */
 final class SizeFindings {
     private static final long LEAST = 256 * MIB;
 
     private SizeFindings() {}
+
+    /** Garbage fills a heap too, so this takes what it never fell below in its last seconds. */
+    static Optional<Finding> fullHeap(History history) {
+        Ending ending = history.about().ending();
+        History.LedgerAt at = history.ledger();
+        Course heap = history.course(Topic.HEAP);
+        if (ending == null
+                || at == null
+                || heap.isEmpty()
+                || !(ending.abrupt() || Objects.requireNonNullElse(ending.code(), 0) != 0)) {
+            return Optional.empty();
+        }
+        long used = heap.points().stream()
+                .filter(point -> point.millis() >= heap.last().millis() - 2_000)
+                .mapToLong(point -> point.of(Topic.USED))
+                .min()
+                .orElse(0);
+        return at.ledger()
+                .row(Kind.JAVA_HEAP)
+                .map(Row::reserved)
+                .filter(max -> used >= max / 5 * 4)
+                .map(max -> new Finding(
+                        Verdict.SIZING,
+                        "Java heap",
+                        used,
+                        "The Java heap was nearly full at the end: " + Sizes.of(used) + " of " + Sizes.of(max) + ".",
+                        List.of(),
+                        List.of(Finding.HEAP_DUMP)));
+    }
 
     static List<Finding> of(History history) {
         List<Finding> findings = new ArrayList<>();

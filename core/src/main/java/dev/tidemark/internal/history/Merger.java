@@ -42,7 +42,13 @@ public final class Merger {
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        if (pids.size() > 1) {
+        if (pids.size() > 1
+                || parts.stream()
+                                .map(part -> part.about().mark())
+                                .filter(Objects::nonNull)
+                                .distinct()
+                                .count()
+                        > 1) {
             merger.draft.pid = null;
             merger.draft.notes.add(History.SEVERAL_PROCESSES);
         }
@@ -73,7 +79,7 @@ public final class Merger {
         draft.ending = later(draft.ending, about.ending());
         draft.event = later(draft.event, about.event());
         draft.rss = later(draft.rss, part.levels().rss());
-        draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss())
+        draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
                 .filter(Objects::nonNull)
                 .max(Long::compare)
                 .orElse(null);
@@ -147,6 +153,9 @@ public final class Merger {
             List<History> moments, boolean timed, Topic topic, Function<History, Optional<Map<String, Long>>> values) {
         List<History> having =
                 moments.stream().filter(part -> values.apply(part).isPresent()).toList();
+        if (!timed && having.size() > 2) {
+            draft.notes.add("The readings have no times, so they count in the order given. A shell puts 10 before 2.");
+        }
         for (int i = 0; having.size() > 1 && i < having.size(); i++) {
             draft.add(
                     topic,

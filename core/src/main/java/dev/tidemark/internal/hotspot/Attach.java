@@ -3,6 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.model.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Problem;
@@ -247,8 +248,13 @@ final class Attach {
         if (obstacle.isPresent()) {
             throw new IOException(obstacle.get());
         }
-        Path trigger = tmp.resolve(".attach_pid" + process.ownPid());
-        boolean ours = createTrigger(trigger);
+        try (Folder folder = Folder.open(process, "/tmp")) {
+            return startListener(folder, ".attach_pid" + process.ownPid());
+        }
+    }
+
+    private SocketChannel startListener(Folder folder, String trigger) throws IOException {
+        boolean ours = createTrigger(folder, trigger);
         try {
             // If someone else is starting the listener, a second signal would come too late and print the threads.
             Deadline others = Deadline.after(Duration.ofMillis(ours ? 0 : 500));
@@ -260,22 +266,18 @@ final class Attach {
             return channel.orElseThrow(() -> noAnswer(PATIENCE));
         } finally {
             if (ours) {
-                Files.deleteIfExists(trigger);
+                folder.delete(trigger);
             }
         }
     }
 
-    private boolean createTrigger(Path trigger) throws IOException {
+    private static boolean createTrigger(Folder folder, String trigger) throws IOException {
         try {
-            Files.createFile(trigger);
-            if (Proc.self().uid() != process.uid()) {
-                Files.setAttribute(trigger, "unix:uid", (int) process.uid(), LinkOption.NOFOLLOW_LINKS);
-            }
+            folder.create(trigger).close();
             return true;
         } catch (FileAlreadyExistsException anotherClient) {
             return false;
         } catch (IOException unwritable) {
-            Files.deleteIfExists(trigger);
             throw new IOException(
                     "no file can be made in its /tmp (free some space there, or run as its user)", unwritable);
         }

@@ -3,6 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.linux.Pages.PAGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
@@ -10,10 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
-import java.nio.file.Path;
+import java.nio.channels.Channels;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -69,15 +67,9 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
     }
 
     static PerfData read(Proc process, String path) {
-        try {
-            Path file = process.inRoot(path);
-            if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-                return NONE;
-            }
-            try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
-                return parse(in.readNBytes(MAX_SIZE));
-            }
-        } catch (IOException | InvalidPathException unreadable) {
+        try (InputStream in = Channels.newInputStream(Folder.read(process, path))) {
+            return parse(in.readNBytes(MAX_SIZE));
+        } catch (IOException unreadable) {
             return NONE;
         }
     }

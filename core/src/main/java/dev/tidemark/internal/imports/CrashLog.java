@@ -2,7 +2,10 @@ package dev.tidemark.internal.imports;
 
 import static dev.tidemark.internal.model.Sizes.KIB;
 
+import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Verdict;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -42,6 +45,20 @@ public final class CrashLog {
                 .map(limit -> Long.parseLong(limit.group(1)) * (limit.group(2) == null ? 1 : KIB))
                 .filter(limit -> limit > 0)
                 .orElse(null);
+        if (draft.event.contains("Java heap space")) {
+            draft.findings.add(new Finding(
+                    Verdict.SIZING, "Java heap", 0, "The Java heap was full.", List.of(), List.of(Finding.HEAP_DUMP)));
+        } else if (text.contains("There is insufficient memory for")) {
+            draft.findings.add(
+                    new Finding(
+                            Verdict.SIZING,
+                            "the system's memory",
+                            0,
+                            "The kernel refused the JVM memory, which a container's limit never does.",
+                            List.of(),
+                            List.of(
+                                    "Fix: check free memory and swap, vm.overcommit_memory, vm.max_map_count, and ulimit -v and -u.")));
+        }
         if (!text.contains("Total: reserved=")) {
             draft.notes.add("The hs_err file has no NMT report, which takes -XX:NativeMemoryTracking=summary.");
         }

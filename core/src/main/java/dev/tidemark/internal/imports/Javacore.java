@@ -22,6 +22,9 @@ public final class Javacore {
     private static final Pattern VERSION = Pattern.compile("1CIJAVAVERSION +JRE (\\S{1,30})");
     private static final Pattern PID = Pattern.compile("1CIPROCESSID +Process ID: (\\d{1,9})");
     private static final Pattern CAUSE = Pattern.compile("1TISIGINFO +(\\S.{0,200})");
+    private static final Pattern UTC_DATE = Pattern.compile(DATE.pattern().replace("1TIDATETIME", "1TIDATETIMEUTC"));
+    private static final Pattern START = Pattern.compile("1CISTARTTIME .{1,200}");
+    private static final Pattern BUILD = Pattern.compile("1CIJAVAVERSION .{1,200}");
     private static final int MAX_NODES = 10_000;
 
     private Javacore() {}
@@ -56,10 +59,20 @@ public final class Javacore {
         draft.pid = Texts.find(PID, text).map(pid -> Long.valueOf(pid.group(1))).orElse(null);
         draft.event =
                 Texts.find(CAUSE, text).map(cause -> cause.group(1).strip()).orElse(null);
-        draft.start = Texts.find(DATE, text).flatMap(Javacore::millis).orElse(null);
+        draft.start = Texts.find(UTC_DATE, text)
+                .or(() -> Texts.find(DATE, text))
+                .flatMap(Javacore::millis)
+                .orElse(null);
         draft.end = draft.start;
+        draft.mark = Texts.find(START, text)
+                .or(() -> Texts.find(BUILD, text))
+                .map(MatchResult::group)
+                .orElse(null);
         draft.notes.add(
-                "A javacore's figures are allocated bytes, resident or not, and leave out what JNI code allocates itself. Its times are in the JVM's own zone.");
+                "A javacore's figures are allocated bytes, resident or not, and leave out what JNI code allocates itself."
+                        + (text.contains("1TIDATETIMEUTC")
+                                ? ""
+                                : " It names no time zone, so its time is taken for UTC."));
         if (leaves.stream().mapToLong(Category::committed).sum() < total.committed() - total.committed() / 200) {
             draft.notes.add(
                     "The javacore's categories add up to less than its total, so some of it may have been cut off.");

@@ -13,6 +13,9 @@ import dev.tidemark.internal.model.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,9 +44,26 @@ public record MemoryMap(
 
     public static List<MemoryMap> all(String text) {
         return Stream.of(
-                        SmapsText.all(text).stream(), PmapText.parse(text).stream(), SystemMapText.parse(text).stream())
+                        SmapsText.all(text).stream(),
+                        each(text, PmapText.HEADING).flatMap(part -> PmapText.parse(part).stream()),
+                        each(text, SystemMapText.START).flatMap(part -> SystemMapText.parse(part).stream()))
                 .flatMap(maps -> maps)
                 .toList();
+    }
+
+    /** A loop may have appended several. The first part has what comes before its heading too. */
+    private static Stream<String> each(String text, Pattern heading) {
+        List<Integer> starts = heading.matcher(text)
+                .results()
+                .map(MatchResult::start)
+                .limit(SmapsText.MAX_MAPS + 1)
+                .toList();
+        if (starts.size() > SmapsText.MAX_MAPS) {
+            throw SmapsText.tooMany();
+        }
+        return IntStream.range(0, Math.max(1, starts.size()))
+                .mapToObj(i -> text.substring(
+                        i == 0 ? 0 : starts.get(i), i + 1 < starts.size() ? starts.get(i + 1) : text.length()));
     }
 
     static int flags(String permissions) {

@@ -33,7 +33,8 @@ public record NmtReport(
         @Nullable Nmt baseline,
         List<Region> regions,
         History.Stacks stacks,
-        boolean whole) {
+        boolean whole,
+        boolean rounded) {
     private static final String START = "Total: reserved=";
     private static final int MAX_REPORTS = 10_000;
     private static final int MAX_PREFIX = 200;
@@ -51,7 +52,7 @@ public record NmtReport(
         List<String> lines = new ArrayList<>();
         Long pid = null;
         Long nextPid = null;
-        int prefix = 0;
+        Pattern prefix = null;
         for (Iterator<String> each = text.contains(START) ? text.lines().iterator() : Collections.emptyIterator();
                 each.hasNext(); ) {
             String line = each.next();
@@ -63,9 +64,11 @@ public record NmtReport(
                 parse(pid, lines).ifPresent(reports::add);
                 lines = new ArrayList<>(List.of(line.substring(start)));
                 pid = nextPid;
-                prefix = line.substring(0, start).isBlank() ? 0 : start;
+                // A timestamp varies in width, so it is the words that are counted.
+                String lead = line.substring(0, start).strip();
+                prefix = lead.isEmpty() ? null : Pattern.compile("^(?: *+\\S++){" + lead.split("\\s+").length + "}");
             } else if (!lines.isEmpty()) {
-                lines.add(line.substring(Math.min(prefix, line.length())));
+                lines.add(prefix == null ? line : prefix.matcher(line).replaceFirst(""));
             }
             if (reports.size() > MAX_REPORTS) {
                 throw new Problem("a file has over " + Sizes.count(MAX_REPORTS) + " NMT reports", "give a part of it");
@@ -86,7 +89,13 @@ public record NmtReport(
         NmtDetail detail = new NmtDetail(lines.subList(summary.size(), lines.size()));
         return NmtText.parse(summary.stream().map(NmtReport::after).toList())
                 .map(nmt -> new NmtReport(
-                        pid, nmt, baseline, detail.regions(), detail.stacks(), addsUp(nmt, lines.get(0))));
+                        pid,
+                        nmt,
+                        baseline,
+                        detail.regions(),
+                        detail.stacks(),
+                        addsUp(nmt, lines.get(0)),
+                        lines.get(0).contains("GB")));
     }
 
     /** The JVM rounds each figure, and leaves out what is under one unit. */
@@ -113,8 +122,10 @@ public record NmtReport(
         History.Draft now = draft(nmt);
         now.stacks = stacks;
         if (!whole) {
-            now.notes.add(
-                    "The NMT report's categories add up to less than its total, so some of it may have been cut off.");
+            now.notes.add(History.NMT_CUT);
+        }
+        if (rounded) {
+            now.notes.add(History.NMT_ROUNDED);
         }
         return Stream.concat(Stream.ofNullable(baseline).map(this::draft), Stream.of(now))
                 .map(History.Draft::build)

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /** {@code pmap -x}, {@code -X} or {@code -XX}, whose columns depend on the kernel. */
 final class PmapText {
-    private static final Pattern HEADING = Pattern.compile("(?m)^ *+Address +(?:Perm|Kbytes) .{1,1000} Mapping");
+    static final Pattern HEADING = Pattern.compile("(?m)^ *+Address +(?:Perm|Kbytes) .{1,1000} Mapping");
     private static final Pattern PID = Pattern.compile("(?m)^(\\d{1,7}): {2,}\\S");
 
     private PmapText() {}
@@ -53,7 +53,7 @@ final class PmapText {
         Long pid =
                 Texts.find(PID, text).map(found -> Long.valueOf(found.group(1))).orElse(null);
         return Optional.of(new MemoryMap("pmap", pid, MemoryMap.withoutFlags(mappings), true, List.of(), null, null))
-                .filter(map -> !mappings.isEmpty());
+                .filter(map -> !map.space().mappings().isEmpty());
     }
 
     /** It prints a file without its folder. */

@@ -21,7 +21,7 @@ final class SmapsText {
             Pattern.compile("(\\p{XDigit}{1,16})-\\p{XDigit}{1,16} [r-][w-][x-][ps] \\p{XDigit}{1,16} \\w+:\\w+ \\d");
     private static final Pattern FIELD = Pattern.compile("(?:Rss|Pss): +\\d{1,12} kB|VmFlags:.*");
     private static final int MAX_LINE = 20_000;
-    private static final int MAX_MAPS = 1_000;
+    static final int MAX_MAPS = 1_000;
 
     private final List<MemoryMap> maps = new ArrayList<>();
     private final ByteArrayOutputStream lines = new ByteArrayOutputStream();
@@ -36,6 +36,10 @@ final class SmapsText {
         text.lines().map(String::strip).filter(line -> line.length() < MAX_LINE).forEach(reader::line);
         reader.finish();
         return reader.maps;
+    }
+
+    static Problem tooMany() {
+        return new Problem("a file has over " + Sizes.count(MAX_MAPS) + " memory maps", "give a part of it");
     }
 
     private void line(String line) {
@@ -74,7 +78,7 @@ final class SmapsText {
             throw new UncheckedIOException(impossible);
         }
         if (maps.size() > MAX_MAPS) {
-            throw new Problem("a file has over " + Sizes.count(MAX_MAPS) + " memory maps", "give a part of it");
+            throw tooMany();
         }
         lines.reset();
         resident = false;

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code jcmd System.map}. It has resident sizes from JDK 24. */
 final class SystemMapText {
+    static final Pattern START = Pattern.compile("Memory mappings:");
     private static final Pattern ROW =
             Pattern.compile("(?m)^ *+0x([0-7]\\p{XDigit}{15}) ?- ?0x([0-7]\\p{XDigit}{15}) +\\d+ +([r-][w-][x-][ps]) +"
                     + "(?:(\\d{1,16}) +\\d+ +\\d+[KMG] +(\\S+)|\\p{XDigit}+)(.*)");
@@ -62,10 +63,10 @@ final class SystemMapText {
                     !named && file.find() ? file.group(1) : "",
                     row.group(4) == null ? 0 : Long.parseLong(row.group(4))));
         }
-        if (mappings.isEmpty()) {
+        AddressSpace space = MemoryMap.withoutFlags(mappings);
+        if (space.mappings().isEmpty()) {
             return Optional.empty();
         }
-        AddressSpace space = MemoryMap.withoutFlags(mappings);
         Long size = number(SIZE, text);
         Category total = size == null
                 ? null

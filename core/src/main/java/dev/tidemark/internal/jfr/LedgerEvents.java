@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The ledgers, and the findings that were recorded. */
 final class LedgerEvents {
@@ -69,6 +70,11 @@ final class LedgerEvents {
         if (!detailed && rss(last) > rss(highest)) {
             takeLast();
         }
+    }
+
+    @Nullable
+    Long lastRss() {
+        return last.isEmpty() ? null : rss(last);
     }
 
     private void takeLast() {

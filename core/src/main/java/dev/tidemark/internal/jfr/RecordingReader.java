@@ -233,6 +233,7 @@ public final class RecordingReader {
         tracker.finish();
         cpu.finish(draft, end - start, collections);
         draft.formats.add(ours ? History.OWN_RECORDING : History.OTHER_RECORDING);
+        draft.rss = draft.rss == null ? ledgers.lastRss() : draft.rss;
         draft.start = start;
         draft.end = end;
         draft.ending = ours && draft.ending == null ? new Ending(Ending.How.CUT, null) : draft.ending;

@@ -44,9 +44,13 @@ record Values(RecordedObject event) {
 
     /** Leaf first. */
     List<Frame> frames() {
-        return raw("stackTrace") instanceof RecordedStackTrace stack
-                ? stack.getFrames().stream().map(Values::frame).toList()
-                : List.of();
+        try {
+            return raw("stackTrace") instanceof RecordedStackTrace stack
+                    ? stack.getFrames().stream().map(Values::frame).toList()
+                    : List.of();
+        } catch (RuntimeException damaged) {
+            return List.of();
+        }
     }
 
     private static Frame frame(RecordedFrame frame) {

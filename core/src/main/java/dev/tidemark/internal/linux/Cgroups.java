@@ -27,8 +27,9 @@ public final class Cgroups {
         String membership = Proc.text(process.path("cgroup"));
         List<Path> candidates = candidates(controller, membership, Proc.text(Path.of("/proc/self/mountinfo")));
         // A sidecar's mount shows only its own cgroup; the target's container has the target's at this place.
-        candidates.add(process.inRoot("/sys/fs/cgroup/" + controller));
-        candidates.add(process.inRoot("/sys/fs/cgroup"));
+        Stream.of("/sys/fs/cgroup/" + controller, "/sys/fs/cgroup")
+                .flatMap(place -> Folder.find(process, place).stream())
+                .forEach(place -> candidates.add(process.inRoot(place)));
         return candidates.stream().filter(folder -> holds(folder, process.pid()));
     }
 

@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -35,14 +34,12 @@ public final class LibraryFiles implements Closeable {
 
     private Optional<FileChannel> open(Mapping mapping) {
         try {
-            Path path = process.inRoot(mapping.path());
+            Path path = process.inRoot(Folder.resolve(process, mapping.path()).toString());
             boolean same = !mapping.has(Mapping.DELETED)
                     && Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)
                     && Files.getAttribute(path, "unix:ino", LinkOption.NOFOLLOW_LINKS)
                             .equals(mapping.inode());
-            return same
-                    ? Optional.of(FileChannel.open(path, StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS))
-                    : Optional.empty();
+            return same ? Optional.of(Folder.read(process, mapping.path())) : Optional.empty();
         } catch (IOException | InvalidPathException unreadable) {
             return Optional.empty();
         }

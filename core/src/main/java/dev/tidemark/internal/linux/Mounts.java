@@ -1,24 +1,45 @@
 package dev.tidemark.internal.linux;
 
-import java.nio.file.Path;
+import java.util.List;
 
 /** A process's file systems. */
 public final class Mounts {
     private Mounts() {}
 
-    /** Whether a file at this path, as the process names it, would be kept in memory. */
-    public static boolean inMemory(Proc process, Path file) {
+    public record Mount(String type, List<String> options) {
+        public Mount {
+            options = List.copyOf(options);
+        }
+
+        public boolean inMemory() {
+            return type.equals("tmpfs") || type.equals("ramfs");
+        }
+
+        public boolean remote() {
+            return type.matches("nfs.*|cifs|smb.*|ceph|9p|fuse\\..*|lustre");
+        }
+
+        public boolean readOnly() {
+            return options.contains("ro");
+        }
+
+        public boolean noExec() {
+            return options.contains("noexec");
+        }
+    }
+
+    /** The one that holds a path, as the process names it. Of those at one place, the last is on top. */
+    public static Mount of(Proc process, String path) {
         int deepest = -1;
-        boolean memory = false;
+        Mount found = new Mount("", List.of());
         for (String mount : Proc.text(process.path("mounts")).split("\n")) {
             String[] fields = mount.split(" ");
-            String point = fields.length < 3 ? "" : Cgroups.unescape(fields[1]);
-            if (point.length() >= deepest
-                    && (point.equals("/") || file.toString().startsWith(point + "/"))) {
+            String point = fields.length < 4 ? "\0" : Cgroups.unescape(fields[1]);
+            if (point.length() >= deepest && (point.equals("/") || (path + "/").startsWith(point + "/"))) {
                 deepest = point.length();
-                memory = fields.length >= 3 && (fields[2].equals("tmpfs") || fields[2].equals("ramfs"));
+                found = new Mount(fields[2], List.of(fields[3].split(",")));
             }
         }
-        return memory;
+        return found;
     }
 }

@@ -38,7 +38,11 @@ public final class Proc {
 
     /** The live process with this pid. A thread's id, as {@code top -H} shows it, gives its process. */
     public static Optional<Proc> find(long id) {
-        long pid = Fields.parse(text(Path.of("/proc/" + id + "/status"))).number("Tgid", -1);
+        return listed(Fields.parse(text(Path.of("/proc/" + id + "/status"))).number("Tgid", -1));
+    }
+
+    /** The same for a pid that {@code /proc} lists, which is never a thread's. */
+    public static Optional<Proc> listed(long pid) {
         Path folder = Path.of("/proc/" + pid);
         return Stat.parse(text(folder.resolve("stat")))
                 .filter(Stat::running)
@@ -82,15 +86,19 @@ public final class Proc {
         return folder.resolve(name);
     }
 
-    /** Where we reach a file that the process knows by an absolute path, whatever its mount namespace. */
+    /** Where we reach a file that the process knows by an absolute path, whatever its mount namespace. The path must have no links, which {@link Folder} sees to. */
     public Path inRoot(String absolutePath) {
         return Path.of(folder + "/root" + absolutePath);
     }
 
     /** Where its {@code /tmp} really is. The kernel would follow an absolute link from our root, not from its own. */
     public String tmp() {
-        String link = link(inRoot("/tmp"));
-        return link.isEmpty() ? "/tmp" : Path.of("/").resolve(link).normalize().toString();
+        try {
+            return Folder.resolve(this, "/tmp").toString();
+        } catch (IOException loop) {
+            // Nothing can be made or found under this.
+            return "/dev/null";
+        }
     }
 
     public Fields status() {

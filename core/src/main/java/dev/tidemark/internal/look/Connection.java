@@ -214,10 +214,14 @@ public final class Connection implements AutoCloseable {
                 : Optional.empty();
     }
 
-    private String startAgent() {
+    void requireRoomForAgent() {
         requireRoom(cgroup().map(Cgroup::headroom).orElse(null), ROOM_FOR_AGENT, "under its limit");
         requireRoom(control().counters().heapRoom(), HEAP_FOR_AGENT, "in its heap");
         requireRoom(control().metaspaceRoom(), METASPACE_FOR_AGENT, "under MaxMetaspaceSize");
+    }
+
+    private String startAgent() {
+        requireRoomForAgent();
         String address = control().startAgent();
         note("This started the JVM's local JMX agent, which stays until the JVM ends.");
         return address;

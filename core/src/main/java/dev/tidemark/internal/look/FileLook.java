@@ -94,7 +94,11 @@ public final class FileLook {
         }
         String text = new String(bytes, UTF_8).replace("\uFEFF", "");
         int before = parts.size();
-        if (text.contains("\"ledger\"") && text.contains("\"schema\"")) {
+        if (text.contains(" [rollup]")) {
+            throw new Problem(file + " is smaps_rollup, which has only totals", "give /proc/PID/smaps");
+        } else if (text.contains("\"formats\"") && text.contains("\"schema\"")) {
+            throw new Problem(file + " is the JSON of a report", "give the files that it was made of");
+        } else if (text.contains("\"ledger\"") && text.contains("\"schema\"")) {
             add(snapshots.apply(file, bytes));
         } else if (Javacore.isOne(text)) {
             add(Javacore.parse(text)

@@ -3,11 +3,13 @@ package dev.tidemark.internal.look;
 import static dev.tidemark.internal.model.Sizes.MIB;
 
 import dev.tidemark.internal.hotspot.Control;
+import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Mounts;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -46,7 +48,7 @@ public final class HeapDumps {
     public static Path check(Connection connection, Path file) {
         Proc process = connection.process();
         boolean elsewhere = process.inOtherNamespace("mnt");
-        Path reached = elsewhere ? process.inRoot(file.toAbsolutePath().toString()) : file.toAbsolutePath();
+        Path reached = elsewhere ? inRoot(process, file.toAbsolutePath()) : file.toAbsolutePath();
         if (Files.exists(reached, LinkOption.NOFOLLOW_LINKS)) {
             throw new Problem(reached + " exists already, and a heap dump never replaces anything", "name a new file");
         } else if (!Files.isDirectory(Objects.requireNonNull(reached.getParent()))) {
@@ -56,6 +58,17 @@ public final class HeapDumps {
                     "name a file in a folder that the JVM can write to");
         }
         return reached;
+    }
+
+    private static Path inRoot(Proc process, Path file) {
+        try {
+            Path folder = Folder.resolve(process, String.valueOf(file.getParent()));
+            return process.inRoot(
+                    folder.resolve(String.valueOf(file.getFileName())).toString());
+        } catch (IOException loop) {
+            throw new Problem(
+                    file + " leads through too many links in the JVM's own file system", "name another folder");
+        }
     }
 
     private static void requireRoom(Connection connection, Path own, Path reached, long heap) {
@@ -68,7 +81,9 @@ public final class HeapDumps {
         }
         Long headroom = connection.cgroup().map(Cgroup::headroom).orElse(null);
         // A dump widens every reference to eight bytes, so it can be much larger than the heap.
-        if (headroom != null && headroom < 2 * heap && Mounts.inMemory(connection.process(), own)) {
+        if (headroom != null
+                && headroom < 2 * heap
+                && Mounts.of(connection.process(), own.toString()).inMemory()) {
             throw new Problem(
                     own.getParent() + " is kept in memory, and a dump of " + Sizes.of(heap)
                             + " there could get the JVM killed, with " + Sizes.of(headroom) + " left under its limit",

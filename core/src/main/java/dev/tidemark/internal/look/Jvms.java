@@ -120,7 +120,7 @@ public final class Jvms {
                 .toList();
     }
 
-    private static boolean isJvm(Proc process) {
+    static boolean isJvm(Proc process) {
         Optional<Proc.Stat> stat = process.stat().filter(found -> found.threads() > 1);
         return stat.isPresent()
                 && (stat.get().command().equals("java")

@@ -114,7 +114,7 @@ public final class LeakWatch {
             notes.add("The tracker was stopped during the watch. This is what was seen until then.");
         }
         notes.addAll(last == null ? tracking.lossNotes() : last.access().notes());
-        Symbols symbols = new Symbols(process.alive() ? process::inRoot : Path::of);
+        Symbols symbols = new Symbols(process);
         Map<Holder.Key, Holder> holders = new HashMap<>();
         source.holders().forEach((key, holder) -> holders.put(key, holder.with(symbols.name(holder.largest()))));
         return new Watch(

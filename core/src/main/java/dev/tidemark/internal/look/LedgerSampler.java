@@ -9,6 +9,7 @@ import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Verdict;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -52,7 +53,9 @@ final class LedgerSampler implements Runnable {
         long start = tape.now();
         try {
             Memory memory = tracker.withState(state -> MemoryLook.at(process, options, state));
-            List<Finding> now = Findings.recorded(memory);
+            // A look that has raced a burst cannot tell whose the new mappings are.
+            boolean raced = Math.abs(process.status().number("VmRSS", 0) - memory.rss()) > memory.rss() / 10;
+            List<Finding> now = raced ? findings : Findings.recorded(memory);
             boolean higher = memory.rss() > highest + highest / 50;
             boolean detailed = last
                     || higher
@@ -61,7 +64,7 @@ final class LedgerSampler implements Runnable {
             tape.writer().rss(memory.rss(), memory.footprint().peakRss());
             tape.writer().ledger(memory.ledger(), detailed ? now : null);
             memory.access().notes().stream()
-                    .filter(note -> !note.startsWith("malloc's figures"))
+                    .filter(note -> !note.startsWith("malloc's figures") && !note.startsWith("Not attached"))
                     .forEach(tape::note);
             findings = now;
             lastDetails = detailed ? start : lastDetails;
@@ -89,7 +92,12 @@ final class LedgerSampler implements Runnable {
         if (high != null
                 && high.rss() > highest + highest / 10
                 && state.tracking().run().elapsed().toMillis() - high.millis() < 10 * POLL) {
-            tape.writer().ledger(high.ledger(), findings);
+            tape.writer()
+                    .ledger(
+                            high.ledger(),
+                            findings.stream()
+                                    .filter(finding -> finding.verdict() != Verdict.SUSPECT)
+                                    .toList());
         }
     }
 }

@@ -29,15 +29,25 @@ final class MapLook {
 
     /** Whether nearly all the ranges that an NMT report names are in this map. Addresses are random, so another process has others. */
     static boolean sameProcess(MemoryMap map, List<Region> regions) {
-        return regions.stream()
+        // A map that is cut off lacks the highest, and the heap is at the same place in any process.
+        long end = map.space().mappings().get(map.space().mappings().size() - 1).end();
+        boolean cut =
+                map.space().first(mapping -> mapping.path().equals("[stack]")).isEmpty();
+        List<Region> judged =
+                regions.stream().filter(region -> !cut || region.end() <= end).toList();
+        return judged.stream()
                         .filter(region -> map.space().covered(region.start(), region.end(), mapping -> true))
                         .count()
-                > regions.size() * 0.6;
+                >= judged.size() * 0.6;
     }
 
     static History of(MemoryMap map, List<Region> fromNmt) {
         History.Draft draft = new History.Draft(map.format());
         draft.pid = map.pid();
+        draft.mark = map.space()
+                .first(mapping -> mapping.fileName().equals(Owner.JVM))
+                .map(library -> Long.toHexString(library.start()))
+                .orElse(null);
         // With no resident sizes, the same books are kept of the accessible bytes.
         AddressSpace space = map.resident()
                 ? map.space()

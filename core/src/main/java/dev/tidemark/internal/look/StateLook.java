@@ -58,7 +58,7 @@ public final class StateLook {
         }
         List<Tick> timeline = state.timeline();
         return new Postmortem(
-                new Symbols(Path::of).name(tracking),
+                new Symbols(null).name(tracking),
                 timeline,
                 mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
                 notes);

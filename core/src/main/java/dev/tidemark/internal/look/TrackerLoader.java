@@ -1,6 +1,7 @@
 package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Mapping;
@@ -9,10 +10,9 @@ import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.tracker.StateFile;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -30,11 +30,18 @@ final class TrackerLoader {
 
     /** By {@code enum outcome} in {@code tracker.h}. */
     private static final Map<Integer, String> REFUSALS = Map.of(
-            10, "an older tracker is in it",
-            11, "it cannot open or map 6 MiB for the state (it may be at a ulimit)",
-            12, "its malloc, free and malloc_usable_size do not come from one library",
-            13, "it cannot start two more threads",
-            14, "it has no JVMTI");
+            10,
+            "an older tracker is in it",
+            11,
+            "it cannot open or map 6 MiB for the state (it may be at a ulimit)",
+            12,
+            "its malloc, free and malloc_usable_size do not come from one library",
+            13,
+            "it cannot start two more threads",
+            14,
+            "it has no JVMTI",
+            15,
+            "this kernel's pages are not of 4 KiB");
 
     private static final String AT_START = "restart it with the option from 'tidemark jvm-options --state FILE'";
 
@@ -109,8 +116,8 @@ final class TrackerLoader {
                 throw cannot(
                         process,
                         "it could not load the library" + (said.isEmpty() ? "" : " (" + said + ")"),
-                        "it needs glibc, and a /tmp that has room and is not noexec, or else to see " + library.get()
-                                + " at that path");
+                        "it needs a /tmp, /var/tmp or working folder that has room and is not noexec, or else to see "
+                                + library.get() + " at that path");
             } else if (code.get() != 0) {
                 throw cannot(
                         process,
@@ -122,31 +129,24 @@ final class TrackerLoader {
 
     /** From a copy, which the process can read whatever its user and mounts, and which no upgrade can change under it. */
     private static List<String> loadFirst(Proc process, HotSpot jvm, Path library) {
-        String name = process.tmp() + "/libtidemark-" + (System.nanoTime() & Long.MAX_VALUE) + ".so";
-        Path copy = process.inRoot(name);
-        List<String> reply = List.of();
-        try {
-            try (OutputStream out = Files.newOutputStream(copy, StandardOpenOption.CREATE_NEW)) {
-                Files.copy(library, out);
-                Files.setAttribute(copy, "unix:mode", 0444, LinkOption.NOFOLLOW_LINKS);
-                reply = jvm.loadAgent(name, "lease");
-            } finally {
-                Files.deleteIfExists(copy);
+        String name = "libtidemark-" + (System.nanoTime() & Long.MAX_VALUE) + ".so";
+        List<String> reply = List.of("-1");
+        for (String place : Trackers.places(process)) {
+            try (Folder folder = Folder.open(process, place)) {
+                try (OutputStream out = Channels.newOutputStream(folder.create(name))) {
+                    Files.copy(library, out);
+                    reply = jvm.loadAgent(folder.name().resolve(name).toString(), "lease");
+                } finally {
+                    folder.delete(name);
+                }
+            } catch (IOException full) {
+                reply = code(reply).isPresent() ? reply : List.of("-1");
             }
-        } catch (IOException fullOrReadOnly) {
-            reply = code(reply).isPresent() ? reply : List.of();
+            if (reply.isEmpty() || code(reply).isPresent()) {
+                return reply;
+            }
         }
-        return code(reply).isPresent() || !sameFile(process.inRoot(library.toString()), library)
-                ? (reply.isEmpty() ? List.of("-1") : reply)
-                : jvm.loadAgent(library.toString(), "lease");
-    }
-
-    private static boolean sameFile(Path theirs, Path ours) {
-        try {
-            return Files.isSameFile(theirs, ours);
-        } catch (IOException absent) {
-            return false;
-        }
+        return Trackers.sees(process, library) ? jvm.loadAgent(library.toString(), "lease") : reply;
     }
 
     /** What the agent itself returned; empty if it was never called. */

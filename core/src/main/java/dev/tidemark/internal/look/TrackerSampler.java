@@ -14,7 +14,6 @@ import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -46,7 +45,7 @@ final class TrackerSampler implements Closeable {
     TrackerSampler(Proc process, Supplier<Optional<StateFile>> opener, Tape tape) {
         this.opener = opener;
         this.tape = tape;
-        this.symbols = new Symbols(path -> process.alive() ? process.inRoot(path) : Path.of(path));
+        this.symbols = new Symbols(process);
     }
 
     /** A lease lasts only while the state is open just once, so a look has to use this one. */

@@ -12,6 +12,9 @@ public record Finding(
         List<String> evidence,
         List<String> advice,
         List<Frame> frames) {
+    public static final String HEAP_DUMP =
+            "Who: -XX:+HeapDumpOnOutOfMemoryError keeps what fills it; if all of that is needed, raise -Xmx";
+
     public Finding(
             Verdict verdict, String subject, long bytes, String summary, List<String> evidence, List<String> advice) {
         this(verdict, subject, bytes, summary, evidence, advice, List.of());

@@ -40,7 +40,11 @@ public record History(
     public static final String STATE = "tracker's state";
     public static final String WATCH = "watch for leaks";
     public static final String SEVERAL_PROCESSES =
-            "The files are of different pids, so a change between them is a difference, not growth.";
+            "The files are of different processes, so a change between them is a difference, not growth.";
+    public static final String NMT_CUT =
+            "The NMT report's categories add up to less than its total, so some of it may have been cut off.";
+    public static final String NMT_ROUNDED =
+            "The NMT report is rounded to whole GB, and leaves out what is smaller; scale=KB gives all.";
 
     public History {
         formats = List.copyOf(formats);
@@ -50,7 +54,7 @@ public record History(
         notes = List.copyOf(notes);
     }
 
-    /** Who it was, and when. Times are since the epoch. {@code event} is what made the process write the file. */
+    /** Who it was, and when. Times are since the epoch. {@code event} is what made the process write the file, and {@code mark} something that another process would not have. */
     public record About(
             @Nullable String name,
             @Nullable Long pid,
@@ -58,7 +62,8 @@ public record History(
             @Nullable Long start,
             @Nullable Long end,
             @Nullable Ending ending,
-            @Nullable String event) {}
+            @Nullable String event,
+            @Nullable String mark) {}
 
     /** RSS at the end and at its highest, and the container's limit. */
     public record Levels(
@@ -128,6 +133,7 @@ public record History(
         public @Nullable Long end;
         public @Nullable Ending ending;
         public @Nullable String event;
+        public @Nullable String mark;
         public @Nullable Long rss;
         public @Nullable Long peakRss;
         public @Nullable Long limit;
@@ -163,7 +169,7 @@ public record History(
             Map<Topic, Course> built = new EnumMap<>(Topic.class);
             courses.forEach((topic, course) -> built.put(topic, course.build()));
             return new History(
-                    new About(name, pid, jvm, start, end, ending, event),
+                    new About(name, pid, jvm, start, end, ending, event, mark),
                     List.copyOf(formats),
                     start != null,
                     new Levels(rss, peakRss, limit),

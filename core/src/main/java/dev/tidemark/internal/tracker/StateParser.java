@@ -72,6 +72,7 @@ final class StateParser {
                         .replaceFirst("^25\\.(\\d+)-b\\d+$", "1.8.0_$1")
                         .replaceFirst("[-+].*", ""),
                 bytes.text(StateLayout.ALLOCATOR, 64)
+                        .replaceFirst("^(?:ld-musl|libc\\.musl).*", "musl")
                         .replaceFirst("^libc[-.].*", Malloc.GLIBC)
                         .replaceFirst("^lib([a-z]+).*", "$1"),
                 status,

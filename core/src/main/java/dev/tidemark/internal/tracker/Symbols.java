@@ -1,11 +1,14 @@
 package dev.tidemark.internal.tracker;
 
+import dev.tidemark.internal.linux.Folder;
+import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Frame;
 import dev.tidemark.internal.model.Site;
 import dev.tidemark.internal.model.Tracking;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -14,23 +17,32 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.Function;
 import net.fornwall.jelf.ElfFile;
 import net.fornwall.jelf.ElfNoteSection;
 import net.fornwall.jelf.ElfSymbol;
 import net.fornwall.jelf.ElfSymbolTableSection;
+import org.jspecify.annotations.Nullable;
 
 /** Names the native frames that export no symbol, from a library or its debug file, if one with the same build id is here. */
 public final class Symbols {
     private static final int SECTION_OF_NOTES = 7;
     private static final int GNU_BUILD_ID = 3;
 
-    private final Function<String, Path> locate;
+    private final @Nullable Proc process;
     private final Map<Frame.Module, NavigableMap<Long, ElfSymbol>> tables = new HashMap<>();
 
-    /** @param locate where a path of the watched process is */
-    public Symbols(Function<String, Path> locate) {
-        this.locate = locate;
+    /** Paths are those of the process while it lives, and otherwise ours. */
+    public Symbols(@Nullable Proc process) {
+        this.process = process;
+    }
+
+    private FileChannel open(String path) throws IOException {
+        if (process != null && process.alive()) {
+            return Folder.read(process, path);
+        } else if (!Files.isRegularFile(Path.of(path))) {
+            throw new NoSuchFileException(path);
+        }
+        return FileChannel.open(Path.of(path));
     }
 
     public Tracking name(Tracking tracking) {
@@ -76,11 +88,7 @@ public final class Symbols {
 
     private void read(String path, String buildId, NavigableMap<Long, ElfSymbol> into) {
         try {
-            Path file = locate.apply(path);
-            if (!Files.isRegularFile(file)) {
-                return;
-            }
-            try (FileChannel channel = FileChannel.open(file)) {
+            try (FileChannel channel = open(path)) {
                 ElfFile elf = ElfFile.from(channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()));
                 boolean same = elf.sectionsOfType(SECTION_OF_NOTES).stream()
                         .anyMatch(section -> section instanceof ElfNoteSection note
@@ -95,7 +103,7 @@ public final class Symbols {
                     }
                 }
             }
-        } catch (IOException | RuntimeException | OutOfMemoryError unreadable) {
+        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError unreadable) {
             // A damaged file can claim tables of any size. Its frames keep their offsets.
             into.clear();
         }

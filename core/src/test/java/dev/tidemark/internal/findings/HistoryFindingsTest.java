@@ -52,7 +52,7 @@ class HistoryFindingsTest {
 
     @Test
     void steadyGrowthIsALeakAndWarmingUpIsNot() {
-        assertThat(findings(Topic.NAMED, "Pool", second -> second / 4, Ending.How.STOPPED))
+        assertThat(findings(Topic.NAMED, "GCS buffers", second -> second / 4, Ending.How.STOPPED))
                 .singleElement()
                 .extracting(Finding::verdict, Finding::bytes)
                 .containsExactly(Verdict.LEAK, 150 * MIB);
@@ -60,6 +60,8 @@ class HistoryFindingsTest {
                 .isEmpty();
         assertThat(findings(Topic.NMT, "Metaspace", second -> second / 8, Ending.How.STOPPED))
                 .isEmpty();
+        assertThat(findings(Topic.NMT, "Other", second -> second < 230 ? second : second - 230, Ending.How.STOPPED))
+                .noneMatch(finding -> finding.verdict() == Verdict.LEAK);
         assertThat(findings(Topic.NMT, "Java Heap", second -> second, Ending.How.STOPPED))
                 .isEmpty();
         assertThat(findings(Topic.NMT, "Other", second -> second % 100, Ending.How.STOPPED))

@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -80,6 +81,7 @@ class ImportsTest {
                 "me@box:~$ jcmd 1 VM.native_memory\n" + clean + "me@box:~$ ",
                 clean.replace("\n", "\r\n"),
                 clean.indent(4),
+                Pattern.compile("(?m)^").matcher(clean).replaceAll(line -> "03:04:05." + line.start() + "Z "),
                 clean.replaceAll("(?m)^", "2026-01-02T03:04:05Z stdout F "))) {
             assertThat(NmtReport.all(pasted))
                     .singleElement()

@@ -1,0 +1,42 @@
+package dev.tidemark.internal.look;
+
+import dev.tidemark.internal.linux.Folder;
+import dev.tidemark.internal.linux.Mounts;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.tracker.Builds;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Picks the build of the tracker that a process can load, and a place from which it can. */
+public record Trackers(Path folder) {
+    public Path forLibc(boolean musl) {
+        return new Builds(folder).forLibc(musl);
+    }
+
+    public Path of(Proc process) {
+        return forLibc(Proc.text(process.path("maps")).contains("/ld-musl-"));
+    }
+
+    /** The process's folders that may take a copy and let it be mapped, the likeliest first. */
+    static List<String> places(Proc process) {
+        return Stream.of("/tmp", "/var/tmp", "/dev/shm", Proc.link(process.path("cwd")))
+                .filter(place -> !place.isEmpty())
+                .flatMap(place -> Folder.find(process, place).stream())
+                .distinct()
+                .filter(place -> !Mounts.of(process, place).noExec() && Files.isWritable(process.inRoot(place)))
+                .toList();
+    }
+
+    /** Whether the process has our own file at the same path, as from a volume. */
+    static boolean sees(Proc process, Path library) {
+        try {
+            return Files.isSameFile(
+                    process.inRoot(Folder.resolve(process, library.toString()).toString()), library);
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+}

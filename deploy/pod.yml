@@ -1,0 +1,23 @@
+# Not tested: see docs/containers.md. The tracker from the start, with a state that outlives an OOM kill.
+apiVersion: v1
+kind: Pod
+metadata: {name: app}
+spec:
+  securityContext: {runAsNonRoot: true, runAsUser: 65532}
+  initContainers:
+    - name: tidemark
+      image: tidemark
+      # On Alpine, copy libtidemark-musl.so to this name; on arm64, libtidemark-arm64.so.
+      command: [cp, /opt/tidemark/native/libtidemark.so, /tidemark/libtidemark.so]
+      volumeMounts: [{name: tidemark, mountPath: /tidemark}]
+  containers:
+    - name: app
+      image: app
+      env:
+        - {name: JAVA_TOOL_OPTIONS, value: "-agentpath:/tidemark/libtidemark.so=state=/tidemark/app.state"}
+      securityContext: {readOnlyRootFilesystem: true}
+      resources: {limits: {memory: 2Gi}}
+      volumeMounts: [{name: tidemark, mountPath: /tidemark}, {name: tmp, mountPath: /tmp}]
+  volumes:
+    - {name: tidemark, emptyDir: {sizeLimit: 64Mi}}
+    - {name: tmp, emptyDir: {}}

@@ -1,0 +1,160 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.harness.Checkout;
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The tarballs and jars, used away from the checkout. */
+class ReleaseTest {
+    private static final String VERSION = System.getProperty("tidemark.version");
+
+    @TempDir
+    Path folder;
+
+    private Path unpack(String archive) throws IOException {
+        Path place = Files.createDirectory(folder.resolve("my tools"));
+        Run.of(
+                        List.of(
+                                "tar",
+                                "-xzf",
+                                Checkout.ROOT
+                                        .resolve("dist/target")
+                                        .resolve(archive)
+                                        .toString(),
+                                "-C",
+                                place.toString()),
+                        Map.of())
+                .succeeded();
+        return place.resolve("tidemark-" + VERSION);
+    }
+
+    /** Through a link, with nothing on the PATH but what the launcher calls. */
+    private void assertWorks(Path home, String javaHome) throws IOException {
+        Path bin = Files.createDirectory(folder.resolve("bin"));
+        Files.createSymbolicLink(bin.resolve("readlink"), Path.of("/usr/bin/readlink"));
+        String link = Files.createSymbolicLink(bin.resolve("tidemark"), home.resolve("bin/tidemark"))
+                .toString();
+        Function<String, Look> run = words -> Look.of(Run.of(
+                List.of((link + " " + words + " --json").split(" ")),
+                Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome)));
+        assertThat(run.apply("demo").verdicts()).contains("suspect");
+        try (Child child = Child.start(Tools.jdk(8))) {
+            child.step("every", 50, "malloc", 10, 100_000);
+            assertThat(run.apply("memory " + child.pid()).resident("java-heap")).isPositive();
+            assertThat(run.apply("leaks " + child.pid() + " --for 1s")
+                            .owner("libplanted.so")
+                            .number("/live"))
+                    .isGreaterThan(MIB);
+            assertThat(run.apply("vm " + child.pid() + " gc").list("/collectors"))
+                    .isNotEmpty();
+            Path recording = folder.resolve("a.jfr");
+            assertThat(run.apply("record " + child.pid() + " --for 500ms -o " + recording)
+                            .number("/bytes"))
+                    .isPositive();
+            assertThat(run.apply("report " + recording + " --html " + folder.resolve("a.html") + " --pprof "
+                                    + folder.resolve("a.pb"))
+                            .number("/rss"))
+                    .isPositive();
+        }
+    }
+
+    @Test
+    void theTarballWorksAnywhere() throws IOException {
+        Path home = unpack("tidemark-" + VERSION + ".tar.gz");
+        assertWorks(home, Jdk.current().home().toString());
+        assertThat(home.resolve("share/man/man1/tidemark-vm-watch.1"))
+                .content()
+                .contains(".SH OPTIONS", "\\-\\-container");
+        assertThat(Run.of(
+                                List.of(
+                                        "bash",
+                                        "-c",
+                                        ". \"$0\"; COMP_WORDS=(tidemark doc); COMP_CWORD=1; COMP_LINE='tidemark doc'; _complete_tidemark; echo \"${COMPREPLY[@]}\"",
+                                        home.resolve("share/bash-completion/completions/tidemark")
+                                                .toString()),
+                                Map.of())
+                        .out())
+                .isEqualTo("doctor\n");
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "tidemark.release", matches = "true", disabledReason = "needs -Prelease")
+    void theTarballWithARuntimeNeedsNoJavaAndPicksItsTracker() throws IOException {
+        Path home = unpack("tidemark-" + VERSION + "-linux-x86_64.tar.gz");
+        assertWorks(home, Tools.jdk(8).home().toString());
+        String launcher = home.resolve("bin/tidemark").toString();
+        assertThat(Run.of(List.of(launcher, "jvm-options", "--state", "a", "--musl"), Map.of())
+                        .succeeded()
+                        .out())
+                .contains("/libtidemark-musl.so=");
+        assertThat(Run.of(List.of(launcher, "jvm-options", "--state", "a"), Map.of())
+                        .succeeded()
+                        .out())
+                .contains("/libtidemark.so=");
+        try (Child serve = Child.launch(List.of(launcher, "serve", "no-such-jvm", "--port", "0"), Map.of());
+                InputStream metrics = URI.create(serve.await("Serving ").split(" ")[1])
+                        .toURL()
+                        .openConnection(Proxy.NO_PROXY)
+                        .getInputStream()) {
+            assertThat(metrics).asString(UTF_8).contains("tidemark_jvms 0");
+        }
+    }
+
+    @Test
+    void aCloneBuildsItselfAndRuns() {
+        Tools.require(Files.exists(Checkout.ROOT.resolve(".git")), "a git checkout");
+        Path clone = folder.resolve("a clone");
+        Run.of(List.of("git", "clone", "-q", "file://" + Checkout.ROOT, clone.toString()), Map.of())
+                .succeeded();
+        String launcher = clone.resolve("tidemark").toString();
+        assertThat(Look.of(Run.of(List.of(launcher, "demo", "--json"), Map.of()))
+                        .verdicts())
+                .contains("suspect");
+        try (Child child = Child.start(Jdk.current())) {
+            assertThat(Look.of(Run.of(
+                                    List.of(launcher, "leaks", String.valueOf(child.pid()), "--for", "500ms", "--json"),
+                                    Map.of()))
+                            .list("/ledger"))
+                    .isNotEmpty();
+        }
+    }
+
+    /** The jars go into the local repository, as {@code mvn install} would put them. */
+    @Test
+    void anotherProjectUsesTheLibrary() {
+        for (String jar : List.of("core/target/tidemark-core-" + VERSION, "agent/target/tidemark-agent")) {
+            assertThat(List.of("-sources.jar", "-javadoc.jar"))
+                    .allSatisfy(suffix ->
+                            assertThat(Checkout.ROOT.resolve(jar + suffix)).isNotEmptyFile());
+        }
+        Run.of(List.of("sh", "-ec", """
+            cp -R "$0/examples/in-a-test" "$1/project"; cd "$1"
+            install="mvn -B -q org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file"
+            $install -Dfile="$0/pom.xml" -DpomFile="$0/pom.xml"
+            $install -Dfile="$0/core/target/tidemark-core-$2.jar" -DpomFile="$0/core/pom.xml"
+            mvn -B -q -f project test
+            """, Checkout.ROOT.toString(), folder.toString(), VERSION), Map.of())
+                .succeeded();
+        assertThat(folder.resolve("project/target/surefire-reports/example.NativeMemoryTest.txt"))
+                .content()
+                .contains("Tests run: 1, Failures: 0, Errors: 0, Skipped: 0");
+    }
+}
