@@ -13,7 +13,7 @@ groups:
       - alert: JvmRetainsFreedMalloc
         expr: >
           tidemark_ledger_resident_bytes{kind="malloc-retained"} > 256 * 2^20
-          and tidemark_ledger_resident_bytes{kind="malloc-retained"} > ignoring (kind) 0.25 * tidemark_rss_bytes
+          and ignoring (kind) tidemark_ledger_resident_bytes{kind="malloc-retained"} > ignoring (kind) 0.25 * tidemark_rss_bytes
         for: 30m
         labels: {severity: info}
         annotations:

@@ -154,8 +154,11 @@ class HardenedTest {
             assertThat(closed.get("attach")).contains("read-only", "writable volume");
             Tools.assertRefused(Run.tidemark("leaks", pid), 1, "read-only", "jvm-options");
 
-            List<String> withoutPtrace =
-                    List.of("setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-all", Checkout.LAUNCHER.toString());
+            List<String> withoutPtrace = List.of(
+                    "setpriv",
+                    "--bounding-set=-sys_ptrace,-sys_admin,-perfmon",
+                    "--inh-caps=-all",
+                    Checkout.LAUNCHER.toString());
             Function<String, Run> run = words -> Run.of(
                     Stream.concat(withoutPtrace.stream(), Stream.of(words.split(" ")))
                             .toList(),
