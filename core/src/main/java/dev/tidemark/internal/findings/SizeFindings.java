@@ -27,10 +27,9 @@ final class SizeFindings {
         Ending ending = history.about().ending();
         History.LedgerAt at = history.ledger();
         Course heap = history.course(Topic.HEAP);
-        if (ending == null
-                || at == null
-                || heap.isEmpty()
-                || !(ending.abrupt() || Objects.requireNonNullElse(ending.code(), 0) != 0)) {
+        // A kill or a signal has nothing to do with how full the heap is, and a larger one would bring the next sooner.
+        int status = ending == null ? 0 : Objects.requireNonNullElse(ending.code(), 0);
+        if (at == null || heap.isEmpty() || status == 0 || status > Ending.SIGNALLED) {
             return Optional.empty();
         }
         long used = heap.points().stream()
