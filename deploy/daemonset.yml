@@ -18,5 +18,5 @@ spec:
           resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 256Mi}}
           securityContext:
             readOnlyRootFilesystem: true
-            # The last four are for attaching to a JVM of another uid.
+            # The first two read a JVM of another uid, and the rest attach to it.
             capabilities: {drop: [ALL], add: [SYS_PTRACE, DAC_OVERRIDE, CHOWN, FOWNER, KILL]}

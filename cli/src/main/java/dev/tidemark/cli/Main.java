@@ -58,7 +58,8 @@ public final class Main {
     @Option(
             names = "--force",
             scope = CommandLine.ScopeType.INHERIT,
-            description = "Start even with under 128 MiB left in this container, and replace an existing output file.")
+            description =
+                    "Start even with under 128 MiB left in this container, and replace any output file that exists.")
     boolean force;
 
     private Main() {}

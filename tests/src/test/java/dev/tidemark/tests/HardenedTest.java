@@ -137,6 +137,18 @@ class HardenedTest {
                     .succeeded();
             assertThat(Look.by("report", folder.resolve("a.jfr")).list("/nmt")).isNotEmpty();
             assertThat(Path.of("/proc/" + pid + "/root/var/tmp")).isEmptyDirectory();
+            Map<String, String> withPtraceAlone = closed(Look.of(Run.of(
+                    List.of(
+                            "setpriv",
+                            "--bounding-set=-all,+sys_ptrace",
+                            "--inh-caps=-all",
+                            Checkout.LAUNCHER.toString(),
+                            "doctor",
+                            String.valueOf(pid),
+                            "--json"),
+                    Map.of())));
+            assertThat(Stream.of("memory", "counters", "attach").map(withPtraceAlone::get))
+                    .allMatch(remedy -> remedy.contains("DAC_OVERRIDE"));
             assertThat(child.otherOutput()).doesNotContain("Full thread dump");
         }
     }

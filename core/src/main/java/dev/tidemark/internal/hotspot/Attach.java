@@ -3,6 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static dev.tidemark.internal.model.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.linux.Capability;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
@@ -10,6 +11,7 @@ import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -79,7 +81,13 @@ final class Attach {
         if (uid != 0 && uid != process.uid()) {
             return Optional.of("it belongs to another user (run as uid " + process.uid() + ")");
         }
-        return socketExists() ? Optional.empty() : obstacleToSignal();
+        return socketExists() ? lacking(Capability.DAC_OVERRIDE) : obstacleToSignal();
+    }
+
+    private Optional<String> lacking(Capability... needed) {
+        return Capability.lacking(process, needed)
+                .map(names -> "it belongs to another user (add the capability " + names + ", or run as uid "
+                        + process.uid() + ")");
     }
 
     private Optional<String> obstacleToSignal() {
@@ -97,7 +105,7 @@ final class Attach {
             return Optional.of("its attach socket was deleted from /tmp (only a restart brings it back)");
         }
         return Files.isWritable(tmp)
-                ? Optional.empty()
+                ? lacking(Capability.DAC_OVERRIDE, Capability.CHOWN, Capability.KILL)
                 : Optional.of("its /tmp is missing or read-only (mount a writable volume there)");
     }
 
@@ -161,14 +169,26 @@ final class Attach {
         try (SocketChannel channel = connect();
                 Selector selector = Selector.open()) {
             // This is far less than a socket's buffer.
-            channel.write(ByteBuffer.wrap(request.getBytes(UTF_8)));
+            try {
+                channel.write(ByteBuffer.wrap(request.getBytes(UTF_8)));
+            } catch (IOException closed) {
+                throw refused();
+            }
             channel.register(selector, SelectionKey.OP_READ);
             List<String> lines = reply(channel, selector, patience, keep);
             if (lines.isEmpty()) {
-                throw new IOException("the JVM refused the connection (run as its own user and group)");
+                throw refused();
             }
             return lines;
+        } catch (SocketException reset) {
+            throw refused();
         }
+    }
+
+    /** JDK 8 hangs up on root too, and it may do so before or after the request is sent. */
+    private IOException refused() {
+        return new IOException(
+                "the JVM refused the connection (run as its own user and group, uid " + process.uid() + ")");
     }
 
     /** The first line is the status. */

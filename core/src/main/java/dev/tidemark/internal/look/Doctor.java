@@ -2,6 +2,7 @@ package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.hotspot.Control;
 import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.linux.Capability;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Mounts;
 import dev.tidemark.internal.linux.Proc;
@@ -25,9 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries each way into a process. Of those that would change it, only attaching is tried; the rest are judged from outside. */
 public final class Doctor {
-    private static final long SYS_PTRACE = 1L << 19;
+
     private static final String PTRACE =
-            "run as root with the capability SYS_PTRACE (docker --cap-add=SYS_PTRACE; kubectl debug --profile=general)";
+            "run as root with the capabilities SYS_PTRACE and DAC_OVERRIDE (docker --cap-add=SYS_PTRACE; kubectl debug --profile=general)";
     private static final String AT_START = "start it with the option from 'tidemark jvm-options --state FILE'";
 
     private final Proc process;
@@ -119,10 +120,12 @@ public final class Doctor {
         if (!connection.permits().look().readMemory()) {
             return new Obstacle("--no-read-memory was given", "leave it out");
         }
-        List<String> capabilities = Proc.self().status().words("CapEff");
+        Optional<String> lacking = Capability.lacking(process, Capability.SYS_PTRACE, Capability.DAC_OVERRIDE);
+        if (lacking.isPresent()) {
+            return new Obstacle("it belongs to another user", "add the capability " + lacking.get());
+        }
         String scope = Proc.text(Path.of("/proc/sys/kernel/yama/ptrace_scope")).strip();
-        if (scope.equals("3")
-                || (!capabilities.isEmpty() && (Long.parseUnsignedLong(capabilities.get(0), 16) & SYS_PTRACE) != 0)) {
+        if (scope.equals("3") || Capability.SYS_PTRACE.held()) {
             return new Obstacle(
                     "the kernel or a security module forbids it",
                     "allow ptrace in the AppArmor or SELinux profile, with kernel.yama.ptrace_scope under 3");
@@ -142,9 +145,12 @@ public final class Doctor {
                                 ? new Obstacle(
                                         "its /tmp is read-only, and its memory is closed or it keeps none",
                                         "mount a writable volume at /tmp")
-                                : new Obstacle(
-                                        "it keeps none, or only in memory that is closed",
-                                        "start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem"));
+                                : Capability.lacking(process, Capability.DAC_OVERRIDE)
+                                        .map(name -> new Obstacle(
+                                                "their file belongs to another user", "add the capability " + name))
+                                        .orElse(new Obstacle(
+                                                "it keeps none, or only in memory that is closed",
+                                                "start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem")));
         Obstacle attach = attach(control);
         Obstacle noAttach = attach == null ? null : new Obstacle("it needs attach", "see above");
         add("attach", "vm flags, set and heapdump; memory --classes and --trim", attach);
@@ -157,14 +163,15 @@ public final class Doctor {
         add("jmx", "vm pools, gc, threads and deadlocks", jmx(target, control, noAttach));
         Optional<Mapping> state = StateFile.library(target.space())
                 .flatMap(library -> target.space().first(StateFile::mayBe));
-        boolean running = TrackerClaims.read(target)
-                .filter(tracking -> tracking.run().status() == Tracking.Status.RUNNING)
-                .isPresent();
+        // A state that is closed to us is still being kept.
+        Optional<Boolean> status =
+                TrackerClaims.read(target).map(tracking -> tracking.run().status() == Tracking.Status.RUNNING);
+        boolean running = status.orElse(false);
         add("tracker", "leaks, and record --track", running ? null : tracker(jvm, noAttach, trackers));
         add(
                 "state",
                 "a report after the kill",
-                state(state.filter(mapping -> running && !mapping.has(Mapping.DELETED))
+                state(state.filter(mapping -> status.orElse(true) && !mapping.has(Mapping.DELETED))
                         .orElse(null)));
     }
 
@@ -181,7 +188,10 @@ public final class Doctor {
                 .matcher(reason);
         String remedy = parts.matches()
                 ? Objects.requireNonNullElse(
-                        parts.group(2), reason.startsWith("--") ? "leave it out" : "start it without that")
+                        parts.group(2),
+                        reason.startsWith("--")
+                                ? "leave it out"
+                                : reason.contains("-XX:") ? "start it without that" : asItsUser())
                 : "";
         return new Obstacle(parts.group(1), remedy.startsWith("run as") ? asItsUser() : remedy);
     }
@@ -218,7 +228,9 @@ public final class Doctor {
         }
         return !Trackers.places(process).isEmpty() || Trackers.sees(process, trackers.of(process))
                 ? null
-                : new Obstacle("it has no folder that is writable and not noexec", "mount one at /tmp, or " + AT_START);
+                : new Obstacle(
+                        "it has no folder that it can enter, that has room, and that is not read-only or noexec",
+                        "mount one at /tmp, or " + AT_START);
     }
 
     private @Nullable Obstacle state(@Nullable Mapping file) {

@@ -53,7 +53,7 @@ public record Facts(Connection connection) {
             closed.put(
                     Source.MEMORY,
                     connection.permits().look().readMemory()
-                            ? "that takes root with CAP_SYS_PTRACE"
+                            ? "that takes root with CAP_SYS_PTRACE and CAP_DAC_OVERRIDE"
                             : "--no-read-memory was given");
         }
         control.attachClosed().ifPresent(reason -> closed.put(Source.ATTACH, reason));

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.look;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Mounts;
 import dev.tidemark.internal.linux.Proc;
@@ -8,6 +10,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Picks the build of the tracker that a process can load, and a place from which it can. */
@@ -27,7 +31,22 @@ public record Trackers(Path folder) {
                 .flatMap(place -> Folder.find(process, place).stream())
                 .distinct()
                 .filter(place -> !Mounts.of(process, place).noExec() && Files.isWritable(process.inRoot(place)))
+                .filter(place -> process.inRoot(place).toFile().getUsableSpace() >= MIB && canEnter(process, place))
                 .toList();
+    }
+
+    private static boolean canEnter(Proc process, String place) {
+        try {
+            Map<String, Object> folder = Files.readAttributes(process.inRoot(place), "unix:uid,gid,mode");
+            int mode = (Integer) Objects.requireNonNull(folder.get("mode"));
+            boolean inGroup = Stream.of("Gid", "Groups")
+                    .anyMatch(field -> process.status().words(field).contains(String.valueOf(folder.get("gid"))));
+            return process.uid() == 0
+                    || (mode & (Objects.equals(folder.get("uid"), (int) process.uid()) ? 0100 : inGroup ? 010 : 1))
+                            != 0;
+        } catch (IOException gone) {
+            return false;
+        }
     }
 
     /** Whether the process has our own file at the same path, as from a volume. */
