@@ -171,7 +171,7 @@ final class CourseSpikes {
         Optional<Finding> tracked = findings.stream()
                 .filter(finding -> finding.verdict() == Verdict.SPIKE
                         && history.findings().contains(finding)
-                        && Math.abs(finding.bytes() - spike.height()) <= spike.height() / 3)
+                        && Math.abs(finding.bytes() - spike.height()) <= Math.max(finding.bytes(), spike.height()) / 2)
                 .findFirst();
         tracked.ifPresent(findings::remove);
         tracked.ifPresent(finding -> evidence.add(finding.summary()));

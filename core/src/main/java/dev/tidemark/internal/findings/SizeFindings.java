@@ -22,7 +22,7 @@ final class SizeFindings {
 
     private SizeFindings() {}
 
-    /** Garbage fills a heap too, so this takes what it never fell below in its last seconds. */
+    /** Garbage fills a heap too, so this is only said of a program that failed. */
     static Optional<Finding> fullHeap(History history) {
         Ending ending = history.about().ending();
         History.LedgerAt at = history.ledger();
@@ -32,15 +32,11 @@ final class SizeFindings {
         if (at == null || heap.isEmpty() || status == 0 || status > Ending.SIGNALLED) {
             return Optional.empty();
         }
-        long used = heap.points().stream()
-                .filter(point -> point.millis() >= heap.last().millis() - 2_000)
-                .mapToLong(point -> point.of(Topic.USED))
-                .min()
-                .orElse(0);
+        long used = heap.last().of(Topic.USED);
         return at.ledger()
                 .row(Kind.JAVA_HEAP)
                 .map(Row::reserved)
-                .filter(max -> used >= max / 5 * 4)
+                .filter(max -> used >= max / 4 * 3)
                 .map(max -> new Finding(
                         Verdict.SIZING,
                         "Java heap",

@@ -1,16 +1,32 @@
 package dev.tidemark.internal.findings;
 
+import static dev.tidemark.internal.model.Sizes.GIB;
 import static dev.tidemark.internal.model.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.internal.model.Basis;
 import dev.tidemark.internal.model.Ending;
 import dev.tidemark.internal.model.Finding;
+import dev.tidemark.internal.model.Frame;
 import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Ledger;
+import dev.tidemark.internal.model.Owner;
+import dev.tidemark.internal.model.Postmortem;
+import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.Site;
+import dev.tidemark.internal.model.Tick;
 import dev.tidemark.internal.model.Topic;
+import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Verdict;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntToLongFunction;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Ten minutes of made-up courses. */
@@ -48,6 +64,67 @@ class HistoryFindingsTest {
                 .containsExactly("malloc-in-use");
         assertThat(findings(Topic.LEDGER, "malloc-in-use", rise, Ending.How.STOPPED))
                 .isEmpty();
+    }
+
+    @Test
+    void aFullHeapExplainsAFailureButNotAKill() {
+        for (Ending ending : List.of(
+                new Ending(Ending.How.EXITED, 3),
+                new Ending(Ending.How.EXITED, 0),
+                new Ending(Ending.How.KILLED, 137))) {
+            History.Draft draft = new History.Draft(History.OWN_RECORDING);
+            draft.ending = ending;
+            draft.ledger = new History.LedgerAt(
+                    0L,
+                    new Ledger(
+                            List.of(new Row(Kind.JAVA_HEAP, 60 * MIB, 64 * MIB, 64 * MIB, Basis.MEASURED, List.of()))),
+                    List.of());
+            draft.add(Topic.HEAP, 0, Map.of(Topic.USED, 56 * MIB));
+            assertThat(HistoryFindings.of(draft.build())).hasSize(ending.code() == 3 ? 1 : 0);
+        }
+    }
+
+    /** Both are direct buffers, and so one owner's. The first were taken at the start, and outlived the fall of the second. */
+    @Test
+    void anothersFallDoesNotMakeAHolderGarbage() {
+        List<Frame> stack = Stream.of(
+                        "jdk.internal.misc.Unsafe.allocateMemory0", "java.nio.DirectByteBuffer.<init>", "app.Main.keep")
+                .<Frame>map(name -> new Frame.Java(name, 1))
+                .toList();
+        Owner jvm = new Owner(Owner.JVM, 30 * MIB, 30, 0, 140 * MIB, 140, Duration.ofSeconds(15), 140 * MIB, 0);
+        List<Tick> ticks = IntStream.rangeClosed(0, 30)
+                .mapToObj(second -> new Tick(
+                        second * 1000L,
+                        GIB,
+                        null,
+                        0,
+                        9,
+                        Map.of(Owner.JVM, (second == 0 ? 0 : second == 15 ? 140 : 30) * MIB),
+                        Map.of()))
+                .toList();
+        LongFunction<List<Finding>> lastTakenAt = millis -> StateFindings.of(new Postmortem(
+                new Tracking(
+                        new Tracking.Run(
+                                1,
+                                "app.Main",
+                                "17",
+                                "glibc",
+                                Tracking.Status.EXITED,
+                                true,
+                                false,
+                                Instant.EPOCH,
+                                Duration.ofSeconds(30)),
+                        new Tracking.Gauges(GIB, GIB, null, null, 0, 0, null),
+                        jvm,
+                        List.of(jvm),
+                        List.of(new Site(Owner.JVM, false, 30 * MIB, 30, 30 * MIB, 500, millis, stack)),
+                        List.of(),
+                        Map.of()),
+                ticks,
+                null,
+                List.of()));
+        assertThat(lastTakenAt.apply(900)).isEmpty();
+        assertThat(lastTakenAt.apply(29_000)).extracting(Finding::verdict).containsExactly(Verdict.AWAITING_GC);
     }
 
     @Test
