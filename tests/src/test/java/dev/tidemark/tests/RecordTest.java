@@ -325,7 +325,7 @@ class RecordTest {
         }
         assertThat(folder).isEmptyDirectory();
 
-        Run quick = Run.tidemark("run", "--", Jdk.current().tool("java"), "--version")
+        Run quick = Run.tidemark("--force", "run", "--", Jdk.current().tool("java"), "--version")
                 .succeeded();
         assertThat(quick.out())
                 .isEqualTo(Run.of(List.of(Jdk.current().tool("java").toString(), "--version"), Map.of())
