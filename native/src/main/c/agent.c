@@ -1,9 +1,11 @@
 // The JVM's way in. Options are separated by commas:
 //
-//   stop        stop tracking
-//   lease       stop once no reader holds a lock on the state
-//   classes=N   the budget for method ids
-//   state=FILE  last, so that it may hold commas; %p becomes the pid
+//   stop                  stop tracking
+//   lease                 stop once no reader holds a lock on the state, and the same for the malloc trace
+//   classes=N             the budget for method ids
+//   malloc-trace=FILE     %c stands for a comma, %% for %, and %p for the pid
+//   malloc-trace-limit=N  in bytes
+//   state=FILE            last, so that it may hold commas; %p becomes the pid
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,15 +13,18 @@
 #include <unistd.h>
 
 #include "java.h"
+#include "trace.h"
 
 enum { DEFAULT_CLASSES = 60000, MAX_CLASSES = 100000000 };
 
-static bool expand(const char *pattern, char *path) {
-  const char *pid = strstr(pattern, "%p");
-  int length = pid == NULL ? snprintf(path, PATH_MAX, "%s", pattern)
-                           : snprintf(path, PATH_MAX, "%.*s%d%s", (int)(pid - pattern), pattern, getpid(), pid + 2);
-  return length > 0 && length < PATH_MAX;
-}
+static const uint64_t DEFAULT_TRACE_LIMIT = 1 << 30;
+
+struct request {
+  struct options options;
+  struct trace_options trace;
+  uint64_t classes;
+  char state_path[PATH_MAX], trace_path[PATH_MAX];
+};
 
 static bool take(const char **text, const char *word) {
   bool found = strncmp(*text, word, strlen(word)) == 0;
@@ -27,36 +32,72 @@ static bool take(const char **text, const char *word) {
   return found;
 }
 
+// Takes a path, up to the character that ends it.
+static bool take_path(const char **text, char end, char *path) {
+  size_t length = 0;
+  while (**text != '\0' && **text != end && length < PATH_MAX - 16) {
+    if (take(text, "%p")) {
+      length += (size_t)sprintf(path + length, "%d", getpid());
+    } else {
+      path[length++] = end == ',' && take(text, "%c") ? ',' : end == ',' && take(text, "%%") ? '%' : *(*text)++;
+    }
+  }
+  path[length] = '\0';
+  return length > 0 && length < PATH_MAX - 16;
+}
+
+static bool parse(const char *text, struct request *request) {
+  while (text != NULL && *text != '\0') {
+    if (take(&text, "lease")) {
+      request->options.leased = request->trace.leased = true;
+    } else if (take(&text, "classes=")) {
+      request->classes = strtoull(text, (char **)&text, 10);
+    } else if (take(&text, "malloc-trace-limit=")) {
+      request->trace.limit = strtoull(text, (char **)&text, 10);
+    } else if (take(&text, "malloc-trace=") && take_path(&text, ',', request->trace_path)) {
+      request->trace.path = request->trace_path;
+    } else if (take(&text, "state=") && take_path(&text, '\0', request->state_path)) {
+      request->options.path = request->state_path;
+    } else if (!take(&text, ",")) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static enum outcome start_tracker(JavaVM *vm, const struct request *request) {
+  if (!java_prepare(vm, request->classes < MAX_CLASSES ? request->classes : MAX_CLASSES)) {
+    return NO_JVMTI;
+  }
+  enum outcome outcome = tracker_start(&request->options);
+  if (outcome == STARTED) {
+    java_start(!request->options.from_start);
+  }
+  return outcome;
+}
+
+static enum outcome start_trace(struct trace_options *options) {
+  bool busy = tracing();
+  options->nmt_overhead = java_nmt_overhead();
+  const char *obstacle = trace_start(options);
+  if (options->from_start && obstacle != NULL) {
+    say("cannot record a malloc trace in %s: %s; the program runs without it", options->path, obstacle);
+  } else if (!options->from_start) {
+    state_guard();
+  }
+  return options->from_start || obstacle == NULL ? STARTED : busy ? TRACE_BUSY : NO_TRACE;
+}
+
 static enum outcome run(JavaVM *vm, const char *text, bool from_start) {
   if (text != NULL && strcmp(text, "stop") == 0) {
     tracker_stop();
     return STARTED;
   }
-  struct options options = {.from_start = from_start};
-  uint64_t classes = DEFAULT_CLASSES;
-  char path[PATH_MAX];
-  while (text != NULL && *text != '\0' && options.path == NULL) {
-    if (take(&text, "lease")) {
-      options.leased = true;
-    } else if (take(&text, "classes=")) {
-      classes = strtoull(text, (char **)&text, 10);
-    } else if (take(&text, "state=") && expand(text, path)) {
-      options.path = path;
-    } else if (!take(&text, ",")) {
-      return BAD_OPTION;
-    }
-  }
-  if (tracking()) {
-    return STARTED;
-  }
-  if (!java_prepare(vm, classes < MAX_CLASSES ? classes : MAX_CLASSES)) {
-    return NO_JVMTI;
-  }
-  enum outcome outcome = tracker_start(&options);
-  if (outcome == STARTED) {
-    java_start(!from_start);
-  }
-  return outcome;
+  struct request request = {.options.from_start = from_start,
+                            .trace = {.limit = DEFAULT_TRACE_LIMIT, .in_jvm = (uintptr_t)*vm, .from_start = from_start},
+                            .classes = DEFAULT_CLASSES};
+  enum outcome outcome = !parse(text, &request) ? BAD_OPTION : tracking() ? STARTED : start_tracker(vm, &request);
+  return outcome == STARTED && request.trace.path != NULL ? start_trace(&request.trace) : outcome;
 }
 
 // Any other result would keep the JVM from starting.

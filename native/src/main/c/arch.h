@@ -13,6 +13,10 @@ enum {
   DWARF_SP = 7,
 };
 #define CODE_ADDRESS UINTPTR_MAX
+// A clock of a few nanoseconds a tick. It agrees between processors if the kernel uses it, under this name.
+// A fence would cost as much again. Without one a free could be timed before its malloc, which a reader gets over.
+#define COUNTER_SOURCE "tsc"
+static inline uint64_t read_counter(void) { return __builtin_ia32_rdtsc() >> 3; }
 #elif defined(__aarch64__)
 enum {
   RELOCATION_CALL = R_AARCH64_JUMP_SLOT,
@@ -23,6 +27,12 @@ enum {
 };
 // A saved return address may be signed in its high bits.
 #define CODE_ADDRESS ((1UL << 48) - 1)
+#define COUNTER_SOURCE "arch_sys_counter"
+static inline uint64_t read_counter(void) {
+  uint64_t ticks;
+  __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
+  return ticks;
+}
 #else
 #error "the tracker runs on x86-64 and arm64"
 #endif

@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "hooks.h"
 #include "modules.h"
 #include "shadow.h"
+#include "trace.h"
 
 enum { GLIBC_GRANULE = 5, OTHER_GRANULE = 3, GLIBC_FLAGS = 7, GLIBC_MMAPPED = 2, QUICK_SIZE = 64 << 10 };
 
@@ -166,14 +168,40 @@ RARE void free_other(void *block) {
   free(block);
 }
 
-void *hook_malloc(size_t size, unsigned owner) { return remember(REAL(F_malloc, void *(*)(size_t))(size), owner); }
+// A block is recorded once it is ours, and its release before that happens, so the times of all threads keep that
+// order.
+static void *traced(enum record kind, void *block, size_t size, unsigned owner, size_t alignment) {
+  if (block != NULL) {
+    record_block(kind, block, size, usable(block, glibc), owner, alignment);
+  }
+  return block;
+}
+
+RARE void *malloc_traced(size_t size, unsigned owner) {
+  return traced(R_MALLOC, remember(REAL(F_malloc, void *(*)(size_t))(size), owner), size, owner, 1);
+}
+
+RARE void free_traced(void *block) {
+  if (block != NULL) {
+    record_address(R_FREE, block);
+    forget(block);
+  }
+  free(block);
+}
+
+void *hook_malloc(size_t size, unsigned owner) {
+  return UNLIKELY(tracing()) ? malloc_traced(size, owner) : remember(REAL(F_malloc, void *(*)(size_t))(size), owner);
+}
 
 void *hook_calloc(size_t count, size_t size, unsigned owner) {
-  return remember(REAL(F_calloc, void *(*)(size_t, size_t))(count, size), owner);
+  void *block = remember(REAL(F_calloc, void *(*)(size_t, size_t))(count, size), owner);
+  return UNLIKELY(tracing()) ? traced(R_CALLOC, block, count * size, owner, 1) : block;
 }
 
 void hook_free(void *block) {
-  if (UNLIKELY(!forget_quickly(block, true))) {
+  if (UNLIKELY(tracing())) {
+    free_traced(block);
+  } else if (UNLIKELY(!forget_quickly(block, true))) {
     free_other(block);
   } else {
     free(block);
@@ -181,10 +209,23 @@ void hook_free(void *block) {
 }
 
 void *hook_realloc(void *block, size_t size, unsigned owner) {
+  if (UNLIKELY(tracing()) && block != NULL) {
+    record_address(R_REALLOC_FROM, block);
+  }
   unsigned old_owner = forget(block);
   void *moved = REAL(F_realloc, void *(*)(void *, size_t))(block, size);
-  if (moved == NULL && size != 0 && old_owner != 0) {
+  bool failed = moved == NULL && size != 0;
+  if (failed && old_owner != 0) {
     remember_slowly(block, old_owner);
+  }
+  if (UNLIKELY(tracing())) {
+    if (block == NULL) {
+      traced(R_MALLOC, moved, size, owner, 1);
+    } else if (failed) {
+      record_address(R_REALLOC_FAILED, block);
+    } else {
+      record_block(R_REALLOC_TO, moved, size, moved == NULL ? 0 : usable(moved, glibc), owner, 1);
+    }
   }
   return remember(moved, owner);
 }
@@ -202,8 +243,23 @@ int hook_posix_memalign(void **block, size_t alignment, size_t size, unsigned ow
   int error = REAL(F_posix_memalign, int (*)(void **, size_t, size_t))(block, alignment, size);
   if (error == 0) {
     remember(*block, owner);
+    if (UNLIKELY(tracing())) {
+      traced(R_ALIGNED, *block, size, owner, alignment);
+    }
   }
   return error;
+}
+
+RARE void trace_allocating(void *block, size_t a, size_t b, enum function function, unsigned owner) {
+  if (function == F_memalign || function == F_aligned_alloc) {
+    traced(R_ALIGNED, block, b, owner, a == 0 ? 1 : a);
+  } else if (function == F_valloc || function == F_pvalloc) {
+    traced(R_ALIGNED, block, a, owner, PAGE);
+  } else if (function >= F__ZnwmSt11align_val_t) {
+    traced(R_ALIGNED, block, a, owner, b == 0 ? 1 : b);
+  } else {
+    traced(R_MALLOC, block, function == F_strdup || function == F_strndup ? strlen(block) + 1 : a, owner, 1);
+  }
 }
 
 // If the function calls malloc, that hook takes the asker and counts the block. A C++ exception may pass through here.
@@ -211,10 +267,19 @@ void *hook_allocating(size_t a, size_t b, size_t c, enum function function, unsi
   self.asker = (uint8_t)owner;
   void *block = REAL(function, void *(*)(size_t, size_t, size_t))(a, b, c);
   self.asker = 0;
-  return LOAD(calls_malloc[function]) ? block : remember(block, owner);
+  if (LOAD(calls_malloc[function])) {
+    return block;
+  }
+  if (UNLIKELY(tracing()) && block != NULL) {
+    trace_allocating(block, a, b, function, owner);
+  }
+  return remember(block, owner);
 }
 
 void hook_releasing(void *block, size_t b, size_t c, enum function function) {
+  if (UNLIKELY(tracing()) && block != NULL) {
+    record_address(R_FREE, block);
+  }
   forget(block);
   REAL(function, void (*)(void *, size_t, size_t))(block, b, c);
 }

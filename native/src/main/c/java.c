@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "trace.h"
+
 // A method id lasts as long as the process, so each class is charged for its methods too. JDK 8 searches all of a
 // loader's ids to make one, so the time has a budget as well.
 enum { METHODS_PER_CLASS = 16, MAX_ID_MICROS = 5000000, UNKNOWN_INDEX = 0x7fff };
@@ -143,6 +145,16 @@ bool java_prepare(JavaVM *vm, uint64_t class_budget) {
   (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
   (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);
   return true;
+}
+
+// Asks HotSpot for a block, and looks at what is before it.
+unsigned java_nmt_overhead(void) {
+  enum { ODD_SIZE = 12347 };
+  unsigned char *block = NULL;
+  unsigned overhead =
+      (*jvmti)->Allocate(jvmti, ODD_SIZE, &block) == JVMTI_ERROR_NONE ? nmt_overhead_of(block, ODD_SIZE) : 0;
+  release(block);
+  return overhead;
 }
 
 // `live` is false until the JVM has started.

@@ -8,6 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 bool java_prepare(JavaVM *vm, uint64_t class_budget);
+unsigned java_nmt_overhead(void);
 void java_start(bool live);
 
 #pragma GCC visibility pop

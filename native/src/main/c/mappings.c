@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "hooks.h"
+#include "trace.h"
 
 enum { KEEP_OLD_RANGE = 4 };  // MREMAP_DONTUNMAP, which old headers lack
 
@@ -167,24 +168,31 @@ void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_
   void *memory = mmap(at, size, protection, flags, file, offset);
   if (memory != MAP_FAILED) {
     remember(memory, size, protection & PROT_WRITE, flags & MAP_ANONYMOUS ? owner : 0);
+    if (flags & (MAP_ANONYMOUS | MAP_FIXED)) {
+      record_range(flags & MAP_ANONYMOUS ? R_MAP : R_UNMAP, memory, size, owner, protection & PROT_WRITE);
+    }
   }
   return memory;
 }
 
 int hook_munmap(void *at, size_t size) {
+  record_range(R_UNMAP, at, size, 0, false);
   forget(at, size);
   return munmap(at, size);
 }
 
 void *hook_mremap(void *at, size_t old_size, size_t size, int flags, void *to) {
+  record_range(R_UNMAP, at, old_size, 0, false);
   struct range was = forget(at, old_size);
   void *memory = mremap(at, old_size, size, flags, to);
   if (was.owner != 0 && (memory == MAP_FAILED || (flags & KEEP_OLD_RANGE))) {
     size_t known = was.end - (uintptr_t)at;
     remember(at, old_size < known ? old_size : known, was.writable, was.owner);
+    record_range(R_MAP, at, old_size < known ? old_size : known, was.owner, was.writable);
   }
   if (memory != MAP_FAILED) {
     remember(memory, size, was.writable, was.owner);
+    record_range(was.owner != 0 ? R_MAP : R_UNMAP, memory, size, was.owner, was.writable);
   }
   return memory;
 }
@@ -231,6 +239,7 @@ int hook_mprotect(void *at, size_t size, int protection) {
     }
     errno = saved;
     leave();
+    record_range(R_PROTECT, at, size, owner, writable);
   }
   return result;
 }

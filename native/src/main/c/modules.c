@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "hooks.h"
+#include "trace.h"
 
 enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7, UUID = 36, MAX_CALLERS = 128 };
 
@@ -22,18 +23,8 @@ static unsigned modules_used;
 static unsigned owners_used;
 static uint64_t loads_seen, unloads_seen;
 
-// A signal handler may call a hook meanwhile. Returns what to give to unlock().
-static bool lock(void) {
-  bool was_busy = self.busy;
-  self.busy = true;
-  pthread_mutex_lock(&tables);
-  return was_busy;
-}
-
-static void unlock(bool was_busy) {
-  pthread_mutex_unlock(&tables);
-  self.busy = was_busy;
-}
+static bool lock(void) { return lock_outside_hooks(&tables); }
+static void unlock(bool was_busy) { unlock_outside_hooks(&tables, was_busy); }
 
 static const char *file_name(const char *path) { return strrchr(path, '/') == NULL ? path : strrchr(path, '/') + 1; }
 
@@ -102,6 +93,7 @@ static unsigned owner_for(const char *path) {
     return OWNER_OTHERS;
   }
   copy_text(state->owners[owners_used].name, sizeof name, name);
+  trace_name_owner(owners_used);
   return owners_used++;
 }
 

@@ -13,7 +13,7 @@
 enum { KEPT = 3, OWNERS_SHOWN = 3, MIB_BITS = 20 };
 
 // Why the file at this path must stay where it is, or NULL. A kill may have left one of ours empty.
-static const char *obstacle(const char *path) {
+static const char *obstacle(const char *path, const char *our_magic) {
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0) {
     return errno == ENOENT ? NULL : errno == ELOOP ? "it is a symbolic link" : strerror(errno);
@@ -21,7 +21,7 @@ static const char *obstacle(const char *path) {
   struct stat status;
   char magic[8];
   bool ours = fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-              (status.st_size == 0 || (read(file, magic, 8) == 8 && memcmp(magic, STATE_MAGIC, 8) == 0));
+              (status.st_size == 0 || (read(file, magic, 8) == 8 && memcmp(magic, our_magic, 8) == 0));
   bool in_use = ours && flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   close(file);
   return !ours    ? "another kind of file has that name, or that name with .1, .2 or .3"
@@ -69,7 +69,7 @@ static void tell_if_killed(const char *path) {
 }
 
 // Frees the name: FILE becomes FILE.1, and so on up to FILE.3. Returns why it cannot, or NULL.
-const char *make_way(const char *path) {
+const char *make_way(const char *path, const char *magic) {
   char names[KEPT + 1][PATH_MAX];
   int first_free = KEPT;
   for (int age = KEPT; age >= 0; age--) {
@@ -80,7 +80,7 @@ const char *make_way(const char *path) {
     first_free = lstat(names[age], &status) != 0 ? age : first_free;
   }
   for (int age = 0; age <= first_free; age++) {
-    const char *reason = obstacle(names[age]);
+    const char *reason = obstacle(names[age], magic);
     if (reason != NULL) {
       return reason;
     }
@@ -90,7 +90,7 @@ const char *make_way(const char *path) {
       return strerror(errno);
     }
   }
-  if (first_free > 0) {
+  if (first_free > 0 && strcmp(magic, STATE_MAGIC) == 0) {
     tell_if_killed(names[1]);
   }
   return NULL;

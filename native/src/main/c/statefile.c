@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tracker.h"
+#include "trace.h"
 
 // The headers of glibc 2.17 lack these.
 enum { MEMFD_FLAGS = 3 /* close on exec, allow seals */, ADD_SEALS = 1033, SEAL_SIZE = 6 };
@@ -37,7 +37,7 @@ static bool may_be_this_large(void) {
 
 // Returns why not. The blocks are reserved first: a write to a hole on a full disk would be a SIGBUS.
 static const char *create(const char *path) {
-  const char *obstacle = make_way(path);
+  const char *obstacle = make_way(path, STATE_MAGIC);
   if (obstacle != NULL) {
     return obstacle;
   }
@@ -126,6 +126,8 @@ static void on_bus_error(int signal, siginfo_t *info, void *context) {
   if ((uintptr_t)info->si_addr - (uintptr_t)state < STATE_SIZE && info->si_code > 0) {
     detach();
     tracker_fail();
+  } else if (info->si_code > 0 && trace_survive(info->si_addr)) {
+    return;
   } else if (jvm_handler.sa_flags & SA_SIGINFO) {
     jvm_handler.sa_sigaction(signal, info, context);
   } else {
@@ -133,10 +135,11 @@ static void on_bus_error(int signal, siginfo_t *info, void *context) {
   }
 }
 
-// If the file is truncated or its disk fails, the next write raises SIGBUS. Call this once the JVM has its own handler.
+// If it or the malloc trace is truncated or its disk fails, the next write raises SIGBUS. Call this once the JVM has
+// its own handler.
 void state_guard(void) {
   static bool installed;
-  if (on_disk && !installed && sigaction(SIGBUS, NULL, &jvm_handler) == 0) {
+  if ((on_disk || tracing()) && !installed && sigaction(SIGBUS, NULL, &jvm_handler) == 0) {
     struct sigaction ours = jvm_handler;
     ours.sa_sigaction = on_bus_error;
     ours.sa_flags |= SA_SIGINFO;
@@ -144,11 +147,7 @@ void state_guard(void) {
   }
 }
 
-// The kernel drops a reader's lock however the reader ends.
-bool state_has_reader(void) {
-  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  return fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
+bool state_has_reader(void) { return has_reader(file); }
 
 void state_own(const void *start, size_t size) {
   struct span *span = &state->own[(ADD(own_used, 1) - 1) % MAX_OWN_RANGES];

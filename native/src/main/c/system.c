@@ -75,6 +75,12 @@ void copy_text(char *into, size_t size, const char *from) {
   into[length] = '\0';
 }
 
+// The kernel drops a reader's lock however the reader ends.
+bool has_reader(int file) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  return fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 uint64_t millis(int clock) {
   struct timespec now;
   clock_gettime(clock, &now);

@@ -11,6 +11,7 @@
 #include "hooks.h"
 #include "modules.h"
 #include "shadow.h"
+#include "trace.h"
 
 enum { STACK_SIZE = 1 << 20, FIRST_READER_MILLIS = 15000, SETTLE_MILLIS = 1000 };
 
@@ -47,6 +48,7 @@ static void *run_clock(__attribute__((unused)) void *nothing) {
   while (tracking()) {
     timeline_tick();
     sampler_tick();
+    trace_tick();
     tracker_wake_helper();
     uint64_t age = millis(CLOCK_MONOTONIC) - start;
     if (leased && state_has_reader()) {
@@ -70,6 +72,7 @@ static void reset_tables(void) {
 }
 
 static void clean_up(void) {
+  trace_stop(STOPPED);
   modules_stop();
   state_close();
   reset_tables();
@@ -130,6 +133,7 @@ static bool start_thread(pthread_t *thread, void *(*run)(void *)) {
 // The child has none of our threads, perhaps a lock that one of them held, and the parent's file.
 static void after_fork_in_child(void) {
   STORE(epoch, (LOAD(epoch) + 1) & ~1ULL);
+  trace_forget();
   if (state != NULL) {
     state_forget();
   }
@@ -207,5 +211,6 @@ void tracker_stop(void) {
 __attribute__((destructor)) static void at_exit(void) {
   if (tracking()) {
     PUBLISH(state->header.status, EXITED);
+    trace_exit();
   }
 }

@@ -38,12 +38,15 @@ struct thread {
   uint32_t last_owner;
   uint64_t random;
   uintptr_t stack_low, stack_high;  // known to be readable
+  struct lane *lane;                // of the malloc trace, as are the next four
+  uint32_t number, records, name_hash, trace_epoch;
   uint32_t slow_calls;
   uint8_t asker;  // the owner on whose behalf the C or C++ runtime is about to allocate
   uint8_t last_shift;
   bool counting_down;
   bool scanning;
   bool busy;
+  bool recording;
 };
 extern _Thread_local struct thread self THREAD_MODEL;
 
@@ -58,8 +61,31 @@ static inline void lose(enum loss what) { ADD(state->header.lost[what], 1); }
 static inline bool enter(void) { return !self.busy && tracking() && (self.busy = true); }
 static inline void leave(void) { self.busy = false; }
 
+// A signal handler may call a hook meanwhile. Returns what to give to the second.
+static inline bool lock_outside_hooks(pthread_mutex_t *mutex) {
+  bool was_busy = self.busy;
+  self.busy = true;
+  pthread_mutex_lock(mutex);
+  return was_busy;
+}
+
+static inline void unlock_outside_hooks(pthread_mutex_t *mutex, bool was_busy) {
+  pthread_mutex_unlock(mutex);
+  self.busy = was_busy;
+}
+
 // tracker.c
-enum outcome { STARTED, BAD_OPTION = 10, NO_MEMORY, UNKNOWN_ALLOCATOR, NO_THREAD, NO_JVMTI, OTHER_PAGE_SIZE };
+enum outcome {
+  STARTED,
+  BAD_OPTION = 10,
+  NO_MEMORY,
+  UNKNOWN_ALLOCATOR,
+  NO_THREAD,
+  NO_JVMTI,
+  OTHER_PAGE_SIZE,
+  NO_TRACE,
+  TRACE_BUSY
+};
 struct options {
   const char *path;  // or NULL, for a state in memory alone
   bool from_start;
@@ -78,6 +104,7 @@ bool writable(uintptr_t address);
 bool peek(void *into, uintptr_t from, size_t size);
 size_t read_text(const char *path, char *into, size_t size);
 void copy_text(char *into, size_t size, const char *from);
+bool has_reader(int file);
 uint64_t millis(int clock);
 uint64_t next_random(void);
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -91,7 +118,7 @@ bool state_has_reader(void);
 void state_own(const void *start, size_t size);
 
 // predecessor.c
-const char *make_way(const char *path);
+const char *make_way(const char *path, const char *magic);
 
 // counters.c
 enum { PENDING_BYTES = 48 << 10 };

@@ -93,6 +93,8 @@ int main(void) {
       TEST(follows_mappings_like_a_page_table),
       TEST(follows_mremap),
       TEST(counts_what_a_full_table_drops),
+      TEST(traces_every_call_once),
+      TEST(ends_a_trace_at_its_limit_and_under_load),
       TEST(survives_fork),
       TEST(survives_loading_and_unloading),
       TEST(stops_and_starts_under_load),

@@ -34,11 +34,18 @@ static char *mapped(size_t size) {
   return memory;
 }
 
+static int awaited;
+
+JNIEXPORT jlong STEP(rendezvous)(JNI_PARAMETERS, jint threads) { return awaited = threads; }
+
 JNIEXPORT jlong STEP(allocate)(JNI_PARAMETERS, jint count, jint size, jint keep_every) {
   size_t table = (size_t)count * sizeof(void *);
   void **blocks = (void **)mapped(table);
   for (int i = 0; i < count; i++) {
     blocks[i] = filled((size_t)size);
+  }
+  for (__atomic_fetch_sub(&awaited, 1, __ATOMIC_RELAXED); __atomic_load_n(&awaited, __ATOMIC_RELAXED) > 0;) {
+    usleep(1000);
   }
   // Counted from the end, so that the last block stays and the heap cannot shrink.
   for (int i = 0; i < count; i++) {

@@ -76,7 +76,7 @@ public final class TrackerBench {
         }
     }
 
-    private static double nanos(String job, String option) {
+    static double nanos(String job, String option) {
         List<String> command = new ArrayList<>(List.of(
                 Jdk.current().tool("java").toString(),
                 option,

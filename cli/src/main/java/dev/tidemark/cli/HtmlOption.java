@@ -4,6 +4,7 @@ import dev.tidemark.cli.output.Exports;
 import dev.tidemark.cli.output.SavedFiles;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.History;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -31,8 +32,12 @@ final class HtmlOption {
     }
 
     void write(CommandSpec spec, Supplier<History> history, List<Finding> findings) {
+        write(spec, () -> Exports.html(history.get(), findings));
+    }
+
+    void write(CommandSpec spec, Supplier<ByteBuffer> page) {
         if (file != null) {
-            SavedFiles.write(file, Exports.html(history.get(), findings), Main.forced(spec));
+            SavedFiles.write(file, page.get(), Main.forced(spec));
             MemoryCommand.note(spec, "Wrote " + file + ".");
         }
     }

@@ -32,6 +32,7 @@ import picocli.CommandLine.ParameterException;
             "  tidemark record 1379 -o a.jfr    keep a timeline",
             "  tidemark run -- java -jar a.jar  report when it ends, or is killed",
             "  tidemark report FILE         explain a recording, NMT text, smaps and more",
+            "  tidemark replay app.mt       find the best allocator for a malloc trace",
             "  tidemark memory --help       more options and examples",
             "",
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
@@ -119,6 +120,8 @@ public final class Main {
                 "run",
                 "report",
                 "jvm-options",
+                "replay",
+                "nmt-cost",
                 "serve",
                 "doctor",
                 "ps",
@@ -134,6 +137,8 @@ public final class Main {
                         case "run" -> new CommandLine(new RunCommand()).setStopAtPositional(true);
                         case "report" -> new ReportCommand();
                         case "jvm-options" -> new JvmOptionsCommand();
+                        case "replay" -> new ReplayCommand();
+                        case "nmt-cost" -> new CommandLine(new NmtCostCommand()).setStopAtPositional(true);
                         case "serve" -> new ServeCommand();
                         case "doctor" -> new DoctorCommand();
                         case "ps" -> new PsCommand();

@@ -23,6 +23,10 @@ final class Program {
 
     private Program() {}
 
+    static boolean isJava(List<String> command) {
+        return command.get(0).matches("(?s)(.*/)?java");
+    }
+
     static Map<String, String> environment() throws IOException {
         Map<String, String> variables = new HashMap<>();
         try (InputStream in = new BufferedInputStream(new FileInputStream(ENVIRONMENT))) {

@@ -6,11 +6,13 @@ import dev.tidemark.cli.output.SavedFiles;
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Jvms;
+import dev.tidemark.internal.look.MallocTraces;
 import dev.tidemark.internal.look.Permits;
 import dev.tidemark.internal.look.Recorder;
 import dev.tidemark.internal.look.States;
 import dev.tidemark.internal.model.Ending;
 import dev.tidemark.internal.model.Sizes;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -68,6 +71,9 @@ final class RecordCommand implements Callable<Integer> {
     boolean track;
 
     @Mixin
+    MallocTraceOptions mallocTrace = new MallocTraceOptions();
+
+    @Mixin
     Recordings recordings = new Recordings();
 
     @Option(names = "--json", description = "Print one JSON object.")
@@ -83,14 +89,22 @@ final class RecordCommand implements Callable<Integer> {
     boolean jmx;
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         if (duration != null && duration.isZero()) {
             throw new ParameterException(spec.commandLine(), "--for has to be above 0");
         } else if (track && noAttach) {
             throw new ParameterException(spec.commandLine(), "--track has to attach, so it cannot go with --no-attach");
+        } else if (mallocTrace.wanted(spec).isPresent() && !track) {
+            throw new ParameterException(spec.commandLine(), "--malloc-trace needs --track");
         }
-        SavedFiles.checkWritable(file, Main.forced(spec));
+        SavedFiles.checkWritable(
+                List.of(file), mallocTrace.wanted(spec).stream().toList(), Main.forced(spec));
         Proc process = Jvms.resolve(target);
+        // A process with mounts of its own has other files under that name.
+        if (mallocTrace.file != null && !process.inOtherNamespace("mnt")) {
+            SavedFiles.checkWritable(mallocTrace.file, Main.forced(spec));
+            mallocTrace.makeWay(spec);
+        }
         Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Main.forced(spec));
         List<String> notes = Collections.synchronizedList(new ArrayList<>());
         try (Interruption interruption = new Interruption()) {
@@ -102,16 +116,28 @@ final class RecordCommand implements Callable<Integer> {
                     track ? States.leased(process, () -> Environment.trackers().of(process)) : States.ifThere(process),
                     interruption.signal(),
                     Optional::empty);
+            Optional<MallocTraces> trace = mallocTrace
+                    .wanted(spec)
+                    .map(path -> MallocTraces.start(
+                            process,
+                            path,
+                            mallocTrace.limit,
+                            () -> Environment.trackers().of(process)));
             if (Style.detect().columns() > 0) {
                 MemoryCommand.note(
                         spec,
                         "Recording pid " + process.pid() + (duration == null ? "" : " for " + Sizes.span(duration))
                                 + ". Ctrl-C ends it.");
             }
-            Ending ending = Recordings.record(spec, process, plan, note -> {
+            Consumer<String> tell = note -> {
                 notes.add(note);
                 MemoryCommand.note(spec, note);
-            });
+            };
+            Ending ending = Recordings.record(spec, process, plan, tell);
+            if (trace.isPresent()) {
+                trace.get().close();
+                tell.accept(MallocTraceOptions.outcome(trace.get().file()));
+            }
             long bytes = file.toFile().length();
             PrintWriter out = spec.commandLine().getOut();
             out.print(

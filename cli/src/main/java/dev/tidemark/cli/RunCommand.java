@@ -77,6 +77,9 @@ final class RunCommand implements Callable<Integer> {
     Path keptState;
 
     @Mixin
+    MallocTraceOptions mallocTrace = new MallocTraceOptions();
+
+    @Mixin
     HtmlOption html = new HtmlOption();
 
     @Option(names = "--json", description = "Report as one JSON object.")
@@ -90,15 +93,21 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (!command.get(0).matches("(?s)(.*/)?java")) {
+        if (!Program.isJava(command)) {
             throw new Problem(
                     "run starts java itself, and '" + command.get(0) + "' is something else",
                     "give the java command after --, or add the option from 'tidemark jvm-options' to the script and use 'tidemark record'");
         }
         SavedFiles.checkWritable(
-                Stream.of(output, html.file).filter(Objects::nonNull).toList(),
+                Stream.of(output, html.file, mallocTrace.file)
+                        .filter(Objects::nonNull)
+                        .toList(),
                 Stream.ofNullable(keptState).toList(),
                 Main.forced(spec));
+        if (keptState != null && Files.isDirectory(keptState)) {
+            throw new Problem(
+                    keptState + " is a folder", "name a file in it, such as " + keptState.resolve("app.state"));
+        }
         Permits permits = new Permits(Recordings.options(true, true), false, false, false);
         try (Scratch scratch = new Scratch()) {
             Path state =
@@ -106,12 +115,13 @@ final class RunCommand implements Callable<Integer> {
             Path file = Objects.requireNonNullElse(output, scratch.file("run.jfr"));
             List<String> line = new ArrayList<>(command);
             // They go first, so that the program's own options win.
-            line.add(1, JvmOptionsCommand.option(state, false));
+            line.add(1, JvmOptionsCommand.option(Optional.of(state), mallocTrace.options(spec), false));
             Map<String, String> environment = Program.environment();
             if (Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
                     .noneMatch(name -> environment.getOrDefault(name, "").contains("NativeMemoryTracking"))) {
                 line.add(1, "-XX:NativeMemoryTracking=summary");
             }
+            mallocTrace.makeWay(spec);
             Process program = Program.start(line, environment);
             Path stateFile = Path.of(state.toString().replace("%p", String.valueOf(program.pid())));
             boolean recorded = record(program, file, stateFile, permits);
@@ -122,6 +132,13 @@ final class RunCommand implements Callable<Integer> {
             } catch (Problem problem) {
                 MemoryCommand.note(spec, problem.getMessage() + ".");
                 return status == 0 ? Main.FAILED : status;
+            } finally {
+                if (mallocTrace.file != null && !json) {
+                    MemoryCommand.note(
+                            spec,
+                            MallocTraceOptions.outcome(
+                                    Path.of(mallocTrace.file.toString().replace("%p", String.valueOf(program.pid())))));
+                }
             }
         }
     }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A private folder that goes when it is closed. */
 final class Scratch implements Closeable {
@@ -24,16 +25,22 @@ final class Scratch implements Closeable {
         }
     }
 
+    /** For a command that Ctrl-C ends at once. */
+    static Scratch evenIfInterrupted() {
+        Scratch scratch = new Scratch();
+        Runtime.getRuntime().addShutdownHook(new Thread(scratch::close));
+        return scratch;
+    }
+
     Path file(String name) {
         return folder.resolve(name);
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         // A cleaner of /tmp may have been here first.
-        for (File file : Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0])) {
-            Files.deleteIfExists(file.toPath());
-        }
-        Files.deleteIfExists(folder);
+        Stream.of(Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0]))
+                .forEach(File::delete);
+        folder.toFile().delete();
     }
 }

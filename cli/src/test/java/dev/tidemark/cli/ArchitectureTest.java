@@ -38,6 +38,7 @@ class ArchitectureTest {
                         "..internal.tracker..",
                         "..internal.jmx..",
                         "..internal.jfr..",
+                        "..internal.malloctrace..",
                         "..internal.imports..")
                 .layer("logic")
                 .definedBy(
@@ -45,6 +46,7 @@ class ArchitectureTest {
                         "..internal.findings..",
                         "..internal.cpu..",
                         "..internal.management..",
+                        "..internal.replay..",
                         "..internal.history..")
                 .layer("look")
                 .definedBy("..internal.look..")
@@ -80,6 +82,7 @@ class ArchitectureTest {
                         "..findings..",
                         "..internal.cpu..",
                         "..internal.management..",
+                        "..replay..",
                         "..history..")
                 .should()
                 .dependOnClassesThat()

@@ -60,10 +60,14 @@ public final class Child implements AutoCloseable {
 
     /** A subject that also has the steps of the real libraries. */
     public static Child withLibraries(Jdk jdk, String... flags) {
+        return withLibraries(jdk, Map.of(), flags);
+    }
+
+    public static Child withLibraries(Jdk jdk, Map<String, String> environment, String... flags) {
         String classPath = Checkout.SUBJECTS.resolve("classes") + ":" + Checkout.LIBRARY_SUBJECTS.resolve("classes")
                 + ":" + Checkout.LIBRARY_SUBJECTS + "/lib/*";
         return start(
-                command(jdk, List.of(flags), classPath, "dev.tidemark.subjects.libraries.LibrarySubject"), Map.of());
+                command(jdk, List.of(flags), classPath, "dev.tidemark.subjects.libraries.LibrarySubject"), environment);
     }
 
     public static Child start(List<String> command, Map<String, String> environment) {

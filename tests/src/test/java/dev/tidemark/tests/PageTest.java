@@ -3,6 +3,7 @@ package dev.tidemark.tests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Run;
@@ -83,6 +84,22 @@ class PageTest {
 
     private static void press(CharSequence... keys) {
         new Actions(browser).sendKeys(keys).perform();
+    }
+
+    @Test
+    void aReplayHasACurveForEachAllocator() {
+        Path trace = folder.resolve("a.mt");
+        Path page = folder.resolve("replay.html");
+        try (Child child = Child.start(Jdk.current(), "-agentpath:" + Checkout.TRACKER + "=malloc-trace=" + trace)) {
+            child.step("freed", 5000, 8000, 100);
+        }
+        Run.tidemark("replay", trace, "--only", "glibc,glibc-trim", "--settle", "300ms", "--repeats", 1, "--html", page)
+                .succeeded();
+        open(page, 390, "dark");
+        assertThat(browser.findElements(By.cssSelector("figure canvas"))).hasSize(2);
+        assertThat(find("[data-drawing=settling] .legend").getText())
+                .containsPattern("(?s)glibc\\s+[45]\\d MiB.*glibc-trim\\s+1?\\d(\\.\\d)? MiB");
+        assertThat(find("#findings").getText()).contains("TrimNativeHeapInterval");
     }
 
     @Test

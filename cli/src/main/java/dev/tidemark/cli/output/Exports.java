@@ -15,13 +15,21 @@ public final class Exports {
     private Exports() {}
 
     public static ByteBuffer html(History history, List<Finding> findings) {
+        return html(Page.of(history, findings));
+    }
+
+    public static ByteBuffer html(ReplayAnswer answer) {
+        return html(ReplayPage.of(answer));
+    }
+
+    private static ByteBuffer html(Page page) {
         StringOutput out = new StringOutput(1 << 17);
         TemplateEngine.createPrecompiled(
                         null,
                         ContentType.Html,
                         Exports.class.getClassLoader(),
                         Exports.class.getPackageName() + ".templates")
-                .render("report.jte", Page.of(history, findings), out);
+                .render("report.jte", page, out);
         return UTF_8.encode(out.toString());
     }
 

@@ -82,13 +82,24 @@ public record Page(
                 .sorted(Comparator.comparing(
                         section -> !(history.ofMoments() && section.id().equals("change"))))
                 .toList();
+        return of(
+                Headline.of(history), Headline.nothing(history), findings, sections, history.notes(), drawings.json());
+    }
+
+    static Page of(
+            Headline headline,
+            String nothing,
+            List<Finding> findings,
+            List<Section> sections,
+            List<String> notes,
+            String data) {
         return new Page(
-                Headline.of(history),
-                Headline.nothing(history),
+                headline,
+                nothing,
                 findings,
                 sections,
-                history.notes(),
-                drawings.json(),
+                notes,
+                data,
                 resources(UPLOT + ".min.css", "report.css"),
                 resources(UPLOT + ".iife.min.js", "charts.js", "flames.js", "report.js"));
     }

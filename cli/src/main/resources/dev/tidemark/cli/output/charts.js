@@ -1,4 +1,5 @@
 // Timelines. Layers are stacked, lines are not, and each series has times of its own.
+// A chart with an `axis` compares runs: its times are thousandths of that unit, and each line has a colour.
 const PALETTE = ["#4e8fd6", "#ee8c3a", "#4fae6d", "#a77bd4", "#e0c040", "#43b8bd", "#e070a5", "#a5805c", "#9bbb45", "#7480d8"];
 const REST = "#98a1b0";
 
@@ -38,6 +39,7 @@ function drawChart(figure, chart, start) {
   const all = [...chart.layers, ...chart.lines];
   const times = [...new Set(all.flatMap((series) => series.times))].sort((a, b) => a - b);
   const colours = all.map((series, i) => {
+    if (chart.axis) return () => PALETTE[i % PALETTE.length];
     if (i >= chart.layers.length) return () => colour(i === chart.layers.length ? "--ink" : "--notice");
     return () => (series.rest ? REST : PALETTE[i]);
   });
@@ -48,7 +50,7 @@ function drawChart(figure, chart, start) {
   // The highest layer is painted first, and each lower one over it.
   const order = [...chart.layers.keys()].reverse().concat(chart.lines.map((_, i) => chart.layers.length + i));
   const timed = start !== undefined;
-  const x = (time) => (timed ? (start + time) / 1000 : time / 1000 + 1);
+  const x = (time) => (timed ? (start + time) / 1000 : time / 1000 + (chart.axis ? 0 : 1));
   const highest = Math.max(...values.flat());
   // A limit that is far away would flatten everything else.
   const limit = chart.limit * unit.scale <= 4 * highest ? chart.limit * unit.scale : 0;
@@ -73,7 +75,7 @@ function drawChart(figure, chart, start) {
   function show(at) {
     index = at;
     const time = times[at];
-    moment.textContent = timed ? new Date(start + time).toISOString().slice(0, 19).replace("T", " ") + " UTC" : "reading " + x(time);
+    moment.textContent = timed ? new Date(start + time).toISOString().slice(0, 19).replace("T", " ") + " UTC" : chart.axis ? "at " + x(time) + chart.axis : "reading " + x(time);
     all.forEach((series, i) => {
       const latest = Math.max(0, series.times.findLastIndex((each) => each <= time));
       cells[i].firstChild.style.background = colours[i]();
@@ -117,12 +119,13 @@ function drawChart(figure, chart, start) {
   const days = times.at(-1) - times[0] > 2 * 864e5;
   function tick(value, step) {
     const text = new Date(value * 1000).toISOString();
+    if (chart.axis) return value + chart.axis;
     if (!timed) return Number.isInteger(value) ? value : "";
     if (days) return text.slice(5, 16).replace("T", " ");
     return Number.isInteger(value) ? text.slice(11, step < 60 ? 19 : 16) : "";
   }
   const axis = { stroke: () => colour("--soft"), grid: { stroke: () => colour("--line"), width: 1 }, ticks: { show: false } };
-  const size = () => ({ width: box.clientWidth, height: chart.peak ? 320 : chart.layers.length > 2 ? 240 : 170 });
+  const size = () => ({ width: box.clientWidth, height: chart.peak || chart.axis ? 320 : chart.layers.length > 2 ? 240 : 170 });
   const plot = new uPlot(
     {
       ...size(),

@@ -11,6 +11,7 @@ import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Row;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import net.jqwik.api.ForAll;
@@ -25,7 +26,7 @@ class SnapshotsTest {
     }
 
     private static Baseline parse(String text) {
-        return SnapshotParser.parse("a.json", text.getBytes(UTF_8));
+        return Snapshots.parse(Path.of("a.json"), text.getBytes(UTF_8));
     }
 
     @Test

@@ -71,6 +71,7 @@ final class NativeFindings {
         advice.add("Later: " + (arenas != null && arenas <= 2 ? "" : "MALLOC_ARENA_MAX=2, or ")
                 + (periodic ? "-XX:TrimNativeHeapInterval=30000, or " : "")
                 + "preload jemalloc with MALLOC_CONF=background_thread:true");
+        advice.add("Test: tidemark run --malloc-trace FILE -- java ..., and then tidemark replay FILE");
         String where = arenas == null ? "by glibc" : "in " + Sizes.count(arenas, "glibc arena");
         return Optional.of(new Finding(
                 Verdict.RETAINED,

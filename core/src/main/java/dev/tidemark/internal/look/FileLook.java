@@ -11,6 +11,7 @@ import dev.tidemark.internal.imports.MemoryMap;
 import dev.tidemark.internal.imports.NativeImageText;
 import dev.tidemark.internal.imports.NmtReport;
 import dev.tidemark.internal.jfr.RecordingReader;
+import dev.tidemark.internal.malloctrace.TraceFile;
 import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Problem;
@@ -68,6 +69,8 @@ public final class FileLook {
         if (isState(file)) {
             Postmortem state = StateLook.at(file);
             add(Histories.of(state, StateFindings.of(state)));
+        } else if (Files.isRegularFile(file) && TraceFile.reads(start(file))) {
+            throw new Problem(file + " is a malloc trace", "give it to 'tidemark replay'");
         } else if (Files.isRegularFile(file) && RecordingReader.reads(start(file))) {
             add(RecordingReader.read(file));
         } else {

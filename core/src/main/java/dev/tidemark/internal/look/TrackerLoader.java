@@ -43,6 +43,9 @@ final class TrackerLoader {
             15,
             "this kernel's pages are not of 4 KiB");
 
+    private static final int NO_TRACE = 16;
+    private static final int TRACE_BUSY = 17;
+
     private static final String AT_START = "restart it with the option from 'tidemark jvm-options --state FILE'";
 
     private TrackerLoader() {}
@@ -54,7 +57,7 @@ final class TrackerLoader {
             if (state.isPresent()) {
                 return state.get();
             }
-            load(process, library);
+            load(process, library, "lease");
         }
         return running(process)
                 .orElseThrow(() -> new Problem(
@@ -92,7 +95,7 @@ final class TrackerLoader {
         }
     }
 
-    private static void load(Proc process, Supplier<Path> library) {
+    static void load(Proc process, Supplier<Path> library, String options) {
         try (Target target = new Target(process, false)) {
             HotSpot jvm = target.hotSpot(true)
                     .orElseThrow(() -> cannot(
@@ -105,8 +108,9 @@ final class TrackerLoader {
             requireAttach(process, jvm);
             // The loader knows a library by the name that it was loaded under, even once the file is gone.
             Optional<String> loaded = StateFile.library(target.space()).map(Mapping::path);
-            List<String> reply =
-                    loaded.isPresent() ? jvm.loadAgent(loaded.get(), "lease") : loadFirst(process, jvm, library.get());
+            List<String> reply = loaded.isPresent()
+                    ? jvm.loadAgent(loaded.get(), options)
+                    : loadFirst(process, jvm, library.get(), options);
             requireAttach(process, jvm);
             Optional<Integer> code = code(reply);
             if (String.join(" ", reply).contains("Dynamic agent loading is not enabled")) {
@@ -118,6 +122,14 @@ final class TrackerLoader {
                         "it could not load the library" + (said.isEmpty() ? "" : " (" + said + ")"),
                         "it needs a /tmp, /var/tmp or working folder that has room and is not noexec, or else to see "
                                 + library.get() + " at that path");
+            } else if (code.get() == NO_TRACE) {
+                throw new Problem(
+                        "pid " + process.pid() + " cannot make the file of the malloc trace",
+                        "name a new one in a folder that it can write, as it sees that");
+            } else if (code.get() == TRACE_BUSY) {
+                throw new Problem(
+                        "pid " + process.pid() + " is recording a malloc trace already",
+                        "replay that one, or wait for its end");
             } else if (code.get() != 0) {
                 throw cannot(
                         process,
@@ -128,14 +140,14 @@ final class TrackerLoader {
     }
 
     /** From a copy, which the process can read whatever its user and mounts, and which no upgrade can change under it. */
-    private static List<String> loadFirst(Proc process, HotSpot jvm, Path library) {
+    private static List<String> loadFirst(Proc process, HotSpot jvm, Path library, String options) {
         String name = "libtidemark-" + (System.nanoTime() & Long.MAX_VALUE) + ".so";
         List<String> reply = List.of("-1");
         for (String place : Trackers.places(process)) {
             try (Folder folder = Folder.open(process, place)) {
                 try (OutputStream out = Channels.newOutputStream(folder.create(name))) {
                     Files.copy(library, out);
-                    reply = jvm.loadAgent(folder.name().resolve(name).toString(), "lease");
+                    reply = jvm.loadAgent(folder.name().resolve(name).toString(), options);
                 } finally {
                     folder.delete(name);
                 }
@@ -146,7 +158,7 @@ final class TrackerLoader {
                 return reply;
             }
         }
-        return Trackers.sees(process, library) ? jvm.loadAgent(library.toString(), "lease") : reply;
+        return Trackers.sees(process, library) ? jvm.loadAgent(library.toString(), options) : reply;
     }
 
     /** What the agent itself returned; empty if it was never called. */

@@ -20,6 +20,10 @@ public record Trackers(Path folder) {
         return new Builds(folder).forLibc(musl);
     }
 
+    public Path player() {
+        return new Builds(folder).player();
+    }
+
     public Path of(Proc process) {
         return forLibc(Proc.text(process.path("maps")).contains("/ld-musl-"));
     }

@@ -18,16 +18,24 @@ public record Builds(Path folder) {
 
     /** Every process here has the machine's architecture, but a container may have another libc. */
     public Path forLibc(boolean musl) {
+        return find("tracker", "libtidemark.*\\.so", musl);
+    }
+
+    public Path player() {
+        return find("player", "tidemark-player.*", false);
+    }
+
+    private Path find(String what, String pattern, boolean musl) {
         String arch = System.getProperty("os.arch");
         return Stream.of(Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0]))
-                .filter(file -> file.getName().matches("libtidemark.*\\.so"))
+                .filter(file -> file.getName().matches(pattern))
                 .map(File::toPath)
                 .sorted()
                 .filter(file -> fits(file, MACHINES.getOrDefault(arch, -1), musl))
                 .findFirst()
                 .orElseThrow(() -> new Problem(
-                        "the tracker is not built for " + arch + " with " + (musl ? "musl" : "glibc") + ": " + folder
-                                + " has none",
+                        "the " + what + " is not built for " + arch + " with " + (musl ? "musl" : "glibc") + ": "
+                                + folder + " has none",
                         "use a release, or in a checkout install gcc and run 'mvn package"
                                 + (musl ? " -Prelease'" : "'")));
     }

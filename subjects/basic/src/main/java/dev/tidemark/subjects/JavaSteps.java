@@ -42,6 +42,7 @@ final class JavaSteps {
         steps.put("thread", words -> park(words.text(0).replace("\\e", "\033"), () -> {}));
         steps.put("executors", words -> executors(words.number(0), words.has("kept")));
         steps.put("direct", words -> direct(words.number(0), words.has("kept")));
+        steps.put("small-buffers", words -> smallBuffers(words.number(0), words.number(1)));
         steps.put("direct-varied", words -> droppedBuffers(words.number(0)));
         steps.put("retained-buffers", words -> retainedBuffers(words.number(0)));
         steps.put("nio", words -> nio(Paths.get(words.text(0)), words.number(1), words.number(2)));
@@ -123,6 +124,13 @@ final class JavaSteps {
             if (kept) {
                 Subject.keep(buffer);
             }
+        }
+        return 0;
+    }
+
+    private static long smallBuffers(int count, int size) {
+        for (int i = 0; i < count; i++) {
+            Subject.keep(ByteBuffer.allocateDirect(size));
         }
         return 0;
     }

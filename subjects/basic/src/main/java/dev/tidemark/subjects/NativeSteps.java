@@ -18,6 +18,7 @@ final class NativeSteps {
             steps.put("malloc-read", words -> allocateUntouched(words.number(0), words.number(1), true));
             steps.put("malloc-varied", words -> varied(words.number(0)));
             steps.put("freed", words -> allocate(words.number(0), words.number(1), words.number(2)));
+            steps.put("rendezvous", words -> rendezvous(words.number(0)));
             steps.put("handles", words -> handles(words.number(0), words.number(1)));
             steps.put("mmap", words -> map((long) words.number(0) * MIB, false));
             steps.put("mmap-like-arenas", words -> map((long) words.number(0) * MIB, true));
@@ -62,6 +63,9 @@ final class NativeSteps {
 
     /** Allocates blocks, and then frees all but one in {@code keepEvery}. Returns the bytes allocated. */
     private static native long allocate(int count, int size, int keepEvery);
+
+    /** Has the next calls of {@link #allocate} wait for this many threads before they free. */
+    private static native long rendezvous(int threads);
 
     private static native long allocateUntouched(int count, int size, boolean read);
 

@@ -11,6 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /**
  * Runs the steps in its arguments, prints {@code ready}, and then runs each line of its input as a step, answering with a
@@ -73,6 +77,7 @@ public final class Subject {
         steps.put("loaders", Loaders::define);
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));
+        steps.put("together", words -> together(steps, words));
         int status = 1;
         try {
             for (String argument : arguments) {
@@ -107,6 +112,19 @@ public final class Subject {
         };
         new Thread(body, "repeater").start();
         return 0;
+    }
+
+    /** {@code together COUNT STEP} runs a step on that many threads at once, which then stay, as a pool's do. */
+    private static long together(Map<String, Step> steps, Words words) throws Exception {
+        String line = String.join(" ", words.words.subList(2, words.words.size()));
+        List<Callable<Long>> tasks = Collections.nCopies(words.number(0), () -> step(steps, line));
+        ExecutorService pool = Executors.newFixedThreadPool(tasks.size());
+        keep(pool);
+        long sum = 0;
+        for (Future<Long> done : pool.invokeAll(tasks)) {
+            sum += done.get();
+        }
+        return sum;
     }
 
     private static long step(Map<String, Step> steps, String line) throws Exception {

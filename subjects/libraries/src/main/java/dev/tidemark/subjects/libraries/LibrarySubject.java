@@ -32,6 +32,9 @@ public final class LibrarySubject {
         steps.put("rocksdb-statistics", LibrarySubject::statistics);
         steps.put("netty", LibrarySubject::netty);
         steps.put("sqlite", LibrarySubject::sqlite);
+        steps.put("rocksdb-fill", Loads::rocksDb);
+        steps.put("sqlite-fill", Loads::sqlite);
+        steps.put("compile", Loads::compile);
         steps.put("tomcat", Server::start);
         steps.put("requests", Server::load);
         Subject.run(steps, arguments);
