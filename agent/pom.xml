@@ -7,13 +7,18 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tidemark-agent</artifactId>
-  <description>Inside the user's JVM: JFR events, and named categories of memory</description>
+  <description>Inside the user's JVM: JFR events, named categories of memory, and tracepoints</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.11.1</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -75,6 +80,7 @@
             <manifestEntries>
               <Premain-Class>dev.tidemark.agent.start.Premain</Premain-Class>
               <Agent-Class>dev.tidemark.agent.start.Premain</Agent-Class>
+              <Can-Retransform-Classes>true</Can-Retransform-Classes>
               <Automatic-Module-Name>dev.tidemark.agent</Automatic-Module-Name>
             </manifestEntries>
           </archive>
@@ -103,6 +109,12 @@
                   </excludes>
                 </filter>
                 <filter>
+                  <artifact>org.ow2.asm:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                  </excludes>
+                </filter>
+                <filter>
                   <artifact>dev.tidemark:tidemark-core</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
@@ -117,6 +129,10 @@
                 </filter>
               </filters>
               <relocations>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>dev.tidemark.agent.shaded.asm</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>net.fornwall</pattern>
                   <shadedPattern>dev.tidemark.agent.shaded.fornwall</shadedPattern>

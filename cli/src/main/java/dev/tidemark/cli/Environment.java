@@ -20,6 +20,16 @@ final class Environment {
                 .normalize());
     }
 
+    static Path agent() {
+        Path jar = Path.of(System.getProperty("tidemark.agent", "tidemark-agent.jar"))
+                .toAbsolutePath()
+                .normalize();
+        if (!Files.isRegularFile(jar)) {
+            throw new Problem(jar + " is missing", "use a release, or in a checkout run 'mvn package'");
+        }
+        return jar;
+    }
+
     /** Where the baselines of {@code vm reset} are kept. The name cannot come again, even after a reboot. */
     static ResetsFile resets(Proc process) {
         String state = Objects.requireNonNullElse(System.getenv("XDG_STATE_HOME"), "");

@@ -33,6 +33,7 @@ import picocli.CommandLine.ParameterException;
             "  tidemark run -- java -jar a.jar  report when it ends, or is killed",
             "  tidemark report FILE         explain a recording, NMT text, smaps and more",
             "  tidemark replay app.mt       find the best allocator for a malloc trace",
+            "  tidemark trace 1379 print=gc     switch tracepoints on, as -Xtrace does",
             "  tidemark memory --help       more options and examples",
             "",
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
@@ -122,6 +123,7 @@ public final class Main {
                 "jvm-options",
                 "replay",
                 "nmt-cost",
+                "trace",
                 "serve",
                 "doctor",
                 "ps",
@@ -139,6 +141,7 @@ public final class Main {
                         case "jvm-options" -> new JvmOptionsCommand();
                         case "replay" -> new ReplayCommand();
                         case "nmt-cost" -> new CommandLine(new NmtCostCommand()).setStopAtPositional(true);
+                        case "trace" -> TraceCommand.withSubcommands();
                         case "serve" -> new ServeCommand();
                         case "doctor" -> new DoctorCommand();
                         case "ps" -> new PsCommand();

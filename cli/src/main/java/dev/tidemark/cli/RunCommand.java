@@ -14,6 +14,7 @@ import dev.tidemark.internal.look.States;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.xtrace.Xtrace;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -79,6 +80,13 @@ final class RunCommand implements Callable<Integer> {
     @Mixin
     MallocTraceOptions mallocTrace = new MallocTraceOptions();
 
+    @Option(
+            names = "--trace",
+            paramLabel = "OPTIONS",
+            description =
+                    "Switch tracepoints on, as an -Xtrace option after java does too. See 'tidemark trace --help'.")
+    List<String> traceOptions = new ArrayList<>();
+
     @Mixin
     HtmlOption html = new HtmlOption();
 
@@ -114,6 +122,11 @@ final class RunCommand implements Callable<Integer> {
                     Objects.requireNonNullElse(keptState, scratch.file("state")).toAbsolutePath();
             Path file = Objects.requireNonNullElse(output, scratch.file("run.jfr"));
             List<String> line = new ArrayList<>(command);
+            List<String> traced = Stream.concat(traceOptions.stream(), TraceOptions.takeFrom(line).stream())
+                    .toList();
+            if (!traced.isEmpty()) {
+                line.add(1, "-javaagent:" + Environment.agent() + "=" + TraceOptions.forAgent(spec, traced));
+            }
             // They go first, so that the program's own options win.
             line.add(1, JvmOptionsCommand.option(Optional.of(state), mallocTrace.options(spec), false));
             Map<String, String> environment = Program.environment();
@@ -133,6 +146,10 @@ final class RunCommand implements Callable<Integer> {
                 MemoryCommand.note(spec, problem.getMessage() + ".");
                 return status == 0 ? Main.FAILED : status;
             } finally {
+                Path buffers = Path.of("/tmp", Xtrace.buffersOf(program.pid()));
+                if (!traced.isEmpty() && Files.exists(buffers) && !json) {
+                    MemoryCommand.note(spec, "For its last tracepoints: tidemark trace format " + buffers);
+                }
                 if (mallocTrace.file != null && !json) {
                     MemoryCommand.note(
                             spec,

@@ -39,6 +39,7 @@ class ArchitectureTest {
                         "..internal.jmx..",
                         "..internal.jfr..",
                         "..internal.malloctrace..",
+                        "..internal.tracefile..",
                         "..internal.imports..")
                 .layer("logic")
                 .definedBy(
@@ -47,6 +48,7 @@ class ArchitectureTest {
                         "..internal.cpu..",
                         "..internal.management..",
                         "..internal.replay..",
+                        "..internal.xtrace..",
                         "..internal.history..")
                 .layer("look")
                 .definedBy("..internal.look..")
@@ -83,6 +85,7 @@ class ArchitectureTest {
                         "..internal.cpu..",
                         "..internal.management..",
                         "..replay..",
+                        "..xtrace..",
                         "..history..")
                 .should()
                 .dependOnClassesThat()

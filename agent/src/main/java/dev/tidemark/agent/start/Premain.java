@@ -1,23 +1,30 @@
 package dev.tidemark.agent.start;
 
+import java.lang.instrument.Instrumentation;
 import org.jspecify.annotations.Nullable;
 
 /** The entry of {@code -javaagent}. Whatever fails here, the program starts. */
 public final class Premain {
     private Premain() {}
 
-    public static void premain(@Nullable String options) {
+    public static void premain(@Nullable String options, Instrumentation instrumentation) {
         try {
-            Class.forName("dev.tidemark.agent.TidemarkEvents")
-                    .getMethod("register")
-                    .invoke(null);
+            // What 'tidemark trace' loads has to be undone again, and the events cannot be.
+            if (options == null || !options.startsWith("@")) {
+                Class.forName("dev.tidemark.agent.TidemarkEvents")
+                        .getMethod("register")
+                        .invoke(null);
+            }
+            Class.forName("dev.tidemark.agent.trace.Entry")
+                    .getMethod("start", String.class, Instrumentation.class)
+                    .invoke(null, options, instrumentation);
         } catch (ReflectiveOperationException | LinkageError failure) {
             System.err.println(
                     "tidemark: the agent is off, since it needs Java 17 or later; 'tidemark record PID' records this JVM from outside");
         }
     }
 
-    public static void agentmain(@Nullable String options) {
-        premain(options);
+    public static void agentmain(@Nullable String options, Instrumentation instrumentation) {
+        premain(options, instrumentation);
     }
 }

@@ -157,7 +157,10 @@ final class Attach {
 
     /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
     List<String> load(String library, String options, Duration patience) throws IOException {
-        return send(version1("load", List.of(library, "true", options)), patience, line -> true);
+        return send(
+                version1("load", List.of(library, String.valueOf(library.startsWith("/")), options)),
+                patience,
+                line -> true);
     }
 
     /** The version, the operation, and always three arguments. */

@@ -300,6 +300,11 @@ public final class HotSpot {
         return commands.load(library, options, LONG_PATIENCE);
     }
 
+    /** The same for a jar, which may be followed by {@code =} and its argument. */
+    public List<String> loadJavaAgent(String jar) {
+        return loadAgent("instrument", jar);
+    }
+
     /** Whether it was told not to load agents while it runs. */
     public boolean refusesAgents() {
         return flags.text("EnableDynamicAgentLoading").equals("false");

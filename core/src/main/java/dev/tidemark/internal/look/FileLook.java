@@ -17,6 +17,7 @@ import dev.tidemark.internal.model.Postmortem;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Region;
 import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.tracefile.TraceReader;
 import dev.tidemark.internal.tracker.StateFile;
 import java.io.BufferedInputStream;
 import java.io.FileInputStream;
@@ -71,6 +72,8 @@ public final class FileLook {
             add(Histories.of(state, StateFindings.of(state)));
         } else if (Files.isRegularFile(file) && TraceFile.reads(start(file))) {
             throw new Problem(file + " is a malloc trace", "give it to 'tidemark replay'");
+        } else if (Files.isRegularFile(file) && TraceReader.reads(start(file))) {
+            throw new Problem(file + " has tracepoints", "give it to 'tidemark trace format'");
         } else if (Files.isRegularFile(file) && RecordingReader.reads(start(file))) {
             add(RecordingReader.read(file));
         } else {

@@ -91,7 +91,7 @@ class TraceCompilerTest {
             compiler.time(step / 1000);
             compiler.thread(1 + step / 5000 * 4 + random.nextInt(4), 0);
             long address = 16L * (1 + random.nextInt(20_000));
-            long size = 18 + random.nextInt(random.nextInt(500) == 0 ? 20_000_000 : 2000);
+            long size = 18L + random.nextInt(random.nextInt(500) == 0 ? 20_000_000 : 2000);
             int choice = random.nextInt(1000);
             if (choice < 400) {
                 compiler.allocate(MallocTrace.Call.MALLOC, address, size, size + 8, 3, choice % 2 == 0 ? 5 : 255, 0);
@@ -145,7 +145,7 @@ class TraceCompilerTest {
                 default -> ranges.unmap(4096L * first, 4096L * count);
             }
             for (int page = first; page < first + count; page++) {
-                pages[page] = choice == 2 || (choice == 1 && pages[page] == null) ? null : writable;
+                pages[page] = (choice == 2 || (choice == 1 && pages[page] == null)) ? null : writable;
             }
             Recorded.Virtual sums = ranges.sums(TRACE.owners());
             assertThat(sums.owners().stream().mapToLong(Recorded.Held::reserved).sum())

@@ -1,0 +1,142 @@
+package dev.tidemark.agent.trace;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a thread's {@link Caller}. A ThreadLocal would not do: its code can be traced, and some pools clear it. This calls
+ * only native methods and those that {@link Exempt} lists.
+ */
+final class Callers {
+    private record Link(Caller caller, @Nullable Link next) {}
+
+    private static final int LEAST = 256;
+    private static final SpinLock LOCK = new SpinLock();
+
+    /** A thread looks only for what it put there itself, so it needs no lock to read. */
+    private static volatile @Nullable Link[] table = new Link[LEAST];
+
+    private static int count;
+
+    private Callers() {}
+
+    // threadId() came with Java 19.
+    @SuppressWarnings({"deprecation", "ReferenceEquality"})
+    static Caller current() {
+        Thread thread = Thread.currentThread();
+        long id = thread.getId();
+        @Nullable Link[] links = table;
+        for (Link link = links[(int) id & (links.length - 1)]; link != null; link = link.next) {
+            if (link.caller.thread == thread) {
+                return link.caller;
+            }
+        }
+        return add(thread, id);
+    }
+
+    private static Caller add(Thread thread, long id) {
+        Caller caller = new Caller(thread, id);
+        boolean crowded;
+        while (!LOCK.tryLock()) {}
+        try {
+            link(table, caller);
+            crowded = ++count == table.length;
+        } finally {
+            LOCK.unlock();
+        }
+        if (crowded) {
+            caller.busy = true;
+            try {
+                sweep();
+            } finally {
+                caller.busy = false;
+            }
+        }
+        return caller;
+    }
+
+    /** A link is whole before another thread can see it, since its fields are final. */
+    private static void link(@Nullable Link[] links, Caller caller) {
+        int at = (int) caller.id & (links.length - 1);
+        links[at] = new Link(caller, links[at]);
+    }
+
+    /** Forgets the threads that have ended, and frees their rings. The calling thread is busy. */
+    static void sweep() {
+        for (Link first : table) {
+            for (Link link = first; link != null; link = link.next) {
+                link.caller.ended = !link.caller.thread.isAlive();
+            }
+        }
+        while (!LOCK.tryLock()) {}
+        try {
+            int left = 0;
+            for (Link first : table) {
+                for (Link link = first; link != null; link = link.next) {
+                    left += link.caller.ended ? 0 : 1;
+                }
+            }
+            @Nullable Link[] links = new Link[Math.max(LEAST, 4 * Integer.highestOneBit(left))];
+            for (Link first : table) {
+                for (Link link = first; link != null; link = link.next) {
+                    Ring ring = link.caller.ring;
+                    if (!link.caller.ended) {
+                        link(links, link.caller);
+                    } else if (ring != null) {
+                        ring.abandon();
+                    }
+                }
+            }
+            count = left;
+            table = links;
+        } finally {
+            LOCK.unlock();
+        }
+    }
+
+    /** Once tracing is off, nothing of the program's is held. */
+    static void forgetAll() {
+        while (!LOCK.tryLock()) {}
+        count = 0;
+        table = new Link[LEAST];
+        LOCK.unlock();
+    }
+
+    /** Null inside the engine, and where there is no stack or heap left to find out. */
+    static @Nullable Caller idle() {
+        try {
+            Caller caller = current();
+            return caller.busy ? null : caller;
+        } catch (VirtualMachineError exhausted) {
+            return null;
+        }
+    }
+
+    /** Runs the engine's own work, so that none of it is traced. */
+    static <T> T untraced(Supplier<T> work) {
+        Caller caller = current();
+        boolean was = caller.busy;
+        caller.busy = true;
+        try {
+            return work.get();
+        } finally {
+            caller.busy = was;
+        }
+    }
+
+    static Thread startDaemon(String name, Runnable work) {
+        Thread thread = new Thread(
+                null,
+                () -> {
+                    current().busy = true;
+                    work.run();
+                },
+                name,
+                0,
+                false);
+        thread.setDaemon(true);
+        thread.setContextClassLoader(null);
+        thread.start();
+        return thread;
+    }
+}

@@ -1,0 +1,252 @@
+package dev.tidemark.agent.trace;
+
+import dev.tidemark.internal.look.TraceFiles;
+import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.model.trace.TraceStatus;
+import dev.tidemark.internal.xtrace.Action;
+import dev.tidemark.internal.xtrace.Setup;
+import dev.tidemark.internal.xtrace.TraceOption;
+import dev.tidemark.internal.xtrace.Trigger;
+import dev.tidemark.internal.xtrace.Xtrace;
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts options into force, all of them or none, and takes everything away again. */
+public final class Engine {
+    private static final String RULE = "-".repeat(26);
+
+    private static @Nullable Transformer transformer;
+    private static @Nullable GcWatch collections;
+    private static @Nullable Keeper keeper;
+    private static boolean hooked;
+
+    private Engine() {}
+
+    static synchronized void use(Instrumentation instrumentation) {
+        if (transformer == null) {
+            transformer = new Transformer(instrumentation);
+        }
+    }
+
+    /** Returns notes on what selects nothing. */
+    public static List<String> set(String text) {
+        return Callers.untraced(() -> set(Xtrace.parse(text, name -> TraceFiles.text(Path.of(name)))));
+    }
+
+    private static synchronized List<String> set(List<TraceOption> options) {
+        List<String> notes = new ArrayList<>(Setup.check(
+                options,
+                Stream.concat(BuiltIn.components().stream(), Points.own().stream())
+                        .toList()));
+        InForce before = Hits.inForce;
+        Setup next = before.setup().with(options);
+        check(next, notes);
+        Set<String> names = options.stream().map(TraceOption::name).collect(Collectors.toSet());
+        boolean afresh = names.contains("off");
+        Store store = storeFor(next, afresh ? null : before.store());
+        if (afresh) {
+            Points.apply(Setup.OFF);
+            writeCounts(before, notes);
+            Hits.suspended = false;
+        }
+        boolean newCounts = afresh || names.contains("suspendcount") || names.contains("resumecount");
+        options.stream()
+                .map(TraceOption::name)
+                .filter(name -> name.equals("suspend") || name.equals("resume"))
+                .reduce((a, b) -> b)
+                .ifPresent(last -> Hits.suspended = last.equals("suspend"));
+        Hits.inForce = InForce.of(next, before.generation() + (newCounts ? 1 : 0), store);
+        Points.apply(next);
+        if (!Objects.equals(before.store(), store)) {
+            close(before.store(), true, notes);
+        }
+        Dumps.allowMore();
+        follow(next, options);
+        if (next.isOff()) {
+            Callers.forgetAll();
+        }
+        if (names.contains("what")) {
+            Stream.of(
+                            Stream.of("Trace engine configuration", RULE),
+                            next.options().stream().map(option -> "-Xtrace:" + option.text()),
+                            Stream.of(RULE))
+                    .flatMap(lines -> lines)
+                    .forEach(Printer::write);
+        }
+        if (names.contains("help")) {
+            notes.add("The options are " + String.join(", ", Xtrace.names()) + ". See 'tidemark trace --help'.");
+        }
+        return notes;
+    }
+
+    private static void check(Setup next, List<String> notes) {
+        if (transformer == null
+                && (!next.methods().isEmpty()
+                        || next.triggers().stream().anyMatch(each -> each.on() instanceof Trigger.Method))) {
+            throw new Problem(
+                    "methods can be traced only once the agent is loaded",
+                    "start with -javaagent:tidemark-agent.jar, or use 'tidemark trace PID'");
+        }
+        Path folder = InForce.dumpFolder(next);
+        boolean dumps = next.triggers().stream()
+                .flatMap(each -> Stream.of(each.action(), each.exitAction()))
+                .anyMatch(action ->
+                        action != null && action.compareTo(Action.SNAP) >= 0 && action.compareTo(Action.LEDGER) <= 0);
+        if (dumps && !(Files.isDirectory(folder) && Files.isWritable(folder))) {
+            throw new Problem(
+                    "dumps would go to " + folder + ", which the JVM cannot write",
+                    "name another folder with dumpdir=");
+        }
+        boolean shown = Stream.of(BuiltIn.values())
+                .map(BuiltIn::definition)
+                .anyMatch(point ->
+                        point.component().equals("mt") && next.stateOf(point).bits() != 0);
+        if (!next.methods().isEmpty() && !shown) {
+            notes.add("No method is traced while mt has no destination, such as print=mt or maximal=mt.");
+        }
+    }
+
+    private static @Nullable Store storeFor(Setup next, @Nullable Store present) {
+        Store.Shape shape = Store.Shape.of(next);
+        if (present != null ? present.shape().equals(shape) : !next.buffers()) {
+            return present;
+        }
+        try {
+            return new Store(shape);
+        } catch (IOException | InvalidPathException failure) {
+            throw new Problem(
+                    "the trace buffers cannot be made, since " + failure.getMessage(),
+                    "name a new file that the JVM can write with output=, or start the options with none");
+        }
+    }
+
+    /** Starts what the options need, and stops the rest. */
+    private static void follow(Setup next, List<TraceOption> given) {
+        if (next.isOff() && keeper != null) {
+            keeper.stop();
+            keeper = null;
+        } else if (!next.isOff() && keeper == null) {
+            keeper = new Keeper().start();
+        }
+        Keeper running = keeper;
+        if (running != null) {
+            running.watch(next.thresholds());
+            new Setup(given)
+                    .last("for", TraceOption.Amount.class)
+                    .ifPresent(time -> running.endAfter(Duration.ofMillis(time.amount())));
+        }
+        if (!hooked && !next.isOff()) {
+            hooked = true;
+            Runtime.getRuntime().addShutdownHook(new Thread(Engine::atExit, "tidemark-trace-exit"));
+        }
+        if (given.stream().anyMatch(option -> option.name().equals("external"))) {
+            Listeners.forwardToJfr();
+        }
+        if (collections != null && !GcWatch.isWanted()) {
+            collections.stop();
+            collections = null;
+        } else if (collections == null
+                && ModuleLayer.boot().findModule("jdk.management").isPresent()
+                && GcWatch.isWanted()) {
+            collections = new GcWatch().start();
+        }
+        try {
+            if (transformer != null) {
+                transformer.apply(Wanted.of(next));
+            }
+        } catch (ReflectiveOperationException | IOException | RuntimeException | LinkageError failure) {
+            Hits.failed(failure);
+            throw new Problem(
+                    "classes cannot be instrumented here (" + failure + ")",
+                    "check for a security manager, or a second copy of the agent");
+        }
+    }
+
+    /** For the keeper, once the time is over or a hit has failed. */
+    static synchronized void end(Keeper asking) {
+        String failure = Hits.failure;
+        if (!asking.equals(keeper)) {
+            return;
+        } else if (failure != null) {
+            Printer.say("tracing is off after a failure (" + failure + "); the program goes on");
+        }
+        set("off").forEach(Printer::say);
+        Hits.failure = null;
+    }
+
+    private static void atExit() {
+        Callers.untraced(() -> {
+            List<String> notes = new ArrayList<>();
+            writeCounts(Hits.inForce, notes);
+            close(Hits.inForce.store(), false, notes);
+            notes.forEach(Printer::say);
+            return notes;
+        });
+    }
+
+    private static void close(@Nullable Store store, boolean keep, List<String> notes) {
+        try {
+            if (store != null) {
+                store.close(keep);
+            }
+        } catch (IOException failure) {
+            notes.add("The trace file could not be finished (" + failure.getMessage() + ").");
+        }
+    }
+
+    /** In OpenJ9's form, and under its name unless that is taken. */
+    private static void writeCounts(InForce from, List<String> notes) {
+        Map<String, Long> counts = Points.counts();
+        Points.resetCounts();
+        Path file = from.dumpFolder().resolve("utTrcCounters");
+        for (int number = 1; Files.exists(file, LinkOption.NOFOLLOW_LINKS); number++) {
+            file = file.resolveSibling("utTrcCounters." + number);
+        }
+        String text = counts.entrySet().stream()
+                .map(each -> each.getKey() + " " + each.getValue() + " \n")
+                .collect(Collectors.joining());
+        try {
+            if (!counts.isEmpty()) {
+                Files.writeString(file, text, StandardOpenOption.CREATE_NEW);
+                notes.add("The counts are in " + file + ".");
+            }
+        } catch (IOException failure) {
+            notes.add("The counts cannot be written to " + file + ". They are: " + text.replace(" \n", "; "));
+        }
+    }
+
+    static synchronized TraceStatus status(List<String> notes) {
+        InForce now = Hits.inForce;
+        Store store = now.store();
+        long dropped = Hits.DROPPED.get();
+        return new TraceStatus(
+                now.setup().options().stream().map(TraceOption::text).toList(),
+                Hits.suspended,
+                store == null ? List.of() : store.files(),
+                transformer == null ? 0 : transformer.methods(),
+                Points.counts(),
+                Skipped.all(),
+                Stream.concat(
+                                notes.stream(),
+                                Stream.of(Sizes.count(dropped, "hit") + " found no stack, heap or standard error.")
+                                        .filter(any -> dropped > 0))
+                        .toList(),
+                Points.own());
+    }
+}

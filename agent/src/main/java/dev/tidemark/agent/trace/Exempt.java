@@ -1,0 +1,49 @@
+package dev.tidemark.agent.trace;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What cannot be instrumented, because a hit runs it before it can tell that it is inside itself. */
+final class Exempt {
+    static final String OUR_PACKAGE = "dev.tidemark.agent.";
+
+    static final String OUR_PATH = OUR_PACKAGE.replace('.', '/');
+    private static final Set<String> METHODS = Set.of(
+            "java/lang/Object.<init>",
+            "java/lang/Record.<init>",
+            "java/lang/Thread.getId",
+            "java/lang/Thread.threadId",
+            "java/util/concurrent/atomic/AtomicInteger.compareAndSet",
+            "java/util/concurrent/atomic/AtomicInteger.setRelease",
+            "jdk/internal/misc/Unsafe.putIntRelease");
+
+    /** In these the current thread changes, or is not yet made. */
+    private static final List<String> THREAD_SWITCHES = List.of(
+            "java/lang/VirtualThread",
+            "java/lang/BaseVirtualThread",
+            "jdk/internal/vm/Continuation",
+            "jdk/internal/vm/StackChunk");
+
+    private Exempt() {}
+
+    static @Nullable String whyNot(String type) {
+        if (type.startsWith(OUR_PATH) || type.equals(Bridge.NAME) || type.startsWith("sun/instrument/")) {
+            return "it is a part of the engine";
+        }
+        for (String start : THREAD_SWITCHES) {
+            if (type.startsWith(start)) {
+                return "the current thread changes inside it";
+            }
+        }
+        return null;
+    }
+
+    static @Nullable String whyNot(String type, @Nullable String parent, String method, String descriptor) {
+        boolean ofThread = parent != null
+                && (parent.equals("java/lang/Thread") || parent.equals("java/util/concurrent/ForkJoinWorkerThread"));
+        return METHODS.contains(type + "." + method) || (ofThread && method.equals("getId") && descriptor.equals("()J"))
+                ? "the engine needs it"
+                : null;
+    }
+}

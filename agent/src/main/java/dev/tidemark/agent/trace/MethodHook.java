@@ -1,0 +1,143 @@
+package dev.tidemark.agent.trace;
+
+import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.tracefile.TraceLayout;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** What instrumented code calls, with a payload and {@code site << 3 | phase}. */
+final class MethodHook implements ObjIntConsumer<@Nullable Object> {
+    static final int PHASE_BITS = 3;
+
+    /** With the receiver. */
+    static final int ENTRY = 0;
+
+    /** With an array: the receiver, a long for each parameter, and then each parameter that is an object. */
+    static final int ENTRY_WITH_ARGUMENTS = 1;
+
+    static final int EXIT = 2;
+
+    /** With the object, or an array of one long. */
+    static final int EXIT_WITH_RESULT = 3;
+
+    static final int THROW = 4;
+
+    // By whether the method is static.
+    private static final Point[] ENTRIES = {Points.of(BuiltIn.METHOD_ENTRY), Points.of(BuiltIn.STATIC_ENTRY)};
+    private static final Point[] EXITS = {Points.of(BuiltIn.METHOD_EXIT), Points.of(BuiltIn.STATIC_EXIT)};
+    private static final Point[] THROWS = {Points.of(BuiltIn.METHOD_THROW), Points.of(BuiltIn.STATIC_THROW)};
+
+    @Override
+    public void accept(@Nullable Object payload, int code) {
+        Caller caller = Callers.idle();
+        if (caller == null) {
+            return;
+        }
+        caller.busy = true;
+        try {
+            Site site = Sites.get(code >>> PHASE_BITS);
+            int phase = code & ((1 << PHASE_BITS) - 1);
+            if (phase >= EXIT) {
+                exit(site, caller, phase, payload);
+            } else if (phase == ENTRY_WITH_ARGUMENTS && payload instanceof Object[] arguments) {
+                enter(site, caller, arguments[0], arguments);
+            } else {
+                enter(site, caller, payload, null);
+            }
+        } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
+            Hits.failed(failure);
+        } finally {
+            caller.busy = false;
+        }
+    }
+
+    private static void enter(Site site, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
+        Site.Use use = site.use;
+        if (use.probe() != Site.Probe.NONE) {
+            probe(use.probe(), caller, receiver, arguments);
+        }
+        int due = 0;
+        for (int i = 0; i < use.triggers().size(); i++) {
+            due |= use.triggers().get(i).onEntry();
+        }
+        Point point = ENTRIES[site.isStatic ? 1 : 0];
+        Actions.before(due, caller);
+        if (use.traced()) {
+            caller.numbers[1] = System.identityHashCode(receiver);
+            log(point, site, caller);
+        }
+        if (use.arguments() && arguments != null) {
+            logArguments(site, caller, receiver, arguments);
+        }
+        Actions.after(due, caller, point.bits, site.name);
+    }
+
+    private static void exit(Site site, Caller caller, int phase, @Nullable Object payload) {
+        Site.Use use = site.use;
+        int due = 0;
+        for (int i = 0; i < use.triggers().size(); i++) {
+            due |= use.triggers().get(i).onExit();
+        }
+        Point point = (phase == THROW ? THROWS : EXITS)[site.isStatic ? 1 : 0];
+        Actions.before(due, caller);
+        if (use.traced()) {
+            log(point, site, caller);
+        }
+        if (use.arguments() && phase != EXIT) {
+            char letter = phase == THROW ? 'L' : site.letters.charAt(site.letters.length() - 1);
+            Points.of(phase == THROW ? BuiltIn.THROWN : BuiltIn.RETURN_VALUE)
+                    .hit(
+                            caller,
+                            letter != 'L' && payload instanceof long[] bits
+                                    ? Values.primitive(letter, bits[0])
+                                    : Values.reference(payload, Hits.inForce.maxString()));
+        }
+        Actions.after(due, caller, point.bits, site.name);
+    }
+
+    private static void log(Point point, Site site, Caller caller) {
+        Store store = Hits.inForce.store();
+        if (store != null && site.definedIn != store.number && (point.bits & Hits.BUFFERED) != 0) {
+            store.define(TraceLayout.methodEntry(site.number, site.name), false, caller);
+            site.definedIn = store.number;
+        }
+        caller.numbers[0] = site.number;
+        Hits.hit(point, caller);
+    }
+
+    private static void logArguments(Site site, Caller caller, @Nullable Object receiver, Object[] arguments) {
+        int maxString = Hits.inForce.maxString();
+        StringBuilder text = new StringBuilder();
+        for (int i = 0; i < site.letters.length() - 1; i++) {
+            char letter = site.letters.charAt(i);
+            text.append(i == 0 ? "" : ",")
+                    .append(
+                            letter == 'L'
+                                    ? Values.reference(arguments[2 + i], maxString)
+                                    : Values.primitive(letter, ((long[]) arguments[1])[i]));
+        }
+        if (site.isStatic) {
+            Points.of(BuiltIn.STATIC_ARGUMENTS).hit(caller, text.toString());
+        } else {
+            Points.of(receiver instanceof String ? BuiltIn.STRING_ARGUMENTS : BuiltIn.ARGUMENTS)
+                    .hit(
+                            caller,
+                            receiver == null ? "a new " + site.type : Values.reference(receiver, maxString),
+                            text.toString());
+        }
+    }
+
+    @SuppressWarnings("deprecation")
+    private static void probe(
+            Site.Probe probe, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
+        if (receiver instanceof Thread thread) {
+            Points.of(probe == Site.Probe.THREAD_START ? BuiltIn.THREAD_START : BuiltIn.THREAD_END)
+                    .hit(caller, thread.getName(), thread.getId());
+        } else if (arguments != null) {
+            long size = ((long[]) arguments[1])[probe == Site.Probe.ALLOCATE ? 0 : 1];
+            if (size >= Hits.inForce.largeAllocation()) {
+                Points.of(BuiltIn.LARGE_ALLOCATION).hit(caller, size);
+            }
+        }
+    }
+}

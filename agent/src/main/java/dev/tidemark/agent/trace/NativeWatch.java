@@ -1,0 +1,56 @@
+package dev.tidemark.agent.trace;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.look.OutsideHeap;
+import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.trace.BuiltIn;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Peaks and thresholds of native memory, which is read again whenever the process's anonymous memory has moved. */
+final class NativeWatch {
+    private static final long STEP = 4 * MIB;
+
+    /** It rests this many times as long as a reading took. */
+    private static final int REST = 30;
+
+    private final Point peaks = Points.of(BuiltIn.NATIVE_PEAK);
+    private final Point thresholds = Points.of(BuiltIn.NATIVE_THRESHOLD);
+    private final Set<Long> passed = new HashSet<>();
+    private @Nullable OutsideHeap outside;
+    private Deadline rested = Deadline.after(Duration.ZERO);
+    private List<Long> marks = List.of();
+    private long anonymous;
+    private long peak;
+
+    void tick(Caller caller, List<Long> wanted) {
+        if ((!peaks.isOn() && (wanted.isEmpty() || !thresholds.isOn())) || !rested.passed()) {
+            return;
+        }
+        long now = OutsideHeap.status("RssAnon");
+        if (Math.abs(now - anonymous) < MIB && wanted.equals(marks)) {
+            return;
+        }
+        anonymous = now;
+        marks = wanted;
+        if (outside == null) {
+            outside = new OutsideHeap();
+        }
+        long start = System.nanoTime();
+        long bytes = outside.read();
+        rested = Deadline.after(Duration.ofNanos(Math.min(2_000_000_000, REST * (System.nanoTime() - start))));
+        if (bytes >= peak + Math.max(STEP, peak / 50)) {
+            peak = bytes;
+            peaks.hit(caller, bytes / MIB, OutsideHeap.status("VmRSS") / MIB);
+        }
+        // A figure that hovers around its threshold passes it once.
+        passed.removeIf(mark -> bytes < mark - mark / 10 || !wanted.contains(mark));
+        wanted.stream()
+                .filter(mark -> bytes >= mark && passed.add(mark))
+                .forEach(mark -> thresholds.hit(caller, bytes, mark));
+    }
+}

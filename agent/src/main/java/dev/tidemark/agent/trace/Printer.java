@@ -1,0 +1,81 @@
+package dev.tidemark.agent.trace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.internal.model.trace.Definition;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+
+/** Writes to standard error, past {@code System.err}, whose lock and code are the program's. A line is one write. */
+final class Printer {
+    private static final int MAX_INDENT = 100;
+    private static final FileOutputStream ERRORS = new FileOutputStream(FileDescriptor.err);
+
+    private static volatile long lastThread;
+
+    private Printer() {}
+
+    static void print(Point point, Caller caller, boolean indents) {
+        write(line(point, caller, indents));
+    }
+
+    static String line(Point point, Caller caller, boolean indents) {
+        Definition definition = point.definition;
+        char direction = definition.type().direction();
+        long millis = System.currentTimeMillis();
+        StringBuilder line = new StringBuilder();
+        digits(line, millis / 3_600_000 % 24, 2).append(':');
+        digits(line, millis / 60_000 % 60, 2).append(':');
+        digits(line, millis / 1000 % 60, 2).append('.');
+        digits(line, millis % 1000, 3).append(caller.id == lastThread ? ' ' : '*');
+        lastThread = caller.id;
+        String id = Integer.toString(definition.id());
+        line.append("0x")
+                .append(Long.toHexString(caller.id))
+                .append(" ".repeat(Math.max(1, 16 - definition.component().length())))
+                .append(definition.component())
+                .append('.')
+                .append(id)
+                .append(" ".repeat(Math.max(1, 7 - id.length())))
+                .append(definition.type().exceptional() ? "* " : "  ");
+        caller.indent = Math.max(0, caller.indent - (direction == '<' ? 1 : 0));
+        if (indents) {
+            line.append(" ".repeat(Math.min(MAX_INDENT, caller.indent) + 1));
+        }
+        caller.indent += direction == '>' ? 1 : 0;
+        return line.append(direction).append(' ').append(point.text(caller)).toString();
+    }
+
+    private static StringBuilder digits(StringBuilder line, long value, int count) {
+        String digits = Long.toString(value);
+        return line.append("0".repeat(count - digits.length())).append(digits);
+    }
+
+    static void say(String message) {
+        write("tidemark: " + message);
+    }
+
+    static void write(String line) {
+        try {
+            ERRORS.write(bytes(line));
+        } catch (IOException closed) {
+            Hits.DROPPED.incrementAndGet();
+        }
+    }
+
+    /** An argument cannot steer the terminal, or pass for a line of its own. */
+    static byte[] bytes(String line) {
+        char[] chars = (line + "\n").toCharArray();
+        for (int i = 0; i < chars.length - 1; i++) {
+            int type = Character.getType(chars[i]);
+            if (type == Character.CONTROL
+                    || type == Character.FORMAT
+                    || type == Character.LINE_SEPARATOR
+                    || type == Character.PARAGRAPH_SEPARATOR) {
+                chars[i] = '?';
+            }
+        }
+        return new String(chars).getBytes(UTF_8);
+    }
+}

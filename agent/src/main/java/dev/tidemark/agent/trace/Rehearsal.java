@@ -1,0 +1,54 @@
+package dev.tidemark.agent.trace;
+
+import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.tracefile.TraceLayout;
+import dev.tidemark.internal.xtrace.Action;
+import dev.tidemark.internal.xtrace.MethodSpec;
+import dev.tidemark.internal.xtrace.Trigger;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Runs the paths of a hit and of the transformer once, before anything is instrumented. Otherwise they would load and
+ * initialise classes from inside the loading of those very classes, and the JVM remembers such a failure for good.
+ */
+final class Rehearsal {
+    private Rehearsal() {}
+
+    static void run(MethodHook hook, Transformer transformer) throws IOException {
+        Caller caller = Callers.current();
+        Callers.sweep();
+        hook.accept(null, 0);
+        Wanted all = new Wanted(
+                List.of(new MethodSpec(false, "*", "*", true), new MethodSpec(true, "*", "get*", false)),
+                List.of(new Armed(new Trigger(
+                        new Trigger.Method(new MethodSpec(false, "", "", false)), Action.RESUME, null, 1, 0))),
+                true,
+                true);
+        byte[] bytes;
+        // Of the JDK's classes, this has most kinds of attribute and instruction in the least code.
+        try (InputStream in = Objects.requireNonNull(Object.class.getResourceAsStream("/java/lang/Runtime.class"))) {
+            bytes = in.readAllBytes();
+        }
+        all.hasAnyOf("");
+        ClassWeaver.weave(bytes, all);
+        transformer.transform(null, Bridge.NAME, Object.class, null, bytes);
+        Sites.all().forEach(site -> site.use = Site.Use.NONE);
+        Skipped.clear();
+        for (Object value : List.of("", 1, 1L, 1.5, 'c', Action.SLEEP, Object.class, caller)) {
+            Values.plain(value);
+            Values.reference(value, 1);
+        }
+        "ZBCSIFDJ".chars().forEach(letter -> Values.primitive((char) letter, Double.doubleToLongBits(0.1)));
+        for (BuiltIn each : BuiltIn.values()) {
+            Point.load(caller, 0, 0);
+            Printer.bytes(Printer.line(Points.of(each), caller, true) + "\u4e00\u0400");
+            TraceLayout.pointEntry(0, each.definition(), each.kinds());
+        }
+        Actions.before(0, caller);
+        Actions.logStack(caller, 0, 1);
+        caller.indent = 0;
+    }
+}

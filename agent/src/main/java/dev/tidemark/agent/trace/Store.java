@@ -1,0 +1,309 @@
+package dev.tidemark.agent.trace;
+
+import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.model.Sizes.MIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.internal.tracefile.TraceLayout;
+import dev.tidemark.internal.xtrace.Setup;
+import dev.tidemark.internal.xtrace.TraceOption;
+import dev.tidemark.internal.xtrace.Xtrace;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The buffers and their files. A platform thread has a ring to itself, and virtual threads share a few. */
+final class Store {
+    private static final int MAX_RINGS = 2048;
+
+    /** Up to this many, a new thread leaves the records of those that have ended alone. */
+    private static final int FRESH_RINGS = 256;
+
+    private static final long EXCEPTION_RING = 64 * KIB;
+    private static final long MAX_RING_BYTES = 256 * MIB;
+    private static final long MAX_DICTIONARY = 16 * MIB;
+    private static final int MAX_THREAD_NAMES = 20_000;
+    private static final AtomicInteger STORES = new AtomicInteger();
+
+    final int number = STORES.incrementAndGet();
+    private final Shape shape;
+    private final SpinLock lock = new SpinLock();
+    private final byte[] header = header();
+    private final List<byte[]> dictionary = new ArrayList<>();
+    private final List<Ring> rings = new ArrayList<>();
+    private final @Nullable Archive output;
+    private final @Nullable Archive exceptionOutput;
+    private final BlockFile live;
+    private final ByteBuffer map;
+    private final Ring[] shared = new Ring[Math.min(64, 4 * Runtime.getRuntime().availableProcessors())];
+    private final Ring exceptions;
+    private final byte[] scratch = new byte[TraceLayout.BLOCK];
+    private long ringBytes;
+    private long dictionaryBytes;
+    private int threadNames;
+    private int nextAdopted;
+    private boolean closed;
+
+    /** The options that make a store. A change of any needs a new one. */
+    record Shape(long ringSize, Optional<TraceOption.Output> output, Optional<TraceOption.Output> exceptionOutput) {
+        static Shape of(Setup setup) {
+            return new Shape(
+                    setup.amount("buffers", 8 * KIB),
+                    setup.last("output", TraceOption.Output.class),
+                    setup.last("exception.output", TraceOption.Output.class));
+        }
+    }
+
+    Store(Shape shape) throws IOException {
+        this.shape = shape;
+        List<Path> paths = shape.output()
+                .map(Archive::paths)
+                .orElseGet(() -> List.of(Path.of(
+                                System.getProperty("java.io.tmpdir"),
+                                Xtrace.buffersOf(ProcessHandle.current().pid()))
+                        .toAbsolutePath()));
+        List<Path> ofExceptions = shape.exceptionOutput().map(Archive::paths).orElse(List.of());
+        List<Path> all = Stream.concat(paths.stream(), ofExceptions.stream()).toList();
+        for (Path path : all) {
+            BlockFile.checkReplaceable(path);
+            if (Collections.frequency(all, path) > 1 || !Files.isWritable(Objects.requireNonNull(path.getParent()))) {
+                throw new IOException(path
+                        + (Collections.frequency(all, path) > 1
+                                ? " is named twice"
+                                : " is in a folder that is missing or read-only"));
+            }
+        }
+        for (Path path : all) {
+            BlockFile.makeWay(path);
+        }
+        long size = shape.output().map(TraceOption.Output::size).orElse(0L);
+        output = size == 0
+                ? null
+                : new Archive(paths.subList(0, Math.max(1, paths.size() - 1)), size, header, dictionary);
+        exceptionOutput = ofExceptions.isEmpty()
+                ? null
+                : new Archive(
+                        ofExceptions, shape.exceptionOutput().orElseThrow().size(), header, dictionary);
+        live = output != null && paths.size() == 1
+                ? output.file()
+                : new BlockFile(paths.get(paths.size() - 1), MAX_RING_BYTES, header);
+        map = live.map();
+        Arrays.setAll(shared, i -> newRing(4 * shape.ringSize(), false));
+        exceptions = newRing(EXCEPTION_RING, true);
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray")
+    private static byte[] header() {
+        return TraceLayout.block()
+                .put(TraceLayout.MAGIC.getBytes(UTF_8))
+                .putInt(TraceLayout.VERSION_AT, TraceLayout.VERSION)
+                .putLong(TraceLayout.PID_AT, ProcessHandle.current().pid())
+                .putLong(TraceLayout.EPOCH_AT, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()))
+                .putLong(TraceLayout.NANOS_AT, System.nanoTime())
+                .array();
+    }
+
+    Shape shape() {
+        return shape;
+    }
+
+    private boolean liveIsOutput() {
+        return output != null && output.paths().size() == 1;
+    }
+
+    List<String> files() {
+        return Stream.concat(archives().flatMap(archive -> archive.paths().stream()), Stream.of(live.path))
+                .filter(Files::exists)
+                .map(Path::toString)
+                .distinct()
+                .toList();
+    }
+
+    private Stream<Archive> archives() {
+        return Stream.of(output, exceptionOutput).filter(Objects::nonNull);
+    }
+
+    private Ring newRing(long size, boolean ofExceptions) {
+        Ring ring = new Ring(this, map, rings.size(), size, ofExceptions);
+        rings.add(ring);
+        return ring;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void write(Point point, Caller caller, long time, boolean minimal) {
+        if (caller.store != this || point.definedIn != number) {
+            introduce(point, caller);
+        }
+        Ring own = caller.ring;
+        if (own != null) {
+            own.write(point, caller, time, minimal);
+            return;
+        }
+        int at = (int) (caller.id % shared.length);
+        for (; !shared[at].lock.tryLock(); at = (at + 1) % shared.length) {
+            Thread.onSpinWait();
+        }
+        writeAndUnlock(shared[at], point, caller, time, minimal);
+    }
+
+    void writeException(Point point, Caller caller, long time) {
+        introduce(point, caller);
+        exceptions.lock.lock(caller);
+        writeAndUnlock(exceptions, point, caller, time, false);
+    }
+
+    private static void writeAndUnlock(Ring ring, Point point, Caller caller, long time, boolean minimal) {
+        try {
+            ring.write(point, caller, time, minimal);
+        } finally {
+            ring.lock.unlock();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void introduce(Point point, Caller caller) {
+        if (point.definedIn != number) {
+            define(TraceLayout.pointEntry(point.key, point.definition, point.kinds), true, caller);
+            point.definedIn = number;
+        }
+        if (caller.store != this) {
+            caller.ring = caller.isVirtual() ? null : ringFor(caller);
+            caller.store = this;
+            if (!caller.isVirtual() && threadNames < MAX_THREAD_NAMES) {
+                threadNames++;
+                define(TraceLayout.threadEntry(caller.id, caller.thread.getName()), false, caller);
+            }
+        }
+    }
+
+    private @Nullable Ring ringFor(Caller caller) {
+        lock.lock(caller);
+        try {
+            for (int i = 0; rings.size() >= FRESH_RINGS && i < rings.size(); i++) {
+                nextAdopted = (nextAdopted + 1) % rings.size();
+                if (rings.get(nextAdopted).adopt()) {
+                    return rings.get(nextAdopted);
+                }
+            }
+            return rings.size() < MAX_RINGS ? newRing(shape.ringSize(), false) : null;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Without its name a method or thread still has its number, so only a tracepoint's entry is {@code needed}. */
+    void define(byte[] entry, boolean needed, Caller caller) {
+        lock.lock(caller);
+        try {
+            if (!closed && (needed || dictionaryBytes < MAX_DICTIONARY)) {
+                dictionaryBytes += entry.length;
+                dictionary.add(entry);
+                live.define(List.of(entry));
+                if (output != null && !liveIsOutput()) {
+                    output.file().define(List.of(entry));
+                }
+                if (exceptionOutput != null) {
+                    exceptionOutput.file().define(List.of(entry));
+                }
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** One more block for a ring that has so many, or 0. Rings leave three quarters of an output to its history. */
+    int reserve(int has, Caller caller) {
+        lock.lock(caller);
+        try {
+            long most = liveIsOutput()
+                    ? Math.min(MAX_RING_BYTES, shape.output().orElseThrow().size() / 4)
+                    : MAX_RING_BYTES;
+            if (closed || (has > 0 && ringBytes >= most) || live.size() + TraceLayout.BLOCK > map.capacity()) {
+                return 0;
+            }
+            ringBytes += TraceLayout.BLOCK;
+            return live.reserve();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void filled(Ring ring, int block, Caller caller) {
+        Archive archive = ring.ofExceptions ? exceptionOutput : output;
+        if (archive == null) {
+            return;
+        }
+        lock.lock(caller);
+        try {
+            if (!closed) {
+                map.get(block, scratch);
+                archive.add(scratch);
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private <T> List<T> copyOf(List<T> list) {
+        lock.lock(Callers.current());
+        try {
+            return List.copyOf(list);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void snap(Path path) throws IOException {
+        try (BlockFile file = new BlockFile(path, Xtrace.MAX_FILE, header)) {
+            for (Ring ring : copyOf(rings)) {
+                for (byte[] block : ring.copies(false)) {
+                    file.copy(block);
+                }
+            }
+            file.define(copyOf(dictionary));
+        }
+    }
+
+    /** Rings that are no part of an output are only for after a kill, and go unless they are to be kept. */
+    void close(boolean keep) throws IOException {
+        lock.lock(Callers.current());
+        try (live) {
+            closed = true;
+            for (Ring ring : rings) {
+                Archive archive = ring.ofExceptions ? exceptionOutput : liveIsOutput() ? null : output;
+                boolean withOutput = ring.ofExceptions && archive == null && output != null && !liveIsOutput();
+                for (byte[] block : archive == null && !withOutput ? List.<byte[]>of() : ring.copies(!withOutput)) {
+                    Objects.requireNonNull(withOutput ? output : archive).add(block);
+                }
+            }
+            for (Archive archive :
+                    archives().filter(each -> !each.file().equals(live)).toList()) {
+                archive.close();
+            }
+            if (!liveIsOutput() && (!keep || ringBytes == 0)) {
+                Files.deleteIfExists(live.path);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+}

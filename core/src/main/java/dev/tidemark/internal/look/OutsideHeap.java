@@ -1,0 +1,61 @@
+package dev.tidemark.internal.look;
+
+import static dev.tidemark.internal.model.Sizes.MIB;
+
+import dev.tidemark.internal.linux.Fields;
+import dev.tidemark.internal.linux.Pagemap;
+import dev.tidemark.internal.linux.Pages;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.model.Claims;
+import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.model.Region;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Our own process's native memory: what is resident, anonymous and outside the Java heap. */
+public final class OutsideHeap {
+    private static final long STEP = 64 * MIB;
+
+    /** Empty where the heap is no anonymous memory, as under ZGC. */
+    private final List<Region> heap;
+
+    private final boolean heapKnown;
+
+    public OutsideHeap() {
+        try (Target target = Target.withoutSizes(Proc.self(), true)) {
+            Claims claims = new Claims();
+            target.hotSpot(false).ifPresent(jvm -> jvm.claimKnown(claims));
+            boolean shared = target.space().first(Mapping::zgcHeap).isPresent();
+            heap = claims.all().stream()
+                    .filter(region -> region.kind() == Kind.JAVA_HEAP && !shared)
+                    .toList();
+            heapKnown = shared || !heap.isEmpty();
+        }
+    }
+
+    /** A field of {@code /proc/self/status}, which is cheap to read. */
+    public static long status(String field) {
+        return Fields.parse(Proc.text(Path.of("/proc/self/status"))).number(field, 0);
+    }
+
+    /** It takes about 2 ms for each GiB of heap. Where the heap's pages cannot be counted, all that is committed stands for them. */
+    public long read() {
+        long anonymous = status("RssAnon");
+        try (Pagemap pages = new Pagemap(Proc.self())) {
+            long resident = heapKnown ? 0 : Runtime.getRuntime().totalMemory();
+            for (Region region : heap) {
+                for (long at = region.start(); at < region.end(); at += STEP) {
+                    resident += (long) Pages.PAGE
+                            * pages.present(at, Math.min(at + STEP, region.end()), true)
+                                    .cardinality();
+                }
+            }
+            // The lower of the two, since a heap that grew or shrank meanwhile must not pass for native memory.
+            return Math.max(0, Math.min(anonymous, status("RssAnon")) - resident);
+        } catch (IOException closed) {
+            return Math.max(0, anonymous - Runtime.getRuntime().totalMemory());
+        }
+    }
+}
