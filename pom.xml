@@ -125,6 +125,44 @@
             </execution>
           </executions>
         </plugin>
+        <!-- A program that was written against a release keeps working. -->
+        <plugin>
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <configuration>
+            <skip>${quick}</skip>
+            <oldVersion>
+              <file>
+                <path>${project.basedir}/../compat/${api.name}.jar</path>
+              </file>
+            </oldVersion>
+            <newVersion>
+              <file>
+                <path>${project.build.directory}/${project.build.finalName}.jar</path>
+              </file>
+            </newVersion>
+            <parameter>
+              <accessModifier>protected</accessModifier>
+              <includeExclusively>true</includeExclusively>
+              <includes>
+                <include>${api.package}</include>
+              </includes>
+              <onlyModified>true</onlyModified>
+              <ignoreMissingClasses>true</ignoreMissingClasses>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+            </parameter>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>cmp</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>

@@ -9,6 +9,11 @@
   <artifactId>tidemark-agent</artifactId>
   <description>Inside the user's JVM: JFR events, named categories of memory, and tracepoints</description>
 
+  <properties>
+    <api.name>agent</api.name>
+    <api.package>dev.tidemark.agent</api.package>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
@@ -38,6 +43,10 @@
   <build>
     <finalName>tidemark-agent</finalName>
     <plugins>
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+      </plugin>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
       </plugin>

@@ -103,6 +103,13 @@
     <finalName>tidemark</finalName>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The launcher's heap, which is the fuzzer's cap. -->
+          <argLine>-Xmx512m</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <groupId>gg.jte</groupId>
         <artifactId>jte-maven-plugin</artifactId>
         <version>${jte.version}</version>

@@ -9,6 +9,11 @@
   <artifactId>tidemark-core</artifactId>
   <description>The library: sources, model, ledger and findings</description>
 
+  <properties>
+    <api.name>core</api.name>
+    <api.package>dev.tidemark</api.package>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.fornwall</groupId>
@@ -32,6 +37,10 @@
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+      </plugin>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
       </plugin>

@@ -17,8 +17,6 @@
 
 enum { DEFAULT_CLASSES = 60000, MAX_CLASSES = 100000000 };
 
-static const uint64_t DEFAULT_TRACE_LIMIT = 1 << 30;
-
 struct request {
   struct options options;
   struct trace_options trace;
@@ -94,7 +92,7 @@ static enum outcome run(JavaVM *vm, const char *text, bool from_start) {
     return STARTED;
   }
   struct request request = {.options.from_start = from_start,
-                            .trace = {.limit = DEFAULT_TRACE_LIMIT, .in_jvm = (uintptr_t)*vm, .from_start = from_start},
+                            .trace = {.in_jvm = (uintptr_t)*vm, .from_start = from_start},
                             .classes = DEFAULT_CLASSES};
   enum outcome outcome = !parse(text, &request) ? BAD_OPTION : tracking() ? STARTED : start_tracker(vm, &request);
   return outcome == STARTED && request.trace.path != NULL ? start_trace(&request.trace) : outcome;

@@ -19,6 +19,7 @@ struct nmt_header {
 
 unsigned nmt_owner;
 static unsigned overhead;
+static int pid;
 
 // Of a block that HotSpot has handed out at `payload`, or 0 if it has no header.
 unsigned nmt_overhead_of(const void *payload, size_t size) {
@@ -38,7 +39,7 @@ __attribute__((no_sanitize("address", "thread"))) uint8_t nmt_type(const void *b
     return NO_TYPE;
   } else if ((uintptr_t)block / PAGE == (uintptr_t)known_live / PAGE) {
     header = *(const volatile struct nmt_header *)block;
-  } else if (syscall(SYS_process_vm_readv, getpid(), &into, 1, &from, 1, 0) != HEADER) {
+  } else if (syscall(SYS_process_vm_readv, LOAD(pid), &into, 1, &from, 1, 0) != HEADER) {
     return NO_TYPE;
   }
   bool old = LOAD(overhead) == HEADER;
@@ -96,6 +97,7 @@ static int find_names(struct dl_phdr_info *library, __attribute__((unused)) size
 void nmt_start(unsigned block_overhead, uintptr_t in_jvm) {
   struct loaded jvm;
   module_at(in_jvm, &jvm);
+  STORE(pid, getpid());
   STORE(overhead, block_overhead);
   STORE(nmt_owner, block_overhead == 0 ? 0 : jvm.owner);
   trace->nmt_overhead = block_overhead;

@@ -85,7 +85,7 @@ static inline bool tracing(void) { return LOAD(trace_epoch) & 1; }
 // tracefile.c
 struct trace_options {
   const char *path;
-  uint64_t limit;
+  uint64_t limit;  // 0 for the default
   unsigned nmt_overhead;
   uintptr_t in_jvm;  // any address in libjvm.so
   bool from_start;

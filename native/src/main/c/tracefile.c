@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -150,7 +151,19 @@ static void copy_facts(void) {
   trace->unhooked = LOAD(state->header.lost[LOST_LIBRARIES]);
 }
 
-static const char *create(const char *path) {
+// On a tmpfs the file is memory, and counts against the container's limit. Past the process's own, a write raises
+// SIGXFSZ.
+static uint64_t limit_for(uint64_t wanted) {
+  enum { TMPFS = 0x01021994, DEFAULT = 1 << 30, DEFAULT_IN_MEMORY = 64 << 20 };
+  struct statfs system;
+  struct rlimit most;
+  if (wanted == 0) {
+    wanted = fstatfs(file, &system) == 0 && system.f_type == TMPFS ? DEFAULT_IN_MEMORY : DEFAULT;
+  }
+  return getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < wanted ? most.rlim_cur : wanted;
+}
+
+static const char *create(const char *path, uint64_t wanted_limit) {
   const char *obstacle = make_way(path, TRACE_MAGIC);
   if (obstacle != NULL) {
     return obstacle;
@@ -161,6 +174,7 @@ static const char *create(const char *path) {
   }
   flock(file, LOCK_EX | LOCK_NB);
   size = 0;
+  limit = limit_for(wanted_limit);
   errno = EFBIG;
   if (!append_mapped(trace, sizeof *trace)) {
     obstacle = strerror(errno);
@@ -188,10 +202,7 @@ static const char *start(const struct trace_options *options) {
   if (trace == NULL && (trace = map_private(MAPPED_SIZE)) == NULL) {
     return strerror(errno);
   }
-  // Past the process's own limit, a write raises SIGXFSZ.
-  struct rlimit most;
-  limit = getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < options->limit ? most.rlim_cur : options->limit;
-  const char *obstacle = create(options->path);
+  const char *obstacle = create(options->path, options->limit);
   if (obstacle != NULL) {
     return obstacle;
   }

@@ -146,7 +146,9 @@ static int64_t before_call(uint32_t row) {
 
 static void after_call(uint32_t row, int64_t start) {
   if (start != 0) {
-    row_nanos[row] += (nanos(CLOCK_MONOTONIC) - start - clock_cost) * (row_calls[row] > ALL_TIMED ? SAMPLED : 1);
+    // What takes longer than a millisecond was interrupted.
+    int64_t taken = nanos(CLOCK_MONOTONIC) - start - clock_cost;
+    row_nanos[row] += (taken < MILLION ? taken : 0) * (row_calls[row] > ALL_TIMED ? SAMPLED : 1);
   }
 }
 

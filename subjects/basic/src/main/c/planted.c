@@ -1,5 +1,6 @@
 // The native half of NativeSteps. A failed allocation aborts: a test must not go on with less than it planted.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <jni.h>
 #include <malloc.h>
 #include <stdint.h>
@@ -149,6 +150,20 @@ JNIEXPORT jlong STEP(leakRarely)(JNI_PARAMETERS, jint count, jint size) {
     free(left == 1 ? NULL : sink);
   }
   return size;
+}
+
+JNIEXPORT jlong STEP(useCopy)(JNIEnv *env, jclass type, jstring path) {
+  const char *name = (*env)->GetStringUTFChars(env, path, NULL);
+  void *library = dlopen(name, RTLD_LAZY);
+  (*env)->ReleaseStringUTFChars(env, path, name);
+  if (library == NULL) {
+    abort();
+  }
+  jlong (*hold)(JNIEnv *, jclass, jint, jint) = dlsym(library, "Java_dev_tidemark_subjects_NativeSteps_hold");
+  jlong (*release)(JNIEnv *, jclass) = dlsym(library, "Java_dev_tidemark_subjects_NativeSteps_release");
+  jlong bytes = hold(env, type, 100, 3000) + release(env, type);
+  dlclose(library);
+  return bytes;
 }
 
 JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {

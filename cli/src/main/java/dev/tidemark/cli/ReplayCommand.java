@@ -137,9 +137,11 @@ final class ReplayCommand implements Callable<Integer> {
             throw usage("--repeats has to be from 1 to " + MAX_REPEATS);
         } else if (baseline == null && !limits.isEmpty()) {
             throw usage("--fail-on needs --baseline FILE");
+        } else if (repeats < 3 && limits.stream().anyMatch(limit -> limit.measure() == Replay.Measure.TIME)) {
+            throw usage("--fail-on time needs 3 or more --repeats, to tell a rise from noise");
         }
         html.check(spec, file, baseline);
-        List<Replay.Earlier> earlier = baseline == null ? List.of() : ReplayBaseline.read(baseline);
+        List<Replay.Earlier> earlier = baseline == null ? List.of() : ReplayBaseline.read(baseline, settle);
         if (baseline != null
                 && earlier.stream()
                         .noneMatch(
@@ -168,6 +170,11 @@ final class ReplayCommand implements Callable<Integer> {
             throw new Problem("no allocator could be run", "the reasons are with each one's name");
         } else if (answer.changes().stream().anyMatch(Replay.Change::regressed)) {
             return Main.CONDITION_HELD;
+        }
+        if (!limits.isEmpty() && answer.replay().recorded().trace().end().isShort()) {
+            throw new Problem(
+                    "a part of a trace cannot be held to the baseline",
+                    "record a whole one, with a higher --malloc-trace-limit if it ended at that");
         }
         for (Replay.Failure failure : answer.replay().failures()) {
             String name = failure.candidate().name();

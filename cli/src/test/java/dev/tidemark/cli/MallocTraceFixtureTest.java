@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
 import org.assertj.core.groups.Tuple;
@@ -78,10 +79,17 @@ class MallocTraceFixtureTest {
     }
 
     @Test
+    void aHoleInTheMiddleIsNoticed() throws IOException {
+        byte[] bytes = fixture();
+        Arrays.fill(bytes, bytes.length - (96 << 10), bytes.length - (16 << 10), (byte) 0);
+        assertThat(read(bytes).trace().end()).isEqualTo(MallocTrace.End.DAMAGED);
+    }
+
+    @Test
     void aBaselineOfVersion1Opens() throws IOException {
         Path file = folder.resolve("old.json");
         Files.copy(getClass().getResourceAsStream("/replay-v1.json"), file);
-        assertThat(ReplayBaseline.read(file))
+        assertThat(ReplayBaseline.read(file, Duration.ZERO))
                 .allSatisfy(each -> assertThat(each.finalResident()).isBetween(5 * MIB, 20 * MIB))
                 .extracting(Replay.Earlier::name)
                 .containsExactly("glibc", "glibc-2-arenas");

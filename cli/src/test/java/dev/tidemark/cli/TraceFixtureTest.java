@@ -1,5 +1,7 @@
 package dev.tidemark.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.tidemark.internal.look.TraceFiles;
 import dev.tidemark.internal.model.trace.TraceLine;
 import java.io.IOException;
@@ -11,7 +13,6 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A file of tracepoint records of each version, as a killed JVM left it, opens whole. */
 class TraceFixtureTest {
@@ -27,9 +28,15 @@ class TraceFixtureTest {
             assertThat(files.notes()).singleElement().asString().contains("was killed");
         }
         assertThat(lines).isSortedAccordingTo(Comparator.comparing(TraceLine::time));
-        assertThat(lines.stream().filter(line -> line.threadName().equals("pool-1-thread-2")).map(TraceLine::text))
-                .isEqualTo(IntStream.range(0, 100).mapToObj(i -> "step " + i + " " + ~i + " " + "x".repeat(i % 23)).toList());
-        assertThat(lines.subList(200, lines.size())).extracting(line -> line.point().name()).containsExactly("mt.0", "mt.18", "mt.22", "mt.29");
+        assertThat(lines.stream()
+                        .filter(line -> line.threadName().equals("pool-1-thread-2"))
+                        .map(TraceLine::text))
+                .isEqualTo(IntStream.range(0, 100)
+                        .mapToObj(i -> "step " + i + " " + ~i + " " + "x".repeat(i % 23))
+                        .toList());
+        assertThat(lines.subList(200, lines.size()))
+                .extracting(line -> line.point().name())
+                .containsExactly("mt.0", "mt.18", "mt.22", "mt.29");
         assertThat(lines.get(200).text()).contains("Cart.add(");
         assertThat(lines.get(202).text()).isEqualTo("??? bytecode method, exception thrown");
     }

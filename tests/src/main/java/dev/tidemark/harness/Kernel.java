@@ -25,6 +25,10 @@ public final class Kernel {
         return kilobytes(pid, "status", "VmRSS:");
     }
 
+    public static int descriptors(long pid) {
+        return Objects.requireNonNullElse(new File("/proc/" + pid + "/fd").list(), new String[0]).length;
+    }
+
     public static List<String> threadNames(long pid) {
         List<String> names = new ArrayList<>();
         for (File task : Objects.requireNonNullElse(new File("/proc/" + pid + "/task").listFiles(), new File[0])) {

@@ -2,7 +2,6 @@ package dev.tidemark.tests;
 
 import static dev.tidemark.harness.Kernel.MIB;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
@@ -22,7 +21,6 @@ import dev.tidemark.ThreadKind;
 import dev.tidemark.Threshold;
 import dev.tidemark.Threshold.Mark;
 import dev.tidemark.ThresholdWatch;
-import dev.tidemark.TidemarkException;
 import dev.tidemark.VmFlag;
 import dev.tidemark.VmInfo;
 import dev.tidemark.VmThread;
@@ -31,18 +29,12 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import java.io.IOException;
-import java.lang.management.BufferPoolMXBean;
-import java.lang.management.ManagementFactory;
-import java.net.URLEncoder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -158,7 +150,7 @@ class ManagementTest {
                         .isEqualTo(child.value("bean-flag", flag.name()).replace("OTHER", "ATTACH_ON_DEMAND")));
     }
 
-    private static CpuLoad.ThreadLoad load(CpuLoad load, String name) {
+    static CpuLoad.ThreadLoad load(CpuLoad load, String name) {
         return load.threads().stream()
                 .filter(thread -> thread.name().equals(name))
                 .findFirst()
@@ -379,30 +371,6 @@ class ManagementTest {
     }
 
     @Test
-    void measuringAddsNoSafepointAndKnowsEveryName() {
-        Tools.requireMemoryAccess();
-        try (Child child = Child.start(
-                        Jdk.current(),
-                        "-XX:+UnlockDiagnosticVMOptions",
-                        "-XX:GuaranteedSafepointInterval=0",
-                        "-Xint",
-                        "-XX:-UseTLAB",
-                        "-Xmn64m");
-                Jvm jvm = Jvm.attach(child.pid())) {
-            child.step("pollers", 50, 20);
-            child.step("rename", "renamed-by-another");
-            child.step("named", URLEncoder.encode("线程-worker-with-a-long-name", UTF_8));
-            long before = jvm.counter(Counter.SAFEPOINTS).orElseThrow();
-            CpuMeter meter = jvm.cpu();
-            assertThat(meter.read().threads())
-                    .extracting(CpuLoad.ThreadLoad::name)
-                    .contains("planted-polling-worker-49", "renamed-by-another", "线程-worker-with-a-long-name", "main");
-            assertThat(jvm.counter(Counter.SAFEPOINTS)).hasValue(before);
-            assertThat(Kernel.threadNames(child.pid())).doesNotContain("Attach Listener");
-        }
-    }
-
-    @Test
     void thresholdsCrossUpAndDown() {
         try (Child child =
                         Child.start(Jdk.current(), "-Xmx400m", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary");
@@ -427,105 +395,6 @@ class ManagementTest {
             assertThat(seen).containsExactly("Tenured Gen false", "Tenured Gen false", "Other false");
             assertThat(child.bean("java.lang:type=MemoryPool,name=Tenured Gen", "UsageThreshold"))
                     .isEqualTo("0");
-        }
-    }
-
-    @Test
-    void aStoppedJvmIsRefusedAndAnswersAgainLater() {
-        try (Child child = Child.start(Jdk.current());
-                Jvm jvm = Jvm.attach(child.pid())) {
-            jvm.pools();
-            child.signal("STOP");
-            Tools.await("it has stopped", () -> jvm.support().closed().containsKey(Support.Source.ATTACH));
-            assertThatThrownBy(jvm::pools).isInstanceOf(TidemarkException.class).hasMessageContaining("is stopped");
-            assertThat(jvm.info().counters()).containsKey(Counter.SAFEPOINTS);
-            child.signal("CONT");
-            assertThat(jvm.pools().pools()).isNotEmpty();
-            child.kill();
-            assertThatThrownBy(jvm::flags)
-                    .isInstanceOfSatisfying(
-                            TidemarkException.class,
-                            ended -> assertThat(ended.reason()).isEqualTo(TidemarkException.Reason.ENDED))
-                    .hasMessageContaining("has ended");
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {8, 17})
-    void deepStacksDoNotFillASmallHeap(int version) {
-        try (Child child = Child.start(Tools.jdk(version), "-Xmx32m", "-XX:+ExitOnOutOfMemoryError");
-                Jvm jvm = Jvm.attach(child.pid())) {
-            child.step("deep", 80, 600);
-            assertThat(jvm.threads(1000, false))
-                    .filteredOn(thread -> thread.stack().size() > 600)
-                    .hasSize(80);
-            assertThat(child.otherOutput()).isEmpty();
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"-Xmx64m,in its heap", "-XX:MaxMetaspaceSize=8m,MaxMetaspaceSize"})
-    void theAgentIsNotStartedInAJvmThatItWouldFill(String flag, String where) {
-        try (Child child = Child.start(Jdk.current(), flag, "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError");
-                Jvm jvm = Jvm.attach(child.pid())) {
-            child.step("heap", 56);
-            child.step("gc");
-            assertThatThrownBy(jvm::collectors).hasMessageContainingAll(where, "--force");
-            assertThat(jvm.support().jmxRunning()).isFalse();
-        }
-    }
-
-    @Test
-    void threadsAreListedWithoutAThreadDump() throws IOException {
-        Tools.requireMemoryAccess();
-        Path log = folder.resolve("safepoints");
-        try (Child child = Child.start(Jdk.current(), "-Xlog:safepoint:file=" + log);
-                Jvm jvm = Jvm.attach(child.pid())) {
-            assertThat(jvm.threads(1, false))
-                    .filteredOn(thread -> "main".equals(thread.name()))
-                    .singleElement()
-                    .matches(main -> main.tid() != null);
-            assertThat(Files.readString(log)).contains("ThreadDump").doesNotContain("PrintThreads");
-        }
-    }
-
-    @Test
-    void anInterruptCostsOneCallAndNoMore() {
-        try (Child child = Child.start(Jdk.current());
-                Jvm jvm = Jvm.attach(child.pid())) {
-            child.step("allocate", LONG_NAME, 50);
-            CpuMeter meter = jvm.cpu();
-            Thread caller = Thread.currentThread();
-            CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(caller::interrupt);
-            assertThatThrownBy(() -> {
-                        while (true) {
-                            jvm.info();
-                            meter.read();
-                        }
-                    })
-                    .isInstanceOfSatisfying(
-                            TidemarkException.class,
-                            failure -> assertThat(failure.reason()).isEqualTo(TidemarkException.Reason.INTERRUPTED));
-            assertThat(Thread.interrupted()).isTrue();
-            assertThat(load(meter.read(), LONG_NAME).allocated()).isCloseTo(50 * MIB, withinPercentage(5));
-            assertThat(jvm.info().arguments()).isNotEmpty();
-        }
-    }
-
-    @Test
-    void lookingAgainTakesNoMoreDirectMemory() {
-        try (Child child = Child.start(Jdk.current());
-                Jvm jvm = Jvm.attach(child.pid())) {
-            BufferPoolMXBean direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
-                    .filter(pool -> pool.getName().equals("direct"))
-                    .findFirst()
-                    .orElseThrow();
-            jvm.ledger();
-            long before = direct.getMemoryUsed();
-            for (int i = 0; i < 3; i++) {
-                jvm.ledger();
-                assertThat(direct.getMemoryUsed()).isLessThan(before + MIB / 2);
-            }
         }
     }
 

@@ -50,6 +50,7 @@ class ReleaseTest {
     private void assertWorks(Path home, String javaHome) throws IOException {
         Path bin = Files.createDirectory(folder.resolve("bin"));
         Files.createSymbolicLink(bin.resolve("readlink"), Path.of("/usr/bin/readlink"));
+        Files.createSymbolicLink(bin.resolve("od"), Path.of("/usr/bin/od"));
         String link = Files.createSymbolicLink(bin.resolve("tidemark"), home.resolve("bin/tidemark"))
                 .toString();
         Function<String, Look> run = words -> Look.of(Run.of(
@@ -73,6 +74,51 @@ class ReleaseTest {
                                     + folder.resolve("a.pb"))
                             .number("/rss"))
                     .isPositive();
+            assertThat(run.apply("ps").find("/jvms", "pid", child.pid())).isPresent();
+            assertThat(run.apply("doctor " + child.pid()).list("/checks")).isNotEmpty();
+            assertThat(run.apply("top " + child.pid() + " --once --for 200ms").list("/threads"))
+                    .isNotEmpty();
+            try (Child server = Child.launch(
+                    List.of(link, "serve", String.valueOf(child.pid()), "--port", "0", "--json"),
+                    Map.of("JAVA_HOME", javaHome))) {
+                assertThat(server.await("{")).contains("http://127.0.0.1:");
+                server.kill();
+            }
+        }
+        assertStartsPrograms(link, run, Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome));
+    }
+
+    private void assertStartsPrograms(String link, Function<String, Look> run, Map<String, String> environment) {
+        String java = Jdk.current().tool("java").toString();
+        Path mallocs = folder.resolve("a.mt");
+        Path records = folder.resolve("a.trc");
+        Run.of(
+                        List.of(
+                                link,
+                                "run",
+                                "--malloc-trace",
+                                mallocs.toString(),
+                                "--trace",
+                                "maximal=class,output=" + records,
+                                "--",
+                                java,
+                                "-version"),
+                        environment)
+                .succeeded();
+        assertThat(run.apply("replay " + mallocs + " --only glibc --settle 0 --repeats 1")
+                        .number("/allocators/0/peakResident"))
+                .isGreaterThan(MIB);
+        assertThat(run.apply("trace format " + records).list("/records")).isNotEmpty();
+        assertThat(run.apply("jvm-options --state " + folder.resolve("state")).text("/option"))
+                .contains("/native/libtidemark.so");
+        assertThat(Look.of(Run.of(
+                                List.of(link, "nmt-cost", "--json", "--repeats", "2", "--", java, "-version"),
+                                environment))
+                        .list("/levels"))
+                .hasSize(3);
+        try (Child child = Child.start(Jdk.current())) {
+            assertThat(run.apply("trace " + child.pid() + " none,count=gc").text("/on"))
+                    .isEqualTo("true");
         }
     }
 

@@ -106,7 +106,7 @@ class TraceTest {
                     "trace",
                     child.pid(),
                     "-Xtrace:iprint=mt,maxstringlength=6,methods={" + CART + ".*,*$Cart.add(),!*.quiet}");
-            assertThat(status.number("/methods")).isEqualTo(4);
+            assertThat(status.number("/methods")).isEqualTo(5);
             child.step("cart", 2);
             child.step("cart", 9);
             String add = "Cart.add(Ljava/lang/String;ILjava/lang/Object;)J bytecode method";
@@ -245,6 +245,27 @@ class TraceTest {
         assertThat(records(files("Snap.*").subList(0, 1), "gc{full}"))
                 .as("once, though it is in two rings")
                 .hasSize(1);
+    }
+
+    @Test
+    void overflowsOddThreadsAndShutdownHooksLoseNothingButTheirOwnHits() {
+        Path file = folder.resolve("a.trc");
+        String options =
+                "maximal=mt,exception=mt,methods=*$Cart.*,trigger=method{*$Cart.add,javadump},output={" + file + ",1m}";
+        try (Child child = start(Tools.jdk(21), options, "-Xss256k")) {
+            assertThat(child.step("overflow")).isEqualTo(12);
+            assertThat(child.step("overflow", "virtual")).isEqualTo(12);
+            assertThat(child.step("odd-thread")).isEqualTo(1);
+            assertThat(files("javacore.*"))
+                    .singleElement()
+                    .satisfies(dump -> assertThat(dump).content().contains("Cart.add"));
+            child.step("at-exit");
+            assertThat(child.otherOutput()).doesNotContain("failure");
+            child.signal("TERM");
+            assertThat(child.status()).isEqualTo(143);
+        }
+        List<Look> last = records(List.of(file), "mt.9");
+        assertThat(last.get(last.size() - 1).text("/threadName")).startsWith("Thread-");
     }
 
     @Test

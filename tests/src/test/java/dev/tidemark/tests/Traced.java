@@ -13,9 +13,12 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjIntConsumer;
 
 /** A subject with methods to trace and tracepoints of its own. */
@@ -53,6 +56,11 @@ public final class Traced {
 
         static void quiet() {}
 
+        @SuppressWarnings("InfiniteRecursion")
+        static long descend(long depth) {
+            return 1 + descend(depth + 1);
+        }
+
         @Override
         public String toString() {
             throw new AssertionError("toString was called");
@@ -84,19 +92,66 @@ public final class Traced {
             }
         });
         steps.put("steps", words -> steps(words.number(0), words.number(1), words.has("virtual")));
+        steps.put("overflow", words -> overflow(words.has("virtual")));
+        steps.put("odd-thread", words -> oddThread());
+        steps.put("at-exit", words -> {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                LockSupport.parkNanos(200_000_000);
+                Cart.price(1);
+            }));
+            return 0;
+        });
         steps.put("set", words -> Trace.set(words.text(0)).size());
 
         steps.put("hook-calls", words -> hookCalls());
         Subject.run(steps, arguments);
     }
 
-    /** Each hit can be checked against itself: its second number and its text follow from its first. */
-    private static long steps(int threads, int each, boolean virtual) throws Exception {
-        ExecutorService pool = virtual
+    private static ExecutorService pool(int threads, boolean virtual) throws Exception {
+        return virtual
                 ? (ExecutorService) Executors.class
                         .getMethod("newVirtualThreadPerTaskExecutor")
                         .invoke(null)
                 : Executors.newFixedThreadPool(threads);
+    }
+
+    /** Returns how many overflows reached it. */
+    private static long overflow(boolean virtual) throws Exception {
+        Callable<Long> task = () -> {
+            long caught = 0;
+            for (int i = 0; i < 12; i++) {
+                try {
+                    Cart.descend(0);
+                } catch (StackOverflowError expected) {
+                    caught++;
+                }
+            }
+            return caught;
+        };
+        return pool(1, virtual).submit(task).get();
+    }
+
+    /** An interrupted thread, whose getId() is traced code and then throws. Returns 1 if it is still interrupted. */
+    @SuppressWarnings("deprecation")
+    private static long oddThread() throws Exception {
+        FutureTask<Long> task = new FutureTask<>(() -> {
+            Thread.currentThread().interrupt();
+            new Cart(1).add("", 1, null);
+            return Thread.interrupted() ? 1L : 0L;
+        });
+        new Thread(task, "odd") {
+            @Override
+            public long getId() {
+                Cart.quiet();
+                throw new UnsupportedOperationException();
+            }
+        }.start();
+        return task.get();
+    }
+
+    /** Each hit can be checked against itself: its second number and its text follow from its first. */
+    private static long steps(int threads, int each, boolean virtual) throws Exception {
+        ExecutorService pool = pool(threads, virtual);
         pool.invokeAll(Collections.nCopies(threads, () -> {
             for (long i = 0; i < each; i++) {
                 Shop.STEP.trace(i, ~i, "x".repeat((int) (i % 23)));

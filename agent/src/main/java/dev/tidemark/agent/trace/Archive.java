@@ -1,6 +1,9 @@
 package dev.tidemark.agent.trace;
 
+import static dev.tidemark.internal.model.Sizes.MIB;
+
 import dev.tidemark.internal.xtrace.TraceOption;
+import dev.tidemark.internal.xtrace.Xtrace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,6 +13,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -25,10 +29,15 @@ final class Archive implements Closeable {
     /** {@code dictionary} is the store's own list, with which each generation starts. */
     Archive(List<Path> paths, long size, byte[] header, List<byte[]> dictionary) throws IOException {
         this.paths = paths;
-        this.size = size;
+        // A file on a tmpfs is memory, and counts against the container's limit.
+        boolean inMemory = Files.getFileStore(
+                        Objects.requireNonNull(paths.get(0).getParent()))
+                .type()
+                .equals("tmpfs");
+        this.size = size > 0 ? size : inMemory ? 64 * MIB : Xtrace.MAX_FILE;
         this.header = header;
         this.dictionary = dictionary;
-        this.file = new BlockFile(paths.get(0), size, header);
+        this.file = new BlockFile(paths.get(0), this.size, header);
     }
 
     static List<Path> paths(TraceOption.Output output) {

@@ -105,6 +105,10 @@ final class BlockFile implements Closeable {
         return blocks >= limit && copies.size() >= LEAST_COPIES;
     }
 
+    long limit() {
+        return (long) limit * BLOCK;
+    }
+
     long size() {
         return (long) blocks * BLOCK;
     }

@@ -2,6 +2,7 @@ package dev.tidemark.agent.trace;
 
 import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
@@ -16,6 +17,8 @@ final class Bridge {
     static final String NAME = "java/lang/TidemarkHook";
     static final String FIELD = "hook";
     static final String TYPE = "java/util/function/ObjIntConsumer";
+
+    private static final int LAST_SHUTDOWN_SLOT = 9;
 
     private Bridge() {}
 
@@ -41,7 +44,7 @@ final class Bridge {
         }
     }
 
-    static void install(Instrumentation instrumentation, ObjIntConsumer<@Nullable Object> hook)
+    private static MethodHandles.Lookup inJavaLang(Instrumentation instrumentation)
             throws ReflectiveOperationException {
         Lender lender = new Lender();
         instrumentation.redefineModule(
@@ -51,6 +54,26 @@ final class Bridge {
                 Map.of("java.lang", Set.of(lender.getUnnamedModule())),
                 Set.of(),
                 Map.of());
+        return MethodHandles.privateLookupIn(Object.class, lender.lookup());
+    }
+
+    /** Has this run at exit, once all of the program's shutdown hooks have ended. False if it cannot. */
+    static boolean runLast(Instrumentation instrumentation, Runnable work) {
+        try {
+            inJavaLang(instrumentation)
+                    .findStatic(
+                            Class.forName("java.lang.Shutdown"),
+                            "add",
+                            MethodType.methodType(void.class, int.class, boolean.class, Runnable.class))
+                    .invokeExact(LAST_SHUTDOWN_SLOT, true, work);
+            return true;
+        } catch (Throwable taken) {
+            return false;
+        }
+    }
+
+    static void install(Instrumentation instrumentation, ObjIntConsumer<@Nullable Object> hook)
+            throws ReflectiveOperationException {
         ClassWriter writer = new ClassWriter(0);
         writer.visit(
                 Opcodes.V17,
@@ -60,7 +83,7 @@ final class Bridge {
                 "java/lang/Object",
                 null);
         writer.visitField(Opcodes.ACC_PUBLIC | Opcodes.ACC_STATIC, FIELD, "L" + TYPE + ";", null, null);
-        MethodHandles.privateLookupIn(Object.class, lender.lookup())
+        inJavaLang(instrumentation)
                 .defineClass(writer.toByteArray())
                 .getField(FIELD)
                 .set(null, hook);

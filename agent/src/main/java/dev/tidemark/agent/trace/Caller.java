@@ -11,7 +11,10 @@ public final class Caller {
     public final @Nullable Object[] objects = new Object[Template.MAX_ARGUMENTS];
 
     final Thread thread;
-    final long id;
+    /** Its place in {@link Callers}. */
+    final int key;
+
+    long id;
 
     /** Whether it is inside the engine, whose own calls are not traced. */
     boolean busy;
@@ -31,9 +34,19 @@ public final class Caller {
     @Nullable
     Ring ring;
 
-    Caller(Thread thread, long id) {
+    Caller(Thread thread, int key) {
         this.thread = thread;
-        this.id = id;
+        this.key = key;
+    }
+
+    /** A subclass may override it, so the calling thread has to be busy. threadId() came only with Java 19. */
+    @SuppressWarnings("deprecation")
+    static long idOf(Thread thread) {
+        try {
+            return thread.getId();
+        } catch (RuntimeException overridden) {
+            return System.identityHashCode(thread);
+        }
     }
 
     boolean isVirtual() {

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * Finds a thread's {@link Caller}. A ThreadLocal would not do: its code can be traced, and some pools clear it. This calls
  * only native methods and those that {@link Exempt} lists.
  */
+@SuppressWarnings("NonAtomicVolatileUpdate")
 final class Callers {
     private record Link(Caller caller, @Nullable Link next) {}
 
@@ -20,44 +21,45 @@ final class Callers {
 
     private Callers() {}
 
-    // threadId() came with Java 19.
     @SuppressWarnings({"deprecation", "ReferenceEquality"})
     static Caller current() {
         Thread thread = Thread.currentThread();
-        long id = thread.getId();
+        // The hash is slow for a thread that another joins, but a subclass may have its own getId().
+        int key = thread.getClass() == Thread.class ? (int) thread.getId() : System.identityHashCode(thread);
         @Nullable Link[] links = table;
-        for (Link link = links[(int) id & (links.length - 1)]; link != null; link = link.next) {
+        for (Link link = links[key & (links.length - 1)]; link != null; link = link.next) {
             if (link.caller.thread == thread) {
                 return link.caller;
             }
         }
-        return add(thread, id);
+        return add(thread, key);
     }
 
-    private static Caller add(Thread thread, long id) {
-        Caller caller = new Caller(thread, id);
+    private static Caller add(Thread thread, int key) {
+        Caller caller = new Caller(thread, key);
         boolean crowded;
         while (!LOCK.tryLock()) {}
         try {
             link(table, caller);
             crowded = ++count == table.length;
         } finally {
-            LOCK.unlock();
+            LOCK.released++;
         }
-        if (crowded) {
-            caller.busy = true;
-            try {
+        caller.busy = true;
+        try {
+            caller.id = Caller.idOf(thread);
+            if (crowded) {
                 sweep();
-            } finally {
-                caller.busy = false;
             }
+        } finally {
+            caller.busy = false;
         }
         return caller;
     }
 
     /** A link is whole before another thread can see it, since its fields are final. */
     private static void link(@Nullable Link[] links, Caller caller) {
-        int at = (int) caller.id & (links.length - 1);
+        int at = caller.key & (links.length - 1);
         links[at] = new Link(caller, links[at]);
     }
 
@@ -90,16 +92,17 @@ final class Callers {
             count = left;
             table = links;
         } finally {
-            LOCK.unlock();
+            LOCK.released++;
         }
     }
 
     /** Once tracing is off, nothing of the program's is held. */
     static void forgetAll() {
+        @Nullable Link[] none = new Link[LEAST];
         while (!LOCK.tryLock()) {}
         count = 0;
-        table = new Link[LEAST];
-        LOCK.unlock();
+        table = none;
+        LOCK.released++;
     }
 
     /** Null inside the engine, and where there is no stack or heap left to find out. */

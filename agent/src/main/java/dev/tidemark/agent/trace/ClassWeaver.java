@@ -11,7 +11,7 @@ import org.objectweb.asm.Opcodes;
 final class ClassWeaver extends ClassVisitor {
     private final Wanted wanted;
     private String type = "";
-    private @Nullable String parent;
+
     private boolean hasFrames;
     private boolean changed;
 
@@ -34,7 +34,7 @@ final class ClassWeaver extends ClassVisitor {
             int version, int access, String name, String signature, @Nullable String superName, String[] interfaces) {
         super.visit(version, access, name, signature, superName, interfaces);
         type = name;
-        parent = superName;
+
         hasFrames = (version & 0xffff) >= Opcodes.V1_6;
     }
 
@@ -46,8 +46,7 @@ final class ClassWeaver extends ClassVisitor {
         if (!use.isWanted() || (access & Opcodes.ACC_ABSTRACT) != 0) {
             return next;
         }
-        String obstacle =
-                (access & Opcodes.ACC_NATIVE) != 0 ? "it is native" : Exempt.whyNot(type, parent, name, descriptor);
+        String obstacle = (access & Opcodes.ACC_NATIVE) != 0 ? "it is native" : Exempt.whyNot(type, name);
         Site site = obstacle != null ? null : Sites.of(type, name, descriptor, (access & Opcodes.ACC_STATIC) != 0);
         if (site == null) {
             Skipped.add(type + "." + name, obstacle != null ? obstacle : "too many methods have been instrumented");

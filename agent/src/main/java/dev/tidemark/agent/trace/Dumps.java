@@ -8,6 +8,7 @@ import dev.tidemark.internal.findings.Findings;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.MemoryLook;
 import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Row;
@@ -34,7 +35,7 @@ import java.util.function.BiConsumer;
 final class Dumps {
     private static final int MAX_DUMPS = 100;
     private static final int MAX_HEAP_DUMPS = 3;
-    private static final long PATIENCE_MILLIS = 20_000;
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("yyyyMMdd.HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
@@ -58,12 +59,22 @@ final class Dumps {
             Printer.say("after " + most + " such dumps, no more are written until the trace options are set again");
         } else if (number <= most) {
             String why = cause + " in the thread \"" + caller.thread.getName() + "\"";
+            await(Callers.startDaemon("tidemark-dump", () -> write(action, now, why)));
+        }
+    }
+
+    /** The dump has to show the thread where it is, even if that has been interrupted. */
+    private static void await(Thread writer) {
+        boolean interrupted = false;
+        for (Deadline end = Deadline.after(PATIENCE); writer.isAlive() && !end.passed(); ) {
             try {
-                Callers.startDaemon("tidemark-dump", () -> write(action, now, why))
-                        .join(PATIENCE_MILLIS);
-            } catch (InterruptedException interrupted) {
-                Thread.currentThread().interrupt();
+                writer.join(Math.max(1, end.millisLeft()));
+            } catch (InterruptedException later) {
+                interrupted = true;
             }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 

@@ -11,6 +11,7 @@ import dev.tidemark.internal.xtrace.TraceOption;
 import dev.tidemark.internal.xtrace.Trigger;
 import dev.tidemark.internal.xtrace.Xtrace;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -153,7 +154,7 @@ public final class Engine {
         }
         if (!hooked && !next.isOff()) {
             hooked = true;
-            Runtime.getRuntime().addShutdownHook(new Thread(Engine::atExit, "tidemark-trace-exit"));
+            hookExit();
         }
         if (given.stream().anyMatch(option -> option.name().equals("external"))) {
             Listeners.forwardToJfr();
@@ -190,7 +191,17 @@ public final class Engine {
         Hits.failure = null;
     }
 
-    private static void atExit() {
+    private static void hookExit() {
+        try {
+            if (transformer == null || !transformer.runLast(Engine::atExit)) {
+                Runtime.getRuntime().addShutdownHook(new Thread(Engine::atExit, "tidemark-trace-exit"));
+            }
+        } catch (IllegalStateException exiting) {
+            // The files are left as after a kill.
+        }
+    }
+
+    private static synchronized void atExit() {
         Callers.untraced(() -> {
             List<String> notes = new ArrayList<>();
             writeCounts(Hits.inForce, notes);
@@ -205,7 +216,7 @@ public final class Engine {
             if (store != null) {
                 store.close(keep);
             }
-        } catch (IOException failure) {
+        } catch (IOException | UncheckedIOException failure) {
             notes.add("The trace file could not be finished (" + failure.getMessage() + ").");
         }
     }

@@ -14,9 +14,7 @@ final class Exempt {
             "java/lang/Record.<init>",
             "java/lang/Thread.getId",
             "java/lang/Thread.threadId",
-            "java/util/concurrent/atomic/AtomicInteger.compareAndSet",
-            "java/util/concurrent/atomic/AtomicInteger.setRelease",
-            "jdk/internal/misc/Unsafe.putIntRelease");
+            "java/util/concurrent/atomic/AtomicInteger.compareAndSet");
 
     /** In these the current thread changes, or is not yet made. */
     private static final List<String> THREAD_SWITCHES = List.of(
@@ -39,11 +37,7 @@ final class Exempt {
         return null;
     }
 
-    static @Nullable String whyNot(String type, @Nullable String parent, String method, String descriptor) {
-        boolean ofThread = parent != null
-                && (parent.equals("java/lang/Thread") || parent.equals("java/util/concurrent/ForkJoinWorkerThread"));
-        return METHODS.contains(type + "." + method) || (ofThread && method.equals("getId") && descriptor.equals("()J"))
-                ? "the engine needs it"
-                : null;
+    static @Nullable String whyNot(String type, String method) {
+        return METHODS.contains(type + "." + method) ? "the engine needs it" : null;
     }
 }

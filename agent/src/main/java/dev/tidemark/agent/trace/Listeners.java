@@ -43,7 +43,9 @@ public final class Listeners {
         for (Trace.Listener listener : ALL) {
             try {
                 listener.onHit(hit);
-            } catch (RuntimeException | AssertionError | LinkageError failure) {
+            } catch (StackOverflowError | OutOfMemoryError exhausted) {
+                throw exhausted;
+            } catch (Throwable failure) {
                 remove(listener);
                 Printer.say("the trace listener " + listener.getClass().getName() + " threw "
                         + failure.getClass().getName() + ", and is called no more");

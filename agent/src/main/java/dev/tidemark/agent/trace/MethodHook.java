@@ -44,7 +44,7 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
             } else {
                 enter(site, caller, payload, null);
             }
-        } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
+        } catch (Throwable failure) {
             Hits.failed(failure);
         } finally {
             caller.busy = false;
@@ -127,12 +127,11 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
         }
     }
 
-    @SuppressWarnings("deprecation")
     private static void probe(
             Site.Probe probe, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
         if (receiver instanceof Thread thread) {
             Points.of(probe == Site.Probe.THREAD_START ? BuiltIn.THREAD_START : BuiltIn.THREAD_END)
-                    .hit(caller, thread.getName(), thread.getId());
+                    .hit(caller, thread.getName(), Caller.idOf(thread));
         } else if (arguments != null) {
             long size = ((long[]) arguments[1])[probe == Site.Probe.ALLOCATE ? 0 : 1];
             if (size >= Hits.inForce.largeAllocation()) {

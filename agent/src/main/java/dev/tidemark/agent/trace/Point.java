@@ -46,7 +46,7 @@ public final class Point {
                 caller.objects[i] = kinds.charAt(i) == Template.TEXT ? Values.plain(caller.objects[i]) : null;
             }
             Hits.hit(this, caller);
-        } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
+        } catch (Throwable failure) {
             Hits.failed(failure);
         } finally {
             caller.busy = false;

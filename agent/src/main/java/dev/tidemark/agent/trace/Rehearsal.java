@@ -47,6 +47,13 @@ final class Rehearsal {
             Printer.bytes(Printer.line(Points.of(each), caller, true) + "\u4e00\u0400");
             TraceLayout.pointEntry(0, each.definition(), each.kinds());
         }
+        // A stack that overflows inside a buffer's code would load these, and the JVM complains of that.
+        for (String name : List.of(
+                "jdk.internal.misc.ScopedMemoryAccess$ScopedAccessError",
+                "jdk.internal.misc.ScopedMemoryAccess$Scope$ScopedAccessError",
+                "java.lang.foreign.MemorySegment$Scope")) {
+            Class.forName(Object.class.getModule(), name);
+        }
         Actions.before(0, caller);
         Actions.logStack(caller, 0, 1);
         caller.indent = 0;

@@ -26,6 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The buffers and their files. A platform thread has a ring to itself, and virtual threads share a few. */
+@SuppressWarnings("NonAtomicVolatileUpdate")
 final class Store {
     private static final int MAX_RINGS = 2048;
 
@@ -89,10 +90,13 @@ final class Store {
         for (Path path : all) {
             BlockFile.makeWay(path);
         }
-        long size = shape.output().map(TraceOption.Output::size).orElse(0L);
-        output = size == 0
+        output = shape.output().isEmpty()
                 ? null
-                : new Archive(paths.subList(0, Math.max(1, paths.size() - 1)), size, header, dictionary);
+                : new Archive(
+                        paths.subList(0, Math.max(1, paths.size() - 1)),
+                        shape.output().get().size(),
+                        header,
+                        dictionary);
         exceptionOutput = ofExceptions.isEmpty()
                 ? null
                 : new Archive(
@@ -152,24 +156,33 @@ final class Store {
             own.write(point, caller, time, minimal);
             return;
         }
-        int at = (int) (caller.id % shared.length);
-        for (; !shared[at].lock.tryLock(); at = (at + 1) % shared.length) {
-            Thread.onSpinWait();
+        // A virtual thread takes another ring if its own is in use.
+        int at = Math.floorMod(caller.id, shared.length);
+        for (int tries = 0; tries < shared.length; tries++, at = (at + 1) % shared.length) {
+            if (writeShared(shared[at], false, point, caller, time, minimal)) {
+                return;
+            }
         }
-        writeAndUnlock(shared[at], point, caller, time, minimal);
+        writeShared(shared[at], true, point, caller, time, minimal);
     }
 
     void writeException(Point point, Caller caller, long time) {
         introduce(point, caller);
-        exceptions.lock.lock(caller);
-        writeAndUnlock(exceptions, point, caller, time, false);
+        writeShared(exceptions, true, point, caller, time, false);
     }
 
-    private static void writeAndUnlock(Ring ring, Point point, Caller caller, long time, boolean minimal) {
+    private static boolean writeShared(
+            Ring ring, boolean wait, Point point, Caller caller, long time, boolean minimal) {
+        if (wait) {
+            ring.lock.lock(caller);
+        } else if (!ring.lock.tryLock()) {
+            return false;
+        }
         try {
             ring.write(point, caller, time, minimal);
+            return true;
         } finally {
-            ring.lock.unlock();
+            ring.lock.released++;
         }
     }
 
@@ -200,7 +213,7 @@ final class Store {
             }
             return rings.size() < MAX_RINGS ? newRing(shape.ringSize(), false) : null;
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 
@@ -222,7 +235,7 @@ final class Store {
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 
@@ -230,9 +243,7 @@ final class Store {
     int reserve(int has, Caller caller) {
         lock.lock(caller);
         try {
-            long most = liveIsOutput()
-                    ? Math.min(MAX_RING_BYTES, shape.output().orElseThrow().size() / 4)
-                    : MAX_RING_BYTES;
+            long most = liveIsOutput() ? Math.min(MAX_RING_BYTES, live.limit() / 4) : MAX_RING_BYTES;
             if (closed || (has > 0 && ringBytes >= most) || live.size() + TraceLayout.BLOCK > map.capacity()) {
                 return 0;
             }
@@ -241,7 +252,7 @@ final class Store {
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 
@@ -259,7 +270,7 @@ final class Store {
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 
@@ -268,7 +279,7 @@ final class Store {
         try {
             return List.copyOf(list);
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 
@@ -283,16 +294,26 @@ final class Store {
         }
     }
 
+    /** The blocks of a ring that no output has yet. */
+    private List<byte[]> unsaved(Ring ring) {
+        boolean saved = liveIsOutput() && (!ring.ofExceptions || exceptionOutput == null);
+        return saved ? List.of() : ring.copies(!ring.ofExceptions || exceptionOutput != null);
+    }
+
     /** Rings that are no part of an output are only for after a kill, and go unless they are to be kept. */
     void close(boolean keep) throws IOException {
+        if (closed) {
+            return;
+        }
         lock.lock(Callers.current());
         try (live) {
             closed = true;
             for (Ring ring : rings) {
-                Archive archive = ring.ofExceptions ? exceptionOutput : liveIsOutput() ? null : output;
-                boolean withOutput = ring.ofExceptions && archive == null && output != null && !liveIsOutput();
-                for (byte[] block : archive == null && !withOutput ? List.<byte[]>of() : ring.copies(!withOutput)) {
-                    Objects.requireNonNull(withOutput ? output : archive).add(block);
+                Archive archive = ring.ofExceptions && exceptionOutput != null ? exceptionOutput : output;
+                if (archive != null) {
+                    for (byte[] block : unsaved(ring)) {
+                        archive.add(block);
+                    }
                 }
             }
             for (Archive archive :
@@ -303,7 +324,7 @@ final class Store {
                 Files.deleteIfExists(live.path);
             }
         } finally {
-            lock.unlock();
+            lock.released++;
         }
     }
 }

@@ -127,6 +127,10 @@ final class Transformer implements ClassFileTransformer {
         return type.getName().replace('.', '/');
     }
 
+    boolean runLast(Runnable work) {
+        return Bridge.runLast(instrumentation, work);
+    }
+
     long methods() {
         return Sites.all().stream()
                 .filter(site -> site.use.needsExits() && woven.contains(site.type))

@@ -32,6 +32,7 @@ public record ReplayAnswer(Replay replay, Optional<Replay.Advice> advice, List<R
                     case EXITED -> "The process exited.";
                     case FULL -> "It ends at its size limit, before the process did.";
                     case FAILED -> "It ends where its file could no longer be written.";
+                    case DAMAGED -> "The file is damaged, and this is what can be read.";
                     case TRUNCATED -> "The file is truncated, and this is its whole part.";
                 };
         return new Headline(
@@ -51,6 +52,10 @@ public record ReplayAnswer(Replay replay, Optional<Replay.Advice> advice, List<R
         if (!recorded.trace().fromStart()) {
             notes.add("The trace began late, so the figures leave out the blocks from before it, of which "
                     + Sizes.count(recorded.unknownFrees()) + " were freed.");
+        }
+        if (replay.settle().toSeconds() < 12
+                && replay.trials().stream().anyMatch(trial -> trial.name().equals("jemalloc-background"))) {
+            notes.add("jemalloc takes over 10 s to purge, so a shorter --settle is unfair to it.");
         }
         if (recorded.trace().headerBytes() == 0) {
             notes.add("NMT was off, so HotSpot's blocks have no types. -XX:NativeMemoryTracking=summary gives them.");

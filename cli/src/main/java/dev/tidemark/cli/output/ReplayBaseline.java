@@ -1,8 +1,10 @@
 package dev.tidemark.cli.output;
 
+import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Replay;
 import dev.tidemark.internal.model.Spread;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -10,7 +12,7 @@ import java.util.Map;
 public final class ReplayBaseline {
     private ReplayBaseline() {}
 
-    public static List<Replay.Earlier> read(Path path) {
+    public static List<Replay.Earlier> read(Path path, Duration settle) {
         JsonFile file =
                 new JsonFile(path, "the JSON of a replay", "make one with 'tidemark replay TRACE --json > FILE'");
         Map<String, Object> root = file.parse(file.read());
@@ -18,6 +20,12 @@ public final class ReplayBaseline {
             throw file.otherKind();
         }
         file.requireVersion(file.number(root, "schema"), Json.SCHEMA);
+        long settled = file.number(root, "settleMillis");
+        if (settled != settle.toMillis()) {
+            throw new Problem(
+                    path + " was made with another --settle, so its figures do not compare",
+                    "add --settle " + settled + "ms");
+        }
         return file.objects(root.get("allocators")).stream()
                 .map(each -> new Replay.Earlier(
                         file.field(each, "name", String.class),

@@ -129,10 +129,11 @@ final class ReplaySheets {
         long time = recorded.sum(this::nanos);
         boolean timed = !replay.nanos().isEmpty();
         return new Sheet(
-                "lrrrrrrrl",
+                "lrrrrrrrrl",
                 List.of(
                         "NMT type or owner",
                         "objects",
+                        "requested",
                         "bytes",
                         "time ns",
                         "count%",
@@ -146,6 +147,7 @@ final class ReplaySheets {
                                 (double) type.allocated() / Math.max(1, allocated),
                                 type.name(),
                                 Sizes.count(type.objects()),
+                                Sizes.count(type.requested()),
                                 Sizes.count(type.allocated()),
                                 timed ? Sizes.count(nanos(type)) : "",
                                 percent(type.objects(), objects, 1),
@@ -154,7 +156,7 @@ final class ReplaySheets {
                                 percent(type.allocated() - type.requested(), type.requested(), 1),
                                 histogram(type.sizes(), unicode)))
                         .toList(),
-                "Objects and bytes are live at the end. Time and sizes are of all calls; the bars start at 0, 32, 64, 128, 256,"
+                "Objects and bytes are live at the end; NMT reports what is requested. Time and sizes are of all calls; the bars start at 0, 32, 64, 128, 256,"
                         + " 512, 1,024, 4,096, 8,192 and 16,896 bytes.");
     }
 

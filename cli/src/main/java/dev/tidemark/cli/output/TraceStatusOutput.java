@@ -43,13 +43,24 @@ public final class TraceStatusOutput {
             next.add("Printed lines go to the JVM's own standard error.");
         }
         if (!status.files().isEmpty()) {
-            next.add("To read the buffers: tidemark trace format "
-                    + Style.plain(status.files().stream().map(Style::shellWord).collect(Collectors.joining(" "))));
+            next.add("To read the buffers: tidemark trace format " + Style.plain(filesWord(status)));
         }
         if (on) {
             next.add("To undo it all:      tidemark trace " + pid + " off");
         }
         return String.join("\n", lines) + "\n" + (next.isEmpty() ? "" : "\n" + String.join("\n", next) + "\n");
+    }
+
+    /** More generations are to come, and the last file has their pattern with "live" for the number. */
+    private static String filesWord(TraceStatus status) {
+        String last = status.files().get(status.files().size() - 1);
+        int mark = last.lastIndexOf("live");
+        if (mark >= 0
+                && status.files().contains(last.substring(0, mark) + "0" + last.substring(mark + "live".length()))) {
+            String end = last.substring(mark + "live".length());
+            return Style.shellWord(last.substring(0, mark)) + "*" + (end.isEmpty() ? "" : Style.shellWord(end));
+        }
+        return status.files().stream().map(Style::shellWord).collect(Collectors.joining(" "));
     }
 
     public static String json(int pid, TraceStatus status) {

@@ -74,6 +74,13 @@ record Culprit(Holder holder) {
                     Sizes.count(holder.blocks(), "thread") + " times " + Sizes.of(holder.live() / holder.blocks())
                             + ": NIO copies a heap buffer into a direct one to read or write it, and each thread keeps its largest.");
         }
+        if (holder.largest().frames().stream()
+                .map(Frame::name)
+                .anyMatch(name ->
+                        name.matches("rocksdb::(.*BlockFetcher|.*compressBlockData|.*compressSerializedBlock).*"))) {
+            evidence.add(
+                    "These are blocks of RocksDB's files. Its block cache keeps them, and grows until it is full; only open iterators hold more.");
+        }
         Long most = tracking.gauges().directMax();
         long direct = tracking.gauges().directUsed();
         if (most != null && direct >= MIB && (pool() || holder.use() == Use.DIRECT)) {

@@ -2,6 +2,7 @@ package dev.tidemark.internal.linux;
 
 import dev.tidemark.internal.model.Cgroup;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,15 +50,22 @@ public final class Cgroups {
             for (String line : membership.split("\n")) {
                 String[] parts = line.split(":", 3);
                 if (parts.length == 3 && (unified ? parts[1].isEmpty() : lists(controller, parts[1]))) {
-                    Path group = Path.of(parts[2]);
-                    Path root = Path.of(unescape(fields[3]));
-                    if (group.startsWith(root) && !parts[2].startsWith("/..")) {
-                        folders.add(Path.of(unescape(fields[4])).resolve(root.relativize(group)));
-                    }
+                    below(unescape(fields[4]), unescape(fields[3]), parts[2]).ifPresent(folders::add);
                 }
             }
         }
         return folders;
+    }
+
+    /** Where a mount of {@code root} shows the group, if it does and this locale can name that. */
+    private static Optional<Path> below(String mount, String root, String group) {
+        try {
+            return Path.of(group).startsWith(root) && !group.startsWith("/..")
+                    ? Optional.of(Path.of(mount).resolve(Path.of(root).relativize(Path.of(group))))
+                    : Optional.empty();
+        } catch (InvalidPathException unnameable) {
+            return Optional.empty();
+        }
     }
 
     static String unescape(String mountPath) {

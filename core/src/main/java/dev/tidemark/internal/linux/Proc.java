@@ -254,15 +254,19 @@ public final class Proc {
                 return Optional.empty();
             }
             String[] fields = text.substring(close + 2).split(" ");
-            return Optional.of(new Stat(
-                    text.substring(text.indexOf('(') + 1, close),
-                    fields[0].charAt(0),
-                    (Long.parseLong(fields[6]) & PF_KTHREAD) != 0,
-                    Long.parseLong(fields[11]),
-                    Long.parseLong(fields[12]),
-                    Integer.parseInt(fields[17]),
-                    Long.parseLong(fields[19]),
-                    fields[23] + " " + fields[25]));
+            try {
+                return Optional.of(new Stat(
+                        text.substring(text.indexOf('(') + 1, close),
+                        fields[0].charAt(0),
+                        (Long.parseLong(fields[6]) & PF_KTHREAD) != 0,
+                        Long.parseLong(fields[11]),
+                        Long.parseLong(fields[12]),
+                        Integer.parseInt(fields[17]),
+                        Long.parseLong(fields[19]),
+                        fields[23] + " " + fields[25]));
+            } catch (IndexOutOfBoundsException | NumberFormatException notAStat) {
+                return Optional.empty();
+            }
         }
 
         public long cpu() {

@@ -53,6 +53,15 @@ public final class NmtRuns {
     }
 
     public static NmtCost run(Request request, Consumer<String> progress) throws IOException {
+        for (String word : request.command()) {
+            Path file = Path.of(word.replaceFirst("^(@|-XX:VMOptionsFile=)", ""));
+            if (word.matches("(?s)(@|-XX:VMOptionsFile=).*")
+                    && Files.isRegularFile(file)
+                    && Proc.text(file).contains(FLAG)) {
+                throw new Problem(
+                        file + " sets the level of NMT, which would hold for every run", "take that option out of it");
+            }
+        }
         NmtRuns runs = new NmtRuns(request);
         progress.accept("a first run, to warm the disk's cache");
         runs.once(LEVELS.get(0));

@@ -92,6 +92,9 @@ public final class Replayer {
 
     private Replay run() throws IOException {
         Compiled compiled = compile();
+        if (compiled.recorded().samples() == 0 && !request.candidates().isEmpty()) {
+            throw new Problem("the trace has no malloc to replay", "record for longer, or copy it again, whole");
+        }
         long room = room();
         boolean fits = compiled.need() < room;
         String shortage =

@@ -103,7 +103,11 @@ final class Lane {
             return false;
         }
         int sequence = (int) (chunks[chunksRead] >> 32);
-        boolean copy = chunksRead > 0 && chunks[chunksRead - 1] >> 32 == sequence;
+        int before = chunksRead == 0 ? 0 : (int) (chunks[chunksRead - 1] >> 32);
+        boolean copy = chunksRead > 0 && before == sequence;
+        if (sequence > before + 1) {
+            file.noteGap();
+        }
         file.read(chunk, TraceFile.position((int) chunks[chunksRead++]));
         int used = chunk.getInt(0);
         boolean fits = used >= 0 && used <= TraceFile.CHUNK - TraceFile.CHUNK_HEADER;

@@ -134,7 +134,9 @@ public final class TraceFile implements Closeable {
                 header.getLong(32) != 0,
                 truncated()
                         ? MallocTrace.End.TRUNCATED
-                        : ENDS.get(status >= 1 && status <= ENDS.size() ? (int) status - 1 : 0),
+                        : damaged > 0
+                                ? MallocTrace.End.DAMAGED
+                                : ENDS.get(status >= 1 && status <= ENDS.size() ? (int) status - 1 : 0),
                 size,
                 overhead == 16 || overhead == 18 ? overhead : 0,
                 texts(896, 64, 48),
@@ -149,7 +151,7 @@ public final class TraceFile implements Closeable {
                     + " bytes. Its whole part is replayed; each thread's last 2,000 or so operations may be missing.");
         }
         if (damaged > 0) {
-            notes.add("The trace is damaged: the rest of " + Sizes.count(damaged, "chunk") + " of 16 KiB was skipped.");
+            notes.add("The trace is damaged in " + Sizes.count(damaged, "place") + ", where operations are missing.");
         }
         if (header.getLong(80) > 0) {
             notes.add("It lacks " + Sizes.count(header.getLong(80), "operation") + " made in signal handlers.");
@@ -221,6 +223,11 @@ public final class TraceFile implements Closeable {
 
     static long position(int index) {
         return HEADER + (long) index * CHUNK;
+    }
+
+    /** A cut explains it, and so does a process that goes on writing. */
+    void noteGap() throws IOException {
+        damaged += truncated() || channel.size() > size ? 0 : 1;
     }
 
     void noteDamage() {

@@ -37,7 +37,13 @@ public record MallocTrace(
         EXITED,
         FULL,
         FAILED,
-        TRUNCATED
+        TRUNCATED,
+        DAMAGED;
+
+        /** Whether it lacks a part of what was to be recorded. */
+        public boolean isShort() {
+            return this != OPEN && this != STOPPED && this != EXITED;
+        }
     }
 
     /** Takes a trace's operations in time order. Each is of the thread that was last named. */

@@ -54,7 +54,7 @@ public record Replay(
 
     public record Failure(Candidate candidate, String reason) {}
 
-    /** What to use; {@code trial} is null where no change is worth it. */
+    /** What to use; {@code trial} is null where no change is worth it. A variable that is empty is to be taken away. */
     public record Advice(@Nullable Trial trial, String summary, Map<String, String> environment) {}
 
     /** A figure that {@code --fail-on} can hold to a baseline. */

@@ -6,9 +6,13 @@ import dev.tidemark.internal.model.MallocTrace;
 import dev.tidemark.internal.model.Replay;
 import dev.tidemark.internal.model.Sizes;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Chooses an allocator by its peak and final memory together, and by time where that is what differs. */
 public final class Recommendation {
@@ -30,31 +34,53 @@ public final class Recommendation {
         if (usable.size() < 2) {
             return Optional.empty();
         }
-        Replay.Trial standard = usable.get(0);
-        long least = usable.stream().mapToLong(Recommendation::memory).min().orElseThrow();
-        boolean saves = usable.stream()
-                .anyMatch(trial -> memory(trial) == least
-                        && (real(standard.peakResident(), trial.peakResident())
-                                || real(standard.finalResident(), trial.finalResident())));
-        Replay.Trial chosen = saves ? null : standard;
-        for (Replay.Trial trial : usable) {
+        // What the program had is what a change is measured against.
+        Replay.Trial standard = usable.stream()
+                .filter(trial -> trace.allocator().matches("lib" + Pattern.quote(trial.name()) + "[._].*"))
+                .findFirst()
+                .orElse(usable.get(0));
+        Replay.Trial chosen = choose(usable, standard, trace.duration());
+        String trim = replay.trials().stream()
+                .filter(trial -> !usable.contains(trial) && saves(trial, chosen))
+                .map(trial -> " " + trial.name() + " would end at " + Sizes.of(trial.finalResident())
+                        + ", but needs JDK 17.0.9, 21.0.1 or later.")
+                .collect(Collectors.joining());
+        if (chosen.name().equals(standard.name())) {
+            return Optional.of(new Replay.Advice(
+                    null,
+                    "None that this JVM can use saves both 10% and " + Sizes.of(REAL_BYTES) + " against "
+                            + standard.name()
+                            + ", which peaks at " + Sizes.of(standard.peakResident()) + " and ends at "
+                            + Sizes.of(standard.finalResident()) + ", or is faster by enough to matter." + trim,
+                    Map.of()));
+        }
+        Map<String, String> environment = new LinkedHashMap<>();
+        if (!trace.allocator().matches("(libc[.-].*)?")) {
+            environment.put("LD_PRELOAD", "");
+        }
+        environment.putAll(
+                chosen.candidate().environmentFor(trace.javaVersion()).orElseThrow());
+        return Optional.of(new Replay.Advice(chosen, summary(chosen, standard, trace.duration()) + trim, environment));
+    }
+
+    private static Replay.Trial choose(List<Replay.Trial> trials, Replay.Trial standard, Duration recorded) {
+        List<Replay.Trial> savers =
+                trials.stream().filter(trial -> saves(trial, standard)).toList();
+        long least = savers.stream().mapToLong(Recommendation::memory).min().orElse(memory(standard));
+        Replay.Trial chosen = savers.isEmpty() ? standard : null;
+        for (Replay.Trial trial : savers.isEmpty() ? trials : savers) {
             if (memory(trial) <= least + Math.max(TIE_BYTES, least / 20)
-                    && (chosen == null || faster(trial, chosen, trace.duration()))) {
+                    && (chosen == null || faster(trial, chosen, recorded))) {
                 chosen = trial;
             }
         }
-        if (chosen == null || chosen.name().equals(standard.name())) {
-            return Optional.of(new Replay.Advice(
-                    null,
-                    "None of the others saves both 10% and " + Sizes.of(REAL_BYTES) + " against " + standard.name()
-                            + ", which peaks at " + Sizes.of(standard.peakResident()) + " and ends at "
-                            + Sizes.of(standard.finalResident()) + ", or is faster by enough to matter.",
-                    Map.of()));
-        }
-        return Optional.of(new Replay.Advice(
-                chosen,
-                summary(chosen, standard, trace.duration()),
-                chosen.candidate().environmentFor(trace.javaVersion()).orElseThrow()));
+        return Objects.requireNonNull(chosen);
+    }
+
+    private static boolean saves(Replay.Trial trial, Replay.Trial against) {
+        return memory(trial) < memory(against)
+                && (real(against.peakResident(), trial.peakResident())
+                        || real(against.finalResident(), trial.finalResident()));
     }
 
     private static long memory(Replay.Trial trial) {

@@ -58,8 +58,10 @@ public final class Selection {
         boolean negated = value.text().startsWith("!");
         List<Item> items = new ArrayList<>();
         for (Span item : value.from(negated ? 1 : 0).unwrapped().split(',')) {
-            if (item.lower().startsWith("tpnid{")) {
-                item.from("tpnid".length()).unwrapped().split(',').forEach(ids -> items.add(ids(ids, true)));
+            if (item.lower().matches("tpnid(\\{.*\\}|\\(.*\\))")) {
+                item.part("tpnid(".length(), item.text().length() - 1)
+                        .split(',')
+                        .forEach(ids -> items.add(ids(ids, true)));
             } else {
                 items.add(item.text().contains(".") ? ids(item, true) : qualified(item));
             }
@@ -174,6 +176,10 @@ public final class Selection {
                 } else if (item.last() > last) {
                     notes.add(item.component() + " has no tracepoint " + item.last() + " so far; its last is " + last
                             + ".");
+                } else if (covered.get(0).points().stream()
+                        .noneMatch(point -> point.id() >= item.first() && point.id() <= item.last())) {
+                    notes.add(item.component() + "." + item.first() + " selects nothing here; see 'tidemark trace list "
+                            + item.component() + "'.");
                 }
             } else {
                 item.groups().forEach(group -> checkGroup(item, group, covered).ifPresent(notes::add));

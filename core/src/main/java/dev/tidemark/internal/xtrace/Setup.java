@@ -42,7 +42,13 @@ public record Setup(List<TraceOption> options) {
                 all.clear();
                 continue;
             }
-            all.addAll(all.isEmpty() ? DEFAULTS : List.of());
+            // These two only ask.
+            all.addAll(
+                    all.isEmpty()
+                                    && !option.name().equals("what")
+                                    && !option.name().equals("help")
+                            ? DEFAULTS
+                            : List.of());
             if (!PASSING.contains(option.name())) {
                 // A program that keeps switching something on and off must not fill the list.
                 all.removeIf(earlier -> earlier.text().equals(option.text()) || dropsRules(option, earlier));

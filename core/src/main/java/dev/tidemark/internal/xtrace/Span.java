@@ -40,6 +40,8 @@ record Span(String text, int offset, String source) {
         for (int at = 0; at < text.length(); at++) {
             if (text.charAt(at) == '{') {
                 at = closing(at);
+            } else if (text.regionMatches(true, at, "tpnid(", 0, "tpnid(".length())) {
+                at = text.indexOf(')', at) < 0 ? text.length() : text.indexOf(')', at);
             } else if (text.charAt(at) == '}') {
                 throw from(at).wrong("a '}' closes nothing", "take it out, or add its '{'");
             } else if (text.charAt(at) == separator) {

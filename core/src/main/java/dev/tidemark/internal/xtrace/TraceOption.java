@@ -17,7 +17,7 @@ public record TraceOption(String name, String text, Value value) {
     /** A number, a size in bytes or a time in milliseconds. */
     public record Amount(long amount) implements Value {}
 
-    /** A file that wraps at {@code size}, or gives way to the next of its generations. */
+    /** A file that wraps at {@code size}, or gives way to the next of its generations. A size of 0 is the default. */
     public record Output(String pattern, long size, int generations) implements Value {}
 
     public record Text(String text) implements Value {}

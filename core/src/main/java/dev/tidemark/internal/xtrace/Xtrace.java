@@ -139,7 +139,7 @@ public final class Xtrace {
         List<String> lines = files.apply(file).replace("\uFEFF", "").lines().toList();
         for (int i = 0; i < lines.size(); i++) {
             Span line = new Span(lines.get(i), 0, "line " + (i + 1) + " of " + file).stripped();
-            if (!line.isEmpty() && !line.text().startsWith("//")) {
+            if (!line.isEmpty() && !line.text().startsWith("//") && !line.text().startsWith("#")) {
                 Matcher prefix = PREFIX.matcher(line.text());
                 add(line.from(prefix.lookingAt() ? prefix.end() : 0), false);
             }
@@ -205,7 +205,7 @@ public final class Xtrace {
         }
         return new TraceOption.Output(
                 file.text(),
-                fields.size() < 2 ? MAX_FILE : fields.get(1).size(KIB, 9999 * MIB, "the file's size"),
+                fields.size() < 2 ? 0 : fields.get(1).size(KIB, 9999 * MIB, "the file's size"),
                 fields.size() < 3 ? 1 : (int) fields.get(2).number(2, 36, "the number of generations"));
     }
 }

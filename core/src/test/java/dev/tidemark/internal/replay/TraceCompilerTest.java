@@ -189,8 +189,37 @@ class TraceCompilerTest {
                 .isEqualTo("a");
         assertThat(chosen(glibc, trial("a", 0, 300, 104, 1000), trial("b", 0, 300, 100, 500)))
                 .isEqualTo("b");
+        assertThat(chosen(trial("glibc", 0, 36, 36, 9), trial("a", 0, 28, 28, 9), trial("b", 0, 36, 19, 9)))
+                .isEqualTo("b");
         assertThat(chosen(glibc, trial("a", 0, 400, 400, 500))).isEqualTo("a");
         assertThat(chosen(glibc, trial("a", 0, 800, 800, 100))).isEqualTo("none");
+    }
+
+    @Test
+    void adviceStartsFromTheRecordedAllocatorAndItsJdk() {
+        MallocTrace old = new MallocTrace(
+                7,
+                "",
+                "11.0.30",
+                "libjemalloc.so.2",
+                Instant.EPOCH,
+                Duration.ofSeconds(1),
+                true,
+                MallocTrace.End.EXITED,
+                0,
+                0,
+                TRACE.types(),
+                TRACE.owners());
+        Recorded recorded = new TraceCompiler(old, new Plan(window -> {})).finish(old);
+        List<Replay.Trial> trials = List.of(
+                trial("glibc", 0, 200, 200, 9), trial("trim", 5000, 200, 13, 9), trial("jemalloc", 0, 400, 400, 9));
+        Replay.Advice advice = Recommendation.of(
+                        new Replay(recorded, Map.of(), Duration.ZERO, 3, trials, List.of(), List.of()))
+                .orElseThrow();
+        assertThat(advice.summary())
+                .startsWith("glibc peaks")
+                .contains("for jemalloc.", "trim would end at 13 MiB, but needs JDK 17.0.9");
+        assertThat(advice.environment()).isEqualTo(Map.of("LD_PRELOAD", ""));
     }
 
     @Test

@@ -49,6 +49,7 @@ class XtraceTest {
             print=disk{READ;exception}                        | disk.0 disk.1 disk.2 disk.4
             print=allocator{loaresize}                        | allocator.0
             print=tpnid{disk.2-1,allocator.0}                 | disk.1 disk.2 allocator.0
+            print=tpnid(disk.0,disk.4)                        | disk.0 disk.4
             print=!disk.0,print=disk{read}                    | disk.0 disk.1
             print=disk.0,count=disk.0,print=!disk             | disk.0
             count=all,trigger=tpnid{disk.1,snap},none=disk    | allocator.0

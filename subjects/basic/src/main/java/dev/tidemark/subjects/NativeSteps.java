@@ -30,6 +30,7 @@ final class NativeSteps {
             steps.put("replace", words -> replace(words.number(0)));
             steps.put("rarely", words -> leakRarely(words.number(0), words.number(1)));
             steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
+            steps.put("library", words -> useCopy(words.text(0)));
             steps.put("mallinfo", words -> inUse());
             steps.put("trim", words -> trim());
         }
@@ -91,6 +92,9 @@ final class NativeSteps {
 
     /** Maps memory by a raw system call. */
     private static native long unhooked(int size);
+
+    /** Loads a copy of this library, has it allocate and free, and unloads it. */
+    private static native long useCopy(String path);
 
     static native void touchStack(int bytes);
 

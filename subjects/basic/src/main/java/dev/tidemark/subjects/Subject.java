@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
 /**
  * Runs the steps in its arguments, prints {@code ready}, and then runs each line of its input as a step, answering with a
@@ -77,6 +78,7 @@ public final class Subject {
         steps.put("loaders", Loaders::define);
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));
+        steps.put("briefly", words -> briefly(steps, words));
         steps.put("together", words -> together(steps, words));
         int status = 1;
         try {
@@ -125,6 +127,14 @@ public final class Subject {
             sum += done.get();
         }
         return sum;
+    }
+
+    /** {@code briefly STEP} runs a step on a new thread, which then ends. */
+    private static long briefly(Map<String, Step> steps, Words words) throws Exception {
+        FutureTask<Long> task =
+                new FutureTask<>(() -> step(steps, String.join(" ", words.words.subList(1, words.words.size()))));
+        new Thread(task).start();
+        return task.get();
     }
 
     private static long step(Map<String, Step> steps, String line) throws Exception {

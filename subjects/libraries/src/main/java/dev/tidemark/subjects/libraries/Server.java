@@ -1,6 +1,7 @@
 package dev.tidemark.subjects.libraries;
 
 import static dev.tidemark.subjects.Subject.KIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.subjects.StreamSteps;
 import dev.tidemark.subjects.Subject;
@@ -9,18 +10,26 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import javax.servlet.http.HttpServlet;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
 import org.apache.catalina.Context;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.startup.Tomcat;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
 
 /** A healthy Tomcat on loopback that serves compressed pages with sessions, and clients that load it. */
 final class Server {
@@ -42,7 +51,36 @@ final class Server {
         }
     }
 
-    static long start(Subject.Words words) throws LifecycleException {
+    /** Reads one of 20,000 values in RocksDB, and writes every fourth time. */
+    private static final class Stock extends HttpServlet {
+        private static final long serialVersionUID = 1;
+
+        private final transient RocksDB database;
+
+        Stock(RocksDB database) {
+            this.database = database;
+        }
+
+        @Override
+        protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
+            int item = ThreadLocalRandom.current().nextInt(80_000);
+            byte[] key = Integer.toString(item / 4).getBytes(UTF_8);
+            try {
+                if (item % 4 == 0) {
+                    database.put(key, Arrays.copyOfRange(Page.BODY, item % KIB, item % KIB + KIB));
+                }
+                response.setContentType("text/plain");
+                response.getOutputStream().write(Page.BODY);
+                response.getOutputStream()
+                        .write(Optional.ofNullable(database.get(key)).orElse(key));
+            } catch (RocksDBException failure) {
+                throw new IOException(failure);
+            }
+        }
+    }
+
+    /** {@code tomcat FOLDER}, and with {@code rocksdb} also the page {@code /stock}. */
+    static long start(Subject.Words words) throws LifecycleException, RocksDBException {
         Tomcat tomcat = new Tomcat();
         tomcat.setBaseDir(words.text(0));
         tomcat.setSilent(true);
@@ -51,6 +89,16 @@ final class Server {
         tomcat.getConnector().setProperty("compression", "on");
         Context context = tomcat.addContext("", null);
         Tomcat.addServlet(context, "page", new Page()).addMapping("/*");
+        if (words.has("rocksdb")) {
+            RocksDB.loadLibrary();
+            Options options = new Options()
+                    .setCreateIfMissing(true)
+                    .setWriteBufferSize(2L * Subject.MIB)
+                    .setTableFormatConfig(new BlockBasedTableConfig().setBlockCache(new LRUCache(Subject.MIB)));
+            Subject.keep(options);
+            Tomcat.addServlet(context, "stock", new Stock(RocksDB.open(options, words.text(0) + "/rocksdb")))
+                    .addMapping("/stock");
+        }
         tomcat.start();
         Subject.keep(tomcat);
         port = tomcat.getConnector().getLocalPort();

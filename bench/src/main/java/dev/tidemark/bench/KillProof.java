@@ -1,0 +1,131 @@
+package dev.tidemark.bench;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.look.FileLook;
+import dev.tidemark.internal.look.TraceFiles;
+import dev.tidemark.internal.malloctrace.TraceFile;
+import dev.tidemark.internal.model.History;
+import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.trace.TraceLine;
+import dev.tidemark.internal.replay.Plan;
+import dev.tidemark.internal.replay.TraceCompiler;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+
+/** Kills a JVM and its recorder at random moments, and opens all that they left. */
+public final class KillProof {
+    private static final int DEFAULT_KILLS = 200;
+    private static final int LATEST_MILLIS = 3000;
+
+    private KillProof() {}
+
+    private interface Opener {
+        /** Returns whether it holds anything. */
+        boolean open(Path file) throws IOException;
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        int kills = arguments.length == 0 ? DEFAULT_KILLS : Integer.parseInt(arguments[0]);
+        Map<String, Opener> openers = Map.of(
+                "state",
+                KillProof::report,
+                "app.jfr",
+                KillProof::report,
+                "app.mt",
+                KillProof::mallocs,
+                "app.trc",
+                KillProof::records);
+        Map<String, Integer> outcomes = new TreeMap<>();
+        List<Jdk> jdks = Jdk.WATCHED.stream()
+                .map(version -> Jdk.find(version).orElseThrow())
+                .toList();
+        Random random = new Random(1);
+        for (int kill = 0; kill < kills; kill++) {
+            Path folder = Service.freshFolder("kills");
+            // Squared, so that the start, where the files are made, gets many.
+            kill(jdks.get(kill % jdks.size()), folder, (long) (LATEST_MILLIS * Math.pow(random.nextDouble(), 2)));
+            for (Map.Entry<String, Opener> opener : openers.entrySet()) {
+                outcomes.merge(
+                        opener.getKey() + ": " + outcome(folder.resolve(opener.getKey()), opener.getValue()),
+                        1,
+                        Integer::sum);
+            }
+        }
+        outcomes.forEach((outcome, count) -> System.out.println(outcome + " " + count));
+    }
+
+    private static void kill(Jdk jdk, Path folder, long millis) throws InterruptedException {
+        List<String> flags = new ArrayList<>(Service.everything(
+                jdk,
+                folder,
+                "malloc-trace=" + folder.resolve("app.mt") + ",",
+                ",methods=*Steps.*(),output={" + folder.resolve("app.trc") + ",128k}"));
+        flags.addAll(List.of("-Xmx64m", "-XX:+PerfDisableSharedMem"));
+        List<String> command = new ArrayList<>(Child.command(jdk, flags.toArray(String[]::new)));
+        command.addAll(List.of("every 0 briefly deflaters 20 closed", "every 1 spike 300 3000"));
+        try (Child child = Child.launch(command, Map.of());
+                Child recorder = Service.tidemark("record", child.pid(), "-o", folder.resolve("app.jfr"))) {
+            Thread.sleep(millis);
+            recorder.kill();
+            child.kill();
+        }
+    }
+
+    /** Anything but these outcomes is a failure, and leaves the files. */
+    private static String outcome(Path file, Opener opener) throws IOException {
+        if (!Files.exists(file)) {
+            return "not made yet";
+        }
+        try {
+            return opener.open(file) ? "opens" : "opens, with nothing in it yet";
+        } catch (Problem refused) {
+            if (!String.valueOf(refused.getMessage()).matches(".* (is empty|before it holds anything).*")) {
+                throw refused;
+            }
+            return "killed while it was made, and says so";
+        }
+    }
+
+    private static boolean report(Path file) throws IOException {
+        History history = new FileLook((path, bytes) -> {
+                    throw new IllegalStateException(path + " is no snapshot");
+                })
+                .add(file)
+                .merged();
+        HistoryFindings.of(history);
+        return history.levels().rss() != null;
+    }
+
+    private static boolean mallocs(Path file) throws IOException {
+        try (TraceFile trace = TraceFile.open(file)) {
+            TraceCompiler compiler = new TraceCompiler(trace.about(), new Plan(window -> {}));
+            long samples = compiler.finish(trace.play(compiler, share -> {})).samples();
+            requireWhole(trace.notes());
+            return samples > 0;
+        }
+    }
+
+    private static boolean records(Path file) throws IOException {
+        try (TraceFiles files = new TraceFiles()) {
+            files.add(file);
+            List<TraceLine> lines = new ArrayList<>();
+            files.read(point -> true, lines::add);
+            requireWhole(files.notes());
+            return !lines.isEmpty();
+        }
+    }
+
+    private static void requireWhole(List<String> notes) {
+        if (notes.stream().anyMatch(note -> note.contains("damaged") || note.contains("truncated"))) {
+            throw new IllegalStateException(notes.toString());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.tidemark.bench;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Tomcat's throughput with everything on, against bare. The JVMs all stay up and warm, and are loaded in short turns. */
+public final class TomcatBench {
+    private static final int DEFAULT_ROUNDS = 40;
+    private static final int CONNECTIONS = 8;
+    private static final long WARM_UP_MILLIS = 12_000;
+    private static final long TURN_MILLIS = 500;
+
+    /** Each JVM compiles a little differently, so each setting has several. */
+    private static final int JVMS = 3;
+
+    private TomcatBench() {}
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
+        Path folder = Service.freshFolder("tomcat");
+        List<Service> services = new ArrayList<>();
+        List<Child> recorders = new ArrayList<>();
+        try {
+            for (int i = 0; i < 2 * JVMS; i++) {
+                Path own = folder.resolve("jvm" + i);
+                services.add(new Service(
+                        Jdk.current(), own, i % 2 == 0 ? List.of() : Service.everything(Jdk.current(), own, "", "")));
+                if (i % 2 == 1) {
+                    recorders.add(Service.tidemark(
+                            "record", services.get(i).child.pid(), "-o", own.resolve("app.jfr"), "--track"));
+                }
+                turn(services.get(i), WARM_UP_MILLIS);
+            }
+            compare(services, recorders, rounds);
+        } finally {
+            recorders.forEach(Child::close);
+            services.forEach(Service::close);
+        }
+    }
+
+    private static void compare(List<Service> services, List<Child> recorders, int rounds) throws InterruptedException {
+        List<Double> bare = new ArrayList<>();
+        List<Double> watched = new ArrayList<>();
+        List<Double> ratios = new ArrayList<>();
+        Duration recorderBefore = Kernel.cpu(String.valueOf(recorders.get(0).pid()));
+        long start = System.nanoTime();
+        for (int round = 0; round < rounds; round++) {
+            for (int pair = 0; pair < JVMS; pair++) {
+                double[] rates = new double[2];
+                for (int turn : List.of(round % 2, 1 - round % 2)) {
+                    rates[turn] = turn(services.get(2 * pair + turn), TURN_MILLIS);
+                }
+                bare.add(rates[0]);
+                watched.add(rates[1]);
+                ratios.add(rates[1] / rates[0]);
+            }
+        }
+        services.forEach(Service::requireHealth);
+        // A recorder runs during the bare turns too, so its share of the machine is given by itself.
+        double recorder = (double) Kernel.cpu(String.valueOf(recorders.get(0).pid()))
+                        .minus(recorderBefore)
+                        .toNanos()
+                / (double) (System.nanoTime() - start);
+        System.out.printf(
+                Locale.ROOT,
+                "bare %.0f requests/s; with everything on %.3f times that, and %.3f by the median of %d pairs; record %.1f%% of a core%n",
+                MemoryBench.median(bare),
+                MemoryBench.median(watched) / MemoryBench.median(bare),
+                MemoryBench.median(ratios),
+                ratios.size(),
+                100 * recorder);
+    }
+
+    private static double turn(Service service, long millis) throws InterruptedException {
+        long before = service.served();
+        long start = System.nanoTime();
+        service.load(CONNECTIONS, Duration.ZERO);
+        Thread.sleep(millis);
+        service.rest();
+        return 1e9 * (double) (service.served() - before) / (double) (System.nanoTime() - start);
+    }
+}
