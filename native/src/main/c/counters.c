@@ -7,7 +7,7 @@
 #include "tracker.h"
 
 // Most threads of a JVM allocate a few blocks as they start and no more. They would use up the rows.
-enum { CALLS_BEFORE_ROW = 256, ROWS_CHECKED_PER_TICK = 64 };
+enum { CALLS_BEFORE_ROW = 256, ROWS_CHECKED_PER_TICK = 64, KEPT_BLOCKS = 8 };
 
 static int row_threads[MAX_THREADS];
 static unsigned rows_used;
@@ -22,16 +22,17 @@ static void raise_peak(struct owner *owner, int64_t held, int64_t blocks) {
   }
 }
 
-static void change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t mapped) {
+// `kept` blocks stay in the row of the calling thread.
+static void change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
   int64_t live = bytes == 0 ? LOAD(owner->live) : ADD(owner->live, bytes);
   blocks = blocks == 0 ? LOAD(owner->blocks) : ADD(owner->blocks, blocks);
   int64_t held = live + (mapped == 0 ? LOAD(owner->mapped) : ADD(owner->mapped, mapped));
   if (bytes + mapped > 0) {
-    raise_peak(owner, held, blocks);
+    raise_peak(owner, held, blocks + kept);
   }
 }
 
-static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t mapped) {
+static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
   struct owner *owner = &state->owners[index % MAX_OWNERS];
   int64_t peak = LOAD(state->owners[TOTAL].peak);
   if (LOAD(owner->saved_at) != peak) {
@@ -39,8 +40,8 @@ static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t mapped)
     STORE(owner->saved_mapped, LOAD(owner->mapped));
     PUBLISH(owner->saved_at, peak);
   }
-  change(owner, bytes, blocks, mapped);
-  change(&state->owners[TOTAL], bytes, blocks, mapped);
+  change(owner, bytes, blocks, kept, mapped);
+  change(&state->owners[TOTAL], bytes, blocks, kept, mapped);
 }
 
 static int64_t bytes_of(int64_t pending) { return (int32_t)pending; }
@@ -65,7 +66,7 @@ static void take_row(void) {
 
 void count(unsigned owner, int64_t bytes, int64_t blocks) {
   if (self.row == NULL) {
-    share(owner, bytes, blocks, 0);
+    share(owner, bytes, blocks, 0, 0);
     if (++self.slow_calls % CALLS_BEFORE_ROW == 0) {
       take_row();
     }
@@ -77,12 +78,14 @@ void count(unsigned owner, int64_t bytes, int64_t blocks) {
   if (bytes > -PENDING_BYTES && bytes < PENDING_BYTES) {
     STORE(self.row[owner], blocks * ONE_BLOCK + bytes);
   } else {
-    STORE(self.row[owner], 0);
-    share(owner, bytes, blocks, 0);
+    // Each shared counter costs an atomic, so the count of a few medium blocks stays behind.
+    bool few = blocks > -KEPT_BLOCKS && blocks < KEPT_BLOCKS && bytes > -4 * PENDING_BYTES && bytes < 4 * PENDING_BYTES;
+    STORE(self.row[owner], few ? blocks * ONE_BLOCK : 0);
+    share(owner, bytes, few ? 0 : blocks, few ? blocks : 0, 0);
   }
 }
 
-void count_mapped(unsigned owner, int64_t bytes) { share(owner, 0, 0, bytes); }
+void count_mapped(unsigned owner, int64_t bytes) { share(owner, 0, 0, 0, bytes); }
 
 // A thread allocates until its very end, after every destructor, so its row is taken back only once it is gone.
 static void reclaim(unsigned row) {
@@ -94,7 +97,7 @@ static void reclaim(unsigned row) {
     int64_t pending = LOAD(state->pending[row][owner]);
     if (pending != 0) {
       STORE(state->pending[row][owner], 0);
-      share(owner, bytes_of(pending), blocks_of(pending), 0);
+      share(owner, bytes_of(pending), blocks_of(pending), 0, 0);
     }
   }
   PUBLISH(row_threads[row], 0);
