@@ -36,8 +36,10 @@ static bool take_path(const char **text, char end, char *path) {
   while (**text != '\0' && **text != end && length < PATH_MAX - 16) {
     if (take(text, "%p")) {
       length += (size_t)sprintf(path + length, "%d", getpid());
+    } else if (end == ',' && (take(text, "%c") || take(text, "%%"))) {
+      path[length++] = (char)((*text)[-1] == 'c' ? ',' : '%');
     } else {
-      path[length++] = end == ',' && take(text, "%c") ? ',' : end == ',' && take(text, "%%") ? '%' : *(*text)++;
+      path[length++] = *(*text)++;
     }
   }
   path[length] = '\0';
@@ -106,6 +108,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, __attribute__((un
       [UNKNOWN_ALLOCATOR] = "malloc, free and malloc_usable_size do not come from one library",
       [NO_THREAD] = "no more threads can be started",
       [NO_JVMTI] = "this JVM has no JVMTI",
+      [NO_TRACE] = "its malloc trace cannot be made",
+      [TRACE_BUSY] = "a malloc trace is being recorded",
       [OTHER_PAGE_SIZE] = "this kernel's pages are not of 4 KiB",
   };
   enum outcome outcome = run(vm, options, true);

@@ -256,9 +256,10 @@ static void end_thread(void *own) {
   PUBLISH(((struct lane *)own)->taken, false);
 }
 
-void lanes_start(void) {
-  if (LOAD(lanes_used) == 0) {
-    pthread_key_create(&at_thread_end, end_thread);
+// False if the process has used up its keys.
+bool lanes_start(void) {
+  if (LOAD(lanes_used) == 0 && pthread_key_create(&at_thread_end, end_thread) == 0) {
     STORE(lanes_used, 1);
   }
+  return LOAD(lanes_used) > 0;
 }

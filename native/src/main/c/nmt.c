@@ -37,7 +37,8 @@ __attribute__((no_sanitize("address", "thread"))) uint8_t nmt_type(const void *b
   struct iovec into = {&header, HEADER}, from = {(void *)block, HEADER};
   if (size < LOAD(overhead)) {
     return NO_TYPE;
-  } else if ((uintptr_t)block / PAGE == (uintptr_t)known_live / PAGE) {
+  }
+  if ((uintptr_t)block / PAGE == (uintptr_t)known_live / PAGE) {
     header = *(const volatile struct nmt_header *)block;
   } else if (syscall(SYS_process_vm_readv, LOAD(pid), &into, 1, &from, 1, 0) != HEADER) {
     return NO_TYPE;

@@ -69,7 +69,7 @@ static void tell_if_killed(const char *path) {
 }
 
 // Frees the name: FILE becomes FILE.1, and so on up to FILE.3. Returns why it cannot, or NULL.
-const char *make_way(const char *path, const char *magic) {
+static const char *make_way(const char *path, const char *magic) {
   char names[KEPT + 1][PATH_MAX];
   int first_free = KEPT;
   for (int age = KEPT; age >= 0; age--) {
@@ -93,5 +93,20 @@ const char *make_way(const char *path, const char *magic) {
   if (first_free > 0 && strcmp(magic, STATE_MAGIC) == 0) {
     tell_if_killed(names[1]);
   }
+  return NULL;
+}
+
+// Makes and locks a file under that name. It is read-only, so that a stray "> FILE" fails. Returns why it cannot, or
+// NULL.
+const char *create_anew(const char *path, const char *magic, int *file) {
+  const char *reason = make_way(path, magic);
+  if (reason != NULL) {
+    return reason;
+  }
+  *file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+  if (*file < 0) {
+    return strerror(errno);
+  }
+  flock(*file, LOCK_EX | LOCK_NB);
   return NULL;
 }

@@ -37,16 +37,10 @@ static bool may_be_this_large(void) {
 
 // Returns why not. The blocks are reserved first: a write to a hole on a full disk would be a SIGBUS.
 static const char *create(const char *path) {
-  const char *obstacle = make_way(path, STATE_MAGIC);
+  const char *obstacle = create_anew(path, STATE_MAGIC, &file);
   if (obstacle != NULL) {
     return obstacle;
   }
-  // Read-only, so that a stray "> FILE" fails.
-  file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-  if (file < 0) {
-    return strerror(errno);
-  }
-  flock(file, LOCK_EX | LOCK_NB);
   int error = !may_be_this_large() || write(file, STATE_MAGIC, 8) < 0 ? errno : posix_fallocate(file, 0, STATE_SIZE);
   if (error == 0 && mmap(state, STATE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
     error = errno;

@@ -104,7 +104,7 @@ struct chunk *trace_buffer(unsigned lane, uint64_t for_epoch);
 bool trace_append(struct chunk *buffer, uint64_t for_epoch);
 
 // lanes.c
-void lanes_start(void);
+bool lanes_start(void);
 void lanes_tick(void);
 void record_block(enum record kind, const void *block, size_t size, size_t usable, unsigned owner, size_t alignment);
 void record_address(enum record kind, const void *block);

@@ -1,8 +1,6 @@
 // The file of the malloc trace, and its clock.
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -164,15 +162,10 @@ static uint64_t limit_for(uint64_t wanted) {
 }
 
 static const char *create(const char *path, uint64_t wanted_limit) {
-  const char *obstacle = make_way(path, TRACE_MAGIC);
+  const char *obstacle = create_anew(path, TRACE_MAGIC, &file);
   if (obstacle != NULL) {
     return obstacle;
   }
-  file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-  if (file < 0) {
-    return strerror(errno);
-  }
-  flock(file, LOCK_EX | LOCK_NB);
   size = 0;
   limit = limit_for(wanted_limit);
   errno = EFBIG;
@@ -198,6 +191,9 @@ static const char *start(const struct trace_options *options) {
   if (tracing()) {
     return "another malloc trace is being recorded";
   }
+  if (!lanes_start()) {
+    return "no key for thread-specific data is left";
+  }
   trace_forget();
   if (trace == NULL && (trace = map_private(MAPPED_SIZE)) == NULL) {
     return strerror(errno);
@@ -218,7 +214,6 @@ static const char *start(const struct trace_options *options) {
   state_own(trace, MAPPED_SIZE);
   copy_facts();
   nmt_start(options->nmt_overhead, options->in_jvm);
-  lanes_start();
   start_clock();
   PUBLISH(trace->version, TRACE_VERSION);
   pthread_mutex_lock(&tables);

@@ -118,7 +118,7 @@ bool state_has_reader(void);
 void state_own(const void *start, size_t size);
 
 // predecessor.c
-const char *make_way(const char *path, const char *magic);
+const char *create_anew(const char *path, const char *magic, int *file);
 
 // counters.c
 enum { PENDING_BYTES = 48 << 10 };

@@ -176,6 +176,7 @@ static void keep(uint32_t slot, uint32_t row, char *block, size_t size, size_t k
 
 static void play(const struct run *run) {
   int64_t first = nanos(CLOCK_THREAD_CPUTIME_ID), waited = 0;
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a slot keeps each block, as a number
   for (const uint32_t *at = (const uint32_t *)(run + 1), *end = at + run->words; at < end;) {
     uint32_t slot = *at >> 2, kind = *at++ & 3;
     if (kind == FREE) {

@@ -1,6 +1,8 @@
 package dev.tidemark;
 
+import dev.tidemark.internal.model.Kind;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,18 +12,21 @@ import org.jspecify.annotations.Nullable;
  * @param notes what was out of reach, each with what would give more
  */
 public record MemoryLedger(
-        long rss, long peakRss, @Nullable Long limit, List<Entry> rows, List<Diagnosis> findings, List<String> notes) {
+        long rss, long peakRss, @Nullable Long limit, List<Row> rows, List<Finding> findings, List<String> notes) {
     public MemoryLedger {
         rows = List.copyOf(rows);
         findings = List.copyOf(findings);
         notes = List.copyOf(notes);
     }
 
-    /** The bytes of one kind, such as {@code malloc-in-use}; 0 if there is no such row. */
+    /** The bytes of one kind, such as {@code malloc-in-use}; 0 if there is no such row. A name that is no kind is an IllegalArgumentException. */
     public long resident(String kind) {
+        if (Stream.of(Kind.values()).map(Kind::id).noneMatch(kind::equals)) {
+            throw new IllegalArgumentException("'" + kind + "' is no kind of row");
+        }
         return rows.stream()
-                .filter(entry -> entry.kind().equals(kind))
-                .mapToLong(Entry::resident)
+                .filter(row -> row.kind().equals(kind))
+                .mapToLong(Row::resident)
                 .sum();
     }
 
@@ -31,14 +36,14 @@ public record MemoryLedger(
      * @param kind as in the JSON, such as {@code java-heap} or {@code malloc-in-use}
      * @param measured false if it is estimated
      */
-    public record Entry(
+    public record Row(
             String kind,
             long resident,
             @Nullable Long committed,
             @Nullable Long reserved,
             boolean measured,
             List<Part> children) {
-        public Entry {
+        public Row {
             children = List.copyOf(children);
         }
     }
@@ -51,9 +56,9 @@ public record MemoryLedger(
      *
      * @param verdict as in the JSON, such as {@code suspect} or {@code retained}
      */
-    public record Diagnosis(
+    public record Finding(
             String verdict, String subject, long bytes, String summary, List<String> evidence, List<String> advice) {
-        public Diagnosis {
+        public Finding {
             evidence = List.copyOf(evidence);
             advice = List.copyOf(advice);
         }

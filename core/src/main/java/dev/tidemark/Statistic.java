@@ -1,6 +1,6 @@
 package dev.tidemark;
 
-/** What {@link Jvm#reset} can start afresh. */
+/** What {@link Jvm#reset} can start afresh. The JVM resets the first three for all its clients, and for the rest Tidemark keeps a baseline. */
 public enum Statistic {
     PEAK_THREADS,
     PEAK_POOL_USAGE,
@@ -11,10 +11,5 @@ public enum Statistic {
     /** Both how often and how long. */
     CONTENTION,
     /** Each collector's count, time and last collection. */
-    GC;
-
-    /** Whether the JVM itself resets it, for all its clients. The JDK exposes no way to reset the others, so Tidemark keeps a baseline. */
-    public boolean inJvm() {
-        return this == PEAK_THREADS || this == PEAK_POOL_USAGE || this == CONTENTION_TIME;
-    }
+    GC
 }

@@ -1,6 +1,6 @@
 package dev.tidemark;
 
-/** A call that could not be answered. Its message is one line: the cause, then the next step. */
+/** A call that could not be answered. Its message is one line: the cause, then the next step. Only Tidemark itself extends it. */
 public class TidemarkException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -56,7 +56,7 @@ class CurrentJvmTest {
 
             MemoryLedger ledger = jvm.ledger();
             assertThat(ledger.rows().stream()
-                            .mapToLong(MemoryLedger.Entry::resident)
+                            .mapToLong(MemoryLedger.Row::resident)
                             .sum())
                     .isEqualTo(ledger.rss());
             assertThat(Path.of("/tmp/.java_pid" + jvm.pid())).doesNotExist();

@@ -38,11 +38,11 @@ final class Counters {
     }
 
     /** A figure is raised a moment before its peak is. */
-    synchronized MemoryCategory.Usage read() {
+    synchronized MemoryCategory.Totals read() {
         long blocks = used.get();
         long nowReserved = blocks + reserved.get();
         long nowCommitted = blocks + committed.get();
-        return new MemoryCategory.Usage(
+        return new MemoryCategory.Totals(
                 nowReserved,
                 nowCommitted,
                 count.get(),

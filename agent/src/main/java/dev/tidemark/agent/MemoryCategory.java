@@ -34,7 +34,7 @@ public final class MemoryCategory {
      * @param count live blocks
      * @param countAtPeak live blocks when their bytes were highest
      */
-    public record Usage(
+    public record Totals(
             long reserved, long committed, long count, long peakReserved, long peakCommitted, long countAtPeak) {}
 
     private final String name;
@@ -110,12 +110,12 @@ public final class MemoryCategory {
         TOTAL.addCommitted(-bytes);
     }
 
-    public Usage usage() {
+    public Totals usage() {
         return counters.read();
     }
 
     /** Of all categories together, with a peak of its own. */
-    public static Usage total() {
+    public static Totals total() {
         return TOTAL.read();
     }
 
@@ -138,7 +138,7 @@ public final class MemoryCategory {
                 .filter(all -> !categories.isEmpty());
     }
 
-    private static Category category(String name, Usage usage) {
+    private static Category category(String name, Totals usage) {
         return new Category(
                 name,
                 usage.reserved(),

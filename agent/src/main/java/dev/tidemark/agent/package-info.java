@@ -1,4 +1,4 @@
-/** Tidemark inside a program: {@link dev.tidemark.agent.TidemarkEvents} and {@link dev.tidemark.agent.MemoryCategory}. Its other packages are internal. */
+/** Tidemark inside a program: JFR events, named categories of memory, and tracepoints. Its other packages are internal. */
 @NullMarked
 package dev.tidemark.agent;
 

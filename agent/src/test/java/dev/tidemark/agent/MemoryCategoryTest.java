@@ -34,7 +34,7 @@ class MemoryCategoryTest {
             }
             moments.add(List.of(live.stream().mapToLong(each -> each).sum(), (long) live.size()));
         }
-        MemoryCategory.Usage usage = counters.read();
+        MemoryCategory.Totals usage = counters.read();
         assertThat(List.of(usage.committed(), usage.count())).isEqualTo(moments.get(moments.size() - 1));
         assertThat(List.of(usage.peakCommitted(), usage.countAtPeak()))
                 .isEqualTo(Collections.max(moments, Comparator.comparing(moment -> moment.get(0))));
@@ -51,7 +51,7 @@ class MemoryCategoryTest {
         category.uncommitted(300);
         category.released(500);
         assertThat(MemoryCategory.named("mixed").usage())
-                .isEqualTo(new MemoryCategory.Usage(500, 100, 0, 1_150, 550, 1));
+                .isEqualTo(new MemoryCategory.Totals(500, 100, 0, 1_150, 550, 1));
         assertThatThrownBy(() -> category.freed(-1)).isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> MemoryCategory.named(" ")).isInstanceOf(IllegalArgumentException.class);
     }

@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.function.LongPredicate;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,6 +56,19 @@ class TraceComponentTest {
         assertThat(hits.stream().map(hit -> hit.text().replaceFirst("@.*", "@")))
                 .containsExactly(
                         "a paid 250 at 0.5: java.util.concurrent.atomic.AtomicLong@", "b paid -1 at 2.0: DAYS");
+    }
+
+    @Test
+    void eachDraftHasItsType() {
+        TraceComponent door = TraceComponent.of(MethodHandles.lookup(), "door");
+        List<String> types = new ArrayList<>();
+        Trace.Listener listener = hit -> types.add(hit.id() + " " + hit.type());
+        Trace.addListener(listener);
+        Trace.set("none,external=door");
+        Stream.of(door.entry("a"), door.exit("b"), door.exception("c"), door.exceptionExit("d"))
+                .forEach(draft -> draft.define(Runnable.class).run());
+        Trace.removeListener(listener);
+        assertThat(types).containsExactly("0 Entry", "1 Exit", "2 Exception", "3 Exit-Exception");
     }
 
     @Test

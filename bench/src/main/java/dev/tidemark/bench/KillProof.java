@@ -23,7 +23,7 @@ import java.util.TreeMap;
 /** Kills a JVM and its recorder at random moments, and opens all that they left. */
 public final class KillProof {
     private static final int DEFAULT_KILLS = 200;
-    private static final int LATEST_MILLIS = 3000;
+    private static final int LATEST_MILLIS = 1000;
 
     private KillProof() {}
 
@@ -50,8 +50,8 @@ public final class KillProof {
         Random random = new Random(1);
         for (int kill = 0; kill < kills; kill++) {
             Path folder = Service.freshFolder("kills");
-            // Squared, so that the start, where the files are made, gets many.
-            kill(jdks.get(kill % jdks.size()), folder, (long) (LATEST_MILLIS * Math.pow(random.nextDouble(), 2)));
+            // One in four falls in the start, where the files are made.
+            kill(jdks.get(kill % jdks.size()), folder, kill % 4 != 0, random.nextInt(LATEST_MILLIS));
             for (Map.Entry<String, Opener> opener : openers.entrySet()) {
                 outcomes.merge(
                         opener.getKey() + ": " + outcome(folder.resolve(opener.getKey()), opener.getValue()),
@@ -62,7 +62,7 @@ public final class KillProof {
         outcomes.forEach((outcome, count) -> System.out.println(outcome + " " + count));
     }
 
-    private static void kill(Jdk jdk, Path folder, long millis) throws InterruptedException {
+    private static void kill(Jdk jdk, Path folder, boolean recording, long millis) throws InterruptedException {
         List<String> flags = new ArrayList<>(Service.everything(
                 jdk,
                 folder,
@@ -70,9 +70,14 @@ public final class KillProof {
                 ",methods=*Steps.*(),output={" + folder.resolve("app.trc") + ",128k}"));
         flags.addAll(List.of("-Xmx64m", "-XX:+PerfDisableSharedMem"));
         List<String> command = new ArrayList<>(Child.command(jdk, flags.toArray(String[]::new)));
-        command.addAll(List.of("every 0 briefly deflaters 20 closed", "every 1 spike 300 3000"));
+        command.addAll(List.of("every 5 briefly deflaters 5 closed", "every 2 spike 300 3000"));
         try (Child child = Child.launch(command, Map.of());
                 Child recorder = Service.tidemark("record", child.pid(), "-o", folder.resolve("app.jfr"))) {
+            while (recording
+                    && folder.resolve("app.jfr").toFile().length() == 0
+                    && recorder.handle().isAlive()) {
+                Thread.sleep(10);
+            }
             Thread.sleep(millis);
             recorder.kill();
             child.kill();

@@ -43,6 +43,13 @@ public final class ReplayBench {
                     MemoryBench.median(bare),
                     MemoryBench.median(traced) / MemoryBench.median(bare));
         }
+        String shorter = "jni 1 200000";
+        double peer = TrackerBench.nanos(
+                List.of("heaptrack", "-o", trace.resolveSibling("heaptrack").toString()), shorter, "-Dbare");
+        System.out.printf(
+                Locale.ROOT,
+                "heaptrack: %.1f times bare, in one pair of runs%n",
+                peer / TrackerBench.nanos(shorter, "-Dbare"));
         System.out.println(
                 "operations  bytes each  million/s: player  whole command  RSS of the command, MiB  of the player");
         for (long calls : List.of(1_000_000L, 10_000_000L, 100_000_000L)) {

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * What the tracker costs on {@link Storm}'s jobs, beside NMT and async-profiler. All take turns, round after round, and
+ * What the tracker costs on {@link Storm}'s jobs, beside NMT, async-profiler and jemalloc's profiler. All take turns, round after round, and
  * each median is divided by that of the bare JVM.
  */
 public final class TrackerBench {
@@ -26,6 +26,7 @@ public final class TrackerBench {
     private static final int PEER_ROUNDS = 3;
 
     private static final String PROFILER = "async-profiler";
+    private static final String JEMALLOC = "LD_PRELOAD=libjemalloc.so.2";
 
     private static final List<String> JOBS = List.of(
             "jni 1 1000000",
@@ -58,9 +59,11 @@ public final class TrackerBench {
 
         System.out.printf("%-18s", "job, threads");
         options.keySet().forEach(name -> System.out.printf("%16s", name.equals("bare") ? "bare, ns" : name));
-        System.out.println();
+        System.out.printf("%16s%n", "jemalloc prof");
         for (String job : JOBS) {
             Map<String, List<Double>> times = new LinkedHashMap<>();
+            List<Double> profiled = new ArrayList<>();
+            List<Double> unprofiled = new ArrayList<>();
             for (int round = 0; round < rounds; round++) {
                 boolean peers = round % Math.max(1, rounds / PEER_ROUNDS) == 0;
                 options.entrySet().stream()
@@ -68,16 +71,26 @@ public final class TrackerBench {
                         .forEach(option -> times.computeIfAbsent(option.getKey(), key -> new ArrayList<>())
                                 .add(nanos(job, option.getValue())));
                 Files.deleteIfExists(folder.resolve("profile.jfr"));
+                if (peers) {
+                    profiled.add(nanos(List.of("env", JEMALLOC, "MALLOC_CONF=prof:true"), job, "-Dbare"));
+                    unprofiled.add(nanos(List.of("env", JEMALLOC), job, "-Dbare"));
+                }
             }
             double bare = MemoryBench.median(Objects.requireNonNull(times.remove("bare")));
             System.out.printf(Locale.ROOT, "%-18s%16.0f", job.substring(0, job.lastIndexOf(' ')), bare);
             times.values().forEach(each -> System.out.printf(Locale.ROOT, "%16.2f", MemoryBench.median(each) / bare));
-            System.out.println();
+            System.out.printf(Locale.ROOT, "%16.2f%n", MemoryBench.median(profiled) / MemoryBench.median(unprofiled));
         }
     }
 
     static double nanos(String job, String option) {
-        List<String> command = new ArrayList<>(List.of(
+        return nanos(List.of(), job, option);
+    }
+
+    /** {@code before} is a command that runs java. */
+    static double nanos(List<String> before, String job, String option) {
+        List<String> command = new ArrayList<>(before);
+        command.addAll(List.of(
                 Jdk.current().tool("java").toString(),
                 option,
                 "-Dstorm.library=" + Checkout.ROOT.resolve("bench/target/libstorm.so"),

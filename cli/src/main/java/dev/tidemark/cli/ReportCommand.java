@@ -125,15 +125,16 @@ final class ReportCommand implements Callable<Integer> {
     private int state(Path file) {
         Postmortem state = read(file, StateLook::at);
         List<Finding> findings = StateFindings.of(state);
-        int status = finish(
+        String earlier = file + ".1";
+        if (state.tracking().run().status() == Tracking.Status.RUNNING && Files.exists(Path.of(earlier))) {
+            MemoryCommand.note(
+                    spec,
+                    "This JVM still runs. For the run before this one: tidemark report " + Style.shellWord(earlier));
+        }
+        return finish(
                 Histories.of(state, findings),
                 findings,
                 json ? TrackingJson.report(state, findings) : ReportText.render(state, findings, Style.detect(), all));
-        String earlier = file + ".1";
-        if (state.tracking().run().status() == Tracking.Status.RUNNING && Files.exists(Path.of(earlier))) {
-            MemoryCommand.note(spec, "For the run before this one: tidemark report " + Style.shellWord(earlier));
-        }
-        return status;
     }
 
     private int finish(History history, List<Finding> findings, String answer) {

@@ -269,6 +269,22 @@ class TraceTest {
     }
 
     @Test
+    void aConcurrentCollectorHasOneLineForACycleAndItsHeapIsNotNative() {
+        try (Child child = start(Tools.jdk(25), "print={gc{gclogger},native.0}", "-XX:+UseZGC", "-Xmx600m")) {
+            child.step("heap", 200);
+            child.step("gc");
+            child.step("malloc", 600, 100_000);
+            Tools.await(
+                    "it has both",
+                    () -> child.otherOutput().contains("full collection, ZGC Major Cycles (System.gc())")
+                            && child.otherOutput().matches("(?s).*new peak of ([89]|1\\d)\\d MiB.*"));
+            assertThat(child.otherOutput())
+                    .doesNotContain("0 to 0 KiB of 0")
+                    .doesNotContainPattern("new peak of [2-9]\\d\\d MiB");
+        }
+    }
+
+    @Test
     void suspensionNestsAndExternalReachesJfr() throws IOException {
         Path recording = folder.resolve("a.jfr");
         String options =

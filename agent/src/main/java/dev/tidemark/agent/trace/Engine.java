@@ -253,10 +253,14 @@ public final class Engine {
                 transformer == null ? 0 : transformer.methods(),
                 Points.counts(),
                 Skipped.all(),
-                Stream.concat(
+                Stream.of(
                                 notes.stream(),
+                                Stream.ofNullable(keeper)
+                                        .flatMap(each -> each.timeLeft().stream())
+                                        .map(left -> "All of it goes off in " + Sizes.span(left) + ", as for= asked."),
                                 Stream.of(Sizes.count(dropped, "hit") + " found no stack, heap or standard error.")
                                         .filter(any -> dropped > 0))
+                        .flatMap(lines -> lines)
                         .toList(),
                 Points.own());
     }

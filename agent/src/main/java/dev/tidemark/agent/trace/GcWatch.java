@@ -76,7 +76,11 @@ final class GcWatch implements NotificationListener {
     private void log(GarbageCollectionNotificationInfo info, Caller caller) {
         Map<String, MemoryUsage> before = info.getGcInfo().getMemoryUsageBeforeGc();
         Map<String, MemoryUsage> after = info.getGcInfo().getMemoryUsageAfterGc();
-        (info.getGcAction().contains("major") ? full : collection)
+        // ZGC and Shenandoah also tell of each pause of a cycle, with no figures.
+        if (heap(after, MemoryUsage::getCommitted) == 0) {
+            return;
+        }
+        (info.getGcAction().contains("major") || info.getGcName().contains("Major") ? full : collection)
                 .hit(
                         caller,
                         info.getGcName(),

@@ -6,6 +6,7 @@ import java.lang.management.ClassLoadingMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The engine's one thread: it polls what has no event, forgets threads that have ended, and ends the tracing when due. */
@@ -31,6 +32,10 @@ final class Keeper implements Runnable {
 
     void watch(List<Long> marks) {
         thresholds = marks;
+    }
+
+    Optional<Duration> timeLeft() {
+        return Optional.ofNullable(end).map(due -> Duration.ofMillis(due.millisLeft()));
     }
 
     void endAfter(Duration time) {

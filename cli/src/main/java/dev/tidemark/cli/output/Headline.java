@@ -53,7 +53,7 @@ public record Headline(String name, String about, List<String> sentences) {
     }
 
     /** In place of findings. */
-    public static String nothing(History history) {
+    static String nothing(History history) {
         return history.levels().rss() == null && history.breakdowns().isEmpty()
                 ? "With no figures of resident or native memory, there is no telling what grew."
                 : "Nothing stands out.";

@@ -9,9 +9,13 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The topics of {@code vm} that show or change settings, and the events of {@code vm watch}. */
 public final class SettingsOutput {
+    private static final Set<Statistic> IN_JVM =
+            Set.of(Statistic.PEAK_THREADS, Statistic.PEAK_POOL_USAGE, Statistic.CONTENTION_TIME);
+
     private SettingsOutput() {}
 
     public static Result flags(List<VmFlag> flags, Map<Switch, Boolean> switches) {
@@ -80,14 +84,14 @@ public final class SettingsOutput {
                         : statistics.stream()
                                 .map(
                                         each -> Ids.of(each)
-                                                + (each.inJvm()
+                                                + (IN_JVM.contains(each)
                                                         ? " is reset in the JVM."
                                                         : " is reset for Tidemark, which keeps a baseline. The JVM's own figures run on."))
                                 .toList(),
                 json -> json.putAll(
                         "reset",
                         statistics,
-                        each -> new Json().put("statistic", each).put("inJvm", each.inJvm())));
+                        each -> new Json().put("statistic", each).put("inJvm", IN_JVM.contains(each))));
     }
 
     public static Result dumped(Path file, long bytes, boolean live) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns two samples into a load. Whatever they hold, no figure is negative or more than the interval allows. */
 public final class Loads {
-    public static final String ENDED = "(threads that ended)";
+    static final String ENDED = "(threads that ended)";
 
     /** The process's user and system ticks are each rounded down, at both ends. */
     private static final long ROUNDING = 2 * CpuSample.TICK_NANOS;

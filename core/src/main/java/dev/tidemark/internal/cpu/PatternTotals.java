@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** CPU and allocation added up by the pattern of the threads' names. A pattern keeps its place, so each total only rises. */
 public final class PatternTotals {
-    public static final String OTHERS = "(other threads)";
+    static final String OTHERS = "(other threads)";
     static final int MAX_PATTERNS = 30;
 
     /** Threads that do less than this do not use up the places. */

@@ -81,6 +81,9 @@ record Culprit(Holder holder) {
             evidence.add(
                     "These are blocks of RocksDB's files. Its block cache keeps them, and grows until it is full; only open iterators hold more.");
         }
+        if (holder.live() > tracking.gauges().rss() && tracking.gauges().rss() > 0) {
+            evidence.add("This counts what is allocated. Much of it was never written, and is not resident.");
+        }
         Long most = tracking.gauges().directMax();
         long direct = tracking.gauges().directUsed();
         if (most != null && direct >= MIB && (pool() || holder.use() == Use.DIRECT)) {

@@ -13,7 +13,7 @@ import java.util.List;
 /** Tells which allocator a process uses, and finds its memory from the mappings' shapes alone. */
 public final class Allocator {
     public static final String LARGE_BLOCKS = "large blocks, each in its own mapping";
-    public static final String MAIN_ARENA = "main arena";
+    static final String MAIN_ARENA = "main arena";
 
     /** Neither glibc nor musl is mapped, as in a statically linked program. */
     public static final String UNKNOWN = "unknown";

@@ -28,8 +28,10 @@ final class FastBins {
             long chunk = arena.fastBin(peek, bin);
             while (member(chunk, bin) && ++counts[bin] <= most) {
                 long link = peek.word(chunk + 16);
-                mangled = member(unmangle(chunk, link), bin);
-                chunk = mangled ? unmangle(chunk, link) : link;
+                // The last link of a list leads nowhere either way, and so says nothing of the others.
+                boolean follows = member(unmangle(chunk, link), bin);
+                mangled |= follows;
+                chunk = follows ? unmangle(chunk, link) : link;
                 if (counts[bin] == most && member(chunk, bin)) {
                     tooLong[bin] = true;
                     anyTooLong = true;

@@ -157,6 +157,10 @@ final class Attach {
 
     /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
     List<String> load(String library, String options, Duration patience) throws IOException {
+        if (Math.max(library.getBytes(UTF_8).length, options.getBytes(UTF_8).length) >= Control.MAX_ARGUMENT) {
+            throw new Problem(
+                    "a JVM takes no request of " + Control.MAX_ARGUMENT + " bytes or more", "give a shorter path");
+        }
         return send(
                 version1("load", List.of(library, String.valueOf(library.startsWith("/")), options)),
                 patience,

@@ -25,7 +25,7 @@ public final class Control {
     static final String DUMPED = "Heap dump file created";
 
     /** The first version of the attach protocol drops a request with a longer argument. */
-    private static final int MAX_ARGUMENT = 1024;
+    static final int MAX_ARGUMENT = 1024;
 
     private static final Duration PAUSE_PATIENCE = Duration.ofSeconds(10);
     private static final Duration COMMAND_PATIENCE = Duration.ofSeconds(60);

@@ -151,14 +151,14 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
     }
 
     /** About the most that metaspace can have committed. Its own counter is only as fresh as the last collection. */
-    public long mostMetaspace() {
+    long mostMetaspace() {
         long classes =
                 numbers.getOrDefault("sun.cls.loadedBytes", 0L) + numbers.getOrDefault("sun.cls.methodBytes", 0L);
         return Math.max(numbers.getOrDefault("sun.gc.metaspace.capacity", 0L), classes / 2 * 3);
     }
 
     /** Where the old generation has a collector of its own, that is the second; the concurrent ones count pauses. */
-    public long fullCollections() {
+    long fullCollections() {
         boolean generational = List.of("G1", "Parallel", "Serial", "CMS").contains(String.valueOf(collector()));
         return (generational ? IntStream.of(1) : IntStream.range(0, 3))
                 .mapToLong(index -> numbers.getOrDefault("sun.gc.collector." + index + ".invocations", 0L))

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Java threads as {@code ThreadMXBean} has them. They come without the kernel's id and times. */
 public record ThreadBeans(Beans beans) {
-    public static final String BEAN = ManagementFactory.THREAD_MXBEAN_NAME;
+    static final String BEAN = ManagementFactory.THREAD_MXBEAN_NAME;
 
     private static final int BATCH = 250;
 

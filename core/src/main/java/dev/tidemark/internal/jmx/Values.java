@@ -12,7 +12,7 @@ import javax.management.openmbean.CompositeData;
 import org.jspecify.annotations.Nullable;
 
 /** Attributes, or the items of a composite, by name. They come from the target, so a wrong type is a {@link ClassCastException}. */
-public final class Values {
+final class Values {
     private final Function<String, @Nullable Object> items;
 
     private Values(Function<String, @Nullable Object> items) {

@@ -26,7 +26,7 @@ import java.util.function.Supplier;
  * of its kind is still out, so a JVM that hangs holds up nothing but its own figures.
  */
 public final class Fleet implements AutoCloseable {
-    public static final int MAX_JVMS = 250;
+    static final int MAX_JVMS = 250;
 
     /** The ledgers of all JVMs together take one part in this many of the time. */
     private static final int LEDGER_SHARE = 50;

@@ -27,11 +27,19 @@ public final class OutsideHeap {
         try (Target target = Target.withoutSizes(Proc.self(), true)) {
             Claims claims = new Claims();
             target.hotSpot(false).ifPresent(jvm -> jvm.claimKnown(claims));
-            boolean shared = target.space().first(Mapping::zgcHeap).isPresent();
-            heap = claims.all().stream()
-                    .filter(region -> region.kind() == Kind.JAVA_HEAP && !shared)
+            List<Region> all = claims.all().stream()
+                    .filter(region -> region.kind() == Kind.JAVA_HEAP)
                     .toList();
-            heapKnown = shared || !heap.isEmpty();
+            // One of ZGC, of explicit huge pages or in a file is no part of RssAnon.
+            heap = all.stream()
+                    .filter(region -> target.space()
+                            .first(mapping -> mapping.start() < region.end()
+                                    && mapping.end() > region.start()
+                                    && mapping.file()
+                                    && !mapping.classArchive())
+                            .isEmpty())
+                    .toList();
+            heapKnown = !all.isEmpty() || target.space().first(Mapping::zgcHeap).isPresent();
         }
     }
 
@@ -48,7 +56,7 @@ public final class OutsideHeap {
             for (Region region : heap) {
                 for (long at = region.start(); at < region.end(); at += STEP) {
                     resident += (long) Pages.PAGE
-                            * pages.present(at, Math.min(at + STEP, region.end()), true)
+                            * pages.present(at, Math.min(at + STEP, region.end()), false)
                                     .cardinality();
                 }
             }

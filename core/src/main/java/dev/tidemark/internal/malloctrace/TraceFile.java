@@ -3,6 +3,7 @@ package dev.tidemark.internal.malloctrace;
 import static dev.tidemark.internal.model.Sizes.GIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.model.Magic;
 import dev.tidemark.internal.model.MallocTrace;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
@@ -72,8 +73,7 @@ public final class TraceFile implements Closeable {
 
     /** Whether a file that starts so is a malloc trace. */
     public static boolean reads(ByteBuffer start) {
-        return start.capacity() >= MAGIC.length()
-                && start.duplicate().clear().limit(MAGIC.length()).equals(UTF_8.encode(MAGIC));
+        return Magic.starts(start, MAGIC);
     }
 
     private void check(Path file) {

@@ -21,8 +21,8 @@ public final class Ledgers {
                 memory.access().notes());
     }
 
-    private static MemoryLedger.Entry entry(Row row) {
-        return new MemoryLedger.Entry(
+    private static MemoryLedger.Row entry(Row row) {
+        return new MemoryLedger.Row(
                 row.kind().id(),
                 row.resident(),
                 row.committed(),
@@ -33,8 +33,8 @@ public final class Ledgers {
                         .toList());
     }
 
-    private static MemoryLedger.Diagnosis diagnosis(Finding finding) {
-        return new MemoryLedger.Diagnosis(
+    private static MemoryLedger.Finding diagnosis(Finding finding) {
+        return new MemoryLedger.Finding(
                 finding.verdict().id(),
                 finding.subject(),
                 finding.bytes(),

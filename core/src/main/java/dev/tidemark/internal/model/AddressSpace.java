@@ -12,7 +12,7 @@ public record AddressSpace(List<Mapping> mappings) {
     }
 
     /** The index of the first mapping that ends above {@code address}, or the number of mappings. */
-    public int indexFrom(long address) {
+    int indexFrom(long address) {
         int low = 0;
         int high = mappings.size();
         while (low < high) {

@@ -24,7 +24,7 @@ public record Glance(
         @Nullable Looks looks,
         List<String> notes) {
     /** How many figures a history keeps. */
-    public static final int HISTORY = 40;
+    static final int HISTORY = 40;
 
     public Glance {
         rssHistory = List.copyOf(rssHistory);

@@ -27,7 +27,7 @@ public record Owner(
     public static final String TOTAL = "total";
 
     /** Has what the C and C++ runtimes did for a caller that could not be found. */
-    public static final String RUNTIME = "libc and libstdc++";
+    static final String RUNTIME = "libc and libstdc++";
 
     public long held() {
         return live + mapped;

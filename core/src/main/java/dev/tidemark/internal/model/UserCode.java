@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Tells the user's own frames from those of the JDK and of libraries, by package. */
-public final class UserCode {
+final class UserCode {
     private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.", "jakarta.");
 
     private static final List<String> LIBRARIES = List.of(
@@ -57,7 +57,7 @@ public final class UserCode {
      *
      * @param main the main class; a jar's name tells nothing
      */
-    public static Optional<Frame.Java> firstFrame(List<Frame> frames, String main) {
+    static Optional<Frame.Java> firstFrame(List<Frame> frames, String main) {
         List<Frame.Java> outside = new ArrayList<>();
         String binding = null;
         for (Frame frame : frames) {

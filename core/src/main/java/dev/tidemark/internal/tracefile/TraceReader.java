@@ -1,8 +1,8 @@
 package dev.tidemark.internal.tracefile;
 
 import static dev.tidemark.internal.model.Sizes.GIB;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.model.Magic;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
 import dev.tidemark.internal.model.trace.Definition;
@@ -78,8 +78,7 @@ public final class TraceReader implements Closeable {
 
     /** Whether a file that starts so is one of these. */
     public static boolean reads(ByteBuffer start) {
-        return start.capacity() >= TraceLayout.MAGIC.length()
-                && start.duplicate().clear().limit(TraceLayout.MAGIC.length()).equals(UTF_8.encode(TraceLayout.MAGIC));
+        return Magic.starts(start, TraceLayout.MAGIC);
     }
 
     @SuppressWarnings("ByteBufferBackingArray")

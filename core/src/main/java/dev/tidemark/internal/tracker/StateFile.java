@@ -1,10 +1,9 @@
 package dev.tidemark.internal.tracker;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.Magic;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
@@ -93,8 +92,7 @@ public final class StateFile implements Closeable {
 
     /** Whether a file that starts so is a state. */
     public static boolean reads(ByteBuffer start) {
-        return start.capacity() >= StateLayout.MAGIC.length()
-                && start.duplicate().clear().limit(StateLayout.MAGIC.length()).equals(UTF_8.encode(StateLayout.MAGIC));
+        return Magic.starts(start, StateLayout.MAGIC);
     }
 
     /** Keeps a tracker that {@code leaks} started running, until this is closed or this process ends. */

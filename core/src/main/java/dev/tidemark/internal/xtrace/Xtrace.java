@@ -21,7 +21,7 @@ public final class Xtrace {
     /** The most that one file of records can hold, since it is mapped in one piece. */
     public static final long MAX_FILE = 2000 * MIB;
 
-    public static final int MAX_TEXT = 1 << 16;
+    static final int MAX_TEXT = 1 << 16;
 
     private static final Pattern PREFIX = Pattern.compile("(?i)(?:^|\\s+)-Xtrace(?::|(?=\\s|$))");
     private static final Map<String, Integer> DESTINATIONS = Map.of(

@@ -18,6 +18,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -81,6 +82,25 @@ class HeapWalkTest {
         assertThat(result.guessed() + result.unknown()).isPositive();
         assertThat(tally.inUseResident() + tally.freeResident() + result.unknown())
                 .isCloseTo(heap.process.residentBytes(), within(2L));
+    }
+
+    @Test
+    void aShortFastBinDoesNotHideTheLinksOfALongOne() {
+        FakeProcess process = new FakeProcess().map(START, Arena.HEAP_SIZE, "");
+        long first = START + 4096;
+        for (long chunk = first; chunk < first + 32 * 40; chunk += 32) {
+            process.put(chunk + 8, 32 | 1);
+            process.put(chunk + 16, (chunk + 32) ^ ((chunk + 16) >>> 12));
+        }
+        long lone = START + 8192;
+        process.put(lone + 8, 48 | 1);
+        process.put(lone + 16, (lone + 16) >>> 12);
+        process.put(START + 16, first);
+        process.put(START + 24, lone);
+        // Past its deadline, 16 chunks make a list too long.
+        FastBins bins = new FastBins(process.peek(), new Arena(START, 96), Deadline.after(Duration.ofSeconds(-1)));
+        assertThat(bins.needsLink(32)).isTrue();
+        assertThat(bins.linked(first, (first + 32) ^ ((first + 16) >>> 12))).isTrue();
     }
 
     /** The layouts of glibc up to 2.26, up to 2.42, and from 2.43. */

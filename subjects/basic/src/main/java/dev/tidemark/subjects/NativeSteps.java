@@ -19,7 +19,7 @@ final class NativeSteps {
             steps.put("malloc-varied", words -> varied(words.number(0)));
             steps.put("freed", words -> allocate(words.number(0), words.number(1), words.number(2)));
             steps.put("rendezvous", words -> rendezvous(words.number(0)));
-            steps.put("handles", words -> handles(words.number(0), words.number(1)));
+
             steps.put("mmap", words -> map((long) words.number(0) * MIB, false));
             steps.put("mmap-like-arenas", words -> map((long) words.number(0) * MIB, true));
             steps.put("mappings", words -> mappings(words.number(0)));
@@ -34,16 +34,6 @@ final class NativeSteps {
             steps.put("mallinfo", words -> inUse());
             steps.put("trim", words -> trim());
         }
-    }
-
-    /** A Java object that stands for one native block, as a JNI library's handles do. */
-    private static final class Handle {}
-
-    private static long handles(int count, int size) {
-        for (int i = 0; i < count; i++) {
-            Subject.keep(new Handle());
-        }
-        return allocate(count, size, 1);
     }
 
     private static long varied(int mebibytes) {

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  */
 public final class Template {
     public static final int MAX_ARGUMENTS = 8;
-    public static final int MAX_LENGTH = 300;
+    static final int MAX_LENGTH = 300;
 
     // The kinds. A number is held in a long, a double as its bits.
     public static final char INT = 'I';
