@@ -12,13 +12,13 @@ import java.util.Locale;
 
 /** Tomcat's throughput with everything on, against bare. The JVMs all stay up and warm, and are loaded in short turns. */
 public final class TomcatBench {
-    private static final int DEFAULT_ROUNDS = 40;
+    private static final int DEFAULT_ROUNDS = 15;
     private static final int CONNECTIONS = 8;
-    private static final long WARM_UP_MILLIS = 12_000;
+    private static final long WARM_UP_MILLIS = 9_000;
     private static final long TURN_MILLIS = 500;
 
     /** Each JVM compiles a little differently, so each setting has several. */
-    private static final int JVMS = 3;
+    private static final int JVMS = 6;
 
     private TomcatBench() {}
 

@@ -11,12 +11,15 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Peaks and thresholds of native memory, which is read again whenever the process's anonymous memory has moved. */
+/** Peaks and thresholds of native memory, which is read again when the process's anonymous memory has moved far enough. */
 final class NativeWatch {
     private static final long STEP = 4 * MIB;
 
     /** It rests this many times as long as a reading took. */
     private static final int REST = 30;
+
+    /** A heap that shrinks can hide growth, so it is read this often in any case. */
+    private static final Duration STALE = Duration.ofSeconds(5);
 
     private final Point peaks = Points.of(BuiltIn.NATIVE_PEAK);
     private final Point thresholds = Points.of(BuiltIn.NATIVE_THRESHOLD);
@@ -26,15 +29,29 @@ final class NativeWatch {
     private List<Long> marks = List.of();
     private long anonymous;
     private long peak;
+    private long last;
+    private Deadline stale = Deadline.after(Duration.ZERO);
+
+    private long nextPeak() {
+        return peak + Math.max(STEP, peak / 50);
+    }
+
+    /** Whether so much of a change, if it is all native, reaches a mark or takes one back. */
+    private boolean couldMatter(long change, List<Long> wanted) {
+        long most = last + change;
+        return (peaks.isOn() && most >= nextPeak())
+                || wanted.stream().anyMatch(mark -> passed.contains(mark) ? most < mark - mark / 10 : most >= mark);
+    }
 
     void tick(Caller caller, List<Long> wanted) {
         if ((!peaks.isOn() && (wanted.isEmpty() || !thresholds.isOn())) || !rested.passed()) {
             return;
         }
         long now = OutsideHeap.status("RssAnon");
-        if (Math.abs(now - anonymous) < MIB && wanted.equals(marks)) {
+        if (!couldMatter(now - anonymous, wanted) && wanted.equals(marks) && !stale.passed()) {
             return;
         }
+        stale = Deadline.after(STALE);
         anonymous = now;
         marks = wanted;
         if (outside == null) {
@@ -42,8 +59,9 @@ final class NativeWatch {
         }
         long start = System.nanoTime();
         long bytes = outside.read();
+        last = bytes;
         rested = Deadline.after(Duration.ofNanos(Math.min(2_000_000_000, REST * (System.nanoTime() - start))));
-        if (bytes >= peak + Math.max(STEP, peak / 50)) {
+        if (bytes >= nextPeak()) {
             peak = bytes;
             peaks.hit(caller, bytes / MIB, OutsideHeap.status("VmRSS") / MIB);
         }
