@@ -158,7 +158,7 @@ public final class Jvm implements AutoCloseable {
         tell(() -> management.settings().set(which, on));
     }
 
-    /** Starts a statistic afresh. JMX. One that is not {@link Statistic#inJvm} is reset for this instance only. */
+    /** Starts a statistic afresh. JMX. One that the JVM cannot reset is reset for this instance only. */
     public void reset(Statistic statistic) {
         tell(() -> management.reset(statistic));
     }
