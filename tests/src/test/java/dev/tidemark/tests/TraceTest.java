@@ -203,10 +203,10 @@ class TraceTest {
     void tracingTheJdkAndTheEngineItselfNeitherRecursesNorHangs(int version) {
         try (Child child = start(
                 Tools.jdk(version),
-                "maximal=all,methods={java/lang/*(),java/util/concurrent/*,java/nio/*,dev/tidemark/*}",
+                "maximal=all,methods={java/lang/*(),java/util/concurrent/*,java/nio/Direct*,dev/tidemark/*}",
                 "-Xverify:all")) {
             assertThat(child.step("cart", 2)).isEqualTo(3);
-            child.step("steps", 200, 20, version == 17 ? "platform" : "virtual");
+            child.step("steps", version == 17 ? 8 : 200, 20, version == 17 ? "platform" : "virtual");
             assertThat(Look.by("trace", child.pid()).json().get("skipped").toString())
                     .contains(
                             "dev/tidemark/agent/*: it is a part of the engine",

@@ -61,16 +61,16 @@ final class GcWatch implements NotificationListener {
 
     @Override
     public void handleNotification(Notification notification, @Nullable Object unused) {
-        Callers.untraced(() -> {
-            try {
-                if (notification.getUserData() instanceof CompositeData data) {
-                    log(GarbageCollectionNotificationInfo.from(data), Callers.current());
-                }
-            } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
-                Hits.failed(failure);
+        // The thread stays busy: tracing the JDK's making of each notification would allocate, and so cause the next.
+        Caller caller = Callers.current();
+        caller.busy = true;
+        try {
+            if (notification.getUserData() instanceof CompositeData data) {
+                log(GarbageCollectionNotificationInfo.from(data), caller);
             }
-            return notification;
-        });
+        } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
+            Hits.failed(failure);
+        }
     }
 
     private void log(GarbageCollectionNotificationInfo info, Caller caller) {
