@@ -157,7 +157,10 @@ final class ReplaySheets {
                                 histogram(type.sizes(), unicode)))
                         .toList(),
                 "Objects and bytes are live at the end; NMT reports what is requested. Time and sizes are of all calls; the bars start at 0, 32, 64, 128, 256,"
-                        + " 512, 1,024, 4,096, 8,192 and 16,896 bytes.");
+                        + " 512, 1,024, 4,096, 8,192 and 16,896 bytes."
+                        + (timed
+                                ? " Times are estimates, from a pass of their own that samples a row past a million calls."
+                                : ""));
     }
 
     /** A bar is never lower than that of a smaller count, and only an empty bucket has none. */
