@@ -7,6 +7,7 @@ import dev.tidemark.internal.linux.Capability;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.model.KernelName;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Sizes;
 import java.io.IOException;
@@ -102,8 +103,8 @@ final class Attach {
         List<String> caught = process.status().words("SigCgt");
         boolean handlesQuit = !caught.isEmpty() && (Long.parseUnsignedLong(caught.get(0), 16) & SIGQUIT_BIT) != 0;
         // Early builds of JDK 8 do not name their threads.
-        boolean dispatching =
-                threadNames.contains("Signal Dispatch") || (majorVersion == 8 && !threadNames.contains("VM Thread"));
+        boolean dispatching = threadNames.stream().map(KernelName::of).anyMatch(name -> name.fits("Signal Dispatcher"))
+                || (majorVersion == 8 && !threadNames.contains("VM Thread"));
         if (!handlesQuit || !dispatching) {
             return Optional.of(
                     "the JVM does not answer signals: it is still starting (try again shortly) or runs with -Xrs");
