@@ -161,6 +161,8 @@ public final class MemoryJson {
     private static Json cgroup(Container container) {
         Cgroup cgroup = container.cgroup();
         Cgroup.Shares shares = container.shares();
+        Cgroup.Throttle throttle = cgroup.throttle();
+        Cgroup.Swap swap = cgroup.swap();
         return new Json()
                 .put("version", cgroup.version())
                 .put("limit", cgroup.limit())
@@ -168,13 +170,20 @@ public final class MemoryJson {
                 .put("peak", cgroup.peak())
                 .put("headroom", cgroup.headroom())
                 .put("reclaimable", cgroup.reclaimable())
+                .put("reclaimableKernel", cgroup.charges().kernelCache())
+                .put("workingSet", cgroup.charges().workingSet())
+                .put("high", throttle == null ? null : throttle.high())
+                .put("highEvents", throttle == null ? null : throttle.events())
+                .put("swap", swap == null ? null : swap.used())
+                .put("swapLeft", swap == null ? null : swap.left())
+                .put("pressure", cgroup.pressure() == null ? null : Math.round(cgroup.pressure() * 100) / 10_000.0)
                 .put("oomKills", cgroup.oomKills())
                 .put("process", shares.process())
                 .put("tidemark", shares.observer())
                 .put("otherProcesses", shares.otherProcesses())
                 .put("tmpfs", shares.tmpfs())
                 .put("pageCache", shares.pageCache())
-                .put("kernel", cgroup.kernel() == null ? null : shares.kernel())
+                .put("kernel", cgroup.charges().kernel() == null ? null : shares.kernel())
                 .put("rest", shares.rest());
     }
 

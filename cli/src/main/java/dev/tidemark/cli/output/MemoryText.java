@@ -3,7 +3,6 @@ package dev.tidemark.cli.output;
 import static dev.tidemark.internal.model.Sizes.MIB;
 
 import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Container;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Footprint;
@@ -55,7 +54,10 @@ public final class MemoryText {
                 .ifPresent(text::section);
         text.blocks(answer.knownSizes());
         Optional.ofNullable(answer.memory().nmt()).ifPresent(text::nmt);
-        Optional.ofNullable(answer.memory().container()).ifPresent(text::container);
+        // Without a limit the cgroup is often the whole login session or service, and says little.
+        Optional.ofNullable(answer.memory().container())
+                .filter(container -> all || container.cgroup().ceiling() != null)
+                .ifPresent(container -> text.section(ContainerText.table(container, style)));
         return String.join("\n", text.lines) + "\n";
     }
 
@@ -81,16 +83,7 @@ public final class MemoryText {
         sizes.append(footprint.hugePages() == 0 ? "" : ", in huge pages " + Sizes.mib(footprint.hugePages()));
         sizes.append(footprint.hugetlb() == 0 ? "" : ", plus hugetlb " + Sizes.mib(footprint.hugetlb()));
         Container container = memory.container();
-        Long limit = memory.limit();
-        if (container == null || limit == null) {
-            sizes.append(container == null ? ", container limit unknown" : ", no container limit");
-        } else {
-            sizes.append(", limit ")
-                    .append(Sizes.mib(limit))
-                    .append(" with ")
-                    .append(Sizes.mib(Objects.requireNonNull(container.cgroup().headroom())))
-                    .append(" left");
-        }
+        sizes.append(container == null ? ", container limit unknown" : ContainerText.limits(container.cgroup()));
         long kills = container == null
                 ? 0
                 : Objects.requireNonNullElse(container.cgroup().oomKills(), 0L);
@@ -226,50 +219,6 @@ public final class MemoryText {
                                     ? ", which is all of it."
                                     : ", and does not see " + Sizes.of(outside) + ".")));
         }
-    }
-
-    /** Without a limit the cgroup is often the whole login session or service, and says little. */
-    private void container(Container container) {
-        Cgroup cgroup = container.cgroup();
-        Long limit = cgroup.limit();
-        if (limit == null && !all) {
-            return;
-        }
-        Cgroup.Shares shares = container.shares();
-        Table table = new Table(style, "lrl");
-        table.add(Style.BOLD, "Container (cgroup v" + cgroup.version() + ")", "MiB");
-        table.add("", "this process", Sizes.mib(shares.process()), "its mapped files count as page cache");
-        table.add("", "other processes", Sizes.mib(shares.otherProcesses()));
-        if (shares.observer() > 0) {
-            table.add("", "Tidemark, for now", Sizes.mib(shares.observer()));
-        }
-        table.add("", "tmpfs, shared memory", Sizes.mib(shares.tmpfs()));
-        table.add(
-                "", "page cache", Sizes.mib(shares.pageCache()), Sizes.mib(cgroup.reclaimable()) + " can be reclaimed");
-        if (cgroup.kernel() != null) {
-            table.add("", "kernel", Sizes.mib(shares.kernel()));
-        }
-        if (shares.rest() >= MIB / 20) {
-            table.add("", "not itemised", Sizes.mib(shares.rest()));
-        }
-        table.add(
-                Style.BOLD,
-                "usage",
-                Sizes.mib(cgroup.usage()),
-                cgroup.peak() == null ? "" : "peak " + Sizes.mib(cgroup.peak()));
-        if (limit != null) {
-            table.add(
-                    "",
-                    "limit",
-                    Sizes.mib(limit),
-                    cgroup.oomKills() == null ? "" : Sizes.count(cgroup.oomKills(), "OOM kill"));
-            table.add(
-                    "",
-                    "headroom",
-                    Sizes.mib(Objects.requireNonNull(cgroup.headroom())),
-                    "once page cache is reclaimed");
-        }
-        section(table.lines());
     }
 
     private <T> List<T> some(List<T> items, int few) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.model.Breakdown;
 import dev.tidemark.internal.model.Category;
+import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Sighting;
 import dev.tidemark.internal.model.Vitals;
@@ -109,15 +110,7 @@ public final class Metrics {
                 .labels(jvm.merge(about.build()))
                 .build());
         Optional.ofNullable(seen.vitals()).ifPresent(vitals -> vitals(jvm, vitals));
-        Optional.ofNullable(seen.cgroup()).ifPresent(cgroup -> {
-            gauge("tidemark_container_limit_bytes", "The limit of its memory cgroup.", jvm, cgroup.limit());
-            gauge(
-                    "tidemark_container_headroom_bytes",
-                    "What is left under the limit once page cache is reclaimed.",
-                    jvm,
-                    cgroup.headroom());
-            counter("tidemark_container_oom_kills", "OOM kills in its memory cgroup.", jvm, cgroup.oomKills());
-        });
+        Optional.ofNullable(seen.cgroup()).ifPresent(cgroup -> container(jvm, cgroup));
         gauge("tidemark_threads", "All its threads.", jvm, seen.totals().threads());
         cpu(
                 "tidemark_cpu_seconds",
@@ -146,6 +139,33 @@ public final class Metrics {
     private void cpu(String name, String help, Labels labels, double user, double system) {
         counter(name, help, labels.add("mode", "user"), user);
         counter(name, help, labels.add("mode", "system"), system);
+    }
+
+    private void container(Labels jvm, Cgroup cgroup) {
+        gauge("tidemark_container_limit_bytes", "The limit of its memory cgroup.", jvm, cgroup.limit());
+        gauge(
+                "tidemark_container_headroom_bytes",
+                "What is left under the limit, or under memory.high, once caches are reclaimed.",
+                jvm,
+                cgroup.headroom());
+        counter("tidemark_container_oom_kills", "OOM kills in its memory cgroup.", jvm, cgroup.oomKills());
+        Optional.ofNullable(cgroup.throttle()).ifPresent(throttle -> {
+            gauge(
+                    "tidemark_container_high_bytes",
+                    "Its memory.high, where the kernel throttles it.",
+                    jvm,
+                    throttle.high());
+            counter("tidemark_container_high_events", "How often it went over memory.high.", jvm, throttle.events());
+        });
+        Optional.ofNullable(cgroup.swap()).ifPresent(swap -> {
+            gauge("tidemark_container_swap_bytes", "What its memory cgroup has in swap.", jvm, swap.used());
+            gauge("tidemark_container_swap_left_bytes", "How much more can go to swap.", jvm, swap.left());
+        });
+        gauge(
+                "tidemark_container_pressure_ratio",
+                "The share of the last 10 s in which one of its tasks waited for memory.",
+                jvm,
+                cgroup.pressure() == null ? null : cgroup.pressure() / 100);
     }
 
     private void vitals(Labels jvm, Sighting.Timed<Vitals> reading) {

@@ -1,6 +1,7 @@
 package dev.tidemark.cli.output;
 
 import dev.tidemark.CpuLoad;
+import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Glance;
 import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Vitals;
@@ -13,6 +14,7 @@ public final class TopJson {
     public static String of(Glance glance, ThreadTable table) {
         CpuLoad load = glance.load();
         Vitals vitals = glance.vitals();
+        Cgroup cgroup = vitals.cgroup();
         Vitals.Heap heap = vitals.heap();
         CpuLoad.Throttling throttling = load.throttling();
         Json json = Json.document()
@@ -45,7 +47,9 @@ public final class TopJson {
                 .put("rss", vitals.rss())
                 .put("peakRss", vitals.peakRss())
                 .put("limit", vitals.limit())
-                .put("containerUsed", vitals.containerUsed())
+                .put("containerUsed", cgroup == null ? null : cgroup.charges().used())
+                .put("headroom", cgroup == null ? null : cgroup.headroom())
+                .put("swapLeft", cgroup == null || cgroup.swap() == null ? null : cgroup.swapLeft())
                 .put(
                         "heap",
                         heap == null

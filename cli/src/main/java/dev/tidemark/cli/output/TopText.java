@@ -4,6 +4,7 @@ import static dev.tidemark.internal.model.Sizes.MIB;
 
 import dev.tidemark.CpuLoad;
 import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Glance;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Row;
@@ -136,16 +137,22 @@ public record TopText(Glance glance, ThreadTable table, Style style) {
 
     private String rss() {
         Vitals vitals = glance.vitals();
-        Long limit = vitals.limit();
-        if (limit == null) {
+        Cgroup cgroup = vitals.cgroup();
+        Cgroup.Ceiling ceiling = cgroup == null ? null : cgroup.ceiling();
+        if (cgroup == null || ceiling == null) {
             return Sizes.of(vitals.rss()) + ", peak " + Sizes.mib(vitals.peakRss()) + ", no container limit  "
                     + style.paint(Style.CYAN, style.sparkline(glance.rssHistory(), TREND));
         }
-        long used = Objects.requireNonNullElse(vitals.containerUsed(), vitals.rss());
+        long limit = ceiling.size();
+        long used = ceiling.used();
         String colour = used >= limit * 0.9 ? Style.RED : used >= limit * 0.75 ? Style.YELLOW : Style.GREEN;
         return Sizes.of(vitals.rss()) + " of " + Sizes.mib(limit) + " (" + Sizes.percent(vitals.rss(), limit)
                 + "), peak " + Sizes.mib(vitals.peakRss())
-                + "; container " + Sizes.percent(used, limit) + "  "
+                + "; container " + Sizes.percent(used, limit) + (ceiling.throttles() ? " of memory.high" : "")
+                + (cgroup.swap() == null || cgroup.swap().used() == 0
+                        ? ""
+                        : ", swap " + Sizes.mib(cgroup.swap().used()))
+                + "  "
                 + style.paint(
                         colour,
                         style.gauge(vitals.rss(), vitals.peakRss(), limit, style.columns() >= 110 ? BAR : BAR / 2))

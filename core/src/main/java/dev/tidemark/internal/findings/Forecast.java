@@ -1,5 +1,6 @@
 package dev.tidemark.internal.findings;
 
+import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Container;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Pulse;
@@ -34,21 +35,29 @@ public final class Forecast {
 
     private static Optional<Duration> untilLimit(Watch watch, long growth) {
         Container container = watch.latest().container();
-        Long room = container == null ? null : container.cgroup().headroom();
+        Long room = container == null ? null : container.cgroup().headroomWithSwap();
         return room == null || watch.last() == null ? Optional.empty() : until(room, resident(watch, growth), watch);
     }
 
-    /** A limit counts only the part of what was allocated that has been written to. */
+    /** A limit counts only the part of what was allocated that has been written to, whether or not it is swapped out since. */
     static long resident(Watch watch, long growth) {
-        return Math.min(
-                growth, Curve.of(watch.pulses(), Pulse::millis, Pulse::rss).growth());
+        long rss = Curve.of(watch.pulses(), Pulse::millis, Pulse::rss).growth();
+        long swap =
+                watch.latest().footprint().swap() - watch.first().footprint().swap();
+        return Math.min(growth, rss + Math.max(0, swap));
     }
 
     static Optional<String> toLimit(Watch watch, long growth) {
-        return untilLimit(watch, growth)
-                .map(left -> "At this rate, it alone reaches the container's limit of "
-                        + Sizes.of(Objects.requireNonNullElse(watch.latest().limit(), 0L)) + " in " + Sizes.span(left)
-                        + ".");
+        return untilLimit(watch, growth).map(left -> {
+            Cgroup cgroup = Objects.requireNonNull(watch.latest().container()).cgroup();
+            Cgroup.Ceiling ceiling = Objects.requireNonNull(cgroup.ceiling());
+            String size = "the container's " + ceiling.name() + " of " + Sizes.of(ceiling.size());
+            return "At this rate, it alone "
+                    + (cgroup.swapLeft() == 0
+                            ? "reaches " + size
+                            : "fills " + size + " and the " + Sizes.of(cgroup.swapLeft()) + " of swap that is left")
+                    + " in " + Sizes.span(left) + (ceiling.throttles() ? ", and is then throttled." : ".");
+        });
     }
 
     static Optional<String> toDirectLimit(Watch watch) {

@@ -16,12 +16,16 @@ record HeapFit(long max, long rest, long tables, long limit) {
     /** The collector's tables grow with the heap, by about this fraction of it. */
     private static final long TABLES_DIVISOR = 25;
 
-    /** A twentieth of the limit stays free, for the kernel and for what comes and goes. */
     String fix() {
+        return fix("limit");
+    }
+
+    /** A twentieth of the limit stays free, for the kernel and for what comes and goes. */
+    String fix(String limitName) {
         long room = limit - limit / 20 - (rest - tables);
         long fits = room / (TABLES_DIVISOR + 1) * TABLES_DIVISOR / STEP * STEP;
         long needed = Sizes.alignUp((max + rest + Math.max(0, max / TABLES_DIVISOR - tables)) / 19 * 20, STEP);
-        return "Fix: " + (fits >= 2 * STEP ? "-Xmx" + fits / MIB + "m, if the live data fits in that, or " : "")
-                + "a limit of " + Sizes.of(needed) + ".";
+        return "Fix: " + (fits >= 2 * STEP ? "-Xmx" + fits / MIB + "m, if the live data fits in that, or " : "") + "a "
+                + limitName + " of " + Sizes.of(needed) + ".";
     }
 }

@@ -76,7 +76,11 @@ public final class Gauges implements ThresholdWatch {
                 "",
                 rss,
                 status.number("VmHWM"),
-                connection.cgroup().map(Cgroup::limit).orElse(null));
+                connection
+                        .cgroup()
+                        .map(Cgroup::ceiling)
+                        .map(Cgroup.Ceiling::size)
+                        .orElse(null));
     }
 
     private Reading container() {
@@ -88,7 +92,10 @@ public final class Gauges implements ThresholdWatch {
                                         + connection.process().pid() + " is out of sight",
                                 "watch its RSS instead")
                         : connection.process().ended());
-        return new Reading("", Math.max(0, cgroup.usage() - cgroup.reclaimable()), null, cgroup.limit());
+        Cgroup.Ceiling ceiling = cgroup.ceiling();
+        return ceiling == null
+                ? new Reading("", cgroup.charges().used(), null, null)
+                : new Reading("", ceiling.used(), null, ceiling.size());
     }
 
     /** The JVM leaves a category out of its summary while that is empty. */

@@ -79,7 +79,7 @@ public final class HeapDumps {
                             + " free",
                     "choose another disk, or add --force");
         }
-        Long headroom = connection.cgroup().map(Cgroup::headroom).orElse(null);
+        Long headroom = connection.cgroup().map(Cgroup::headroomWithSwap).orElse(null);
         // A dump widens every reference to eight bytes, so it can be much larger than the heap.
         if (headroom != null
                 && headroom < 2 * heap

@@ -82,15 +82,14 @@ final class VitalsMeter {
                     : connection.process().ended();
         }
         cgroup = nextCgroup.passed() ? connection.cgroup().orElse(null) : null;
-        if (cgroup != null && cgroup.limit() == null) {
+        if (cgroup != null && cgroup.ceiling() == null) {
             nextCgroup = Deadline.after(BETWEEN_LOOKS_FOR_A_LIMIT);
         }
         Inside inside = connection.findControl().map(this::inside).orElse(Inside.UNKNOWN);
         return new Vitals(
                 rss,
                 Math.max(rss, status.number("VmHWM", 0)),
-                cgroup == null ? null : cgroup.limit(),
-                cgroup == null || cgroup.limit() == null ? null : Math.max(0, cgroup.usage() - cgroup.reclaimable()),
+                cgroup == null || cgroup.ceiling() == null ? null : cgroup,
                 inside.heap(),
                 inside.collections(),
                 inside.millis());

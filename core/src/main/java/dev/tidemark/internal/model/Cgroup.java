@@ -1,35 +1,109 @@
 package dev.tidemark.internal.model;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The memory cgroup whose limit binds a process.
  *
- * @param anonymous anonymous memory of all its processes
- * @param sharedMemory tmpfs and memory files, which cannot be reclaimed without swap
- * @param pageCache file pages other than those
- * @param reclaimable the page cache that the kernel will drop before it kills
+ * @param throttle the {@code memory.high} that leaves the least, which may be an ancestor's
+ * @param swap absent where it has none and can get none
+ * @param pressure the percentage of the last ten seconds in which one of its tasks waited for memory
  */
 public record Cgroup(
         int version,
         @Nullable Long limit,
-        long usage,
+        Charges charges,
         @Nullable Long peak,
-        long anonymous,
-        long sharedMemory,
-        long pageCache,
-        long reclaimable,
-        @Nullable Long kernel,
-        @Nullable Long oomKills) {
+        @Nullable Long oomKills,
+        @Nullable Throttle throttle,
+        @Nullable Swap swap,
+        @Nullable Double pressure) {
 
-    public Cgroup withAtLeastOomKills(@Nullable Long kills) {
-        Long most = kills == null || (oomKills != null && oomKills >= kills) ? oomKills : kills;
-        return new Cgroup(version, limit, usage, peak, anonymous, sharedMemory, pageCache, reclaimable, kernel, most);
+    /**
+     * What a cgroup is charged for.
+     *
+     * @param anonymous anonymous memory of all its processes
+     * @param sharedMemory tmpfs and memory files, which cannot be reclaimed without swap
+     * @param pageCache file pages other than those
+     * @param kernelCache the part of the kernel's memory that it can drop, mostly names of files and inodes
+     */
+    public record Charges(
+            long usage,
+            long anonymous,
+            long sharedMemory,
+            long pageCache,
+            long activeFiles,
+            long inactiveFiles,
+            @Nullable Long kernel,
+            long kernelCache) {
+        public long reclaimable() {
+            return activeFiles + inactiveFiles + kernelCache;
+        }
+
+        /** The usage that the kernel cannot drop. */
+        public long used() {
+            return Math.max(0, usage - reclaimable());
+        }
+
+        /** As Kubernetes reports it, with active page cache and the kernel's caches counted as used. */
+        public long workingSet() {
+            return Math.max(0, usage - inactiveFiles);
+        }
     }
 
-    /** What can still be allocated before the kernel kills, or null with no limit. */
+    /** A size that the kernel holds a cgroup to: by slowing it down if it {@code throttles}, and else by a kill. */
+    public record Ceiling(long size, long used, boolean throttles) {
+        public long left() {
+            return Math.max(0, size - used);
+        }
+
+        public String name() {
+            return throttles ? "memory.high" : "limit";
+        }
+    }
+
+    /** {@code memory.high}, what is used of it, and how often the cgroup went over it. */
+    public record Throttle(long high, long used, @Nullable Long events) {
+        public Ceiling ceiling() {
+            return new Ceiling(high, used, true);
+        }
+    }
+
+    /** {@code left} is the least that the cgroup, its ancestors and the machine allow. */
+    public record Swap(long used, long left) {}
+
+    public long usage() {
+        return charges.usage();
+    }
+
+    public long reclaimable() {
+        return charges.reclaimable();
+    }
+
+    /** The limit or {@code memory.high}, whichever growth meets first. */
+    public @Nullable Ceiling ceiling() {
+        Ceiling hard = limit == null ? null : new Ceiling(limit, charges.used(), false);
+        // Kubernetes can set both to the same size, and then the kill comes first.
+        return throttle != null && (hard == null || throttle.high() - throttle.used() < hard.size() - hard.used())
+                ? throttle.ceiling()
+                : hard;
+    }
+
+    /** What can still be allocated before the kernel throttles, swaps or kills, or null with no ceiling. */
     public @Nullable Long headroom() {
-        return limit == null ? null : Math.max(0, limit - Math.max(0, usage - reclaimable));
+        Ceiling ceiling = ceiling();
+        return ceiling == null ? null : ceiling.left();
+    }
+
+    public long swapLeft() {
+        return swap == null ? 0 : swap.left();
+    }
+
+    /** What can still be allocated before the process is killed or brought to a halt, or null with no ceiling. */
+    public @Nullable Long headroomWithSwap() {
+        Long headroom = headroom();
+        return headroom == null ? null : headroom + swapLeft();
     }
 
     /**
@@ -37,18 +111,18 @@ public record Cgroup(
      * part is capped by what the parts before it leave.
      */
     public Shares shares(long ownAnonymous, long ownSharedMemory, long observer) {
-        long ownShared = Math.min(ownSharedMemory, sharedMemory);
-        long ownPrivate = Math.min(ownAnonymous, anonymous);
-        long watcher = Math.min(observer, anonymous - ownPrivate);
+        long ownShared = Math.min(ownSharedMemory, charges.sharedMemory());
+        long ownPrivate = Math.min(ownAnonymous, charges.anonymous());
+        long watcher = Math.min(observer, charges.anonymous() - ownPrivate);
         long[] parts = {
             ownPrivate + ownShared,
             watcher,
-            anonymous - ownPrivate - watcher,
-            sharedMemory - ownShared,
-            pageCache,
-            kernel == null ? 0 : kernel
+            charges.anonymous() - ownPrivate - watcher,
+            charges.sharedMemory() - ownShared,
+            charges.pageCache(),
+            Objects.requireNonNullElse(charges.kernel(), 0L)
         };
-        long left = usage;
+        long left = usage();
         for (int i = 0; i < parts.length; i++) {
             parts[i] = Math.min(parts[i], left);
             left -= parts[i];

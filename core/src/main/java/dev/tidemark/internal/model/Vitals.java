@@ -5,16 +5,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The figures of a process that are cheap enough to read every second.
  *
- * @param containerUsed what the kernel could not reclaim of its cgroup's usage
+ * @param cgroup absent unless it has a limit or a {@code memory.high}
  */
 public record Vitals(
         long rss,
         long peakRss,
-        @Nullable Long limit,
-        @Nullable Long containerUsed,
+        @Nullable Cgroup cgroup,
         @Nullable Heap heap,
         @Nullable Long collections,
         @Nullable Long collectionMillis) {
+    public @Nullable Long limit() {
+        return cgroup == null ? null : cgroup.limit();
+    }
+
     /** The Java heap. */
     public record Heap(long used, long committed, @Nullable Long max) {}
 }

@@ -52,6 +52,41 @@ class CgroupsTest {
                 .containsExactly(900L, 3L);
     }
 
+    @Test
+    void anAncestorsThrottleAndSwapLimitBind(@TempDir Path pod, @TempDir Path proc) throws IOException {
+        Path container = Files.createDirectory(pod.resolve("app"));
+        write(pod, "max", 900);
+        write(container, "1000", 300);
+        Files.writeString(pod.resolve("memory.high"), "950\n");
+        Files.writeString(pod.resolve("memory.swap.max"), "5000\n");
+        Files.writeString(pod.resolve("memory.swap.current"), "1000\n");
+        Files.writeString(proc.resolve("meminfo"), "SwapTotal: 100 kB\nSwapFree: 90 kB\n");
+        assertThat(Cgroups.read(container, proc).orElseThrow())
+                .extracting(Cgroup::limit, Cgroup::headroom, Cgroup::swapLeft)
+                .containsExactly(1000L, 60L, 4000L);
+
+        Files.writeString(proc.resolve("meminfo"), "SwapTotal: 100 kB\nSwapFree: 2 kB\n");
+        assertThat(Cgroups.read(container, proc).orElseThrow().swapLeft()).isEqualTo(2048);
+        Files.writeString(Files.createDirectories(proc.resolve("sys/vm")).resolve("swappiness"), "0\n");
+        assertThat(Cgroups.read(container, proc).orElseThrow().swapLeft()).isZero();
+    }
+
+    @Test
+    void version1LimitsMemoryAndSwapTogetherAndHidesItsSlab(@TempDir Path group, @TempDir Path proc)
+            throws IOException {
+        Files.writeString(group.resolve("memory.limit_in_bytes"), "100000\n");
+        Files.writeString(group.resolve("memory.memsw.limit_in_bytes"), "150000\n");
+        Files.writeString(group.resolve("memory.usage_in_bytes"), "90000\n");
+        Files.writeString(group.resolve("memory.kmem.usage_in_bytes"), "51024\n");
+        Files.writeString(group.resolve("memory.stat"), "total_swap 20000\n");
+        Files.writeString(
+                proc.resolve("meminfo"),
+                "SwapTotal: 900 kB\nSwapFree: 800 kB\nSReclaimable: 70 kB\nSUnreclaim: 1 kB\n");
+        assertThat(Cgroups.read(group, proc).orElseThrow())
+                .extracting(Cgroup::headroom, Cgroup::swapLeft)
+                .containsExactly(60_000L, 30_000L);
+    }
+
     private static void write(Path folder, String limit, long usage) throws IOException {
         Files.writeString(folder.resolve("memory.max"), limit + "\n");
         Files.writeString(folder.resolve("memory.current"), usage + "\n");
@@ -61,8 +96,16 @@ class CgroupsTest {
     @Property(seed = "4")
     void sharesAddUpToTheUsageHoweverTheCountersDisagree(@ForAll long seed) {
         long[] n = new Random(seed).longs(8, 0, 1_000).toArray();
-        Cgroup.Shares shares =
-                new Cgroup(2, null, n[0], null, n[1], n[2], n[3], 0, n[4], null).shares(n[5], n[6], n[7]);
+        Cgroup.Shares shares = new Cgroup(
+                        2,
+                        null,
+                        new Cgroup.Charges(n[0], n[1], n[2], n[3], 0, 0, n[4], 0),
+                        null,
+                        null,
+                        null,
+                        null,
+                        null)
+                .shares(n[5], n[6], n[7]);
         long[] parts = {
             shares.process(),
             shares.observer(),
