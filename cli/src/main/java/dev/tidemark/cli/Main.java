@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.output.Style;
+import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.model.Problem;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -92,12 +93,10 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setColorScheme(CommandLine.Help.defaultColorScheme(
                         Style.detect().colour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
+                .setExecutionStrategy(Main::execute)
                 .setParameterExceptionHandler((mistake, ignored) -> usage(mistake, err))
                 .setExecutionExceptionHandler((failure, ignored, parsed) -> fail(failure, err));
-        line.getCommandSpec()
-                .version("tidemark "
-                        + Objects.requireNonNullElse(
-                                Main.class.getPackage().getImplementationVersion(), "(unpackaged)"));
+        line.getCommandSpec().version(version());
         int status = 0;
         if (arguments.length == 0) {
             line.usage(out);
@@ -113,6 +112,22 @@ public final class Main {
         }
         err.flush();
         return status;
+    }
+
+    private static int execute(CommandLine.ParseResult parsed) {
+        for (CommandLine command : parsed.asCommandLineList()) {
+            command.getCommandSpec().positionalParameters().stream()
+                    .filter(parameter -> parameter.paramLabel().equals("PID"))
+                    .flatMap(parameter -> parameter.stringValues().stream())
+                    .flatMap(pid -> Jvms.hint(pid).stream())
+                    .forEach(hint -> Notes.print(command.getCommandSpec(), hint));
+        }
+        return new CommandLine.RunLast().execute(parsed);
+    }
+
+    static String version() {
+        return "tidemark "
+                + Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 
     static CommandLine commandLine() {

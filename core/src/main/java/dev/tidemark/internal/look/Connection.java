@@ -163,7 +163,8 @@ public final class Connection implements AutoCloseable {
                 ? notOpen
                 : new Problem(
                         "pid " + process.pid() + " is not a HotSpot JVM",
-                        "'tidemark ps' lists the JVMs; 'memory' and 'top' work on any process");
+                        Jvms.pointerBelow(process)
+                                .orElse("'tidemark ps' lists the JVMs; 'memory' and 'top' work on any process"));
     }
 
     /** Lets the reads of its memory reach what has been mapped since it was opened. */
@@ -215,7 +216,7 @@ public final class Connection implements AutoCloseable {
     }
 
     void requireRoomForAgent() {
-        requireRoom(cgroup().map(Cgroup::headroom).orElse(null), ROOM_FOR_AGENT, "under its limit");
+        requireRoom(cgroup().map(Cgroup::headroomWithSwap).orElse(null), ROOM_FOR_AGENT, "under its limit");
         requireRoom(control().counters().heapRoom(), HEAP_FOR_AGENT, "in its heap");
         requireRoom(control().metaspaceRoom(), METASPACE_FOR_AGENT, "under MaxMetaspaceSize");
     }

@@ -9,6 +9,7 @@ import dev.tidemark.internal.linux.Smaps;
 import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Listed;
 import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.model.Sizes;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,11 @@ public final class Jvms {
     private static final int THREADS_SEARCHED = 300;
 
     private static final int NAMES_SHOWN = 5;
+
+    /** Shells, tini and the like hold less memory of their own than this. */
+    private static final long LARGEST_WRAPPER = 16 * Sizes.MIB;
+
+    private static final String TIDEMARK = "dev.tidemark.cli.Main";
 
     private Jvms() {}
 
@@ -62,34 +69,85 @@ public final class Jvms {
         return listed;
     }
 
-    /** The process that a pid names, or the one JVM whose main class or jar has {@code text} in its name. */
+    /** The process that a pid names, or the one JVM whose main class or jar has {@code text} in its name. A mere wrapper of a JVM is refused. */
     public static Proc resolve(String text) {
         requireLinux();
         if (!text.isEmpty() && text.chars().allMatch(c -> c >= '0' && c <= '9')) {
-            return Optional.ofNullable(Fields.count(text)).flatMap(Proc::find).orElseThrow(() -> noSuchPid(text));
+            Proc process =
+                    Optional.ofNullable(Fields.count(text)).flatMap(Proc::find).orElseThrow(() -> noSuchPid(text));
+            refuseWrapper(process);
+            return process;
         }
-        Map<Proc, String> matches = new LinkedHashMap<>();
-        for (Proc jvm : all()) {
-            String name = name(jvm);
-            if (!text.isEmpty() && name.toLowerCase(Locale.ROOT).contains(text.toLowerCase(Locale.ROOT))) {
-                matches.put(jvm, name);
-            }
-        }
+        List<Proc> matches = all().stream()
+                .filter(jvm ->
+                        !text.isEmpty() && name(jvm).toLowerCase(Locale.ROOT).contains(text.toLowerCase(Locale.ROOT)))
+                .toList();
         if (matches.isEmpty()) {
             throw new Problem(
                     "no JVM has '" + text + "' in the name of its main class or jar", "'tidemark ps' lists them");
         }
         if (matches.size() > 1) {
-            String some = matches.entrySet().stream()
-                    .limit(NAMES_SHOWN)
-                    .map(match -> match.getKey().pid() + " " + match.getValue())
-                    .collect(Collectors.joining(", "));
             throw new Problem(
-                    "'" + text + "' matches " + matches.size() + " JVMs (" + some
-                            + (matches.size() > NAMES_SHOWN ? ", ..." : "") + ")",
-                    "give a pid");
+                    "'" + text + "' matches " + matches.size() + " JVMs (" + some(matches) + ")", "give a pid");
         }
-        return matches.keySet().iterator().next();
+        return matches.get(0);
+    }
+
+    private static String some(List<Proc> jvms) {
+        return jvms.stream()
+                        .limit(NAMES_SHOWN)
+                        .map(jvm -> jvm.pid() + " " + name(jvm))
+                        .collect(Collectors.joining(", "))
+                + (jvms.size() > NAMES_SHOWN ? ", ..." : "");
+    }
+
+    /** An answer about the shell or init that started a JVM would be taken for an answer about the JVM. */
+    private static void refuseWrapper(Proc process) {
+        if (isSmall(process)) {
+            pointerBelow(process).ifPresent(pointer -> {
+                throw new Problem(notAJvm(process), pointer);
+            });
+        }
+    }
+
+    /** For a process that is worth a look of its own, though the JVM below it may be what was meant. */
+    public static Optional<String> hint(String pid) {
+        return Optional.ofNullable(Fields.count(pid))
+                .flatMap(Proc::find)
+                .filter(process -> !isSmall(process))
+                .flatMap(process -> pointerBelow(process).map(pointer -> notAJvm(process) + "; " + pointer + "."));
+    }
+
+    private static boolean isSmall(Proc process) {
+        return process.status().number("RssAnon", 0) < LARGEST_WRAPPER;
+    }
+
+    private static String notAJvm(Proc process) {
+        return "pid " + process.pid() + " ("
+                + process.stat().map(Proc.Stat::command).orElse("ended") + ") is not a JVM";
+    }
+
+    /** Names the JVMs below a process that is none itself. */
+    static Optional<String> pointerBelow(Proc process) {
+        if (isJvm(process)) {
+            return Optional.empty();
+        }
+        Set<Long> descendants = ProcessHandle.of(process.pid()).stream()
+                .flatMap(ProcessHandle::descendants)
+                .map(ProcessHandle::pid)
+                .collect(Collectors.toSet());
+        // Where a pod's containers share their pids, pid 1 is the parent of none of them.
+        List<Proc> jvms = all().stream()
+                .filter(jvm -> process.pid() == 1 || descendants.contains((long) jvm.pid()))
+                .filter(jvm -> !name(jvm).equals(TIDEMARK))
+                .toList();
+        return switch (jvms.size()) {
+            case 0 -> Optional.empty();
+            case 1 ->
+                Optional.of("for the JVM below it, " + name(jvms.get(0)) + ", give pid "
+                        + jvms.get(0).pid());
+            default -> Optional.of("give the pid of one of the JVMs below it (" + some(jvms) + ")");
+        };
     }
 
     public static Proc byPid(long pid) {
