@@ -19,6 +19,7 @@ public final class Manuals {
         CommandLine root = Main.commandLine();
         Path completions = Files.createDirectories(Path.of(arguments[0], "bash-completion", "completions"));
         Files.writeString(completions.resolve("tidemark"), AutoComplete.bash("tidemark", root));
+        HelpFiles.write(Path.of(arguments[0]));
         write(root, Files.createDirectories(Path.of(arguments[0], "man", "man1")));
     }
 

@@ -19,6 +19,7 @@ public final class Rehearsal {
 
     public static void main(String[] arguments) throws IOException {
         Files.writeString(Path.of(arguments[0]), Path.of(System.getProperty("java.home"), "bin", "java") + "\n");
+        HelpFiles.write(Path.of(arguments[0]).resolveSibling("share"));
         PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
         String self = String.valueOf(ProcessHandle.current().pid());
         // Enough equal blocks for a finding.

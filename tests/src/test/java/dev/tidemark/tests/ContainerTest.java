@@ -13,7 +13,9 @@ import dev.tidemark.harness.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -102,14 +104,60 @@ class ContainerTest {
     @ValueSource(ints = {1, 2})
     void theLauncherRefusesToStartInAFullContainer(int version) throws IOException {
         // Page cache counts as free, so this leaves the limit less 440 MiB.
-        Map<String, String> full = cgroup(version, 567 * MIB, 400 * MIB);
-        Tools.assertRefused(Run.tidemark(full, "--version"), 1, "127 MiB", "from outside", "TIDEMARK_FORCE=1");
-        assertThat(Run.tidemark(full, "--version", "--force").succeeded().out()).startsWith("tidemark ");
-        Map<String, String> tight = cgroup(version, 568 * MIB, 400 * MIB);
-        assertThat(Run.tidemark(tight, "--version").succeeded().out()).startsWith("tidemark ");
-        Tools.assertRefused(Run.tidemark(tight, "demo"), 1, "the demo");
+        Map<String, String> full = cgroup(version, 479 * MIB, 400 * MIB);
+        Tools.assertRefused(Run.tidemark(full, "ps"), 1, "39 MiB", "needs 40", "on the host", "TIDEMARK_FORCE=1");
+        assertThat(Run.tidemark(full, "ps", "--force", "--json").succeeded().out())
+                .contains("schema");
+        Map<String, String> tight = cgroup(version, 480 * MIB, 400 * MIB);
+        assertThat(Run.tidemark(tight, "ps", "--json").succeeded().out()).contains("schema");
+        Tools.assertRefused(Run.tidemark(tight, "demo"), 1, "'tidemark demo' needs");
         Path unbuilt = Files.copy(Checkout.LAUNCHER, folder.resolve("tidemark"));
         Tools.assertRefused(Run.of(List.of("sh", unbuilt.toString(), "ps"), tight), 1, "building Tidemark");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--help",
+                "--version",
+                "help memory",
+                "vm 1 gc -h",
+                "jvm-options --state app.state",
+                "jvm-options --json --state=/tmp/%p.state"
+            })
+    void whatNeedsNoJvmIsAnsweredInAFullContainer(String line) throws IOException {
+        Object[] arguments = line.split(" ", -1);
+        Map<String, String> full = new HashMap<>(cgroup(2, 440 * MIB, 400 * MIB));
+        // Starting this in place of Java would print nothing.
+        Path java = Files.createDirectories(folder.resolve("jdk/bin")).resolve("java");
+        Files.copy(Path.of("/bin/false"), java, StandardCopyOption.COPY_ATTRIBUTES);
+        full.put("JAVA_HOME", folder.resolve("jdk").toString());
+        assertThat(Run.tidemark(full, arguments).succeeded().out())
+                .isEqualTo(Run.tidemark(arguments).succeeded().out());
+    }
+
+    @Test
+    void aShellPointsToTheJvmBelowIt() {
+        List<String> command = new ArrayList<>(List.of("sh", "-c", "\"$@\"; exit", "sh"));
+        command.addAll(Child.command(Jdk.current(), "-Xint"));
+        try (Child shell = Child.start(command, Map.of())) {
+            long jvm = shell.handle().children().findFirst().orElseThrow().pid();
+            for (String line :
+                    List.of("memory %d", "leaks %d", "vm %d info", "doctor %d", "top %d --once", "serve %d")) {
+                Object[] arguments = line.formatted(shell.pid()).split(" ", -1);
+                Tools.assertRefused(Run.tidemark(arguments), 1, "(sh) is not a JVM", "give pid " + jvm);
+            }
+        }
+    }
+
+    @Test
+    void aLargeParentOfAJvmIsLookedAtWithAPointer() {
+        List<String> command = new ArrayList<>(List.of("sh", "-c", "kept=$(printf %20000000s); \"$@\"; exit", "sh"));
+        command.addAll(Child.command(Jdk.current(), "-Xint"));
+        try (Child shell = Child.start(command, Map.of())) {
+            long jvm = shell.handle().children().findFirst().orElseThrow().pid();
+            assertThat(Run.tidemark("memory", shell.pid()).succeeded().err()).contains("give pid " + jvm);
+        }
     }
 
     @Test
