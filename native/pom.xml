@@ -50,6 +50,9 @@
             <configuration>
               <executable>sh</executable>
               <commandlineArgs>check</commandlineArgs>
+              <environmentVariables>
+                <JAVA_HOME>${java.home}</JAVA_HOME>
+              </environmentVariables>
               <skip>${native.skip}</skip>
             </configuration>
           </execution>

@@ -10,7 +10,6 @@
   <description>A harness for child JVMs, and the tests that run the command against them</description>
 
   <properties>
-    <retries>0</retries>
   </properties>
 
   <dependencies>
@@ -63,6 +62,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>tools.profiler</groupId>
+      <artifactId>async-profiler</artifactId>
+      <version>4.6</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>
@@ -82,7 +87,6 @@
           <!-- They mostly wait for their subjects. -->
           <forkCount>2</forkCount>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
-          <rerunFailingTestsCount>${retries}</rerunFailingTestsCount>
           <systemPropertyVariables>
             <tidemark.version>${project.version}</tidemark.version>
             <tidemark.release>${tidemark.release}</tidemark.release>

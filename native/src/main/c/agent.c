@@ -2,7 +2,7 @@
 //
 //   stop                  stop tracking
 //   lease                 stop once no reader holds a lock on the state, and the same for the malloc trace
-//   classes=N             the budget for method ids
+//   classes=N             has no effect any more, and is still accepted
 //   malloc-trace=FILE     %c stands for a comma, %% for %, and %p for the pid
 //   malloc-trace-limit=N  in bytes
 //   state=FILE            last, so that it may hold commas; %p becomes the pid
@@ -13,14 +13,12 @@
 #include <unistd.h>
 
 #include "java.h"
+#include "modules.h"
 #include "trace.h"
-
-enum { DEFAULT_CLASSES = 60000, MAX_CLASSES = 100000000 };
 
 struct request {
   struct options options;
   struct trace_options trace;
-  uint64_t classes;
   char state_path[PATH_MAX], trace_path[PATH_MAX];
 };
 
@@ -51,7 +49,7 @@ static bool parse(const char *text, struct request *request) {
     if (take(&text, "lease")) {
       request->options.leased = request->trace.leased = true;
     } else if (take(&text, "classes=")) {
-      request->classes = strtoull(text, (char **)&text, 10);
+      text += strspn(text, "0123456789");
     } else if (take(&text, "malloc-trace-limit=")) {
       request->trace.limit = strtoull(text, (char **)&text, 10);
     } else if (take(&text, "malloc-trace=") && take_path(&text, ',', request->trace_path)) {
@@ -65,25 +63,12 @@ static bool parse(const char *text, struct request *request) {
   return true;
 }
 
-static enum outcome start_tracker(JavaVM *vm, const struct request *request) {
-  if (!java_prepare(vm, request->classes < MAX_CLASSES ? request->classes : MAX_CLASSES)) {
-    return NO_JVMTI;
-  }
-  enum outcome outcome = tracker_start(&request->options);
-  if (outcome == STARTED) {
-    java_start(!request->options.from_start);
-  }
-  return outcome;
-}
-
 static enum outcome start_trace(struct trace_options *options) {
   bool busy = tracing();
   options->nmt_overhead = java_nmt_overhead();
   const char *obstacle = trace_start(options);
   if (options->from_start && obstacle != NULL) {
     say("cannot record a malloc trace in %s: %s; the program runs without it", options->path, obstacle);
-  } else if (!options->from_start) {
-    state_guard();
   }
   return options->from_start || obstacle == NULL ? STARTED : busy ? TRACE_BUSY : NO_TRACE;
 }
@@ -94,20 +79,28 @@ static enum outcome run(JavaVM *vm, const char *text, bool from_start) {
     return STARTED;
   }
   struct request request = {.options.from_start = from_start,
-                            .trace = {.in_jvm = (uintptr_t)*vm, .from_start = from_start},
-                            .classes = DEFAULT_CLASSES};
-  enum outcome outcome = !parse(text, &request) ? BAD_OPTION : tracking() ? STARTED : start_tracker(vm, &request);
+                            .trace = {.in_jvm = (uintptr_t)*vm, .from_start = from_start}};
+  if (!parse(text, &request)) {
+    return BAD_OPTION;
+  }
+  java_prepare(vm, from_start);
+  enum outcome outcome = tracker_start(&request.options);
   return outcome == STARTED && request.trace.path != NULL ? start_trace(&request.trace) : outcome;
 }
 
+typedef jint (*entry_point)(JavaVM *, char *, void *);
+
 // Any other result would keep the JVM from starting.
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, __attribute__((unused)) void *reserved) {
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
+  entry_point first = (entry_point)in_earlier_tracker("Agent_OnLoad");
+  if (first != NULL) {
+    return first(vm, options, reserved);
+  }
   static const char *const reasons[] = {
       [BAD_OPTION] = "its options are not understood ('tidemark jvm-options' prints them)",
       [NO_MEMORY] = "there is no memory for its state",
       [UNKNOWN_ALLOCATOR] = "malloc, free and malloc_usable_size do not come from one library",
       [NO_THREAD] = "no more threads can be started",
-      [NO_JVMTI] = "this JVM has no JVMTI",
       [NO_TRACE] = "its malloc trace cannot be made",
       [TRACE_BUSY] = "a malloc trace is being recorded",
       [OTHER_PAGE_SIZE] = "this kernel's pages are not of 4 KiB",
@@ -119,6 +112,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, __attribute__((un
   return JNI_OK;
 }
 
-JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, __attribute__((unused)) void *reserved) {
-  return (jint)run(vm, options, false);
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
+  entry_point first = (entry_point)in_earlier_tracker("Agent_OnAttach");
+  return first != NULL ? first(vm, options, reserved) : (jint)run(vm, options, false);
 }

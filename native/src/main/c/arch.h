@@ -11,6 +11,7 @@ enum {
   RELOCATION_DATA = R_X86_64_64,
   DWARF_FP = 6,
   DWARF_SP = 7,
+  JAVA_CALL_SLOT = -6,  // where the frame of HotSpot's call stub has its JavaCallWrapper
 };
 #define CODE_ADDRESS UINTPTR_MAX
 // A clock of a few nanoseconds a tick. It agrees between processors if the kernel uses it, under this name.
@@ -24,6 +25,7 @@ enum {
   RELOCATION_DATA = R_AARCH64_ABS64,
   DWARF_FP = 29,
   DWARF_SP = 31,
+  JAVA_CALL_SLOT = -8,
 };
 // A saved return address may be signed in its high bits.
 #define CODE_ADDRESS ((1UL << 48) - 1)

@@ -1,6 +1,5 @@
 // The hooks of the malloc family. The usual path reads and writes one shadow byte and the thread's own counters.
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +14,9 @@ enum { GLIBC_GRANULE = 5, OTHER_GRANULE = 3, GLIBC_FLAGS = 7, GLIBC_MMAPPED = 2,
 #define RARE static __attribute__((noinline))
 
 static bool glibc;
+static size_t (*usable_size)(void *);
+
+INLINE void free_onward(void *block) { ONWARD(F_free, void (*)(void *))(block); }
 
 // glibc keeps the size in the word before the block, which saves a call.
 static inline size_t glibc_size(const void *block) {
@@ -22,7 +24,7 @@ static inline size_t glibc_size(const void *block) {
   return (word & ~(size_t)GLIBC_FLAGS) - (word & GLIBC_MMAPPED ? 16 : 8);
 }
 
-INLINE size_t usable(void *block, bool of_glibc) { return of_glibc ? glibc_size(block) : malloc_usable_size(block); }
+INLINE size_t usable(void *block, bool of_glibc) { return of_glibc ? glibc_size(block) : usable_size(block); }
 INLINE unsigned granule(bool of_glibc) { return of_glibc ? GLIBC_GRANULE : OTHER_GRANULE; }
 
 static void count_block(unsigned owner, int64_t bytes, int64_t blocks) {
@@ -93,7 +95,7 @@ INLINE bool find_quickly(void *block, bool of_glibc, struct quick *found) {
   if (UNLIKELY(block == NULL || found->row == NULL)) {
     return false;
   }
-  size_t word = of_glibc ? ((const size_t *)block)[-1] : malloc_usable_size(block);
+  size_t word = of_glibc ? ((const size_t *)block)[-1] : usable_size(block);
   uintptr_t leaf = shadow_leaf(block);
   if (UNLIKELY(word & (-(size_t)QUICK_SIZE | (of_glibc ? GLIBC_MMAPPED : 0))) || UNLIKELY(leaf == 0)) {
     return false;
@@ -165,7 +167,7 @@ INLINE unsigned forget(void *block) {
 
 RARE void free_other(void *block) {
   forget_other(block);
-  free(block);
+  free_onward(block);
 }
 
 // A block is recorded once it is ours, and its release before that happens, so the times of all threads keep that
@@ -178,7 +180,7 @@ static void *traced(enum record kind, void *block, size_t size, unsigned owner, 
 }
 
 RARE void *malloc_traced(size_t size, unsigned owner) {
-  return traced(R_MALLOC, remember(REAL(F_malloc, void *(*)(size_t))(size), owner), size, owner, 1);
+  return traced(R_MALLOC, remember(ONWARD(F_malloc, void *(*)(size_t))(size), owner), size, owner, 1);
 }
 
 RARE void free_traced(void *block) {
@@ -187,15 +189,15 @@ RARE void free_traced(void *block) {
     record_address(R_FREE, block);
     forget(block);
   }
-  free(block);
+  free_onward(block);
 }
 
 void *hook_malloc(size_t size, unsigned owner) {
-  return UNLIKELY(tracing()) ? malloc_traced(size, owner) : remember(REAL(F_malloc, void *(*)(size_t))(size), owner);
+  return UNLIKELY(tracing()) ? malloc_traced(size, owner) : remember(ONWARD(F_malloc, void *(*)(size_t))(size), owner);
 }
 
 void *hook_calloc(size_t count, size_t size, unsigned owner) {
-  void *block = remember(REAL(F_calloc, void *(*)(size_t, size_t))(count, size), owner);
+  void *block = remember(ONWARD(F_calloc, void *(*)(size_t, size_t))(count, size), owner);
   return UNLIKELY(tracing()) ? traced(R_CALLOC, block, count * size, owner, 1) : block;
 }
 
@@ -205,7 +207,7 @@ void hook_free(void *block) {
   } else if (UNLIKELY(!forget_quickly(block, true))) {
     free_other(block);
   } else {
-    free(block);
+    free_onward(block);
   }
 }
 
@@ -214,7 +216,7 @@ void *hook_realloc(void *block, size_t size, unsigned owner) {
     record_address(R_REALLOC_FROM, block);
   }
   unsigned old_owner = forget(block);
-  void *moved = REAL(F_realloc, void *(*)(void *, size_t))(block, size);
+  void *moved = ONWARD(F_realloc, void *(*)(void *, size_t))(block, size);
   bool failed = moved == NULL && size != 0;
   if (failed && old_owner != 0) {
     remember_slowly(block, old_owner);
@@ -241,7 +243,7 @@ void *hook_reallocarray(void *block, size_t count, size_t size, unsigned owner) 
 }
 
 int hook_posix_memalign(void **block, size_t alignment, size_t size, unsigned owner) {
-  int error = REAL(F_posix_memalign, int (*)(void **, size_t, size_t))(block, alignment, size);
+  int error = ONWARD(F_posix_memalign, int (*)(void **, size_t, size_t))(block, alignment, size);
   if (error == 0) {
     remember(*block, owner);
     if (UNLIKELY(tracing())) {
@@ -266,7 +268,7 @@ RARE void trace_allocating(void *block, size_t a, size_t b, enum function functi
 // If the function calls malloc, that hook takes the asker and counts the block. A C++ exception may pass through here.
 void *hook_allocating(size_t a, size_t b, size_t c, enum function function, unsigned owner) {
   self.asker = (uint8_t)owner;
-  void *block = REAL(function, void *(*)(size_t, size_t, size_t))(a, b, c);
+  void *block = ONWARD(function, void *(*)(size_t, size_t, size_t))(a, b, c);
   self.asker = 0;
   if (LOAD(calls_malloc[function])) {
     return block;
@@ -282,22 +284,15 @@ void hook_releasing(void *block, size_t b, size_t c, enum function function) {
     record_address(R_FREE, block);
   }
   forget(block);
-  REAL(function, void (*)(void *, size_t, size_t))(block, b, c);
+  ONWARD(function, void (*)(void *, size_t, size_t))(block, b, c);
 }
 
-// Our own slots are never patched, so they name the allocator that the process really uses.
 bool blocks_start(void) {
-  static bool probed;
-  if (!same_module((uintptr_t)malloc, (uintptr_t)malloc_usable_size) ||
-      !same_module((uintptr_t)malloc, (uintptr_t)free)) {
-    return false;
-  }
-  if (!probed && allocator_is_glibc()) {
+  if (usable_size == NULL && (usable_size = (size_t(*)(void *))allocator_find()) != NULL && allocator_is_glibc()) {
     // MALLOC_CHECK_ and mcheck lay blocks out differently.
     void *volatile block = malloc(100);
-    glibc = block != NULL && glibc_size(block) == malloc_usable_size(block);
+    glibc = block != NULL && glibc_size(block) == usable_size(block);
     free(block);
   }
-  probed = true;
-  return true;
+  return usable_size != NULL;
 }

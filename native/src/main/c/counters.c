@@ -22,14 +22,15 @@ static void raise_peak(struct owner *owner, int64_t held, int64_t blocks) {
   }
 }
 
-// `kept` blocks stay in the row of the calling thread.
-static void change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
+// `kept` blocks stay in the row of the calling thread. Returns what the owner holds now.
+static int64_t change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
   int64_t live = bytes == 0 ? LOAD(owner->live) : ADD(owner->live, bytes);
   blocks = blocks == 0 ? LOAD(owner->blocks) : ADD(owner->blocks, blocks);
   int64_t held = live + (mapped == 0 ? LOAD(owner->mapped) : ADD(owner->mapped, mapped));
   if (bytes + mapped > 0) {
     raise_peak(owner, held, blocks + kept);
   }
+  return held;
 }
 
 static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
@@ -41,7 +42,7 @@ static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t kept, i
     PUBLISH(owner->saved_at, peak);
   }
   change(owner, bytes, blocks, kept, mapped);
-  change(&state->owners[TOTAL], bytes, blocks, kept, mapped);
+  writer_notice(change(&state->owners[TOTAL], bytes, blocks, kept, mapped));
 }
 
 static int64_t bytes_of(int64_t pending) { return (int32_t)pending; }
@@ -101,6 +102,18 @@ static void reclaim(unsigned row) {
     }
   }
   PUBLISH(row_threads[row], 0);
+}
+
+// For each owner, the sum of the threads' rows.
+void counters_pending(int64_t *sums, unsigned owners) {
+  unsigned rows = LOAD(rows_used);
+  for (unsigned owner = 0; owner < owners; owner++) {
+    uint64_t sum = 0;
+    for (unsigned row = 0; row < rows; row++) {
+      sum += (uint64_t)LOAD(state->pending[row][owner]);
+    }
+    sums[owner] = (int64_t)sum;
+  }
 }
 
 // Takes back rows, and gives each owner's live bytes.

@@ -61,10 +61,11 @@
 #define ENUMERATE(name, unused) F_##name,
 enum function { FUNCTIONS(ENUMERATE, ) FUNCTION_COUNT };
 
-// Where each hook goes on to; set once, before the first slot points at that hook.
-extern uintptr_t real[FUNCTION_COUNT];
+// Where each hook goes on to: the function itself, or a known tool's hook for it. It is set before the first slot
+// points at our hook. A hook never calls through a slot of ours, since another tool may have pointed that back at us.
+extern uintptr_t onward[FUNCTION_COUNT];
 extern bool calls_malloc[FUNCTION_COUNT];
-#define REAL(function, type) ((type)LOAD(real[function]))
+#define ONWARD(function, type) ((type)LOAD(onward[function]))
 
 // entries.c: the address to put in a slot of this owner.
 uintptr_t hook_for(enum function function, unsigned owner);

@@ -7,8 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-bool java_prepare(JavaVM *vm, uint64_t class_budget);
+void java_prepare(JavaVM *vm, bool from_start);
 unsigned java_nmt_overhead(void);
-void java_start(bool live);
 
 #pragma GCC visibility pop

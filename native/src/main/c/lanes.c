@@ -12,7 +12,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 // The longest record, after a change of thread and of name, and the bytes that a number's store spills.
-enum { ROOM = 128, EARLY_RECORDS = 16, CLOCK_READS = 3 };
+enum { ROOM = 128, EARLY_RECORDS = 16, LATER_READS = 3 };
 
 struct lane {
   struct chunk *buffer;
@@ -21,9 +21,9 @@ struct lane {
   uint32_t used, sequence, thread;
   bool taken;
   // HotSpot writes a block's header after malloc has returned, so the type is filled in at the thread's next record, or
-  // by the clock if the thread has gone quiet.
+  // by the writer if the thread has gone quiet.
   bool typing;
-  uint8_t clock_reads;
+  uint8_t later_reads;
   uint8_t *type;
   const void *block;
   size_t size;
@@ -42,7 +42,7 @@ INLINE uint8_t *number(uint8_t *at, uint64_t value) {
 }
 
 INLINE uint8_t *address(struct lane *lane, uint8_t *at, const void *block) {
-  uint64_t now = (uintptr_t)block & FRAME_ADDRESS;
+  uint64_t now = (uintptr_t)block & ADDRESS_BITS;
   int64_t difference = (int64_t)(now - lane->address);
   lane->address = now;
   return number(at, (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63));
@@ -59,7 +59,7 @@ INLINE uint8_t *head(struct lane *lane, enum record kind) {
 
 INLINE void publish(struct lane *lane, const uint8_t *end) {
   lane->used = (uint32_t)(end - lane->buffer->records);
-  PUBLISH(lane->buffer->used, lane->used);
+  PUBLISH(lane->buffer->start.used, lane->used);
 }
 
 static bool try_typing(struct lane *lane) { return !__atomic_test_and_set(&lane->typing, __ATOMIC_ACQUIRE); }
@@ -71,6 +71,7 @@ static void fill_in_type(struct lane *lane, const void *known_live) {
   uint8_t type = nmt_type(lane->block, lane->size, known_live);
   if (type != NO_TYPE) {
     *lane->type = type;
+    chunks_amend(lane->type);
   }
   STORE(lane->type, NULL);
   PUBLISH(lane->typing, false);
@@ -80,10 +81,11 @@ void lanes_tick(void) {
   for (struct lane *lane = lanes; tracing() && lane < lanes + ACQUIRE(lanes_used); lane++) {
     if (LOAD(lane->type) != NULL && try_typing(lane)) {
       uint8_t *place = ACQUIRE(lane->type);
-      if (place != NULL && lane->clock_reads < CLOCK_READS && LOAD(lane->epoch) == LOAD(trace_epoch)) {
+      if (place != NULL && lane->later_reads < LATER_READS && LOAD(lane->epoch) == LOAD(trace_epoch)) {
         uint8_t type = nmt_type(lane->block, lane->size, NULL);
         *place = type == NO_TYPE ? *place : type;
-        lane->clock_reads++;
+        chunks_amend(place);
+        lane->later_reads++;
       }
       PUBLISH(lane->typing, false);
     }
@@ -117,24 +119,19 @@ static void take_lane(void) {
   pthread_setspecific(at_thread_end, self.lane);
 }
 
-// The order of these stores keeps the file readable wherever a kill falls.
 static bool next_chunk(struct lane *lane, uint64_t now) {
-  if (lane->epoch != now) {
-    struct chunk *buffer = trace_buffer((unsigned)(lane - lanes), now);
-    if (buffer == NULL) {
-      return false;
-    }
-    lane->buffer = buffer;
-    lane->sequence = lane->thread = 0;
-    STORE(lane->epoch, now);
-  } else if (!trace_append(lane->buffer, now)) {
+  bool first = lane->epoch != now;
+  struct chunk_start start = {
+      .lane = (uint32_t)(lane - lanes), .sequence = first ? 1 : lane->sequence + 1, .thread = first ? 0 : lane->thread};
+  struct chunk *next = chunks_next(lane->buffer, start, now);
+  if (next == NULL) {
     return false;
   }
-  PUBLISH(lane->buffer->used, 0);
-  PUBLISH(lane->buffer->sequence, ++lane->sequence);
-  lane->buffer->lane = (uint32_t)(lane - lanes);
-  lane->buffer->thread = lane->thread;
+  lane->buffer = next;
+  lane->sequence = start.sequence;
+  lane->thread = start.thread;
   lane->time = lane->address = lane->used = 0;
+  STORE(lane->epoch, now);
   return true;
 }
 
@@ -194,7 +191,7 @@ INLINE struct lane *begin(const void *known_live) {
   // A signal handler has come in. One of the tracker's own calls may also hold a lock that a record would need.
   // Read as one word, the two would wait for the last record's store of a byte.
   if (UNLIKELY(LOAD(self.recording)) || UNLIKELY(LOAD(self.busy))) {
-    ADD(trace->lost, 1);
+    ADD(trace.lost, 1);
     return NULL;
   }
   self.recording = true;
@@ -219,7 +216,7 @@ void record_block(enum record kind, const void *block, size_t size, size_t usabl
     if (UNLIKELY(owner == LOAD(nmt_owner)) && block != NULL) {
       lane->block = block;
       lane->size = size;
-      lane->clock_reads = 0;
+      lane->later_reads = 0;
       PUBLISH(lane->type, at + 1);
     }
     finish(lane);
@@ -237,7 +234,7 @@ void record_address(enum record kind, const void *block) {
 void record_range(enum record kind, const void *at, size_t size, unsigned owner, bool writable) {
   struct lane *lane = begin(NULL);
   if (lane != NULL) {
-    uint8_t *end = number(address(lane, head(lane, kind), at), size & FRAME_ADDRESS);
+    uint8_t *end = number(address(lane, head(lane, kind), at), size & ADDRESS_BITS);
     end[0] = (uint8_t)owner;
     end[1] = writable;
     publish(lane, end + 2);

@@ -1,7 +1,6 @@
-// The hooks of mmap and its kin, and a table of the anonymous ranges that they have seen. No lock is held across a
-// system call: a range is forgotten before it is given up, and remembered after it is obtained.
+// The hooks of mmap and its kin. No lock is held across a system call: a range is forgotten before it is given up, and
+// remembered after it is obtained.
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "hooks.h"
@@ -9,9 +8,8 @@
 
 enum { KEEP_OLD_RANGE = 4 };  // MREMAP_DONTUNMAP, which old headers lack
 
-static size_t used;
-
-static uintptr_t end_of(const void *at, size_t size) { return ((uintptr_t)at + size + PAGE - 1) & -(uintptr_t)PAGE; }
+static uintptr_t start_of(const void *at) { return (uintptr_t)at & ADDRESS_BITS; }
+static uintptr_t end_of(const void *at, size_t size) { return (start_of(at) + size + PAGE - 1) & -(uintptr_t)PAGE; }
 
 static void account(const struct range *range, int sign) {
   if (!range->writable) {
@@ -30,111 +28,117 @@ static void account(const struct range *range, int sign) {
   count_mapped(range->owner, sign * size);
 }
 
-// The index of the first range that ends above the address.
-static size_t find(uintptr_t address) {
-  size_t low = 0;
-  for (size_t high = used; low < high;) {
-    size_t middle = (low + high) / 2;
-    if (state->ranges[middle].end > address) {
-      high = middle;
-    } else {
-      low = middle + 1;
+// The first range that has a part between two addresses, or NULL.
+static struct range *first_within(uintptr_t start, uintptr_t end) {
+  struct range *range = start < end ? range_above(start) : NULL;
+  return range != NULL && range->start < end ? range : NULL;
+}
+
+static void keep(struct range part) {
+  if (part.start < part.end && range_add(part) == NULL) {
+    account(&part, -1);
+  }
+}
+
+// Takes the part between two addresses out of a range and out of the counts, and returns it.
+static struct range cut_out(struct range *row, uintptr_t start, uintptr_t end) {
+  struct range lower = *row, part = *row, upper = *row;
+  range_remove(row);
+  lower.end = part.start = start > part.start ? start : part.start;
+  upper.start = part.end = end < part.end ? end : part.end;
+  keep(lower);
+  keep(upper);
+  account(&part, -1);
+  return part;
+}
+
+static void carve(uintptr_t start, uintptr_t end) {
+  for (struct range *row; (row = first_within(start, end)) != NULL;) {
+    start = cut_out(row, start, end).end;
+  }
+}
+
+// Takes in the neighbour that has this address, if it is of the same kind.
+static void absorb(struct range *range, uintptr_t address) {
+  struct range *other = first_within(address, address + 1);
+  if (other != NULL && other->owner == range->owner && other->writable == range->writable &&
+      other->site == range->site && other->shift == range->shift) {
+    range->start = other->start < range->start ? other->start : range->start;
+    range->end = other->end > range->end ? other->end : range->end;
+    range_remove(other);
+  }
+}
+
+// The stack is NULL unless the range is sampled.
+static void add(struct range range, const struct stack *stack) {
+  struct site *site = stack == NULL ? NULL : site_for(stack, range.owner, MAPPED);
+  range.site = site == NULL ? 0 : (uint16_t)(site - state->sites + 1);
+  range.shift = site == NULL ? 0 : range.shift;
+  struct range merged = range;
+  absorb(&merged, range.start - 1);
+  absorb(&merged, range.end);
+  if (range_add(merged) != NULL) {
+    account(&range, 1);
+  }
+}
+
+static void apply_mapping(const struct range *mapped, const struct stack *stack) {
+  carve(mapped->start, mapped->end);
+  add(*mapped, stack);
+}
+
+// Only what is known changes, and each part keeps its owner.
+static void apply_protection(const struct range *change, const struct stack *stack) {
+  uintptr_t start = change->start;
+  for (struct range *row; (row = first_within(start, change->end)) != NULL;) {
+    struct range part = *row;
+    if (part.writable != change->writable) {
+      part = cut_out(row, start, change->end);
+      part.writable = change->writable;
+      part.bucket = change->bucket;
+      part.shift = change->shift;
+      add(part, stack);
     }
-  }
-  return low;
-}
-
-// Moves the ranges from `from` on to start at `to`.
-static void shift(size_t from, size_t to) {
-  if (from != to) {
-    memmove(&state->ranges[to], &state->ranges[from], (used - from) * sizeof(struct range));
-    used = used - from + to;
-    STORE(state->header.ranges, used);
+    start = part.end > start ? part.end : change->end;
   }
 }
 
-static bool insert(size_t index, struct range range) {
-  if (used == MAX_RANGES) {
-    lose(LOST_RANGES);
-    return false;
-  }
-  shift(index, index + 1);
-  state->ranges[index] = range;
-  return true;
+typedef void (*applier)(const struct range *, const struct stack *);
+
+static void apply_locked(applier apply, const struct range *change, const struct stack *stack) {
+  pthread_mutex_lock(&tables);
+  apply(change, stack);
+  pthread_mutex_unlock(&tables);
 }
 
-// Makes the address a boundary, and returns the index of the first range above it.
-static size_t split(uintptr_t address) {
-  size_t index = find(address);
-  if (index == used || state->ranges[index].start >= address) {
-    return index;
-  }
-  struct range upper = state->ranges[index];
-  upper.start = state->ranges[index].end = address;
-  if (!insert(index + 1, upper)) {
-    account(&upper, -1);
-  }
-  return index + 1;
-}
-
-static void merge_with_previous(size_t index) {
-  if (index == 0 || index >= used) {
-    return;
-  }
-  struct range *lower = &state->ranges[index - 1];
-  const struct range *upper = &state->ranges[index];
-  if (lower->end == upper->start && lower->owner == upper->owner && lower->writable == upper->writable &&
-      lower->site == upper->site && lower->shift == upper->shift) {
-    lower->end = upper->end;
-    shift(index + 1, index);
-  }
-}
-
-// Removes all that lies between two addresses, and returns the index of the gap.
-static size_t carve(uintptr_t start, uintptr_t end) {
-  size_t first = split(start);
-  size_t last = split(end);
-  for (size_t i = first; i < last; i++) {
-    account(&state->ranges[i], -1);
-  }
-  shift(last, first);
-  return first;
-}
-
-// Why and whether a range that becomes writable is sampled.
-struct origin {
-  unsigned bucket;
-  int shift;
+// Apart, since a thread may not have room for the stack.
+static __attribute__((noinline)) void apply_sampled(applier apply, const struct range *change) {
   struct stack stack;
-};
-
-static void find_origin(struct origin *origin, bool writable, unsigned owner, size_t size) {
-  origin->bucket = writable ? sampler_bucket(owner, size) : 0;
-  origin->shift = writable ? sampler_draw(origin->bucket, owner, size) : -1;
-  if (origin->shift >= 0) {
-    stack_capture(&origin->stack);
-  }
+  stack_capture(&stack);
+  apply_locked(apply, change, &stack);
 }
 
-static void describe(struct range *range, bool writable, const struct origin *origin) {
-  struct site *site = origin->shift < 0 ? NULL : site_for(&origin->stack, range->owner, MAPPED);
-  range->writable = writable;
-  range->site = site == NULL ? 0 : (uint16_t)(site - state->sites + 1);
-  range->shift = site == NULL ? 0 : (uint8_t)origin->shift;
-  range->bucket = (uint16_t)origin->bucket;
+static void sample_and_apply(applier apply, struct range *change) {
+  size_t size = change->end - change->start;
+  change->bucket = change->writable ? (uint16_t)sampler_bucket(change->owner, size) : 0;
+  int shift = change->writable ? sampler_draw(change->bucket, change->owner, size) : -1;
+  if (shift >= 0 && stack_fits()) {
+    change->shift = (uint8_t)shift;
+    apply_sampled(apply, change);
+  } else {
+    apply_locked(apply, change, NULL);
+  }
 }
 
 // Returns the range that was at its start, with an owner of 0 if there was none.
 static struct range forget(const void *at, size_t size) {
   struct range was = {0};
-  uintptr_t start = (uintptr_t)at;
+  uintptr_t start = start_of(at);
   uintptr_t end = end_of(at, size);
-  if (start % PAGE == 0 && start < end && end <= FRAME_ADDRESS && enter()) {
+  if (start % PAGE == 0 && start < end && end <= ADDRESS_BITS && enter()) {
     pthread_mutex_lock(&tables);
-    size_t index = find(start);
-    if (index < used && state->ranges[index].start <= start) {
-      was = state->ranges[index];
-    }
+    const struct range *first = first_within(start, start + 1);
+    was = first == NULL ? was : *first;
     carve(start, end);
     pthread_mutex_unlock(&tables);
     leave();
@@ -147,25 +151,15 @@ static void remember(const void *at, size_t size, bool writable, unsigned owner)
     forget(at, size);
   } else if (enter()) {
     int saved = errno;
-    struct origin origin;
-    find_origin(&origin, writable, owner, size);
-    struct range range = {.start = (uintptr_t)at, .end = end_of(at, size), .owner = (uint8_t)owner};
-    pthread_mutex_lock(&tables);
-    size_t index = carve(range.start, range.end);
-    describe(&range, writable, &origin);
-    if (insert(index, range)) {
-      account(&range, 1);
-      merge_with_previous(index + 1);
-      merge_with_previous(index);
-    }
-    pthread_mutex_unlock(&tables);
+    struct range range = {start_of(at), end_of(at, size), .owner = (uint8_t)owner, .writable = writable};
+    sample_and_apply(apply_mapping, &range);
     errno = saved;
     leave();
   }
 }
 
 void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_t offset, unsigned owner) {
-  void *memory = mmap(at, size, protection, flags, file, offset);
+  void *memory = ONWARD(F_mmap, __typeof__(&mmap))(at, size, protection, flags, file, offset);
   if (memory != MAP_FAILED) {
     remember(memory, size, protection & PROT_WRITE, flags & MAP_ANONYMOUS ? owner : 0);
     if (flags & (MAP_ANONYMOUS | MAP_FIXED)) {
@@ -178,15 +172,15 @@ void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_
 int hook_munmap(void *at, size_t size) {
   record_range(R_UNMAP, at, size, 0, false);
   forget(at, size);
-  return munmap(at, size);
+  return ONWARD(F_munmap, __typeof__(&munmap))(at, size);
 }
 
 void *hook_mremap(void *at, size_t old_size, size_t size, int flags, void *to) {
   record_range(R_UNMAP, at, old_size, 0, false);
   struct range was = forget(at, old_size);
-  void *memory = mremap(at, old_size, size, flags, to);
+  void *memory = ONWARD(F_mremap, __typeof__(&mremap))(at, old_size, size, flags, to);
   if (was.owner != 0 && (memory == MAP_FAILED || (flags & KEEP_OLD_RANGE))) {
-    size_t known = was.end - (uintptr_t)at;
+    size_t known = was.end - start_of(at);
     remember(at, old_size < known ? old_size : known, was.writable, was.owner);
     record_range(R_MAP, at, old_size < known ? old_size : known, was.owner, was.writable);
   }
@@ -198,50 +192,30 @@ void *hook_mremap(void *at, size_t old_size, size_t size, int flags, void *to) {
 }
 
 // The owner of the first known range that a change of protection would affect, or 0.
-static unsigned affected_owner(uintptr_t start, uintptr_t end, bool writable) {
+static unsigned affected_owner(const struct range *change) {
   unsigned owner = 0;
+  uintptr_t start = change->start;
   pthread_mutex_lock(&tables);
-  for (size_t i = find(start); owner == 0 && i < used && state->ranges[i].start < end; i++) {
-    owner = state->ranges[i].writable == writable ? 0 : state->ranges[i].owner % MAX_OWNERS;
+  for (const struct range *row; owner == 0 && (row = first_within(start, change->end)) != NULL;) {
+    owner = row->writable == change->writable ? 0 : row->owner % MAX_OWNERS;
+    start = row->end > start ? row->end : change->end;
   }
   pthread_mutex_unlock(&tables);
   return owner;
 }
 
-static void protect(uintptr_t start, uintptr_t end, bool writable, const struct origin *origin) {
-  pthread_mutex_lock(&tables);
-  size_t first = split(start);
-  size_t last = split(end);
-  for (size_t i = first; i < last; i++) {
-    struct range *range = &state->ranges[i];
-    if (range->writable != writable) {
-      account(range, -1);
-      describe(range, writable, origin);
-      account(range, 1);
-    }
-  }
-  for (size_t i = last + 1; i-- > first;) {
-    merge_with_previous(i);
-  }
-  pthread_mutex_unlock(&tables);
-}
-
 int hook_mprotect(void *at, size_t size, int protection) {
-  int result = mprotect(at, size, protection);
+  int result = ONWARD(F_mprotect, __typeof__(&mprotect))(at, size, protection);
   if (result == 0 && size > 0 && enter()) {
     int saved = errno;
-    bool writable = protection & PROT_WRITE;
-    unsigned owner = affected_owner((uintptr_t)at, end_of(at, size), writable);
-    if (owner != 0) {
-      struct origin origin;
-      find_origin(&origin, writable, owner, size);
-      protect((uintptr_t)at, end_of(at, size), writable, &origin);
+    struct range change = {start_of(at), end_of(at, size), .writable = (protection & PROT_WRITE) != 0};
+    change.owner = (uint8_t)affected_owner(&change);
+    if (change.owner != 0) {
+      sample_and_apply(apply_protection, &change);
     }
     errno = saved;
     leave();
-    record_range(R_PROTECT, at, size, owner, writable);
+    record_range(R_PROTECT, at, size, change.owner, change.writable);
   }
   return result;
 }
-
-void mappings_reset(void) { used = 0; }

@@ -5,17 +5,20 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "hooks.h"
-#include "trace.h"
 
-enum { MAX_LOADED = 2048, RANDOM_DIGITS = 7, UUID = 36, MAX_CALLERS = 128 };
-
-extern const char __ehdr_start[], _end[];
+enum {
+  MAX_LOADED = 2048,
+  RANDOM_DIGITS = 7,
+  UUID = 36,
+  MAX_CALLERS = 128,
+  SLOTS_WATCHED = 4,
+  SCANNING_STACK = 32 << 10
+};
 
 static struct loaded loaded[MAX_LOADED];  // under `tables`
 static unsigned loaded_count;
@@ -26,41 +29,7 @@ static uint64_t loads_seen, unloads_seen;
 static bool lock(void) { return lock_outside_hooks(&tables); }
 static void unlock(bool was_busy) { unlock_outside_hooks(&tables, was_busy); }
 
-static const char *file_name(const char *path) { return strrchr(path, '/') == NULL ? path : strrchr(path, '/') + 1; }
-
-static const char *path_at(uintptr_t address) {
-  Dl_info info;
-  return dladdr((void *)address, &info) != 0 && info.dli_fname != NULL ? info.dli_fname : "";
-}
-
-static bool named(const char *path, const char *stem) {
-  const char *name = file_name(path);
-  size_t length = strlen(stem);
-  return strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
-}
-
-static bool is_runtime(const char *path) {
-  static const char *const stems[] = {"libc",     "libm",      "libdl",  "librt",    "libpthread",
-                                      "libgcc_s", "libstdc++", "libc++", "libc++abi"};
-  for (size_t i = 0; i < COUNT(stems); i++) {
-    if (named(path, stems[i])) {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool same_module(uintptr_t a, uintptr_t b) { return path_at(a) == path_at(b); }
-#ifdef __GLIBC__
-bool allocator_is_glibc(void) { return named(path_at((uintptr_t)malloc), "libc"); }
-static bool in_loader(uintptr_t address) { return named(path_at(address), "ld"); }
-#else
-bool allocator_is_glibc(void) { return false; }
-// musl's loader is a part of its libc, and lies in one piece around dlopen.
-static bool in_loader(uintptr_t address) { return labs((long)(address - (uintptr_t)dlopen)) < (32 << 10); }
-#endif
-bool in_runtime(uintptr_t address) { return is_runtime(path_at(address)); }
-bool in_tracker(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end; }
+unsigned modules_owners(void) { return ACQUIRE(owners_used); }
 
 // The length of the UUID or long number that the text starts with, or 0.
 static size_t random_length(const char *text) {
@@ -93,8 +62,8 @@ static unsigned owner_for(const char *path) {
     return OWNER_OTHERS;
   }
   copy_text(state->owners[owners_used].name, sizeof name, name);
-  trace_name_owner(owners_used);
-  return owners_used++;
+  PUBLISH(owners_used, owners_used + 1);
+  return owners_used - 1;
 }
 
 static void find_build_id(const struct library *library, const ElfW(Phdr) * segment, struct module *module) {
@@ -124,6 +93,7 @@ static unsigned module_for(const struct module *module) {
     return modules_used;
   }
   state->modules[modules_used] = *module;
+  state_changed(&state->modules[modules_used], sizeof *module);
   return modules_used++;
 }
 
@@ -183,15 +153,16 @@ static void add(const struct library *library, uint64_t for_epoch) {
   const char *path = library->path[0] != '\0' ? library->path : module.path;
   bool runtime = is_runtime(path);
   bool ours = in_tracker(entry.span.start);
-  // The loader may be inside its own locks, what an allocator maps is already counted as blocks, and two copies of the
-  // tracker would call each other without end.
-  bool allocator = (uintptr_t)malloc >= entry.span.start && (uintptr_t)malloc < entry.span.end;
-  bool hooked = !ours && !named(path, "ld") && !named(path, "libtidemark") && (runtime || !allocator);
+  // The loader may be inside its own locks, and what an allocator maps is already counted as blocks. A tool that hooks
+  // malloc takes the allocator's address from its own slots.
+  bool peer = peer_at(entry.span.start) != NULL;
+  bool hooked = !ours && !peer && !named(path, "ld") && !named(path, "libtidemark") &&
+                (runtime || !in_allocator(entry.span.start));
 #ifdef __SANITIZE_THREAD__
   // TSan calls into libc on a new thread before that thread can run instrumented code.
   hooked = hooked && !named(path, "libc");
 #endif
-  bool allocates = hooked && !runtime && slots_allocate(library);
+  bool allocates = peer || (hooked && !runtime && slots_allocate(library));
 
   bool was_busy = lock();
   forget_between(entry.span, false);
@@ -205,11 +176,13 @@ static void add(const struct library *library, uint64_t for_epoch) {
   }
   unlock(was_busy);
   bool finished = !hooked || slots_patch(library, entry.owner, for_epoch);
+  struct watched_slot watched = hooked ? slots_watch(library) : (struct watched_slot){0};
   // Until now, another thread that is about to use the library has to patch it too.
   was_busy = lock();
   struct loaded *added = loaded_at(entry.span.start);
   if (added != NULL) {
     added->patched = finished;
+    added->watched = watched;
   }
   unlock(was_busy);
 }
@@ -243,7 +216,7 @@ static struct listing list(void) {
 
 // Waits for a load that another thread has under way, and then keeps the library. It may have been reloaded meanwhile.
 static bool hold(struct library *library) {
-  library->handle = dlopen(library->path[0] == '\0' ? NULL : library->path, RTLD_LAZY | RTLD_NOLOAD);
+  library->handle = open_loaded(library->path[0] == '\0' ? NULL : library->path, 0);
   struct link_map *map = NULL;
   if (library->handle != NULL &&
       (dlinfo(library->handle, RTLD_DI_LINKMAP, &map) != 0 || map->l_addr != library->base)) {
@@ -278,10 +251,29 @@ static bool libraries_changed(void) {
   return listing.loads != LOAD(loads_seen) || listing.unloads != LOAD(unloads_seen);
 }
 
-// Hooks the libraries that have come since the last scan, and those in its scope. Returns whether any came or went.
+// A tool that comes or goes rewrites the slots of every library, so a few are enough to look at.
+static bool slots_rewritten(void) {
+  static unsigned next;
+  struct watched_slot some[SLOTS_WATCHED] = {0};
+  bool was_busy = lock();
+  for (unsigned i = 0, found = 0; i < loaded_count && found < SLOTS_WATCHED; i++) {
+    some[found] = loaded[next++ % loaded_count].watched;
+    found += some[found].place != 0;
+  }
+  unlock(was_busy);
+  bool rewritten = false;
+  for (unsigned i = 0; i < SLOTS_WATCHED; i++) {
+    rewritten |= some[i].place != 0 && !holds(some[i].place, (uint32_t)some[i].value);
+  }
+  return rewritten;
+}
+
+// Hooks the libraries that have come since the last scan, and those in its scope. Returns whether any came or went,
+// or had its slots rewritten.
 bool modules_scan(enum scope scope) {
   uint64_t now = ACQUIRE(epoch);
-  bool changed = libraries_changed();
+  bool rewritten = slots_rewritten();
+  bool changed = rewritten || libraries_changed();
   struct listing listing;
   if (!(now & 1) || (!changed && scope == IF_CHANGED) || (listing = list()).libraries == NULL) {
     return false;
@@ -289,7 +281,7 @@ bool modules_scan(enum scope scope) {
   // Another tool's wrapper of dlopen may call dlsym.
   self.scanning = true;
   // After an unload, a library that looks known may be a fresh copy at the same address.
-  reconcile(&listing, scope == ALL || listing.unloads != LOAD(unloads_seen));
+  reconcile(&listing, scope == ALL || rewritten || listing.unloads != LOAD(unloads_seen));
   struct library *end = listing.libraries + listing.count;
   for (struct library *library = listing.libraries; library < end; library++) {
     if (library->segment_count > 0 && hold(library)) {
@@ -314,7 +306,7 @@ bool modules_scan(enum scope scope) {
 }
 
 // Whether a constructor or destructor may be calling: the loader is on the stack, or a library that is still unknown.
-static bool loader_is_calling(void) {
+static __attribute__((noinline)) bool loader_is_calling(void) {
   uintptr_t addresses[MAX_CALLERS];
   if (!enter()) {
     return true;
@@ -333,22 +325,24 @@ static bool loader_is_calling(void) {
 __attribute__((used, visibility("hidden"))) uintptr_t before_dlsym(void) {
   int saved = errno;
   // Taking a handle from inside a load would run the remaining constructors out of turn. The helper waits instead.
-  if (!self.busy && !self.scanning && tracking() && libraries_changed() && !loader_is_calling()) {
+  if (!self.busy && !self.scanning && tracking() && has_room(SCANNING_STACK) && libraries_changed() &&
+      !loader_is_calling()) {
     modules_scan(IF_CHANGED);
   }
   errno = saved;
-  return LOAD(real[F_dlsym]);
+  return LOAD(onward[F_dlsym]);
 }
 
 void modules_start(void) {
-  copy_text(state->header.allocator, sizeof state->header.allocator, file_name(path_at((uintptr_t)malloc)));
+  copy_text(state->header.allocator, sizeof state->header.allocator, file_name(allocator_path()));
   copy_text(state->owners[OWNER_RUNTIME].name, sizeof state->owners[0].name, "libc and libstdc++");
   copy_text(state->owners[OWNER_OTHERS].name, sizeof state->owners[0].name, "other libraries");
-  state_own(__ehdr_start, (size_t)(_end - __ehdr_start));
+  state_own((void *)tracker_span().start, tracker_span().end - tracker_span().start);
+  slots_start();
   bool was_busy = lock();
   loaded_count = 0;
   modules_used = 1;
-  owners_used = FIRST_LIBRARY;
+  PUBLISH(owners_used, FIRST_LIBRARY);
   unlock(was_busy);
   STORE(loads_seen, 0);
 }

@@ -21,10 +21,12 @@ unsigned nmt_owner;
 static unsigned overhead;
 static int pid;
 
-// Of a block that HotSpot has handed out at `payload`, or 0 if it has no header.
+// Of a block that HotSpot has handed out at `payload`, or 0 if it has no header. Where the size is unknown, and
+// given as 0, only a header with a canary is recognised.
 unsigned nmt_overhead_of(const void *payload, size_t size) {
   struct nmt_header header;
-  if (!peek(&header, (uintptr_t)payload - HEADER, HEADER) || header.size != size) {
+  if (!peek(&header, (uintptr_t)payload - HEADER, HEADER) ||
+      (size == 0 ? header.canary != LIVE : header.size != size)) {
     return 0;
   }
   return header.canary == LIVE ? HEADER + FOOTER : HEADER;
@@ -51,20 +53,19 @@ __attribute__((no_sanitize("address", "thread"))) uint8_t nmt_type(const void *b
 
 // The text that a word of the library points to, or "".
 static const char *text_at(const struct dl_phdr_info *library, const uintptr_t *word) {
-  bool inside =
-      segment_at(library, (uintptr_t)word, sizeof *word) && segment_at(library, *word, sizeof trace->types[0]);
+  bool inside = segment_at(library, (uintptr_t)word, sizeof *word) && segment_at(library, *word, sizeof trace.types[0]);
   return inside ? (const char *)*word : "";
 }
 
 // Their numbers change even within a release line. Each name may be followed by the next one's identifier.
 static bool copy_names(const struct dl_phdr_info *library, const uintptr_t *first, size_t stride) {
   for (size_t type = 0; type < MAX_TYPES && strcmp(text_at(library, first + stride), "Class") == 0; type++) {
-    copy_text(trace->types[type], sizeof trace->types[0], text_at(library, first + type * stride));
-    if (strcmp(trace->types[type], "Unknown") == 0) {
+    copy_text(trace.types[type], sizeof trace.types[0], text_at(library, first + type * stride));
+    if (strcmp(trace.types[type], "Unknown") == 0) {
       return true;
     }
   }
-  memset(trace->types, 0, sizeof trace->types);
+  memset(trace.types, 0, sizeof trace.types);
   return false;
 }
 
@@ -90,7 +91,7 @@ void nmt_start(unsigned block_overhead, uintptr_t in_jvm) {
   STORE(pid, getpid());
   STORE(overhead, block_overhead);
   STORE(nmt_owner, block_overhead == 0 ? 0 : jvm.owner);
-  trace->nmt_overhead = block_overhead;
+  trace.nmt_overhead = block_overhead;
   if (block_overhead != 0) {
     dl_iterate_phdr(find_names, (void *)in_jvm);
   }

@@ -4,7 +4,7 @@
 // weighs that many times more, so the estimate is unbiased whatever the shift. There is a shift for each bucket of
 // stack signature and size. It rises while the bucket's samples are freed again, which makes their unwinding a waste:
 // code that churns costs little, and takes no precision from code that keeps what it allocates.
-#include "tracker.h"
+#include "shadow.h"
 
 enum {
   BUCKET_BITS = 12,
@@ -132,7 +132,7 @@ static uint64_t offer(size_t size) {
 }
 
 static struct sample *find(const void *block, uintptr_t wanted) {
-  uint64_t first = spread((uintptr_t)block, SAMPLE_BITS);
+  uint64_t first = spread(untagged(block), SAMPLE_BITS);
   for (unsigned i = 0; i < WINDOW; i++) {
     struct sample *sample = &samples[(first + i) % COUNT(samples)];
     if (sample->block == wanted) {
@@ -147,7 +147,7 @@ static void account(const struct sample *sample, size_t size, int sign) {
   int64_t unseen = weight > (int64_t)size ? weight - (int64_t)size : 0;
   struct estimate part = {.bytes = weight,
                           .variance = (weight >> 10) * (unseen >> 10),
-                          .blocks = (weight + (int64_t)size / 2) / (int64_t)size};
+                          .blocks = size == 0 ? 1 : (weight + (int64_t)size / 2) / (int64_t)size};
   site_add(&state->sites[sample->site], part, sign);
   ADD(buckets[sample->bucket].live, (uint32_t)sign);
   ADD(live_samples, (unsigned)sign);
@@ -162,7 +162,7 @@ static __attribute__((noinline)) bool take(void *block, size_t size, unsigned ow
   struct site *site = sample == NULL ? NULL : site_for(&stack, owner, MALLOCED);
   if (site != NULL) {
     weight = weight < 1ULL << (40 - shift) ? weight << shift : 1ULL << 40;
-    *sample = (struct sample){(uintptr_t)block, bucket, weight, (uint64_t)(site - state->sites), shift};
+    *sample = (struct sample){untagged(block), bucket, weight, (uint64_t)(site - state->sites), shift};
     account(sample, size, 1);
   } else {
     // A full table must not make every offer cost an unwinding.
@@ -195,7 +195,7 @@ bool sample_block(void *block, size_t size, unsigned owner) {
   unsigned bucket = sampler_bucket(owner, size);
   int shift = draw(bucket, owner, size, blind);
   self.last_shift = (uint8_t)LOAD(buckets[bucket].shift);
-  bool taken = shift >= 0 && take(block, size, owner, bucket, weight, (unsigned)shift);
+  bool taken = shift >= 0 && stack_fits() && take(block, size, owner, bucket, weight, (unsigned)shift);
   leave();
   return taken;
 }
@@ -203,7 +203,7 @@ bool sample_block(void *block, size_t size, unsigned owner) {
 void unsample_block(void *block, size_t size) {
   if (enter()) {
     pthread_mutex_lock(&tables);
-    struct sample *sample = find(block, (uintptr_t)block);
+    struct sample *sample = find(block, untagged(block));
     if (sample != NULL) {
       account(sample, size, -1);
       sampler_wasted(sample->bucket, sample->shift);

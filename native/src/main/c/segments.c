@@ -1,4 +1,6 @@
 // Where a library lies, as the loader lists it.
+#include <sys/mman.h>
+
 #include "modules.h"
 
 struct span span_of(const struct dl_phdr_info *library) {
@@ -24,3 +26,29 @@ const ElfW(Phdr) * segment_at(const struct dl_phdr_info *library, uintptr_t addr
   }
   return NULL;
 }
+
+__attribute__((no_sanitize("address", "thread"))) static int copy_own_pages(struct dl_phdr_info *library,
+                                                                            __attribute__((unused)) size_t size,
+                                                                            __attribute__((unused)) void *nothing) {
+  if (!in_tracker(span_of(library).start)) {
+    return 0;
+  }
+  for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+    uintptr_t start = (library->dlpi_addr + segment->p_vaddr) & -(uintptr_t)PAGE;
+    uintptr_t end = library->dlpi_addr + segment->p_vaddr + segment->p_filesz;
+    int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+        mprotect((void *)start, end - start, protection | PROT_WRITE) == 0) {
+      for (volatile char *page = (char *)start; (uintptr_t)page < end; page += PAGE) {
+        *page = *page;
+      }
+      mprotect((void *)start, end - start, protection);
+    }
+  }
+  return 1;
+}
+
+// Writing to our code and constants makes them private copies, which the kernel cannot evict. Otherwise a hook could
+// wait for the disk with a lock held, and at the limit our threads would put off the kill by reading them back in.
+// Unlike mlock, this needs no allowance.
+void segments_keep_resident(void) { dl_iterate_phdr(copy_own_pages, NULL); }

@@ -26,7 +26,7 @@ uint8_t *shadow_make(const void *block, unsigned granule) {
     PUBLISH(made[index], leaf);
     state_own(leaf, size);
     uintptr_t none = 0;
-    size_t place = (uintptr_t)block >> LEAF_BITS;
+    size_t place = untagged(block) >> LEAF_BITS;
     SWAP_IF(shadow_leaves[place], none, (uintptr_t)leaf - place * size);
   }
   return shadow_find(block, granule);

@@ -8,15 +8,17 @@
 
 enum { SAMPLED = MAX_OWNERS, LEAF_BITS = 30, LEAVES = 1 << (48 - LEAF_BITS) };
 
-// Each is less the index of its first byte, so that an address needs no mask. Allocators stay below 2^48.
+// Each is less the index of its first byte, which saves a step. Allocators stay below 2^48, and may put a tag above.
 extern uintptr_t shadow_leaves[LEAVES];
 
+static inline uintptr_t untagged(const void *block) { return (uintptr_t)block & ADDRESS_BITS; }
+
 // 0 if no block was tracked near there yet.
-static inline uintptr_t shadow_leaf(const void *block) { return ACQUIRE(shadow_leaves[(uintptr_t)block >> LEAF_BITS]); }
+static inline uintptr_t shadow_leaf(const void *block) { return ACQUIRE(shadow_leaves[untagged(block) >> LEAF_BITS]); }
 
 // Blocks are at least 2^granule bytes apart.
 static inline uint8_t *shadow_in(uintptr_t leaf, const void *block, unsigned granule) {
-  return (uint8_t *)(leaf + ((uintptr_t)block >> granule));
+  return (uint8_t *)(leaf + (untagged(block) >> granule));
 }
 
 static inline uint8_t *shadow_find(const void *block, unsigned granule) {

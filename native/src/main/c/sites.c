@@ -1,23 +1,47 @@
-// The stacks that hold memory, their frames, and the frames' names. All but the first and last function need `tables`.
+// The stacks that hold memory, their frames, and the frames' names. `site_for`, `site_add` and the reset need `tables`.
 #include <string.h>
 
 #include "modules.h"
 
-enum { MAX_NATIVE_DEPTH = 24, WINDOW = 64, MAX_NAME = 512 };
+enum { MAX_NATIVE_DEPTH = 24, WINDOW = 64, SAMPLING_STACK = 8 << 10 };
 
 static uint16_t frame_index[2 * MAX_FRAMES] __attribute__((aligned(PAGE)));
 static unsigned frames_used;
 static unsigned frames_named;
 static size_t names_used;
 
+// Whether the thread has room to take a sample. If not, it goes without.
+bool stack_fits(void) {
+  bool fits = has_room(SAMPLING_STACK);
+  if (!fits) {
+    lose(LOST_SAMPLES);
+  }
+  return fits;
+}
+
 void stack_capture(struct stack *stack) {
   // A stack that is native to its end has no Java frames, and its thread may be one that the JVM has never seen.
   if (!unwind_stack(stack, MAX_NATIVE_DEPTH)) {
-    stack->depth += java_frames(stack->keys + stack->depth, MAX_DEPTH - stack->depth);
+    java_frames(stack);
   }
 }
 
-static uint16_t frame_for(uint64_t key) {
+static void give_name(struct frame *frame, const char *name) {
+  size_t size = strlen(name) + 1;
+  if (size > NAMES_SIZE - names_used) {
+    lose(LOST_NAMES);
+  } else if (size > 1) {
+    memcpy(state->names + names_used, name, size);
+    state_changed(state->names + names_used, size);
+    PUBLISH(state->header.names, names_used + size);
+    PUBLISH(frame->name, (uint32_t)names_used);
+    names_used += size;
+  }
+  state_changed(frame, sizeof *frame);
+}
+
+// A Java frame is named at once, while its method runs. A native one is left to the helper, which may use the loader.
+static uint16_t frame_for(uint64_t key, const uintptr_t *method) {
   uint16_t slot = (uint16_t)(key * 0x9e3779b97f4a7c15 >> 48);
   // The index is never more than half full.
   for (; frame_index[slot] != 0; slot++) {
@@ -30,10 +54,16 @@ static uint16_t frame_for(uint64_t key) {
     lose(LOST_NAMES);
     return 0;
   }
-  state->frames[index].key = key;
+  struct frame *frame = &state->frames[index];
+  char name[MAX_NAME] = "";
+  frame->key = key;
+  frame->line = key & JAVA_FRAME ? method_name(*method, key, name) : 0;
+  give_name(frame, name);
   PUBLISH(frames_used, index + 1);
   PUBLISH(state->header.frames, index + 1);
-  tracker_wake_helper();
+  if (!(key & JAVA_FRAME)) {
+    tracker_wake_helper();
+  }
   return frame_index[slot] = (uint16_t)index;
 }
 
@@ -48,7 +78,7 @@ struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind)
   uint16_t frames[MAX_DEPTH];
   uint64_t hash = mix(mix(0xcbf29ce484222325, owner), kind);
   for (unsigned i = 0; i < stack->depth; i++) {
-    frames[i] = frame_for(stack->keys[i]);
+    frames[i] = frame_for(stack->keys[i], &stack->methods[i]);
     hash = mix(hash, frames[i]);
   }
   struct site *vacant = NULL;
@@ -86,6 +116,7 @@ void site_add(struct site *site, struct estimate change, int sign) {
   site->live.bytes += sign * change.bytes;
   site->live.variance += sign * change.variance;
   site->live.blocks += sign * change.blocks;
+  state_changed(site, sizeof *site);
 }
 
 void sites_reset(void) {
@@ -95,24 +126,16 @@ void sites_reset(void) {
   names_used = 1;
 }
 
-// On the helper thread, as soon as a frame is new: its class or library may soon be gone, and so may the process.
+// On the helper thread, as soon as a frame is new: its library may soon be gone, and so may the process.
 void sites_name_frames(void) {
   for (; frames_named < ACQUIRE(frames_used); frames_named++) {
     struct frame *frame = &state->frames[frames_named];
-    char name[MAX_NAME] = "";
     if (!(frame->key & JAVA_FRAME)) {
+      char name[MAX_NAME];
       module_symbol(frame->key, name, sizeof name);
-    } else if (!java_name(frame->key, name, sizeof name, &frame->line)) {
-      return;
-    }
-    size_t size = strlen(name) + 1;
-    if (size > NAMES_SIZE - names_used) {
-      lose(LOST_NAMES);
-    } else if (size > 1) {
-      memcpy(state->names + names_used, name, size);
-      PUBLISH(state->header.names, names_used + size);
-      PUBLISH(frame->name, (uint32_t)names_used);
-      names_used += size;
+      bool was_busy = lock_outside_hooks(&tables);
+      give_name(frame, name);
+      unlock_outside_hooks(&tables, was_busy);
     }
   }
 }

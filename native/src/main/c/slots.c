@@ -1,7 +1,6 @@
 // Points a library's slots for the hooked functions at the hooks, and back. A slot is judged by its value alone, so
 // doing either twice is harmless.
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -11,10 +10,11 @@
 
 #define NAME(name, unused) #name,
 
-uintptr_t real[FUNCTION_COUNT];
+uintptr_t onward[FUNCTION_COUNT];
 bool calls_malloc[FUNCTION_COUNT];
 
 static const char *const names[] = {FUNCTIONS(NAME, )};
+static uintptr_t real[FUNCTION_COUNT];  // as the loader binds them
 static bool other_operators;
 static pthread_mutex_t protection = PTHREAD_MUTEX_INITIALIZER;
 
@@ -89,6 +89,12 @@ static bool is_hook(enum function function, uintptr_t address) {
   return found;
 }
 
+// Whether our hook may take the place of this value.
+static bool replaceable(struct slot slot) {
+  return slot.value == LOAD(real[slot.function]) || slot.value == LOAD(onward[slot.function]) ||
+         is_hook(slot.function, slot.value);
+}
+
 // The library's own code reads its slots while we do, as it does while the loader binds them.
 __attribute__((no_sanitize("thread"))) static bool next_slot(struct slots *slots, struct slot *slot) {
   while (slots->left[0] + slots->left[1] > 0) {
@@ -106,8 +112,7 @@ __attribute__((no_sanitize("thread"))) static bool next_slot(struct slots *slots
         slot->lazy = type == RELOCATION_CALL && within(slots->library->span, slot->value) &&
                      slot->value != slots->library->base + symbol->st_value;
         // A pointer in data may have been set to anything since.
-        if (type != RELOCATION_DATA || slot->value == LOAD(real[slot->function]) ||
-            is_hook(slot->function, slot->value)) {
+        if (type != RELOCATION_DATA || replaceable(*slot)) {
           return true;
         }
       }
@@ -124,28 +129,40 @@ __attribute__((no_sanitize("address", "thread"))) static void store(const struct
     SWAP_IF(*slot.place, slot.value, value);
   } else if (within(segment_span(library, PT_GNU_RELRO), place) && mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0) {
     SWAP_IF(*slot.place, slot.value, value);
-    mprotect(page, PAGE, PROT_READ);
+    // Those tools make a page writable once, perhaps just now, and count on its staying so.
+    if (!peers_loaded()) {
+      mprotect(page, PAGE, PROT_READ);
+    }
   }
 }
 
 static bool frees_or_allocates(enum function function) { return function < F_mmap; }
 
 // Learns where a function is, if it is one whose blocks we can measure: the allocator's own, or built on malloc.
-static void find_real(const struct library *library, enum function function) {
+static void find_real(void *scope, enum function function) {
   if (LOAD(real[function]) != 0) {
     return;
   }
   uintptr_t address = (uintptr_t)dlsym(RTLD_DEFAULT, names[function]);
-  address = address != 0 ? address : (uintptr_t)dlsym(library->handle, names[function]);
-  bool wrapper = function >= F_strdup && function < F_free_sized && in_runtime(address);
-  if (address != 0 && (wrapper || !frees_or_allocates(function) || same_module(address, (uintptr_t)malloc))) {
+  address = address != 0 ? address : (uintptr_t)dlsym(scope, names[function]);
+  bool wrapper = function >= F_strdup && function < F_free_sized && is_runtime(path_at(address));
+  if (address != 0 && (wrapper || !frees_or_allocates(function) || in_allocator(address))) {
     // The hook outlives the library that brought the C++ runtime in.
-    Dl_info info;
-    if (dladdr((void *)address, &info) != 0) {
-      dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-    }
+    open_loaded(path_at(address), RTLD_NODELETE);
     STORE(calls_malloc[function], wrapper);
+    STORE(onward[function], address);
     PUBLISH(real[function], address);
+  }
+}
+
+// Some hooks go on to a function of another name, which no library may have a slot for.
+void slots_start(void) {
+  find_real(RTLD_DEFAULT, F_malloc);
+  find_real(RTLD_DEFAULT, F_realloc);
+  find_real(RTLD_DEFAULT, F_mmap);
+  const char *preloaded = peer_at(LOAD(real[F_malloc]));
+  if (preloaded != NULL) {
+    peers_note_known(preloaded);
   }
 }
 
@@ -163,7 +180,7 @@ bool slots_allocate(const struct library *library) {
 // What the library and its dependencies define, if that is neither the runtime's nor the process's allocator's.
 static bool brings_its_own(const struct library *library, enum function function) {
   uintptr_t local = (uintptr_t)dlsym(library->handle, names[function]);
-  return local != 0 && !in_runtime(local) && !same_module(local, (uintptr_t)malloc);
+  return local != 0 && !is_runtime(path_at(local)) && !in_allocator(local);
 }
 
 // Call this on all new libraries before patching any: one with operators of its own gives them to its dependencies too.
@@ -173,15 +190,35 @@ void slots_survey(const struct library *library) {
   }
 }
 
+// Whether a slot that is bound to something else than the function has to be left as it is. Another allocator exports
+// the function under its name, and a tool's hook has some other name.
+static bool is_foreign(struct slot slot) {
+  const char *peer = peer_at(slot.value);
+  if (peer != NULL && slot.function != F_dlsym) {
+    STORE(onward[slot.function], slot.value);
+    peers_note_known(peer);
+    return false;
+  }
+  void *handle = open_loaded(path_at(slot.value), 0);
+  if (slot.function <= F_free && (handle == NULL || (uintptr_t)dlsym(handle, names[slot.function]) != slot.value)) {
+    peers_note_unknown(slot.value);
+  }
+  if (handle != NULL) {
+    dlclose(handle);
+  }
+  return true;
+}
+
 // The lowest function that the library has bound to something else than the process uses, or FUNCTION_COUNT.
 static enum function first_foreign(const struct library *library) {
   enum function first = FUNCTION_COUNT;
   struct slots slots = slots_of(library);
   struct slot slot;
   while (next_slot(&slots, &slot)) {
-    find_real(library, slot.function);
-    uintptr_t target = LOAD(real[slot.function]);
-    if (!slot.lazy && target != 0 && slot.value != target && !in_tracker(slot.value) && slot.function < first) {
+    find_real(library->handle, slot.function);
+    uintptr_t target = ACQUIRE(real[slot.function]);
+    if (!slot.lazy && target != 0 && slot.value != target && !in_tracker(slot.value) && is_foreign(slot) &&
+        slot.function < first) {
       first = slot.function;
     }
   }
@@ -197,7 +234,7 @@ static bool would_bind_to_real(const struct library *library, enum function func
 
 // Returns false if a slot had to be left for the loader to bind.
 bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epoch) {
-  // Mixing two allocators, or our hooks with another tool's, would crash the library.
+  // Mixing two allocators, or our hooks with an unknown tool's, would crash the library.
   enum function foreign = first_foreign(library);
   if (foreign <= F_free) {
     lose(LOST_LIBRARIES);
@@ -213,7 +250,10 @@ bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epo
       continue;
     }
     bool doubtful = slot.function >= F__Znwm && frees_or_allocates(slot.function) && frees_or_allocates(foreign);
-    if (slot.value == target || (slot.lazy && !doubtful && would_bind_to_real(library, slot.function))) {
+    if (slot.value == hook_for(slot.function, owner)) {
+      continue;
+    }
+    if (replaceable(slot) || (slot.lazy && !doubtful && would_bind_to_real(library, slot.function))) {
       pthread_mutex_lock(&protection);
       if (LOAD(epoch) == for_epoch) {
         store(library, slot, hook_for(slot.function, owner));
@@ -226,6 +266,17 @@ bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epo
   return finished;
 }
 
+struct watched_slot slots_watch(const struct library *library) {
+  struct slots slots = slots_of(library);
+  struct slot slot;
+  while (next_slot(&slots, &slot)) {
+    if (slot.function <= F_free && !slot.lazy) {
+      return (struct watched_slot){(uintptr_t)slot.place, slot.value};
+    }
+  }
+  return (struct watched_slot){0};
+}
+
 // A slot that was unbound comes back bound, to the allocator that its blocks are from.
 void slots_restore(const struct library *library) {
   pthread_mutex_lock(&protection);
@@ -233,7 +284,7 @@ void slots_restore(const struct library *library) {
   struct slot slot;
   while (next_slot(&slots, &slot)) {
     if (in_tracker(slot.value)) {
-      store(library, slot, LOAD(real[slot.function]));
+      store(library, slot, LOAD(onward[slot.function]));
     }
   }
   pthread_mutex_unlock(&protection);

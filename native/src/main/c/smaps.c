@@ -94,6 +94,7 @@ void smaps_consider(uint64_t now, uint64_t rss, int64_t tracked) {
   copy->tracked = (uint64_t)tracked;
   copy->size = fill(copy, file);
   close(file);
+  state_changed(copy, offsetof(struct smaps, text) + copy->size);
   if (tracking()) {
     PUBLISH(state->header.smaps, index + 1);
   }

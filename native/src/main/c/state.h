@@ -1,7 +1,7 @@
 // The state file, version 1: all that the tracker knows, in a form that outlives the process. StateLayout.java mirrors
 // it. Numbers are little-endian and sizes are bytes; 0 stands for unknown.
 //
-// Anyone who can open the file can change it, so an index that is read from it is always bounded before use.
+// Anyone who can open the state can change it, so an index that is read from it is always bounded before use.
 #pragma once
 
 #include <stddef.h>
@@ -33,14 +33,16 @@ enum { TOTAL, OWNER_RUNTIME, OWNER_OTHERS, FIRST_LIBRARY };
 
 // What could not be recorded, counted so that the report can say so.
 enum loss {
-  LOST_BLOCKS,     // no shadow memory for their address
-  LOST_FREES,      // freed past the hooks, and noticed when the address came back
-  LOST_STACKS,     // the table of sites or of samples was full
-  LOST_NAMES,      // the table of frames or of names was full
-  LOST_CLASSES,    // past the budget for method ids
-  LOST_RANGES,     // the table of mappings was full
-  LOST_OWNERS,     // a library had to share OWNER_OTHERS; this and the next count each scan anew
-  LOST_LIBRARIES,  // not hooked: bound to another allocator, or past MAX_LOADED
+  LOST_BLOCKS,       // no shadow memory for their address
+  LOST_FREES,        // freed past the hooks, and noticed when the address came back
+  LOST_STACKS,       // the table of sites or of samples was full
+  LOST_NAMES,        // the table of frames or of names was full
+  LOST_CLASSES,      // only in older files, whose tracker had a budget of classes to name
+  LOST_RANGES,       // the table of mappings was full
+  LOST_OWNERS,       // a library had to share OWNER_OTHERS; this and the next count each scan anew
+  LOST_LIBRARIES,    // not hooked: bound to another allocator, or past MAX_LOADED
+  LOST_SAMPLES,      // the thread had too little stack left
+  LOST_JAVA_FRAMES,  // this JVM's structures are not the ones that we know
   LOSSES = 16,
 };
 
@@ -61,17 +63,20 @@ struct header {
   uint64_t committed_heap;
   uint64_t direct_used;
   uint64_t direct_max;
-  uint64_t class_budget;
+  uint64_t unused_budget;
   uint64_t frames;
   uint64_t names;
-  uint64_t ranges;
-  uint64_t smaps;  // 1 or 2: the copy that is whole
+  uint64_t ranges;  // the rows that have been used
+  uint64_t smaps;   // 1 or 2: the copy that is whole
   uint64_t unused[12];
   uint64_t lost[LOSSES];
   char allocator[64];
   char java_version[64];
-  char main[512];  // the main class or jar, without its arguments, which may be secret
-  char padding[3072];
+  char main[512];           // the main class or jar, without its arguments, which may be secret
+  char tools_beside[128];   // other tools that hook malloc, on top of which our hooks went
+  char tools_instead[128];  // and those that keep the slots they took
+  char file[1024];          // where the copy is kept
+  char padding[1792];
 };
 
 struct span {
@@ -122,9 +127,9 @@ struct site {
   uint16_t frames[MAX_DEPTH];  // leaf first; frame 0 is one that found no room
 };
 
-// A native frame's key is module << 48 | offset. A Java frame's is JAVA_FRAME | bytecode index << 48 | method id.
+// A native frame's key is module << 48 | offset. A Java frame's has JAVA_FRAME, and means nothing more to a reader.
 #define JAVA_FRAME (1ULL << 63)
-#define FRAME_ADDRESS ((1ULL << 48) - 1)
+#define ADDRESS_BITS ((1ULL << 48) - 1)
 
 struct frame {
   uint64_t key;
@@ -169,7 +174,7 @@ struct state {
   int64_t pending[MAX_THREADS][MAX_OWNERS];  // blocks * ONE_BLOCK + bytes that a thread has yet to add to the owner
   struct site sites[MAX_SITES];
   struct frame frames[MAX_FRAMES];
-  struct range ranges[MAX_RANGES];  // by address
+  struct range ranges[MAX_RANGES];  // in no order; a row that is free is all zeros
   struct smaps smaps[2];
   struct tick ticks[MAX_TICKS];  // rings of several periods, in no order
   char names[NAMES_SIZE];

@@ -29,7 +29,7 @@ void module_symbol(uint64_t key, char *name, size_t size) {
   Dl_info info;
   name[0] = '\0';
   if (key >> 48 < MAX_MODULES - 1 && module_in_row((unsigned)(key >> 48), &search.library) &&
-      dladdr((void *)(search.library.base + (key & FRAME_ADDRESS)), &info) != 0 && info.dli_sname != NULL &&
+      dladdr((void *)(search.library.base + (key & ADDRESS_BITS)), &info) != 0 && info.dli_sname != NULL &&
       (uintptr_t)info.dli_fbase / PAGE == search.library.span.start / PAGE) {
     search.symbol = info.dli_sname;
     dl_iterate_phdr(copy_name, &search);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -36,6 +37,18 @@ bool readable(uintptr_t address) {
   bool can = address >= PAGE && syscall(SYS_rt_sigprocmask, -1, address & ~7UL, NULL, 8) != 0 && errno == EINVAL;
   errno = saved;
   return can;
+}
+
+// Whether this much stack is left above the guard pages. The JVM takes its guards away and puts them back, so the
+// answer cannot be kept.
+bool has_room(size_t bytes) {
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  for (uintptr_t page = here & -(uintptr_t)PAGE; page > here - bytes; page -= PAGE) {
+    if (!readable(page - PAGE)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // Has the kernel add 0 to the word, atomically.
@@ -77,6 +90,22 @@ size_t read_text(const char *path, char *into, size_t size) {
   length = length < 0 ? 0 : length;
   into[length] = '\0';
   return (size_t)length;
+}
+
+uint64_t read_number(const char *path, unsigned skipped) {
+  char text[128];
+  read_text(path, text, sizeof text);
+  char *at = text;
+  while (skipped-- > 0) {
+    (void)!strtoull(at, &at, 10);
+  }
+  return strtoull(at, NULL, 10);
+}
+
+// The kernel does the reading, so other threads may be changing the bytes.
+bool write_at(int file, const void *bytes, size_t size, uint64_t offset) {
+  errno = ENOSPC;
+  return syscall(SYS_pwrite64, file, bytes, size, offset) == (long)size;
 }
 
 void copy_text(char *into, size_t size, const char *from) {

@@ -1,9 +1,5 @@
 // RSS, the cgroup's usage and the largest owners, tick by tick. Each slower ring keeps its period's highest tick, so
 // that thinning loses no peak.
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,51 +12,7 @@ static const struct ring {
   unsigned length;
 } rings[] = {{TICK_MILLIS, 600}, {5000, 720}, {60000, 1440}, {1200000, 1008}};
 
-static const uint64_t UNLIMITED = 1ULL << 60;
-
 static uint64_t origin;
-static char usage_path[PATH_MAX];
-static char limit_path[PATH_MAX];
-
-static bool try_cgroup(const char *mount, const char *group) {
-  static const char *const files[][2] = {{"memory.current", "memory.max"},
-                                         {"memory.usage_in_bytes", "memory.limit_in_bytes"}};
-  for (size_t i = 0; i < COUNT(files); i++) {
-    int length = (int)strcspn(group, "\n");
-    snprintf(usage_path, PATH_MAX, "%s%.*s/%s", mount, length, group, files[i][0]);
-    snprintf(limit_path, PATH_MAX, "%s%.*s/%s", mount, length, group, files[i][1]);
-    if (access(usage_path, R_OK) == 0) {
-      return true;
-    }
-  }
-  usage_path[0] = limit_path[0] = '\0';
-  return false;
-}
-
-// At the usual mounts. In a container the mount is the cgroup itself, whatever path the kernel gives.
-static bool find_cgroup(void) {
-  const char *given = getenv("TIDEMARK_CGROUP");
-  if (given != NULL && given[0] != '\0') {
-    return try_cgroup(given, "");
-  }
-  char text[4096] = "\n";
-  read_text("/proc/self/cgroup", text + 1, sizeof text - 1);
-  const char *old = strstr(text, ":memory:");
-  const char *line = old != NULL ? old : strstr(text, "\n0::");
-  const char *mount = old != NULL ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
-  return line != NULL &&
-         (try_cgroup(mount, strchr(line, '/') == NULL ? "" : strchr(line, '/')) || try_cgroup(mount, ""));
-}
-
-static uint64_t read_number(const char *path, unsigned skipped) {
-  char text[128];
-  read_text(path, text, sizeof text);
-  char *at = text;
-  while (skipped-- > 0) {
-    (void)!strtoull(at, &at, 10);
-  }
-  return strtoull(at, NULL, 10);
-}
 
 static void add_holding(struct tick *tick, int64_t bytes, enum kind kind, unsigned owner) {
   uint64_t entry = bytes <= 0 ? 0 : (uint64_t)bytes << 8 | (uint64_t)kind << 7 | owner;
@@ -83,6 +35,7 @@ static void record(struct tick tick) {
       PUBLISH(slot->time, 0);
       *slot = tick;
       PUBLISH(slot->time, time);
+      state_changed(slot, sizeof *slot);
     }
   }
 }
@@ -90,7 +43,11 @@ static void record(struct tick tick) {
 void timeline_tick(void) {
   struct tick tick = {.time = millis(CLOCK_MONOTONIC) - origin + 1};
   tick.rss = read_number("/proc/self/statm", 1) * (uint64_t)getpagesize();
-  tick.cgroup = read_number(usage_path, 0);
+  struct header *header = &state->header;
+  if (tick.time / 1000 != LOAD(header->elapsed) / 1000 || LOAD(header->elapsed) == 0) {
+    STORE(header->limit, cgroup_limit());
+  }
+  tick.cgroup = cgroup_usage();
   struct stat tasks;
   tick.threads = stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 2 ? tasks.st_nlink - 2 : 0;
   int64_t live[MAX_OWNERS];
@@ -102,11 +59,6 @@ void timeline_tick(void) {
   }
   record(tick);
 
-  struct header *header = &state->header;
-  if (tick.time / 1000 != LOAD(header->elapsed) / 1000 || LOAD(header->elapsed) == 0) {
-    uint64_t limit = read_number(limit_path, 0);
-    STORE(header->limit, limit < UNLIMITED ? limit : 0);
-  }
   STORE(header->elapsed, tick.time);
   STORE(header->rss, tick.rss);
   STORE(header->peak_rss, tick.rss > header->peak_rss ? tick.rss : header->peak_rss);
@@ -116,6 +68,6 @@ void timeline_tick(void) {
 void timeline_start(void) {
   origin = millis(CLOCK_MONOTONIC);
   state->header.started = millis(CLOCK_REALTIME);
-  find_cgroup();
+  cgroup_find();
   smaps_reset();
 }

@@ -2,9 +2,8 @@
 //
 //   header | chunk | chunk | ...
 //
-// A lane is a stream of records in time order, which one thread at a time writes. Its first chunk in the file is its
-// buffer, which is mapped and so outlives a kill; each time that fills, a copy is appended. A kill may leave a buffer
-// and its copy with the same sequence number, and then the buffer is the whole one.
+// A lane is a stream of records in time order, which one thread at a time writes. Its chunks are numbered from 1. In an
+// older file, a kill may have left two with the same number, and then the first is the whole one.
 //
 // A record is its kind, the ticks since the record before, and then what `enum record` lists. A number takes n bytes
 // and is (value << n | 1 << n - 1). An address is the difference from the one before, zigzag encoded. Each chunk starts
@@ -57,9 +56,10 @@ struct trace_header {
   uint64_t ticks_per_second;
   uint64_t size;          // of the file, as last seen
   uint64_t nmt_overhead;  // of each of HotSpot's blocks, or 0 with NMT off
-  uint64_t lost;          // records
+  uint64_t lost;          // records made in signal handlers
   uint64_t unhooked;      // libraries
-  uint64_t unused[20];
+  uint64_t dropped;       // records that found the disk too far behind
+  uint64_t unused[19];
   char allocator[64];
   char java_version[64];
   char main[512];
@@ -68,13 +68,17 @@ struct trace_header {
   char owners[MAX_OWNERS][128];
 };
 
-struct chunk {
+struct chunk_start {
   uint32_t used;  // of the records; written last
   uint32_t lane;
   uint32_t sequence;
-  uint32_t thread;   // of the first record
-  uint64_t written;  // when it was appended
-  uint8_t records[CHUNK_SIZE - 24];
+  uint32_t thread;  // of the first record
+  uint64_t begun;   // a file that is cut off after this chunk has all records from before then
+};
+
+struct chunk {
+  struct chunk_start start;
+  uint8_t records[CHUNK_SIZE - sizeof(struct chunk_start)];
 };
 
 _Static_assert(sizeof(struct trace_header) == 2 * CHUNK_SIZE && sizeof(struct chunk) == CHUNK_SIZE, "sizes");
@@ -91,17 +95,21 @@ struct trace_options {
   bool from_start;
   bool leased;
 };
-extern struct trace_header *trace;  // at one address for the life of the process, and followed by the lanes' buffers
+extern struct trace_header trace;
 const char *trace_start(const struct trace_options *options);
+void trace_end(uint64_t status);
 void trace_stop(uint64_t status);
 void trace_forget(void);
-void trace_tick(void);
+void trace_save(bool tick);
 void trace_exit(void);
-void trace_name_owner(unsigned owner);
-bool trace_survive(const void *address);
 uint64_t trace_now(void);
-struct chunk *trace_buffer(unsigned lane, uint64_t for_epoch);
-bool trace_append(struct chunk *buffer, uint64_t for_epoch);
+
+// chunks.c
+bool chunks_start(uint64_t file_limit);
+void chunks_stop(void);
+struct chunk *chunks_next(struct chunk *full, struct chunk_start start, uint64_t for_epoch);
+void chunks_amend(const uint8_t *byte);
+bool chunks_save(int file);
 
 // lanes.c
 bool lanes_start(void);

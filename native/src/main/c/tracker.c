@@ -1,5 +1,6 @@
-// Starts and stops tracking, and runs the tracker's two threads. The clock never waits for the JVM or the loader, so
-// the timeline goes on through a long collection; the helper does all that may wait for them.
+// Starts and stops tracking, and its three threads. The clock never waits for the JVM, the loader or a disk, so the
+// timeline goes on through a long collection. The helper does all that may wait for the first two, and the writer all
+// that may wait for a disk.
 #include "tracker.h"
 
 #include <semaphore.h>
@@ -12,8 +13,9 @@
 #include "modules.h"
 #include "shadow.h"
 #include "trace.h"
+#include "vmstructs.h"
 
-enum { STACK_SIZE = 1 << 20, FIRST_READER_MILLIS = 15000, SETTLE_MILLIS = 1000 };
+enum { STACK_SIZE = 1 << 20, FIRST_READER_MILLIS = 15000, SETTLE_MILLIS = 1000, REST_AT_LIMIT = 30000 };
 
 _Thread_local struct thread self THREAD_MODEL = {.last_owner = OWNER_RUNTIME};
 uint64_t epoch;
@@ -23,20 +25,15 @@ static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t stopped = PTHREAD_COND_INITIALIZER;
 static bool running;  // under `control`; true until the helper has cleaned up
 static bool leased;
-static bool failed;
-static pthread_t clock_thread;
+static pthread_t clock_thread, writer_thread;
 static sem_t helper_wanted;
 
-// From here on the hooks only pass calls on. Safe in a signal handler.
+// From here on the hooks only pass calls on.
 static void switch_off(void) {
   for (uint64_t now = LOAD(epoch); (now & 1) && !SWAP_IF(epoch, now, now + 1);) {
   }
   sem_post(&helper_wanted);
-}
-
-void tracker_fail(void) {
-  STORE(failed, true);
-  switch_off();
+  writer_tick();
 }
 
 void tracker_wake_helper(void) { sem_post(&helper_wanted); }
@@ -48,7 +45,8 @@ static void *run_clock(__attribute__((unused)) void *nothing) {
   while (tracking()) {
     timeline_tick();
     sampler_tick();
-    trace_tick();
+    vm_forget_pages();
+    writer_tick();
     tracker_wake_helper();
     uint64_t age = millis(CLOCK_MONOTONIC) - start;
     if (leased && state_has_reader()) {
@@ -65,7 +63,7 @@ static void reset_tables(void) {
   pthread_mutex_lock(&tables);
   sampler_reset();
   sites_reset();
-  mappings_reset();
+  ranges_reset();
   pthread_mutex_unlock(&tables);
   shadow_reset();
   unwind_reset();
@@ -73,39 +71,38 @@ static void reset_tables(void) {
 
 static void clean_up(void) {
   trace_stop(STOPPED);
-  modules_stop();
   state_close();
   reset_tables();
 }
+
+// At the limit the kernel evicts code, and kills only once it finds nothing more to evict. A thread that keeps calling
+// into the JVM or the loader reads their code back in, and so puts off the kill while the program hangs.
+static uint64_t helpers_rest(void) { return cgroup_nearly_full() ? REST_AT_LIMIT : TICK_MILLIS / 2; }
 
 static void *run_helper(__attribute__((unused)) void *nothing) {
   prctl(PR_SET_NAME, "tidemark-helper");
   uint64_t next_check = millis(CLOCK_MONOTONIC) + SETTLE_MILLIS;
   bool settled = false;
-  uint64_t last_tick = 0;
+  uint64_t last_round = 0;
   while (tracking()) {
-    bool in_jvm = java_join();
     sites_name_frames();
     uint64_t now = millis(CLOCK_MONOTONIC);
-    if (now - last_tick >= TICK_MILLIS / 2) {
-      last_tick = now;
+    if (last_round == 0 || now - last_round >= helpers_rest()) {
+      last_round = now;
       // The loader may have been binding a slot while it was patched, so all are checked again a little later. Those
       // that had to be left to it are checked from then on.
       enum scope scope = now < next_check ? IF_CHANGED : settled ? UNFINISHED : ALL;
       bool changed = modules_scan(scope);
       next_check = changed || scope != IF_CHANGED ? now + SETTLE_MILLIS : next_check;
       settled = !changed && (settled || scope == ALL);
-      if (in_jvm) {
-        java_read_figures();
-      }
+      java_read_figures();
     }
     sem_wait(&helper_wanted);
   }
-  pthread_join(clock_thread, NULL);
-  if (LOAD(failed)) {
-    say("the state file was truncated or its disk failed; tracking has stopped, and the program goes on");
-  }
+  modules_stop();
   java_leave();
+  pthread_join(clock_thread, NULL);
+  pthread_join(writer_thread, NULL);
   pthread_mutex_lock(&control);
   clean_up();
   running = false;
@@ -141,6 +138,8 @@ static void after_fork_in_child(void) {
 
 static void once(void) {
   sem_init(&helper_wanted, 0, 0);
+  writer_prepare();
+  segments_keep_resident();
   pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
@@ -159,23 +158,29 @@ static enum outcome start(const struct options *options) {
   state->header.pid = (uint64_t)getpid();
   state->header.from_start = options->from_start;
   state->header.leased = leased = options->leased;
-  STORE(failed, false);
+  java_describe();
   timeline_start();
   modules_start();
   PUBLISH(state->header.status, RUNNING);
   PUBLISH(epoch, LOAD(epoch) + 1);
   modules_scan(ALL);
+  state_save();
 
   pthread_t helper;
   bool has_clock = start_thread(&clock_thread, run_clock);
-  if (has_clock && start_thread(&helper, run_helper)) {
+  bool has_writer = start_thread(&writer_thread, run_writer);
+  if (has_clock && has_writer && start_thread(&helper, run_helper)) {
     pthread_detach(helper);
     running = true;
     return STARTED;
   }
   switch_off();
+  modules_stop();
   if (has_clock) {
     pthread_join(clock_thread, NULL);
+  }
+  if (has_writer) {
+    pthread_join(writer_thread, NULL);
   }
   clean_up();
   return NO_THREAD;
@@ -212,5 +217,6 @@ __attribute__((destructor)) static void at_exit(void) {
   if (tracking()) {
     PUBLISH(state->header.status, EXITED);
     trace_exit();
+    writer_await_exit();
   }
 }

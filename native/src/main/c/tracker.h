@@ -1,7 +1,8 @@
 // What the tracker's files share.
 //
-// Rules for code that runs inside a hook: it calls neither malloc nor the loader, keeps errno, and takes `tables` only
-// between enter() and leave(). Nothing that a hook can reach is ever unmapped; stopping only swaps in zero pages.
+// Rules for code that runs inside a hook: it calls neither malloc nor the loader, touches no file, keeps errno, and
+// takes `tables` only between enter() and leave(). It uses a few hundred bytes of stack, and asks has_room() for more.
+// Nothing that a hook can reach is ever unmapped; stopping only swaps in zero pages.
 #pragma once
 
 #include <pthread.h>
@@ -22,7 +23,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { PAGE = 4096, TICK_MILLIS = 100 };
+enum { PAGE = 4096, TICK_MILLIS = 100, MAX_NAME = 512 };
 
 // Under glibc it is initial-exec, since any other model may call malloc at a thread's first use. That space is scarce:
 // keep this small. musl has none of it for a library that is loaded later, and never allocates there.
@@ -81,8 +82,7 @@ enum outcome {
   NO_MEMORY,
   UNKNOWN_ALLOCATOR,
   NO_THREAD,
-  NO_JVMTI,
-  OTHER_PAGE_SIZE,
+  OTHER_PAGE_SIZE = 15,
   NO_TRACE,
   TRACE_BUSY
 };
@@ -93,17 +93,19 @@ struct options {
 };
 enum outcome tracker_start(const struct options *options);
 void tracker_stop(void);
-void tracker_fail(void);
 void tracker_wake_helper(void);
 
 // system.c
 void *map_private(size_t size);
 void drop_pages(void *start, size_t size);
 bool readable(uintptr_t address);
+bool has_room(size_t bytes);
 bool writable(uintptr_t address);
 bool holds(uintptr_t address, uint32_t word);
 bool peek(void *into, uintptr_t from, size_t size);
 size_t read_text(const char *path, char *into, size_t size);
+uint64_t read_number(const char *path, unsigned skipped);
+bool write_at(int file, const void *bytes, size_t size, uint64_t offset);
 void copy_text(char *into, size_t size, const char *from);
 bool has_reader(int file);
 uint64_t millis(int clock);
@@ -114,9 +116,20 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool state_open(const char *path);
 void state_close(void);
 void state_forget(void);
-void state_guard(void);
+void state_changed(const void *start, size_t size);
+bool state_save(void);
 bool state_has_reader(void);
 void state_own(const void *start, size_t size);
+
+// writer.c
+void writer_prepare(void);
+void *run_writer(void *nothing);
+void writer_notice(int64_t held);
+void writer_tick(void);
+void writer_await_exit(void);
+
+// modules.c
+unsigned modules_owners(void);
 
 // predecessor.c
 const char *create_anew(const char *path, const char *magic, int *file);
@@ -125,6 +138,7 @@ const char *create_anew(const char *path, const char *magic, int *file);
 enum { PENDING_BYTES = 48 << 10 };
 void count(unsigned owner, int64_t bytes, int64_t blocks);
 void count_mapped(unsigned owner, int64_t bytes);
+void counters_pending(int64_t *sums, unsigned owners);
 void counters_tick(int64_t live[MAX_OWNERS]);
 
 // sampler.c
@@ -141,7 +155,9 @@ void sampler_reset(void);
 struct stack {
   unsigned depth;
   uint64_t keys[MAX_DEPTH];
+  uintptr_t methods[MAX_DEPTH];  // of the Java frames; good only until the hook returns
 };
+bool stack_fits(void);
 void stack_capture(struct stack *stack);
 struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind);
 void site_add(struct site *site, struct estimate change, int sign);
@@ -155,8 +171,17 @@ uint64_t unwind_signature(void);
 unsigned unwind_addresses(uintptr_t *addresses, unsigned most);
 void unwind_reset(void);
 
-// mappings.c
-void mappings_reset(void);
+// ranges.c
+struct range *range_above(uintptr_t address);
+struct range *range_add(struct range range);
+void range_remove(struct range *row);
+void ranges_reset(void);
+
+// cgroup.c
+void cgroup_find(void);
+uint64_t cgroup_limit(void);
+uint64_t cgroup_usage(void);
+bool cgroup_nearly_full(void);
 
 // timeline.c and smaps.c
 void timeline_start(void);
@@ -164,10 +189,12 @@ void timeline_tick(void);
 void smaps_consider(uint64_t now, uint64_t rss, int64_t tracked);
 void smaps_reset(void);
 
-// java.c, or its stand-in in the tests. All but the first run on the helper thread.
-unsigned java_frames(uint64_t *keys, unsigned most);
-bool java_join(void);
-bool java_name(uint64_t key, char *name, size_t size, uint32_t *line);
+// methods.c
+uint32_t method_name(uintptr_t method, uint64_t key, char into[MAX_NAME]);
+
+// java.c, or its stand-in in the tests. The last two run on the helper thread.
+void java_frames(struct stack *stack);
+void java_describe(void);
 void java_read_figures(void);
 void java_leave(void);
 

@@ -5,6 +5,9 @@
 // arm64 saves its registers at the bottom of a frame, which may be far down.
 enum { CACHE_BITS = 12, MAX_STEPS = 256, SIGNATURE_STEPS = 10, MAX_FRAME = 4 << 20, MAX_SAVED = 1 << 20 };
 
+// What it takes to read an unwind table, twice over.
+enum { LEARNING_STACK = 3 << 10 };
+
 union step {
   struct {
     uint64_t base : 2;
@@ -28,7 +31,6 @@ static bool in_words(int64_t bytes, int64_t most) { return bytes >= 0 && bytes <
 static __attribute__((noinline)) union step learn(uintptr_t pc, struct entry *entry, uint64_t *key) {
   union step step = {.bits = 0};
   struct loaded library;
-  *key = 0;
   // A return address may lie just past the end of its function.
   if (module_at(pc - 1, &library)) {
     struct rule rule = cfi_rule(library.unwind_table, pc - 1);
@@ -54,7 +56,11 @@ static inline union step look_up(uintptr_t pc, uint64_t *key) {
   struct entry *entry = &cache[pc * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
   union step step = {.bits = LOAD(entry->step)};
   *key = LOAD(entry->key);
-  return (LOAD(entry->check) ^ step.bits ^ *key) == pc ? step : learn(pc, entry, key);
+  if (UNLIKELY((LOAD(entry->check) ^ step.bits ^ *key) != pc)) {
+    *key = 0;
+    return has_room(LEARNING_STACK) ? learn(pc, entry, key) : (union step){.bits = 0};
+  }
+  return step;
 }
 
 // Asking for a stack's bounds would allocate. Instead each page is tried once, and the thread keeps the range.

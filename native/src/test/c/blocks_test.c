@@ -3,6 +3,8 @@
 #include <stdint.h>
 
 #include "check.h"
+#include "modules.h"
+#include "shadow.h"
 
 enum { THREADS = 4, SHARED_SLOTS = 1024, TOLERANCE = 64 << 10 };
 
@@ -164,4 +166,21 @@ void keeps_places_in_the_code_apart(void) {
     taken[bucket] = true;
   }
   CHECK_NEAR(apart, PLACES, PLACES / 25);
+}
+
+void takes_a_tagged_pointer_and_a_size_of_zero(void) {
+  static char block[64];
+  unsigned granule = allocator_is_glibc() ? 5 : 3;
+  void *tagged = (void *)((uintptr_t)block | 0x5aUL << 56);
+  CHECK(shadow_make(tagged, granule) != NULL);
+  CHECK(shadow_find(tagged, granule) == shadow_find(block, granule));
+
+  unsigned owner = (unsigned)(the_worker() - state->owners);
+  CHECK(sample_block(tagged, MIB, owner));
+  unsample_block(tagged, MIB);
+  CHECK_EQUAL(in_sites(the_worker(), MALLOCED, false).bytes, 0);
+  // An allocator says 0 of a block that it does not know.
+  CHECK(sample_block(block, MIB, owner));
+  unsample_block(block, 0);
+  CHECK_EQUAL(in_sites(the_worker(), MALLOCED, false).bytes, 0);
 }

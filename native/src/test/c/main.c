@@ -7,9 +7,8 @@ const struct worker *worker;
 
 // There is no JVM here.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-unsigned java_frames(uint64_t *keys, unsigned most) { return 0; }
-bool java_join(void) { return false; }
-bool java_name(uint64_t key, char *name, size_t size, uint32_t *line) { return true; }
+void java_frames(struct stack *stack) {}
+void java_describe(void) {}
 void java_read_figures(void) {}
 void java_leave(void) {}
 
@@ -95,6 +94,10 @@ int main(void) {
       TEST(counts_what_a_full_table_drops),
       TEST(traces_every_call_once),
       TEST(ends_a_trace_at_its_limit_and_under_load),
+      TEST(saves_a_burst_without_waiting_for_a_tick),
+      TEST(goes_on_while_the_disk_hangs),
+      TEST(takes_a_tagged_pointer_and_a_size_of_zero),
+      TEST(names_a_tool_that_takes_a_slot_and_never_blames_it),
       TEST(survives_a_damaged_unwind_table),
       TEST(survives_other_memory_where_an_unwind_table_was),
       TEST(survives_fork),

@@ -33,7 +33,7 @@ static void count_records(long counts[R_END + 1]) {
   lseek(file, sizeof(struct trace_header), SEEK_SET);
   while (read(file, &chunk, sizeof chunk) == sizeof chunk) {
     const uint8_t *at = chunk.records;
-    while (at < chunk.records + chunk.used) {
+    while (at < chunk.records + chunk.start.used) {
       uint8_t kind = *at++;
       CHECK(kind >= R_FREE && kind <= R_END);
       uint64_t values[4] = {0};
@@ -43,7 +43,7 @@ static void count_records(long counts[R_END + 1]) {
       at += shapes[kind].bytes;
       counts[kind] += shapes[kind].numbers != 3 || values[2] == ODD_SIZE;
     }
-    CHECK(at == chunk.records + chunk.used);
+    CHECK(at == chunk.records + chunk.start.used);
   }
   close(file);
 }

@@ -2,7 +2,10 @@ package dev.tidemark.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.harness.Checkout;
+import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +38,13 @@ final class Tools {
         return jdk.orElseThrow();
     }
 
+    /** One release of a JDK, such as 17.0.9, as {@code .ci/run} installs it. */
+    static Jdk release(String release) {
+        Path home = Path.of(System.getProperty("user.home"), ".cache/tidemark/jdk" + release, "lib/jvm");
+        require(Files.isDirectory(home), "JDK " + release + " in " + home);
+        return new Jdk(Integer.parseInt(release.split("\\.")[0]), home);
+    }
+
     static String library(String fileName) {
         Optional<Path> found = Stream.of("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
                 .map(folder -> Path.of(folder, fileName))
@@ -47,6 +57,23 @@ final class Tools {
     /** The option that tracks from the start, as a user gets it. */
     static String tracking(Path state) {
         return Run.tidemark("jvm-options", "--state", state).succeeded().out().strip();
+    }
+
+    /** A watch that has begun. */
+    static Child leaks(Child target, Object... options) {
+        List<String> command = Stream.concat(Stream.of(Checkout.LAUNCHER, "leaks", target.pid()), Stream.of(options))
+                .map(String::valueOf)
+                .toList();
+        Child leaks =
+                Child.launch(command, Map.of("JAVA_HOME", Jdk.current().home().toString()));
+        leaks.await("Watching");
+        return leaks;
+    }
+
+    static void awaitTrackersEnd(Child child) {
+        await(
+                "the tracker has stopped",
+                () -> Kernel.threadNames(child.pid()).stream().noneMatch(name -> name.startsWith("tidemark")));
     }
 
     /** Waits for something that another process does in its own time. */

@@ -202,15 +202,34 @@ class TrackerTest {
     }
 
     @Test
-    void pastTheBudgetNewClassesGoUnnamedAndTheReportSaysSo() {
+    void theOptionForMethodIdsIsStillAccepted() {
         try (Child child =
                 Child.start(Jdk.current(), Tools.tracking(state()).replace("=state=", "=classes=100,state="))) {
             child.step("deflaters", 50, "kept");
-            Look look = Look.by("report", state());
-            assertThat(look.number("/dropped/classes")).isPositive();
-            assertThat(look.notes()).contains("budget for method ids");
-            assertThat(look.inSites("unnamed Java frame", "live")).isGreaterThan(10 * MIB);
+            assertThat(Look.by("report", state()).inSites("StreamSteps.deflaters", "live"))
+                    .isGreaterThan(10 * MIB);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"memory.max, memory.current, max", "memory.limit_in_bytes, memory.usage_in_bytes, 9223372036854771712"})
+    void theStateHasTheLimitOfTheAncestorThatBinds(String limit, String usage, String none) throws IOException {
+        Path own = Files.createDirectories(folder.resolve("node/pod/container"));
+        Map<Path, List<Object>> levels = Map.of(
+                own,
+                List.of(none, 100 * MIB),
+                own.getParent(),
+                List.of(900 * MIB, 300 * MIB),
+                folder.resolve("node"),
+                List.of(4_000 * MIB, 1_000 * MIB));
+        for (Map.Entry<Path, List<Object>> level : levels.entrySet()) {
+            Files.writeString(level.getKey().resolve(limit), level.getValue().get(0) + "\n");
+            Files.writeString(level.getKey().resolve(usage), level.getValue().get(1) + "\n");
+        }
+        tracked(Jdk.current(), Map.of("TIDEMARK_CGROUP", own.toString())).close();
+        Look look = Look.by("report", state());
+        assertThat(look.number("/limit")).isEqualTo(900 * MIB);
+        assertThat(look.list("/timeline")).isNotEmpty().allMatch(tick -> tick.number("/cgroup") == 300 * MIB);
     }
 
     @Test

@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,35 +28,19 @@ class TrackerTroubleTest {
     @TempDir
     Path folder;
 
-    private static Child leaks(Child target, Object... options) {
-        List<String> command = Stream.concat(Stream.of(Checkout.LAUNCHER, "leaks", target.pid()), Stream.of(options))
-                .map(String::valueOf)
-                .toList();
-        Child leaks =
-                Child.launch(command, Map.of("JAVA_HOME", Jdk.current().home().toString()));
-        leaks.await("Watching");
-        return leaks;
-    }
-
-    private static void awaitStop(Child child) {
-        Tools.await(
-                "the tracker has stopped",
-                () -> Kernel.threadNames(child.pid()).stream().noneMatch(name -> name.startsWith("tidemark")));
-    }
-
     @ParameterizedTest
     @ValueSource(ints = {8, 25})
     void aKilledWatchSwitchesItselfOffAndTheNextStartsAfresh(int version) throws IOException {
         try (Child child = Child.start(Tools.jdk(version))) {
             child.step("churn", 1);
             for (int round = 0; round < 3; round++) {
-                try (Child leaks = leaks(child, "--for", "1h")) {
+                try (Child leaks = Tools.leaks(child, "--for", "1h")) {
                     long bytes = child.step("hold", 1_000, 1_000);
                     assertThat(Look.at(child).owner("libplanted.so").number("/live"))
                             .isGreaterThanOrEqualTo(bytes);
                     leaks.kill();
                 }
-                awaitStop(child);
+                Tools.awaitTrackersEnd(child);
             }
             assertThat(Files.readString(Path.of("/proc/" + child.pid() + "/maps")))
                     .doesNotContain("tidemark-state");
@@ -76,7 +59,7 @@ class TrackerTroubleTest {
     void twoWatchesShareTheTrackerAndCtrlCReports() {
         try (Child child = Child.start(Jdk.current())) {
             child.step("every", 20, "hold", 10, 40_000);
-            try (Child first = leaks(child, "--for", "1h", "--save", folder.resolve("saved"))) {
+            try (Child first = Tools.leaks(child, "--for", "1h", "--save", folder.resolve("saved"))) {
                 assertThat(Look.by("leaks", child.pid(), "--for", "2s").verdicts())
                         .contains("leak");
                 assertThat(Kernel.threadNames(child.pid())).contains("tidemark-clock");
@@ -86,7 +69,7 @@ class TrackerTroubleTest {
                 assertThat(first.await("note: Interrupted")).contains("until then");
                 first.await("note: Saved");
             }
-            awaitStop(child);
+            Tools.awaitTrackersEnd(child);
             Look saved = Look.by("report", folder.resolve("saved"));
             assertThat(saved.text("/status")).isEqualTo("stopped");
             assertThat(saved.inSites("NativeSteps.hold", "live")).isGreaterThan(10 * MIB);
@@ -96,7 +79,7 @@ class TrackerTroubleTest {
     @Test
     void aTargetThatIsKilledDuringTheWatchStillGetsItsVerdict() {
         try (Child child = Child.start(Jdk.current());
-                Child leaks = leaks(child, "--for", "9s")) {
+                Child leaks = Tools.leaks(child, "--for", "9s")) {
             child.step("every", 20, "hold", 10, 40_000);
             leaks.await("3 s");
             child.kill();
@@ -181,18 +164,28 @@ class TrackerTroubleTest {
     }
 
     @Test
-    void truncatingTheStateStopsTheTrackerAndNotTheJvm() throws IOException {
+    void truncatingTheStateEndsTheFileAndNothingElse() throws IOException {
         Path state = folder.resolve("state");
         try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
-            child.step("churn", 2);
+            // A store into a mapped file can wait for the disk, and is a SIGBUS after this.
+            assertThat(Files.readString(Path.of("/proc/" + child.pid() + "/maps")))
+                    .doesNotContain(state.toString());
             assertThat(state.toFile().setWritable(true)).isTrue();
             Files.write(state, new byte[0]);
-            awaitStop(child);
-            assertThat(child.otherOutput().lines())
-                    .singleElement()
-                    .asString()
-                    .contains("truncated", "the program goes on");
-            Tools.assertRefused(Run.tidemark("report", state), 1, "is empty");
+            Tools.await("it has noticed", () -> !child.otherOutput().isEmpty());
+            assertTrackedInMemory(child, "truncated");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, 1024", "17, 1024", "21, 1024", "25, 4096", "25, 8192"})
+    void nearTheEndOfAStackBlocksAreCountedWithoutASample(int version, int left) {
+        String option = "-agentpath:" + Checkout.TRACKER + "=malloc-trace=" + folder.resolve("trace");
+        try (Child child = Child.start(Tools.jdk(version), option)) {
+            long blocks = child.step("briefly", "stack-end", left);
+            Look look = Look.at(child);
+            assertThat(look.owner("libplanted.so").number("/liveBlocks")).isEqualTo(blocks);
+            assertThat(look.notes()).contains("too little stack left");
         }
     }
 
@@ -212,6 +205,9 @@ class TrackerTroubleTest {
         long bytes;
         try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
             bytes = child.step("hold", 100, MIB);
+            Tools.await(
+                    "it is saved",
+                    () -> Look.by("report", state).owner("libplanted.so").number("/live") == bytes);
             child.kill();
         }
         byte[] whole = Files.readAllBytes(state);

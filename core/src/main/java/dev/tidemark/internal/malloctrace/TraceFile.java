@@ -156,6 +156,10 @@ public final class TraceFile implements Closeable {
         if (header.getLong(80) > 0) {
             notes.add("It lacks " + Sizes.count(header.getLong(80), "operation") + " made in signal handlers.");
         }
+        if (header.getLong(96) > 0) {
+            notes.add("It lacks " + Sizes.count(header.getLong(96), "operation")
+                    + " that its disk was too slow for, so its sums are not exact. Record it again on a faster disk.");
+        }
         if (header.getLong(88) > 0) {
             notes.add("A library with an allocator of its own was not recorded.");
         }
@@ -178,7 +182,7 @@ public final class TraceFile implements Closeable {
                 lastWritten = Math.max(lastWritten, start.getLong(16));
             }
         }
-        // The buffers near the start of the file reach beyond the place where it was cut.
+        // Chunks that were begun early reach beyond the time of the first that was cut off.
         long cut = truncated() ? lastWritten : Long.MAX_VALUE;
         long last = merge(lanes.values(), cut, listener, done -> progress.accept((double) done / chunks));
         return about(truncated() ? last : Math.max(last, header.getLong(48)));

@@ -23,7 +23,19 @@ public record Tracking(
         List<Owner> owners,
         List<Site> sites,
         List<Region> regions,
-        Map<Loss, Long> losses) {
+        Map<Loss, Long> losses,
+        OtherTools otherTools) {
+    public Tracking(
+            Run run,
+            Gauges gauges,
+            Owner total,
+            List<Owner> owners,
+            List<Site> sites,
+            List<Region> regions,
+            Map<Loss, Long> losses) {
+        this(run, gauges, total, owners, sites, regions, losses, OtherTools.NONE);
+    }
+
     public Tracking {
         owners = List.copyOf(owners);
         sites = List.copyOf(sites);
@@ -81,17 +93,19 @@ public record Tracking(
     }
 
     public Tracking with(Status status) {
-        return new Tracking(run.with(status), gauges, total, owners, sites, regions, losses);
+        return new Tracking(run.with(status), gauges, total, owners, sites, regions, losses, otherTools);
     }
 
     public Tracking withSites(List<Site> named) {
-        return new Tracking(run, gauges, total, owners, named, regions, losses);
+        return new Tracking(run, gauges, total, owners, named, regions, losses, otherTools);
     }
 
     public List<String> lossNotes() {
-        return Stream.of(Loss.values())
-                .filter(losses::containsKey)
-                .map(loss -> loss.describe(losses.getOrDefault(loss, 0L)))
+        return Stream.concat(
+                        otherTools.notes().stream(),
+                        Stream.of(Loss.values())
+                                .filter(losses::containsKey)
+                                .map(loss -> loss.describe(losses.getOrDefault(loss, 0L))))
                 .toList();
     }
 }

@@ -21,6 +21,11 @@ public record Builds(Path folder) {
         return find("tracker", "libtidemark.*\\.so", musl);
     }
 
+    /** The agent of {@code --open}. */
+    public Path opener(boolean musl) {
+        return find("agent of --open", "tidemark-opener.*\\.so", musl);
+    }
+
     public Path player() {
         return find("player", "tidemark-player.*", false);
     }

@@ -31,7 +31,7 @@ final class SiteParser {
     private static final int TICK_MILLIS = 100;
     private static final int MAX_NAME = 512;
 
-    private static final Pattern HIDDEN_CLASS = Pattern.compile("(\\$\\d+)?[./](0x[0-9a-f]+|\\d+);");
+    private static final Pattern HIDDEN_CLASS = Pattern.compile("(?<=\\$Lambda)(\\$\\d+)?([./+](0x[0-9a-f]+|\\d+))?;");
 
     private final StateBytes bytes;
     private final long totalPeak;
@@ -126,7 +126,7 @@ final class SiteParser {
 
     /** From {@code Lpkg/Class;method}. A lambda's class loses the address that makes its name unique. */
     static String javaName(String stored) {
-        String name = stored.contains("$Lambda") ? HIDDEN_CLASS.matcher(stored).replaceFirst(";") : stored;
+        String name = HIDDEN_CLASS.matcher(stored).replaceFirst(";");
         return name.startsWith("L") ? name.substring(1).replace('/', '.').replace(';', '.') : name;
     }
 }

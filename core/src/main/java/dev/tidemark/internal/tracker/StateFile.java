@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Closing any descriptor of a file drops this process's locks on it, so a lease needs the only one.
  */
 public final class StateFile implements Closeable {
+    /** How the name of the tracker's library starts. */
+    public static final String LIBRARY = "libtidemark";
+
     private static final int CHUNK = 1 << 16;
 
     private final FileChannel channel;
@@ -55,7 +58,7 @@ public final class StateFile implements Closeable {
     }
 
     public static Optional<Mapping> library(AddressSpace space) {
-        return space.first(mapping -> mapping.fileName().startsWith("libtidemark"));
+        return space.first(mapping -> mapping.fileName().startsWith(LIBRARY));
     }
 
     /** The state that a process has mapped, through its own descriptor, since the name may be gone or never have been. */
@@ -154,6 +157,12 @@ public final class StateFile implements Closeable {
     /** As of the last {@link #read}, like all that follows. */
     public List<Tick> timeline() {
         return new StateParser(bytes()).timeline();
+    }
+
+    /** The file in which the tracker keeps a copy, as its process knows that. */
+    public Optional<String> keptIn() {
+        return Optional.of(bytes().text(StateLayout.FILE, StateLayout.FILE_SIZE))
+                .filter(path -> !path.isEmpty());
     }
 
     public Optional<SavedMappings> mappings() {

@@ -26,6 +26,11 @@ final class StateLayout {
     static final int ALLOCATOR = 384;
     static final int JAVA_VERSION = 448;
     static final int MAIN = 512;
+    static final int TOOLS_BESIDE = 1024;
+    static final int TOOLS_INSTEAD = 1152;
+    static final int TOOLS_SIZE = 128;
+    static final int FILE = 1280;
+    static final int FILE_SIZE = 1024;
 
     static final Table HEADER = new Table(0, 1, 4096);
     static final Table OWN = HEADER.followedBy(1024, 16);

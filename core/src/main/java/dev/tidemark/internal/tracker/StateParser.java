@@ -12,6 +12,7 @@ import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Loss;
 import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Names;
+import dev.tidemark.internal.model.OtherTools;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Region;
 import dev.tidemark.internal.model.Site;
@@ -58,7 +59,10 @@ final class StateParser {
         }
         owners.sort(Comparator.comparingLong(owner -> -owner.held()));
         found.sort(Comparator.comparingLong(site -> -Math.max(site.live(), site.atPeak())));
-        return new Tracking(run(), gauges(), total(owners), owners, found, regions(), losses());
+        OtherTools tools = new OtherTools(
+                bytes.text(StateLayout.TOOLS_BESIDE, StateLayout.TOOLS_SIZE),
+                bytes.text(StateLayout.TOOLS_INSTEAD, StateLayout.TOOLS_SIZE));
+        return new Tracking(run(), gauges(), total(owners), owners, found, regions(), losses(), tools);
     }
 
     private Tracking.Run run() {

@@ -71,6 +71,7 @@ public final class Subject {
         NativeSteps.addTo(steps);
         ThreadSteps.addTo(steps);
         BeanSteps.addTo(steps);
+        HarmSteps.addTo(steps);
         steps.put("drop", words -> {
             KEPT.clear();
             return 0;

@@ -1,0 +1,122 @@
+// The memory cgroup whose limit binds the process: its own, or an ancestor such as a pod's.
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tracker.h"
+
+static const uint64_t UNLIMITED = 1ULL << 60;
+
+// With less than this left, the kernel starts to evict the code that a JVM runs.
+enum { LITTLE_ROOM = 16 << 20 };
+
+static const struct files {
+  const char *usage, *limit, *active_cache, *inactive_cache;
+} versions[] = {{"memory.current", "memory.max", "\nactive_file ", "\ninactive_file "},
+                {"memory.usage_in_bytes", "memory.limit_in_bytes", "\ntotal_active_file ", "\ntotal_inactive_file "}};
+
+// A level is the length of the start of `folder` that names it.
+static char folder[PATH_MAX];
+static const struct files *files;
+static size_t binding;
+static uint64_t binding_limit;
+static bool nearly_full;
+
+static const char *path_of(size_t level, const char *name) {
+  static char path[PATH_MAX + 32];
+  *(char *)mempcpy(path, folder, level) = '/';
+  copy_text(path + level + 1, sizeof path - level - 1, name);
+  return path;
+}
+
+static bool has(size_t level, const char *name) { return level > 0 && access(path_of(level, name), R_OK) == 0; }
+
+static size_t parent_of(size_t level) {
+  const char *slash = memrchr(folder, '/', level);
+  return slash == NULL ? 0 : (size_t)(slash - folder);
+}
+
+// Under version 2, a cgroup without the memory controller is charged to the nearest ancestor that has it.
+static bool try_folder(const char *mount, const char *group) {
+  snprintf(folder, sizeof folder, "%s%.*s", mount, (int)strcspn(group, "\n"), group);
+  size_t level = strlen(folder);
+  do {
+    for (files = versions; files < versions + COUNT(versions); files++) {
+      if (has(level, files->usage)) {
+        folder[binding = level] = '\0';
+        return true;
+      }
+    }
+  } while (has(level, "cgroup.procs") && (level = parent_of(level)) > 0);
+  files = NULL;
+  return false;
+}
+
+// At the usual mounts. In a container the mount is the cgroup itself, whatever path the kernel gives.
+void cgroup_find(void) {
+  const char *given = getenv("TIDEMARK_CGROUP");
+  if (given != NULL && given[0] != '\0') {
+    try_folder(given, "");
+    return;
+  }
+  char text[4096] = "\n";
+  read_text("/proc/self/cgroup", text + 1, sizeof text - 1);
+  const char *old = strstr(text, ":memory:");
+  const char *line = old != NULL ? old : strstr(text, "\n0::");
+  const char *mount = old != NULL ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
+  if (line != NULL && !try_folder(mount, strchr(line, '/') == NULL ? "" : strchr(line, '/'))) {
+    try_folder(mount, "");
+  }
+}
+
+static const char *statistics(size_t level) {
+  static char text[8192];
+  read_text(path_of(level, "memory.stat"), text, sizeof text);
+  return text;
+}
+
+static uint64_t figure_in(const char *text, const char *key) {
+  const char *line = strstr(text, key);
+  return line == NULL ? 0 : strtoull(line + strlen(key), NULL, 10);
+}
+
+uint64_t cgroup_usage(void) {
+  uint64_t usage = files == NULL ? 0 : read_number(path_of(binding, files->usage), 0);
+  bool full = usage != 0 && binding_limit != 0 && usage + LITTLE_ROOM > binding_limit;
+  if (full) {
+    const char *text = statistics(binding);
+    uint64_t cache = figure_in(text, files->active_cache) + figure_in(text, files->inactive_cache);
+    full = usage + LITTLE_ROOM > binding_limit + cache;
+  }
+  STORE(nearly_full, full);
+  return usage;
+}
+
+// As of the last usage, and with the page cache counted as free.
+bool cgroup_nearly_full(void) { return LOAD(nearly_full); }
+
+// The limit that leaves the least room, or 0 if there is none. From here on, the usage is that cgroup's.
+uint64_t cgroup_limit(void) {
+  if (files == NULL) {
+    return 0;
+  }
+  uint64_t limit = UNLIMITED;
+  int64_t least_room = INT64_MAX;
+  binding = strlen(folder);
+  for (size_t level = binding; has(level, files->usage); level = parent_of(level)) {
+    uint64_t own = read_number(path_of(level, files->limit), 0);
+    int64_t room =
+        own == 0 || own >= UNLIMITED ? INT64_MAX : (int64_t)(own - read_number(path_of(level, files->usage), 0));
+    if (room < least_room) {
+      least_room = room;
+      limit = own;
+      binding = level;
+    }
+  }
+  // Version 1 shows a limit even where the ancestor that sets it is out of sight.
+  uint64_t inherited = files == versions ? 0 : figure_in(statistics(strlen(folder)), "hierarchical_memory_limit ");
+  limit = inherited != 0 && inherited < limit && !has(parent_of(strlen(folder)), files->usage) ? inherited : limit;
+  return binding_limit = limit < UNLIMITED ? limit : 0;
+}
