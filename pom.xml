@@ -85,7 +85,7 @@
             <compilerArgs>
               <!-- Linking each concatenation at run time would slow a short command down. -->
               <arg>-XDstringConcat=inline</arg>
-              <arg>-Xlint:all,-options,-processing,-classfile,-path</arg>
+              <arg>-Xlint:all,-try,-options,-processing,-classfile,-path</arg>
             </compilerArgs>
           </configuration>
         </plugin>

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import dev.tidemark.cli.output.ResetsFile;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.look.OpenedMemory;
 import dev.tidemark.internal.look.Trackers;
 import dev.tidemark.internal.model.Problem;
 import java.nio.file.Files;
@@ -18,6 +19,11 @@ final class Environment {
         return new Trackers(Path.of(System.getProperty("tidemark.trackers", "."))
                 .toAbsolutePath()
                 .normalize());
+    }
+
+    /** Has the JVM let us read its memory, if {@code wanted} and if the kernel would refuse otherwise. */
+    static @Nullable OpenedMemory open(Proc process, boolean wanted) {
+        return wanted ? OpenedMemory.open(process, () -> trackers().openerOf(process)) : null;
     }
 
     static Path agent() {

@@ -12,9 +12,11 @@ import dev.tidemark.internal.history.Histories;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.LeakWatch;
+import dev.tidemark.internal.look.OpenedMemory;
 import dev.tidemark.internal.look.Options;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Watch;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -82,7 +84,7 @@ final class LeaksCommand implements Callable<Integer> {
     FailOn failOn = new FailOn();
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
             throw new ParameterException(
                     spec.commandLine(), "--for has to be above 0 and at most " + LONGEST.toHours() + "h");
@@ -93,7 +95,8 @@ final class LeaksCommand implements Callable<Integer> {
         html.check(spec, save);
         Proc process = Jvms.resolve(target);
         Options options = new Options(true, true, LOOK_BUDGET, Environment.cgroup());
-        try (Interruption interruption = new Interruption()) {
+        try (Interruption interruption = new Interruption();
+                OpenedMemory opened = Environment.open(process, true)) {
             LeakWatch.Result result;
             try (Progress progress =
                     new Progress(spec.commandLine().getErr(), Style.detect(), process.pid(), duration)) {

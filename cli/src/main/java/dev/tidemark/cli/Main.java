@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.look.Jvms;
+import dev.tidemark.internal.hotspot.StopGuard;
 import dev.tidemark.internal.model.Problem;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -69,6 +70,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        StopGuard.enable();
         System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), helpAsOption(arguments)));
     }
 

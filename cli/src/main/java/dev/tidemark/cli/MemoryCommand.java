@@ -12,12 +12,14 @@ import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Interventions;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.MemoryLook;
+import dev.tidemark.internal.look.OpenedMemory;
 import dev.tidemark.internal.look.Options;
 import dev.tidemark.internal.model.Baseline;
 import dev.tidemark.internal.model.Growth;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Trim;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,6 +42,7 @@ import picocli.CommandLine.Spec;
         footerHeading = "%nExamples:%n",
         footer = {
             "  tidemark memory 1379",
+            "  tidemark memory 1379 --open            sees all, as the JVM's own user",
             "  tidemark memory app.jar --json",
             "  tidemark memory 1379 --save a.json     then, some minutes later:",
             "  tidemark memory 1379 --since a.json    shows what grew",
@@ -75,6 +78,12 @@ final class MemoryCommand implements Callable<Integer> {
     @Option(names = "--trim", description = "First have the JVM return freed malloc memory, and report what came back.")
     boolean trim;
 
+    @Option(
+            names = "--open",
+            description =
+                    "Load a tiny agent, so that the JVM's own user can read its memory. It does not pause the JVM.")
+    boolean open;
+
     @Option(names = "--no-attach", description = "Do not attach to the JVM; right for one that is hung or stopped.")
     boolean noAttach;
 
@@ -95,7 +104,7 @@ final class MemoryCommand implements Callable<Integer> {
     FailOn failOn = new FailOn();
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         rejectConflicts();
         // Files are checked first, so that a mistake in one costs the target nothing.
         Baseline baseline = since == null ? null : Snapshots.read(since);
@@ -106,10 +115,14 @@ final class MemoryCommand implements Callable<Integer> {
         html.check(spec, save, since);
         Proc process = Jvms.resolve(target);
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
-        Trim trimmed = trim ? Interventions.trim(process, options) : null;
-        Memory memory = MemoryLook.at(process, options);
-        if (classes) {
-            memory = withCensus(memory, process, options);
+        Trim trimmed;
+        Memory memory;
+        try (OpenedMemory opened = Environment.open(process, open)) {
+            trimmed = trim ? Interventions.trim(process, options) : null;
+            memory = MemoryLook.at(process, options);
+            if (classes) {
+                memory = withCensus(memory, process, options);
+            }
         }
         Answer answer = answer(memory, baseline, trimmed);
         print(spec, answer, json, all);
@@ -129,6 +142,12 @@ final class MemoryCommand implements Callable<Integer> {
             throw new ParameterException(
                     spec.commandLine(),
                     (trim ? "--trim" : "--classes") + " has to attach, so it cannot go with --no-attach");
+        }
+        if (open && (noAttach || noReadMemory)) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    "--open attaches in order to read memory, so it cannot go with "
+                            + (noAttach ? "--no-attach" : "--no-read-memory"));
         }
         if (noReadMemory && classes) {
             throw new ParameterException(

@@ -7,6 +7,7 @@ import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.MallocTraces;
+import dev.tidemark.internal.look.OpenedMemory;
 import dev.tidemark.internal.look.Permits;
 import dev.tidemark.internal.look.Recorder;
 import dev.tidemark.internal.look.States;
@@ -107,7 +108,8 @@ final class RecordCommand implements Callable<Integer> {
         }
         Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Main.forced(spec));
         List<String> notes = Collections.synchronizedList(new ArrayList<>());
-        try (Interruption interruption = new Interruption()) {
+        try (Interruption interruption = new Interruption();
+                OpenedMemory opened = Environment.open(process, track && !noReadMemory)) {
             Recorder.Plan plan = new Recorder.Plan(
                     file,
                     recordings.maxSize,

@@ -81,6 +81,12 @@ final class TraceCommand implements Runnable {
         }
         String request = options.isEmpty() ? "" : TraceOptions.forAgent(spec, options);
         Proc process = Jvms.resolve(target);
+        if (TraceRemote.slowsVirtualThreads(process)) {
+            Notes.print(
+                    spec,
+                    "This JVM runs virtual threads. Once it has had a Java agent, they take up to twice the CPU to start and to yield, until it is restarted.");
+            spec.commandLine().getErr().flush();
+        }
         TraceStatus status = ask(process, request);
         spec.commandLine()
                 .getOut()

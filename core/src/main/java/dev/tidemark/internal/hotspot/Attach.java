@@ -4,6 +4,7 @@ import static dev.tidemark.internal.model.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.linux.Capability;
+import dev.tidemark.internal.linux.ExitDelay;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
@@ -160,7 +161,9 @@ final class Attach {
         String body = name + " streaming=0\0"
                 + arguments.stream().map(each -> each + "\0").collect(Collectors.joining());
         String request = streams ? "2\0" + body.getBytes(UTF_8).length + "\0" + body : version1(name, arguments);
-        return Reply.of(send(request, patience, keep));
+        try (StopGuard guard = StopGuard.during(arguments)) {
+            return Reply.of(send(request, patience, keep));
+        }
     }
 
     /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
@@ -283,7 +286,8 @@ final class Attach {
         if (obstacle.isPresent()) {
             throw new IOException(obstacle.get());
         }
-        try (Folder folder = Folder.open(process, "/tmp")) {
+        try (ExitDelay delay = new ExitDelay();
+                Folder folder = Folder.open(process, "/tmp")) {
             return startListener(folder, ".attach_pid" + process.ownPid());
         }
     }
@@ -295,6 +299,8 @@ final class Attach {
             Deadline others = Deadline.after(Duration.ofMillis(ours ? 0 : 500));
             Optional<SocketChannel> channel = await(others);
             if (channel.isEmpty()) {
+                // Whoever made the trigger was killed, so we remove it.
+                ours = true;
                 sendQuit();
                 channel = await(Deadline.after(PATIENCE));
             }

@@ -48,7 +48,9 @@ final class Target implements Closeable {
         threadNames = process.threadNames();
         pagemap = open(() -> new Pagemap(process));
         // Without the page map there is no telling which pages are safe to read.
-        AddressedFile memory = readMemory && pagemap != null ? open(() -> new AddressedFile(process, "mem")) : null;
+        AddressedFile memory = readMemory && pagemap != null
+                ? OpenedMemory.of(process).orElseGet(() -> open(() -> new AddressedFile(process, "mem")))
+                : null;
         LibraryFiles libraries = new LibraryFiles(process);
         files.add(libraries);
         peek = memory == null || pagemap == null

@@ -3,6 +3,7 @@ package dev.tidemark.internal.look;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.hotspot.HotSpot;
+import dev.tidemark.internal.linux.ExitDelay;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Problem;
@@ -34,6 +35,11 @@ public final class TraceRemote {
             "restart it with -javaagent:tidemark-agent.jar=OPTIONS, or under 'tidemark run --trace'";
 
     private TraceRemote() {}
+
+    /** Whether loading the agent would slow virtual threads that are in use. The JVM never undoes that. */
+    public static boolean slowsVirtualThreads(Proc process) {
+        return process.threadNames().values().stream().anyMatch(name -> name.startsWith("Virtual"));
+    }
 
     /** Empty options change nothing. */
     public static TraceStatus ask(Proc process, Path agent, String options) {
@@ -67,7 +73,8 @@ public final class TraceRemote {
         // The JVM adds each new name to its class path for good, so the name stays the same unless it is taken.
         String usual = "tidemark-agent-" + process.ownPid() + "-" + process.started() + ".jar";
         List<String> made = new ArrayList<>();
-        try (Folder folder = Folder.open(process, place)) {
+        try (ExitDelay delay = new ExitDelay();
+                Folder folder = Folder.open(process, place)) {
             String jar = Files.exists(process.inRoot(place).resolve(usual), LinkOption.NOFOLLOW_LINKS)
                     ? request + ".jar"
                     : usual;

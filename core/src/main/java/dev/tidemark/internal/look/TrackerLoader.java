@@ -1,32 +1,23 @@
 package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.hotspot.HotSpot;
-import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.tracker.StateFile;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.channels.Channels;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Gets the tracker running in a JVM, if it is not yet, and holds a lease on it. */
 final class TrackerLoader {
     private static final int ATTEMPTS = 3;
     private static final Duration STOPPING = Duration.ofSeconds(2);
-    private static final Pattern RETURN_CODE = Pattern.compile("(?:return code: )?(-?\\d{1,9})");
 
     /** By {@code enum outcome} in {@code tracker.h}. */
     private static final Map<Integer, String> REFUSALS = Map.of(
@@ -35,11 +26,9 @@ final class TrackerLoader {
             11,
             "it cannot open or map 6 MiB for the state (it may be at a ulimit)",
             12,
-            "its malloc, free and malloc_usable_size do not come from one library",
+            "its malloc, free and malloc_usable_size do not come from one library (see what its LD_PRELOAD has)",
             13,
-            "it cannot start two more threads",
-            14,
-            "it has no JVMTI",
+            "it cannot start three more threads",
             15,
             "this kernel's pages are not of 4 KiB");
 
@@ -66,7 +55,7 @@ final class TrackerLoader {
     }
 
     private static Optional<StateFile> running(Proc process) {
-        try (Target target = new Target(process, false)) {
+        try (Target target = Target.withoutSizes(process, false)) {
             StateFile state = StateFile.of(process, target.space()).orElse(null);
             if (state == null) {
                 return Optional.empty();
@@ -96,7 +85,7 @@ final class TrackerLoader {
     }
 
     static void load(Proc process, Supplier<Path> library, String options) {
-        try (Target target = new Target(process, false)) {
+        try (Target target = Target.withoutSizes(process, false)) {
             HotSpot jvm = target.hotSpot(true)
                     .orElseThrow(() -> cannot(
                             process,
@@ -106,17 +95,14 @@ final class TrackerLoader {
                 throw switchedOff(process);
             }
             requireAttach(process, jvm);
-            // The loader knows a library by the name that it was loaded under, even once the file is gone.
-            Optional<String> loaded = StateFile.library(target.space()).map(Mapping::path);
-            List<String> reply = loaded.isPresent()
-                    ? jvm.actions().loadAgent(loaded.get(), options)
-                    : loadFirst(process, jvm, library.get(), options);
+            AgentLoader.Reply reply = AgentLoader.inTurn(
+                    process, () -> AgentLoader.call(process, jvm, StateFile.LIBRARY, library, options));
             requireAttach(process, jvm);
-            Optional<Integer> code = code(reply);
-            if (String.join(" ", reply).contains("Dynamic agent loading is not enabled")) {
+            Optional<Integer> code = reply.code();
+            if (reply.switchedOff()) {
                 throw switchedOff(process);
             } else if (code.isEmpty()) {
-                String said = String.join(" ", reply.subList(1, reply.size())).strip();
+                String said = reply.text();
                 throw cannot(
                         process,
                         "it could not load the library" + (said.isEmpty() ? "" : " (" + said + ")"),
@@ -137,38 +123,6 @@ final class TrackerLoader {
                         "'tidemark memory " + process.pid() + "' needs no tracker");
             }
         }
-    }
-
-    /** From a copy, which the process can read whatever its user and mounts, and which no upgrade can change under it. */
-    private static List<String> loadFirst(Proc process, HotSpot jvm, Path library, String options) {
-        String name = "libtidemark-" + (System.nanoTime() & Long.MAX_VALUE) + ".so";
-        List<String> reply = List.of("-1");
-        for (String place : Trackers.places(process)) {
-            try (Folder folder = Folder.open(process, place)) {
-                try (OutputStream out = Channels.newOutputStream(folder.create(name))) {
-                    Files.copy(library, out);
-                    reply = jvm.actions().loadAgent(folder.name().resolve(name).toString(), options);
-                } finally {
-                    folder.delete(name);
-                }
-            } catch (IOException full) {
-                reply = code(reply).isPresent() ? reply : List.of("-1");
-            }
-            if (reply.isEmpty() || code(reply).isPresent()) {
-                return reply;
-            }
-        }
-        return Trackers.sees(process, library) ? jvm.actions().loadAgent(library.toString(), options) : reply;
-    }
-
-    /** What the agent itself returned; empty if it was never called. */
-    private static Optional<Integer> code(List<String> reply) {
-        return reply.stream()
-                .skip(1)
-                .map(RETURN_CODE::matcher)
-                .filter(Matcher::matches)
-                .map(code -> Integer.valueOf(code.group(1)))
-                .findFirst();
     }
 
     private static void requireAttach(Proc process, HotSpot jvm) {

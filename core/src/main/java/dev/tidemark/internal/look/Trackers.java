@@ -25,7 +25,15 @@ public record Trackers(Path folder) {
     }
 
     public Path of(Proc process) {
-        return forLibc(Proc.text(process.path("maps")).contains("/ld-musl-"));
+        return forLibc(usesMusl(process));
+    }
+
+    public Path openerOf(Proc process) {
+        return new Builds(folder).opener(usesMusl(process));
+    }
+
+    private static boolean usesMusl(Proc process) {
+        return Proc.text(process.path("maps")).contains("/ld-musl-");
     }
 
     /** The process's folders that may take a copy and let it be mapped, the likeliest first. */

@@ -1,0 +1,60 @@
+package dev.tidemark.internal.hotspot;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts off a stop of our own process, by Ctrl-Z or SIGSTOP, until a long answer has been read. A JVM has one attach
+ * listener, which waits for ever on a reader that does not read, and every jcmd would hang meanwhile. A stopped process
+ * can do nothing about that, so a shell watches it.
+ */
+public final class StopGuard implements AutoCloseable {
+    /** The commands whose answer can be longer than a socket's buffer. */
+    private static final Pattern LONG = Pattern.compile(
+            "(Thread\\.print|GC\\.class_histogram|VM\\.classloader_stats|VM\\.info|VM\\.native_memory detail).*");
+
+    private static final String SCRIPT = """
+        trap '' TSTP INT
+        trap '[ -z "$stopped" ] || kill -s STOP $PPID; exit' TERM
+        stopped=
+        while sleep 0.2 && read -r stat </proc/$PPID/stat; do
+            case ${stat##*) } in T*) stopped=1 && kill -s CONT $PPID ;; esac
+        done
+        """;
+
+    private static volatile boolean enabled;
+
+    private final @Nullable Process shell;
+
+    private StopGuard(@Nullable Process shell) {
+        this.shell = shell;
+    }
+
+    /** For the command alone: a program that uses the library would not expect to be resumed. */
+    public static void enable() {
+        enabled = true;
+    }
+
+    static StopGuard during(List<String> arguments) {
+        if (!enabled || arguments.isEmpty() || !LONG.matcher(arguments.get(0)).matches()) {
+            return new StopGuard(null);
+        }
+        try {
+            return new StopGuard(new ProcessBuilder("/bin/sh", "-c", SCRIPT)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .redirectError(ProcessBuilder.Redirect.DISCARD)
+                    .start());
+        } catch (IOException noShell) {
+            return new StopGuard(null);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (shell != null) {
+            shell.destroy();
+        }
+    }
+}
