@@ -58,7 +58,8 @@ class JavaFramesTest {
         try (Child child = start(Tools.jdk(version), folder.resolve("state"))) {
             List<String> expected = allocateUnderEachKindOfFrame(child);
             assertThat(expected).allMatch(frames -> frames.matches(".*callBack .*inner:\\d+ .*outer:\\d+ .*"));
-            assertThat(subjectsFrames(Look.by("report", folder.resolve("state")))).containsAll(expected);
+            assertThat(subjectsFrames(Look.by("report", folder.resolve("state"))))
+                    .containsAll(expected);
         }
     }
 

@@ -161,18 +161,11 @@ public final class Doctor {
                         ? noAttach
                         : new Obstacle("it is off", "start it with -XX:NativeMemoryTracking=summary"));
         add("jmx", "vm pools, gc, threads and deadlocks", jmx(target, control, noAttach));
-        Optional<Mapping> state = StateFile.library(target.space())
-                .flatMap(library -> target.space().first(StateFile::mayBe));
-        // A state that is closed to us is still being kept.
-        Optional<Boolean> status =
-                TrackerClaims.read(target).map(tracking -> tracking.run().status() == Tracking.Status.RUNNING);
-        boolean running = status.orElse(false);
+        boolean running = TrackerClaims.read(target)
+                .filter(tracking -> tracking.run().status() == Tracking.Status.RUNNING)
+                .isPresent();
         add("tracker", "leaks, and record --track", running ? null : tracker(jvm, noAttach, trackers));
-        add(
-                "state",
-                "a report after the kill",
-                state(state.filter(mapping -> status.orElse(true) && !mapping.has(Mapping.DELETED))
-                        .orElse(null)));
+        add("state", "a report after the kill", state(target));
     }
 
     /** The JVM's reason ends with its remedy, in parentheses. */
@@ -233,15 +226,28 @@ public final class Doctor {
                         "mount one at /tmp, or " + AT_START);
     }
 
-    private @Nullable Obstacle state(@Nullable Mapping file) {
-        if (file == null) {
+    private @Nullable Obstacle state(Target target) {
+        Optional<Mapping> mapping = StateFile.library(target.space())
+                .flatMap(library -> target.space().first(StateFile::mayBe));
+        // The first release mapped its file.
+        Optional<String> file =
+                mapping.filter(state -> !state.has(Mapping.DELETED)).map(Mapping::path);
+        if (mapping.isPresent() && file.isEmpty()) {
+            try (StateFile state = StateFile.of(process, target.space()).orElseThrow(IOException::new)) {
+                state.read();
+                file = state.keptIn();
+            } catch (IOException | Problem closed) {
+                return new Obstacle("its tracker's state cannot be read from here", "run this as its user to find out");
+            }
+        }
+        if (file.isEmpty()) {
             return new Obstacle("the tracker keeps no file of it", AT_START + ", with FILE on a volume");
         }
-        Mounts.Mount mount = Mounts.of(process, file.path());
+        Mounts.Mount mount = Mounts.of(process, file.get());
         String trouble = mount.inMemory()
                 ? "counts against its limit"
                 : mount.remote()
-                        ? "can stall its allocations"
+                        ? "may be too slow for its last moments"
                         : mount.type().equals("overlay") ? "goes with the container" : null;
         return trouble == null
                 ? null
