@@ -52,7 +52,7 @@ final class BlockFindings {
     }
 
     static List<BlockGroup> dominant(Memory memory) {
-        return BlockGroup.of(memory.malloc().sizes()).stream()
+        return BlockGroup.of(memory).stream()
                 .filter(group -> group.known() != null
                         ? Findings.large(memory, 2 * group.resident(), 2 * LEAST_KNOWN)
                         : Findings.large(

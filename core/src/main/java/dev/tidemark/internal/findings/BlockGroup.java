@@ -3,6 +3,7 @@ package dev.tidemark.internal.findings;
 import static dev.tidemark.internal.model.Sizes.KIB;
 
 import dev.tidemark.internal.model.Basis;
+import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Memory;
 import dev.tidemark.internal.model.Sizes;
@@ -11,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +28,21 @@ record BlockGroup(@Nullable KnownBlocks known, long objects, List<Malloc.Blocks>
     /** Smaller counts agree by chance. */
     private static final long TELLING_COUNT = 50;
 
-    static List<BlockGroup> of(List<Malloc.Blocks> sizes) {
+    static List<BlockGroup> of(Memory memory) {
+        // As a stand-in for zlib, its file is named like libz.so.1.3.1.zlib-ng.
+        boolean zlibNg = memory.ledger().children(Kind.LIBRARIES).stream()
+                .anyMatch(library ->
+                        library.name().endsWith(".zlib-ng") || library.name().startsWith("libz-ng.so"));
+        return of(memory.malloc().sizes(), zlibNg);
+    }
+
+    static List<BlockGroup> of(List<Malloc.Blocks> sizes, boolean zlibNg) {
         List<Malloc.Blocks> left = new ArrayList<>(merged(sizes));
         List<BlockGroup> groups = new ArrayList<>();
         for (KnownBlocks known : KnownBlocks.values()) {
-            known.take(left).ifPresent(groups::add);
+            known.take(left)
+                    .or(() -> zlibNg ? known.takeOfZlibNg(left) : Optional.empty())
+                    .ifPresent(groups::add);
         }
         while (!left.isEmpty()) {
             Malloc.Blocks leader = left.get(0);

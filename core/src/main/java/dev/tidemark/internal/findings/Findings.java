@@ -103,7 +103,7 @@ public final class Findings {
     /** What the block sizes that give themselves away are, however little they hold. */
     public static Map<Long, String> knownSizes(Memory memory) {
         Map<Long, String> labels = new HashMap<>();
-        for (BlockGroup group : BlockGroup.of(memory.malloc().sizes())) {
+        for (BlockGroup group : BlockGroup.of(memory)) {
             KnownBlocks known = group.known();
             if (known != null) {
                 group.sizes().forEach(blocks -> labels.put(blocks.size(), known.label()));

@@ -64,6 +64,25 @@ enum KnownBlocks {
         return remedy;
     }
 
+    /**
+     * From 2.2, zlib-ng makes one block for a stream. One size says little, so this is only for a process that has it. glibc
+     * may round the deflate block up to pages, and adds up to 112 bytes to align either.
+     */
+    Optional<BlockGroup> takeOfZlibNg(List<Malloc.Blocks> sizes) {
+        List<Malloc.Blocks> streams = sizes.stream()
+                .filter(blocks -> switch (this) {
+                    case DEFLATE -> (blocks.size() >= 350_336 && blocks.size() <= 350_592) || blocks.size() == 352_256;
+                    case INFLATE -> blocks.size() >= 42_112 && blocks.size() <= 42_304;
+                    case DIRECTORY -> false;
+                })
+                .toList();
+        if (count(streams) < LEAST_OBJECTS) {
+            return Optional.empty();
+        }
+        BlockGroup.remove(sizes, streams);
+        return Optional.of(new BlockGroup(this, count(streams), streams));
+    }
+
     /** Removes this kind's blocks from the list, if it has them in the right proportions. */
     Optional<BlockGroup> take(List<Malloc.Blocks> sizes) {
         // glibc hands out 16 bytes more when the rest of a free chunk would be too small to keep.
