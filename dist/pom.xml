@@ -72,5 +72,33 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>arm64</id>
+      <activation>
+        <property>
+          <name>arm64.jdk</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>for-arm64</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>pack ${project.version} "${java.home}" arm64 "${arm64.jdk}"</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
