@@ -174,7 +174,11 @@ final class NativeFindings {
 
     static Optional<Finding> unattributed(Memory memory, Trend trend) {
         long bytes = memory.ledger().resident(Kind.UNATTRIBUTED);
-        boolean complete = memory.access().readMemory() && memory.malloc().glibc();
+        boolean walked = memory.malloc().arenas() != null;
+        // The walk cannot find a large block whose header is in swap.
+        boolean complete = walked
+                && (memory.malloc().basis() == Basis.MEASURED
+                        || memory.footprint().swap() == 0);
         // A heap that was not located, or is another runtime's, is unattributed by its nature.
         if (memory.ledger().row(Kind.JAVA_HEAP).isEmpty()
                 || !Findings.large(memory, bytes, complete ? 64 * MIB : jvmOwn(memory))) {
@@ -196,7 +200,9 @@ final class NativeFindings {
                                     .isPresent()
                             ? "."
                             : ", and so may new metaspace."));
-            advice.add("Who: with access to its memory, Tidemark tells malloc's blocks from other mappings");
+            if (!memory.access().readMemory()) {
+                advice.add("Who: with access to its memory, Tidemark tells malloc's blocks from other mappings");
+            }
         } else {
             String allocator = memory.malloc().allocator();
             evidence.add("The memory of " + allocator

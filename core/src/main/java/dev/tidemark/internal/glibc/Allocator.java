@@ -6,7 +6,6 @@ import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Sizes;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,7 +33,7 @@ public final class Allocator {
         for (String name : REPLACEMENTS) {
             if (space.first(mapping -> mapping.fileName().startsWith("lib" + name))
                             .isPresent()
-                    && (preload.contains(name) || heapsByShape(space).isEmpty())) {
+                    && (preload.contains(name) || HeapShapes.certain(space).isEmpty())) {
                 return Malloc.named(name);
             }
         }
@@ -44,9 +43,9 @@ public final class Allocator {
         return Malloc.named(space.first(mapping -> isGlibc(mapping.fileName())).isPresent() ? Malloc.GLIBC : UNKNOWN);
     }
 
-    /** The {@code brk} area, and under glibc every range that is laid out like one of its heaps. */
+    /** The {@code brk} area, and under glibc the ranges that are surely its heaps. */
     public static List<Region> byShape(AddressSpace space, Malloc malloc) {
-        List<Region> regions = new ArrayList<>(malloc.glibc() ? heapsByShape(space) : List.of());
+        List<Region> regions = new ArrayList<>(malloc.glibc() ? HeapShapes.certain(space) : List.of());
         for (Mapping mapping : space.mappings()) {
             if (mapping.path().equals("[heap]")) {
                 regions.add(new Region(
@@ -61,24 +60,5 @@ public final class Allocator {
             }
         }
         return regions;
-    }
-
-    /**
-     * A heap is aligned, writable at its start, inaccessible up to the next boundary, and never reserves swap. Full
-     * heaps have no such tail and merge with the next one up.
-     */
-    private static List<Region> heapsByShape(AddressSpace space) {
-        List<Region> heaps = new ArrayList<>();
-        for (Mapping mapping : space.mappings()) {
-            long start = Sizes.alignUp(mapping.start(), Arena.HEAP_SIZE);
-            long end = Sizes.alignUp(mapping.end(), Arena.HEAP_SIZE);
-            boolean tail = end == mapping.end()
-                    ? start == mapping.start()
-                    : space.covered(mapping.end(), end, Mapping::inaccessible);
-            if (mapping.data() && mapping.has(Mapping.NO_RESERVE) && start < mapping.end() && tail) {
-                heaps.add(new Region(start, end, Kind.MALLOC, "heap at 0x" + Long.toHexString(start), Basis.ESTIMATED));
-            }
-        }
-        return heaps;
     }
 }

@@ -51,7 +51,11 @@ final class FastBins {
     }
 
     private boolean member(long chunk, int bin) {
-        return (chunk & 15) == 0 && peek.pointsToData(chunk) && (peek.word(chunk + 8) & ~7) == size(bin);
+        return (chunk & 15) == 0 && peek.pointsToData(chunk) && (peek.residentWord(chunk + 8) & ~7) == size(bin);
+    }
+
+    boolean anyTooLong() {
+        return anyTooLong;
     }
 
     /** Whether chunks of this size have to be told apart by {@link #linked}. */

@@ -9,6 +9,7 @@ import dev.tidemark.internal.model.Claims;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Region;
 import java.nio.ByteBuffer;
@@ -17,23 +18,35 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The result of walking all of glibc's heaps.
  *
  * @param parts how the resident bytes of each arena, and of the large blocks, divide
+ * @param missed the bytes of large blocks that glibc counts and that were not found, resident or not
+ * @param doubt the main reason, if the figures are estimated
  */
-public record GlibcHeap(Malloc malloc, List<Part> parts) {
+public record GlibcHeap(Malloc malloc, List<Part> parts, long missed, Doubt doubt) {
     private static final int SIZES_KEPT = 40;
 
     public GlibcHeap {
         parts = List.copyOf(parts);
+    }
+
+    /** Why a walk did not see every block. */
+    public enum Doubt {
+        OUT_OF_TIME,
+        SWAPPED,
+        MANY_SMALL_FREED,
+        CHANGED
     }
 
     /** Resident bytes under one child's name. Of the first two figures, {@code guessed} bytes were not seen as such. */
@@ -65,11 +78,17 @@ public record GlibcHeap(Malloc malloc, List<Part> parts) {
         long missed = counted == null ? 0 : Math.max(0, counted - found);
         total.overhead(missed, 0);
         boolean cutShort = counted == null && half.passed();
+        boolean late = half.passed() && found < Objects.requireNonNullElse(counted, Long.MAX_VALUE);
         List<Part> parts = new ArrayList<>();
         parts.add(new Part(Allocator.LARGE_BLOCKS, found, 0, 0, missed));
 
+        boolean longLists = false;
         for (int i = 0; i < arenas.size(); i++) {
-            parts.add(walkArena(peek, arenas, i, deadline, total));
+            // The arena has moved on since it was claimed, so its ends are read again.
+            peek.forget();
+            FastBins fastBins = new FastBins(peek, arenas.get(i), deadline);
+            longLists |= fastBins.anyTooLong();
+            parts.add(walkArena(peek, arenas, i, fastBins, deadline, total));
         }
 
         // A JVM is never quite still, so a little that changed under the walk does not make it an estimate.
@@ -85,13 +104,24 @@ public record GlibcHeap(Malloc malloc, List<Part> parts) {
                 .toList();
         Malloc malloc = new Malloc(
                 Malloc.GLIBC, version(peek, libc.get()), total.inUse(), basis, arenas.size(), total.trimmable(), sizes);
-        return Optional.of(new GlibcHeap(malloc, parts));
+        Doubt doubt = longLists ? Doubt.MANY_SMALL_FREED : Doubt.CHANGED;
+        if (late || deadline.passed()) {
+            doubt = Doubt.OUT_OF_TIME;
+        } else if (peek.space().first(mapping -> mapping.has(Mapping.HAS_SWAP)).isPresent()) {
+            doubt = Doubt.SWAPPED;
+        }
+        return Optional.of(new GlibcHeap(malloc, parts, missed, doubt));
     }
 
-    private static Part walkArena(Peek peek, List<Arena> arenas, int index, Deadline deadline, Tally total) {
-        // The arena has moved on since it was claimed, so its ends are read again.
-        peek.forget();
-        FastBins fastBins = new FastBins(peek, arenas.get(index), deadline);
+    /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
+    public static boolean holds(Peek peek, long address) {
+        long heap = address & -Arena.HEAP_SIZE;
+        long arena = peek.word(heap);
+        return arena != 0 && peek.word(arena & -Arena.HEAP_SIZE) == arena && address - heap < peek.word(heap + 16);
+    }
+
+    private static Part walkArena(
+            Peek peek, List<Arena> arenas, int index, FastBins fastBins, Deadline deadline, Tally total) {
         Queue<Arena.Heap> heaps = new ConcurrentLinkedQueue<>(heaps(peek, arenas, index));
         // The time goes to the kernel's copying, which a second core halves.
         FutureTask<HeapWalk.Result> helper = null;
@@ -128,17 +158,25 @@ public record GlibcHeap(Malloc malloc, List<Part> parts) {
         return index == 0 ? Allocator.MAIN_ARENA : "arena " + index;
     }
 
-    /** Read off the code of {@code gnu_get_libc_version}, which on x86-64 loads the address of a constant. */
+    /** Read off the code of {@code gnu_get_libc_version}, which loads the address of a constant. */
     private static @Nullable String version(Peek peek, Library libc) {
         long function = libc.symbol("gnu_get_libc_version");
         ByteBuffer code = ByteBuffer.wrap(peek.bytes(function, 24)).order(ByteOrder.LITTLE_ENDIAN);
-        for (int at = 0; at + 7 <= code.limit(); at++) {
-            boolean leaRaxRipRelative = (code.getInt(at) & 0xffffff) == 0x058d48;
-            if (leaRaxRipRelative) {
-                String text = peek.string(function + at + 7 + code.getInt(at + 3));
-                return text.matches("2\\.[0-9.]{1,10}") ? text : null;
-            }
+        return IntStream.rangeClosed(0, code.limit() - 8)
+                .mapToObj(at -> peek.string(addressLoaded(function + at, code.getLong(at))))
+                .filter(text -> text.matches("2\\.[0-9.]{1,10}"))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** What these eight bytes of code load, if they are x86-64's {@code lea rax} or arm64's {@code adrp} and {@code add}. */
+    static long addressLoaded(long address, long code) {
+        if ((code & 0xffffff) == 0x058d48) {
+            return address + 7 + (int) (code >>> 24);
+        } else if ((code & 0xffc003ff_9f00001fL) == 0x91000000_90000000L) {
+            long pages = ((code << 40) >> 45 << 2) | ((code >>> 29) & 3);
+            return (address & -4096) + (pages << 12) + ((code >>> 42) & 0xfff);
         }
-        return null;
+        return 0;
     }
 }

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.linux.Pages.PAGE;
 import static dev.tidemark.internal.model.Sizes.KIB;
 import static dev.tidemark.internal.model.Sizes.MIB;
 
+import dev.tidemark.internal.linux.PageSize;
 import dev.tidemark.internal.linux.Peek;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.Sizes;
@@ -137,7 +138,8 @@ final class HeapWalk {
                 walked.live(size, resident);
             } else {
                 // A trim spares the list pointers at the start of a free chunk.
-                walked.free(resident, size > PAGE ? view.resident(Sizes.alignUp(chunk + 48, PAGE), next & -PAGE) : 0);
+                int page = PageSize.BYTES;
+                walked.free(resident, size > page ? view.resident(Sizes.alignUp(chunk + 48, page), next & -page) : 0);
             }
             chunk = next;
         }
@@ -173,7 +175,7 @@ final class HeapWalk {
     private boolean chain(long first) {
         long chunk = first;
         for (int i = 0; i < CONVINCING_CHAIN && chunk < heap.last() - 16; i++) {
-            long header = peek.word(chunk + 8);
+            long header = peek.residentWord(chunk + 8);
             if (!plausible(chunk, header)) {
                 return false;
             }

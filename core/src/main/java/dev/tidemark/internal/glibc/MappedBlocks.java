@@ -92,7 +92,7 @@ final class MappedBlocks {
     /** Claims the blocks that follow each other from {@code from}, and returns where they end. */
     private long follow(Mapping mapping, long from, long end) {
         long at = from;
-        while (at < end && peek.pages().present(at, at + PAGE, false).get(0)) {
+        while (at < end && peek.resident(at)) {
             long length = length(at, end);
             if (length == 0) {
                 break;

@@ -209,6 +209,16 @@ public final class HotSpot {
         shapes.metaspaceNodes(0);
     }
 
+    /** How much metaspace may lie outside the ranges that were claimed for it. */
+    public long metaspaceNotFound(Claims claims) {
+        return metaspaceKnown ? 0 : new VmShapes(space, claims).metaspaceNotFound(counters.mostMetaspace());
+    }
+
+    /** The same for a process that is gone. */
+    public static long metaspaceNotFound(AddressSpace space, Claims claims) {
+        return new VmShapes(space, claims).metaspaceNotFound(0);
+    }
+
     /** Where metaspace's ranges could only be guessed, the bytes in use as of the last collection; else 0. */
     public long metaspaceByCounter() {
         return metaspaceKnown ? 0 : counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L);

@@ -4,7 +4,7 @@ import static dev.tidemark.internal.linux.Pages.PAGE;
 import static dev.tidemark.internal.model.Sizes.GIB;
 
 import dev.tidemark.internal.linux.Peek;
-import dev.tidemark.internal.model.Names;
+import dev.tidemark.internal.model.KernelName;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -108,9 +108,9 @@ public final class JavaThreads {
     Map<Long, String> cutNames(Map<Long, String> kernelNames) {
         Map<Long, String> full = new HashMap<>();
         list().forEach((tid, thread) -> {
-            String start = kernelNames.getOrDefault(tid, "");
-            if (Names.mayBeCut(start)) {
-                names.completed(thread.address(), start).ifPresent(name -> full.put(tid, name));
+            KernelName kept = KernelName.of(kernelNames.getOrDefault(tid, ""));
+            if (kept.mayBeCut()) {
+                names.completed(thread.address(), kept).ifPresent(name -> full.put(tid, name));
             }
         });
         return full;
@@ -118,7 +118,7 @@ public final class JavaThreads {
 
     /** Empty until a thread with a long name has shown the layout, and always under ZGC, whose heap is never read. */
     public Optional<String> name(Place thread, String kernelName) {
-        return names.completed(thread.address(), kernelName).or(() -> names.renamed(thread.address()));
+        return names.completed(thread.address(), KernelName.of(kernelName)).or(() -> names.renamed(thread.address()));
     }
 
     /**

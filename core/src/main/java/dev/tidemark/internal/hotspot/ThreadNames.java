@@ -3,8 +3,7 @@ package dev.tidemark.internal.hotspot;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tidemark.internal.linux.Peek;
-import dev.tidemark.internal.model.Names;
-import java.nio.ByteBuffer;
+import dev.tidemark.internal.model.KernelName;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -13,13 +12,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The full names of Java threads, of which the kernel keeps only 15 bytes, read from their {@code Thread} objects with no
  * pause. Where the name lies in such an object differs between JDKs and flags, so it is searched for: it is the string
- * that starts with what the kernel has. The same test rejects an object that the collector has moved meanwhile.
+ * that fits what the kernel has. The same test rejects an object that the collector has moved meanwhile.
  */
 final class ThreadNames {
 
     private static final int MAX_SEARCHES = 8;
     static final int MAX_FIELD = 256;
     private static final int MAX_NAME = 200;
+    private static final int COMPACT_CLASS_SHIFT = 42;
 
     private final VmStructs structs;
     private final Peek peek;
@@ -28,7 +28,7 @@ final class ThreadNames {
     private final int shift;
 
     private @Nullable Layout layout;
-    private @Nullable ByteBuffer arrayClass;
+    private @Nullable Long arrayClass;
     private int searches;
 
     /** Offsets of {@code Thread.name}, of {@code String.value} and of an array's length, and the bytes of a character. */
@@ -46,13 +46,11 @@ final class ThreadNames {
         this.shift = peek.int32(structs.address(0, prefix + "_shift"));
     }
 
-    /** The name of a {@code JavaThread}, if it starts with what the kernel has. */
-    Optional<String> completed(long thread, String kernelName) {
-        // The kernel's cut can fall inside a character.
-        String start = kernelName.replace("\uFFFD", "");
+    /** The name of a {@code JavaThread}, if it fits what the kernel has. */
+    Optional<String> completed(long thread, KernelName kept) {
         long object = object(thread);
-        if (layout == null && Names.mayBeCut(kernelName) && searches++ < MAX_SEARCHES) {
-            layout = search(object, start);
+        if (layout == null && kept.mayBeCut() && searches++ < MAX_SEARCHES) {
+            layout = search(object, kept);
         }
         Layout at = layout;
         if (at == null) {
@@ -60,7 +58,7 @@ final class ThreadNames {
         }
         Optional<String> name = Stream.of(false, true)
                 .map(wide -> text(object, at, wide))
-                .filter(text -> !text.isEmpty() && text.startsWith(start))
+                .filter(text -> !text.isEmpty() && fits(kept, text))
                 .findFirst();
         if (name.isPresent() && arrayClass == null) {
             arrayClass = arrayClass(object, at);
@@ -75,7 +73,7 @@ final class ThreadNames {
     Optional<String> renamed(long thread) {
         long object = object(thread);
         Layout at = layout;
-        if (at == null || !arrayClass(object, at).equals(arrayClass)) {
+        if (at == null || arrayClass == null || arrayClass(object, at) != arrayClass) {
             return Optional.empty();
         }
         String narrow = text(object, at, false);
@@ -89,14 +87,14 @@ final class ThreadNames {
         return structs.has("Threads::_thread_list") ? field : peek.word(field);
     }
 
-    private @Nullable Layout search(long thread, String start) {
+    private @Nullable Layout search(long thread, KernelName kept) {
         int step = compressed ? 4 : 8;
         for (int name = 8; name < MAX_FIELD; name += step) {
             for (int value = 8; value <= 24 && reference(thread + name) != 0; value += step) {
                 for (int length = 8; length <= 16; length += 4) {
                     for (int width = 1; width <= 2; width++) {
                         Layout candidate = new Layout(name, value, length, width);
-                        if (text(thread, candidate, false).startsWith(start)) {
+                        if (fits(kept, text(thread, candidate, false))) {
                             return candidate;
                         }
                     }
@@ -104,6 +102,11 @@ final class ThreadNames {
             }
         }
         return null;
+    }
+
+    /** Of a very long name only the start is read. */
+    private static boolean fits(KernelName kept, String text) {
+        return text.length() < MAX_NAME ? kept.fits(text) : text.startsWith(kept.start());
     }
 
     /** Since JDK 9 the array is of bytes, and a string that is not all Latin-1 takes two for each character. */
@@ -120,9 +123,14 @@ final class ThreadNames {
         return reference(reference(thread + at.name()) + at.value());
     }
 
-    /** What lies between an array's mark word and its length. */
-    private ByteBuffer arrayClass(long thread, Layout at) {
-        return ByteBuffer.wrap(peek.bytes(array(thread, at) + 8, at.length() - 8));
+    /** What lies between an array's mark word and its length. A compact header has it in the mark word's high bits. */
+    private long arrayClass(long thread, Layout at) {
+        long array = array(thread, at);
+        return switch (at.length()) {
+            case 8 -> peek.word(array) >>> COMPACT_CLASS_SHIFT;
+            case 12 -> peek.int32(array + 8);
+            default -> peek.word(array + 8);
+        };
     }
 
     private long reference(long address) {

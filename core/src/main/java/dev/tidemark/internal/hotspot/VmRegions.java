@@ -2,6 +2,8 @@ package dev.tidemark.internal.hotspot;
 
 import static dev.tidemark.internal.linux.Pages.PAGE;
 
+import dev.tidemark.internal.glibc.GlibcHeap;
+import dev.tidemark.internal.linux.PageSize;
 import dev.tidemark.internal.linux.Peek;
 import dev.tidemark.internal.model.Basis;
 import dev.tidemark.internal.model.Claims;
@@ -132,19 +134,18 @@ final class VmRegions {
 
     private void table(long start, long size) {
         // A byte for each 512 of the heap, or of its old generation; one or two bits for each word.
-        boolean cards = size >= heapSize / 512 / 4 && size <= Sizes.alignUp(heapSize / 512 + PAGE, PAGE);
-        boolean bitmap = size == Sizes.alignUp(heapSize / 64, PAGE) || size == Sizes.alignUp(heapSize / 32, PAGE);
-        long end = start + Sizes.alignUp(size, PAGE);
-        // Arenas never reserve swap, and HotSpot always does for what it has committed.
+        boolean cards = size >= heapSize / 512 / 4 && size <= inPages(heapSize / 512 + PageSize.BYTES);
+        boolean bitmap = size == inPages(heapSize / 64) || size == inPages(heapSize / 32);
+        long end = start + inPages(size);
         if ((cards || bitmap)
-                && peek.space()
-                        .covered(
-                                start,
-                                end,
-                                mapping -> mapping.anonymous()
-                                        && (mapping.inaccessible() || !mapping.has(Mapping.NO_RESERVE)))) {
+                && peek.space().covered(start, end, Mapping::anonymous)
+                && !GlibcHeap.holds(peek, start)) {
             add(start, end, Kind.GC, cards ? Parts.CARD_TABLES : Parts.MARK_BITMAPS);
         }
+    }
+
+    private static long inPages(long bytes) {
+        return Sizes.alignUp(bytes, PageSize.BYTES);
     }
 
     private void code() {

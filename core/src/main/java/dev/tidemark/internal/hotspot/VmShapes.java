@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class VmShapes {
     private static final long CLASS_SPACE = GIB;
     private static final long METASPACE_NODE = 64 * MIB;
+    private static final long METADATA_PER_CLASS_SPACE = 7;
     private static final long ROOT_CHUNK = 4 * MIB;
     private static final long NODE_ALIGNMENT = 16 * MIB;
     private static final long COMMIT_GRANULE = 64 * KIB;
@@ -228,6 +229,25 @@ final class VmShapes {
             found += committed;
         }
         return found;
+    }
+
+    /**
+     * At least 1, since nothing proves that all was found.
+     *
+     * @param most the JVM's count, or 0: then class space says how much there usually is
+     */
+    long metaspaceNotFound(long most) {
+        long classSpace = committed(Parts.CLASS_SPACE);
+        return Math.max(
+                1, (most > 0 ? most - classSpace : METADATA_PER_CLASS_SPACE * classSpace) - committed(Parts.METADATA));
+    }
+
+    private long committed(String part) {
+        return claims.all().stream()
+                .filter(region ->
+                        region.kind() == Kind.METASPACE && region.name().equals(part))
+                .mapToLong(region -> space.committed(region.start(), region.end()))
+                .sum();
     }
 
     private boolean boundary(long address) {

@@ -86,8 +86,37 @@ public record MemoryMap(
                 Math.min(rss, end - start));
     }
 
-    /** For a list without the kernel's flags, by which glibc's heaps are known: what lies like such a heap gets its flag. */
+    /** For a list without the kernel's flags: what lies like a heap of glibc's, or is only reserved, gets the flag that says so. */
     static AddressSpace withoutFlags(List<Mapping> listed) {
+        AddressSpace plain = ordered(listed);
+        return new AddressSpace(plain.mappings().stream()
+                .map(mapping -> {
+                    long boundary = Sizes.alignUp(mapping.end(), ARENA);
+                    // A few large blocks may have merged with a heap from below.
+                    long below = Sizes.alignUp(mapping.start(), ARENA) - mapping.start();
+                    boolean heap = mapping.data()
+                            && mapping.start() >= LOW_ADDRESSES
+                            && (boundary == mapping.end()
+                                    ? below == 0
+                                    : below < Math.min(ARENA / 4, mapping.size())
+                                            && plain.covered(mapping.end(), boundary, Mapping::inaccessible));
+                    return heap || (mapping.anonymous() && mapping.inaccessible())
+                            ? new Mapping(
+                                    mapping.start(),
+                                    mapping.end(),
+                                    mapping.flags() | Mapping.NO_RESERVE,
+                                    0,
+                                    0,
+                                    mapping.path(),
+                                    mapping.rss(),
+                                    mapping.pss())
+                            : mapping;
+                })
+                .toList());
+    }
+
+    /** Without what overlaps or cannot be. */
+    static AddressSpace ordered(List<Mapping> listed) {
         if (listed.size() > Smaps.MAX_MAPPINGS) {
             throw new Problem(
                     "a file lists over " + Sizes.count(Smaps.MAX_MAPPINGS) + " mappings",
@@ -105,27 +134,6 @@ public record MemoryMap(
                 sorted.add(mapping);
             }
         }
-        AddressSpace plain = new AddressSpace(sorted);
-        return new AddressSpace(sorted.stream()
-                .map(mapping -> {
-                    long boundary = Sizes.alignUp(mapping.end(), ARENA);
-                    boolean heap = mapping.data()
-                            && mapping.start() % ARENA == 0
-                            && mapping.start() >= LOW_ADDRESSES
-                            && (boundary == mapping.end()
-                                    || plain.covered(mapping.end(), boundary, Mapping::inaccessible));
-                    return heap || (mapping.anonymous() && mapping.inaccessible() && mapping.size() >= MIB / 2)
-                            ? new Mapping(
-                                    mapping.start(),
-                                    mapping.end(),
-                                    mapping.flags() | Mapping.NO_RESERVE,
-                                    0,
-                                    0,
-                                    mapping.path(),
-                                    mapping.rss(),
-                                    mapping.pss())
-                            : mapping;
-                })
-                .toList());
+        return new AddressSpace(sorted);
     }
 }

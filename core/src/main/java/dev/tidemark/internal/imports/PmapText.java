@@ -1,7 +1,9 @@
 package dev.tidemark.internal.imports;
 
+import static dev.tidemark.internal.model.Sizes.GIB;
 import static dev.tidemark.internal.model.Sizes.KIB;
 
+import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Mapping;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +15,11 @@ import java.util.regex.Pattern;
 /** {@code pmap -x}, {@code -X} or {@code -XX}, whose columns depend on the kernel. */
 final class PmapText {
     static final Pattern HEADING = Pattern.compile("(?m)^ *+Address +(?:Perm|Kbytes) .{1,1000} Mapping");
+    private static final Pattern FLAGS = Pattern.compile("^(?:[a-z]{2}(?: +|$)){1,40}");
     private static final Pattern PID = Pattern.compile("(?m)^(\\d{1,7}): {2,}\\S");
+
+    /** The Java heap may follow a program that lies at a low address. */
+    private static final long LOWEST_PIE = 1L << 38;
 
     private PmapText() {}
 
@@ -42,18 +48,41 @@ final class PmapText {
                             && (cells[size] + " " + cells[rss]).matches("\\d{1,12} \\d{1,12}")) {
                         long start = Long.parseLong(cells[0], 16);
                         String name = cells.length < columns.size() ? "" : cells[columns.size() - 1];
+                        String flags = flagged
+                                ? Texts.find(FLAGS, name)
+                                        .map(MatchResult::group)
+                                        .orElse("")
+                                : "";
                         mappings.add(MemoryMap.mapping(
                                 start,
                                 start + KIB * Long.parseLong(cells[size]),
-                                MemoryMap.flags(cells[mode]),
-                                path(flagged ? name.replaceFirst("^(?:[a-z]{2}(?: +|$)){1,40}", "") : name),
+                                MemoryMap.flags(cells[mode])
+                                        | (flags.contains("nr") ? Mapping.NO_RESERVE : 0)
+                                        | (flags.contains("nh") ? Mapping.NO_HUGE : 0),
+                                path(name.substring(flags.length())),
                                 KIB * Long.parseLong(cells[rss])));
                     }
                 });
         Long pid =
                 Texts.find(PID, text).map(found -> Long.valueOf(found.group(1))).orElse(null);
-        return Optional.of(new MemoryMap("pmap", pid, MemoryMap.withoutFlags(mappings), true, List.of(), null, null))
+        nameBrkArea(mappings);
+        AddressSpace space = flagged ? MemoryMap.ordered(mappings) : MemoryMap.withoutFlags(mappings);
+        return Optional.of(new MemoryMap("pmap", pid, space, true, List.of(), null, null))
                 .filter(map -> !map.space().mappings().isEmpty());
+    }
+
+    /** {@code pmap -x} calls it anonymous. It is the first such mapping after the program, at a random distance. */
+    private static void nameBrkArea(List<Mapping> mappings) {
+        for (int i = 1; i < mappings.size(); i++) {
+            Mapping program = mappings.get(i - 1);
+            Mapping next = mappings.get(i);
+            if (program.fileName().equals("java")
+                    && next.data()
+                    && next.start() - program.end() <= GIB
+                    && next.start() > LOWEST_PIE) {
+                mappings.set(i, MemoryMap.mapping(next.start(), next.end(), next.flags(), "[heap]", next.rss()));
+            }
+        }
     }
 
     /** It prints a file without its folder. */

@@ -56,6 +56,11 @@ public final class Adjustments {
         long retained = Math.min(free, books.resident(Kind.MALLOC) - (inUse - mapped));
         books.moveAny(Kind.MALLOC, Kind.MALLOC_RETAINED, ARENAS, Math.max(0, retained), Basis.ESTIMATED);
         books.moveAny(Kind.MALLOC, Kind.MALLOC_IN_USE, ARENAS, Long.MAX_VALUE, Basis.ESTIMATED);
+        addLargeBlocks(books, mapped, largeBlocks);
+    }
+
+    /** Of the large blocks that glibc counts among the unknown mappings, the least that must be resident. */
+    public static void addLargeBlocks(Books books, long mapped, String largeBlocks) {
         // The collector's bitmaps take up to 1/32 of the heap, and may be untouched too.
         long untouched = books.unknownDataUntouched() - UNTOUCHED_TABLES - books.committed(Kind.JAVA_HEAP) / 32;
         books.moveAny(

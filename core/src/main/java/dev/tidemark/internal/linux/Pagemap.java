@@ -8,44 +8,63 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.BitSet;
 
-/** Reads {@code /proc/PID/pagemap}: eight bytes for each page. Reading it touches no page. */
+/** Reads {@code /proc/PID/pagemap}: eight bytes for each of the kernel's pages. Reading it touches no page. */
 public final class Pagemap implements Pages, Closeable {
     private static final long PRESENT = 1L << 63;
+    private static final long SWAPPED = 1L << 62;
+    /** A guard that {@code MADV_GUARD_INSTALL} made counts as swapped too. */
+    private static final long GUARD = 1L << 58;
     /** Linux has had this bit since 4.2. */
     private static final long EXCLUSIVE =
             System.getProperty("os.version", "").matches("([23]\\.|4\\.[01]\\D).*") ? 0 : 1L << 56;
 
-    private final AddressedFile file;
+    private final Bytes file;
+    private final Closeable closer;
+    private final int kernelPage;
     private final ByteBuffer entries = ByteBuffer.allocate(1 << 15).order(ByteOrder.nativeOrder());
 
     public Pagemap(Proc process) throws IOException {
-        file = new AddressedFile(process, "pagemap");
+        this(new AddressedFile(process, "pagemap"), PageSize.BYTES);
+    }
+
+    <F extends Bytes & Closeable> Pagemap(F file, int kernelPage) {
+        this.file = file;
+        this.closer = file;
+        this.kernelPage = kernelPage;
     }
 
     @Override
-    public synchronized BitSet present(long start, long end, boolean ownOnly) {
-        long wanted = ownOnly ? PRESENT | EXCLUSIVE : PRESENT;
-        int pages = Math.toIntExact((end - start) / PAGE);
-        BitSet present = new BitSet(pages);
-        int done = 0;
-        while (done < pages) {
-            entries.clear().limit((int) Math.min(entries.capacity(), 8L * (pages - done)));
-            int count = file.read((start / PAGE + done) * 8, entries) / 8;
+    public BitSet present(long start, long end, boolean ownOnly) {
+        return having(ownOnly ? PRESENT | EXCLUSIVE : PRESENT, 0, start, end);
+    }
+
+    @Override
+    public boolean swapped(long page) {
+        return having(SWAPPED, GUARD, page, page + PAGE).get(0);
+    }
+
+    private synchronized BitSet having(long wanted, long unwanted, long start, long end) {
+        int units = Math.toIntExact((end - start) / PAGE);
+        BitSet found = new BitSet(units);
+        long last = (end + kernelPage - 1) / kernelPage;
+        for (long page = start / kernelPage; page < last; ) {
+            entries.clear().limit((int) Math.min(entries.capacity(), 8 * (last - page)));
+            int count = file.read(8 * page, entries) / 8;
             if (count <= 0) {
                 break;
             }
-            for (int i = 0; i < count; i++) {
-                if ((entries.getLong(8 * i) & wanted) == wanted) {
-                    present.set(done + i);
+            for (int i = 0; i < count; i++, page++) {
+                if ((entries.getLong(8 * i) & (wanted | unwanted)) == wanted) {
+                    int first = (int) ((page * kernelPage - start) / PAGE);
+                    found.set(Math.max(0, first), Math.min(units, first + kernelPage / PAGE));
                 }
             }
-            done += count;
         }
-        return present;
+        return found;
     }
 
     @Override
     public void close() throws IOException {
-        file.close();
+        closer.close();
     }
 }

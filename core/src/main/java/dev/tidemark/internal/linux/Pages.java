@@ -8,6 +8,7 @@ import java.util.BitSet;
 
 /** Which of a process's pages are resident. */
 public interface Pages {
+    /** The unit in which residency is told. A larger page of the kernel's is several of these. */
     int PAGE = 4096;
 
     /**
@@ -17,6 +18,8 @@ public interface Pages {
      *     present wherever untouched memory was read and is no part of RSS
      */
     BitSet present(long start, long end, boolean ownOnly);
+
+    boolean swapped(long page);
 
     /** The bytes of RSS in a range within one mapping. */
     default long resident(Mapping mapping, long start, long end) {

@@ -16,13 +16,15 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Follows pointers in another process. Any address may be garbage: what cannot be read is zero. It never reads an
- * anonymous page that is not resident, which would fault it in, nor a shared mapping, which may be a device.
+ * anonymous page that was not touched, which would fault it in, nor a shared mapping, which may be a device. Reading a
+ * page that is in swap brings it back, so only a few are read: asking the JVM instead would bring back more.
  */
 public final class Peek implements Closeable {
     private static final int CACHED_PAGES = 256;
     private static final int SHORT_STRING = 64;
     private static final int MAX_STRING = 1024;
     private static final int SCRATCH = 16 * PAGE;
+    private static final int MAX_FROM_SWAP = 2048;
     private static final byte[] ZEROS = new byte[PAGE];
 
     /** Only a collection frees direct memory, so a program that looks every second would pile it up. */
@@ -43,6 +45,7 @@ public final class Peek implements Closeable {
     private final long[] cached = new long[CACHED_PAGES];
     private final ByteBuffer cache;
     private final ByteBuffer scratch;
+    private int fromSwap;
 
     /** Direct memory is faster, but in our {@code own} process it would come out of the watched program's limit. */
     public Peek(AddressSpace space, Pages pages, Bytes memory, Backing backing, boolean own) {
@@ -110,6 +113,21 @@ public final class Peek implements Closeable {
         return (address & 7) == 0 ? cache.getLong(locate(address)) : 0;
     }
 
+    /** For a search, which is not worth bringing pages back from swap. */
+    public long residentWord(long address) {
+        long page = address & -PAGE;
+        return cached[slot(page)] == page || resident(page) ? word(address) : 0;
+    }
+
+    public boolean resident(long page) {
+        return pages.present(page, page + PAGE, false).get(0);
+    }
+
+    /** Whether some page was left in swap, and so read as zeros. */
+    public boolean leftInSwap() {
+        return fromSwap > MAX_FROM_SWAP;
+    }
+
     public int int32(long address) {
         return (address & 3) == 0 ? cache.getInt(locate(address)) : 0;
     }
@@ -158,10 +176,14 @@ public final class Peek implements Closeable {
         return mapping != null && (mapping.data() || mapping.path().equals("[heap]"));
     }
 
+    /** Arenas are 64 MiB apart, so the higher bits have to take part. */
+    private static int slot(long page) {
+        return (int) ((page >>> 12) ^ (page >>> 20) ^ (page >>> 26)) & (CACHED_PAGES - 1);
+    }
+
     private int locate(long address) {
         long page = address & -PAGE;
-        // Arenas are 64 MiB apart, so the higher bits have to take part.
-        int slot = (int) ((page >>> 12) ^ (page >>> 20) ^ (page >>> 26)) & (CACHED_PAGES - 1);
+        int slot = slot(page);
         if (cached[slot] != page) {
             ByteBuffer into = cache.slice(slot * PAGE, PAGE);
             load(page, into);
@@ -174,15 +196,20 @@ public final class Peek implements Closeable {
     private void load(long page, ByteBuffer into) {
         Mapping mapping = space.at(page);
         // An arena may have grown into its reserve since the mappings were read.
-        if (mapping == null
-                || mapping.has(Mapping.SHARED)
-                || !(mapping.has(Mapping.READ) || (mapping.anonymous() && mapping.has(Mapping.NO_RESERVE)))) {
+        if (mapping == null || mapping.has(Mapping.SHARED) || !(mapping.has(Mapping.READ) || mapping.anonymous())) {
             return;
         }
-        boolean resident = pages.present(page, page + PAGE, false).get(0);
         boolean library = mapping.file() && (mapping.fileName().contains(".so") || mapping.classArchive());
-        // When a library was replaced on disk, its memory is the only copy; a page of it is clean and reclaimable.
-        if (resident || (library && !backing.read(mapping, page, into))) {
+        if (resident(page)) {
+            memory.read(page, into);
+        } else if (pages.swapped(page)) {
+            // A library's page that is in swap was written to, so its file does not have it.
+            fromSwap = Math.min(fromSwap, MAX_FROM_SWAP) + 1;
+            if (!leftInSwap()) {
+                memory.read(page, into);
+            }
+        } else if (library && !backing.read(mapping, page, into)) {
+            // When a library was replaced on disk, its memory is the only copy; a page of it is clean and reclaimable.
             memory.read(page, into);
         }
     }

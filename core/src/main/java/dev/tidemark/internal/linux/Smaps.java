@@ -81,7 +81,9 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
             } else if (first == 'P' && skip("Pss:")) {
                 mappingPss = kilobytes();
             } else if (first == 'S' && skip("Swap:")) {
-                swap += kilobytes();
+                long bytes = kilobytes();
+                swap += bytes;
+                flags |= bytes > 0 ? Mapping.HAS_SWAP : 0;
             } else if (first == 'S' && (skip("Shared_Clean:") || skip("Shared_Dirty:"))) {
                 flags |= kilobytes() > 0 ? Mapping.HAS_SHARED_PAGES : 0;
             } else if (first == 'A' && skip("Anonymous:")) {

@@ -16,6 +16,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +36,9 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
     private static final long USUAL_STACK = MIB + PAGE;
     private static final long MAX_STACK = GIB;
     private static final long DEEP = 400 * KIB;
-
-    // glibc keeps a thread's control block at the top of its stack. On x86-64 it starts with two pointers to itself.
-    private static final int CONTROL_BLOCK_ALIGNMENT = 64;
-    private static final int SECOND_SELF_POINTER = 16;
-    private static final int TID_OFFSET = 0x2d0;
+    private static final long LARGEST_USUAL_STACK = 9 * MIB;
+    private static final long JAVA_GUARD = 4 * PAGE;
+    private static final long GLIBC_HEAP = 64 * MIB;
 
     public Stacks {
         regions = List.copyOf(regions);
@@ -52,19 +51,20 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
         patterns.values().forEach(pattern -> threads.merge(pattern, 1, Integer::sum));
         List<Mapping> candidates = aboveGuards(space);
         List<Region> regions = new ArrayList<>();
-        if (peek != null) {
-            for (Mapping mapping : candidates) {
-                byControlBlock(peek, mapping, patterns).ifPresent(regions::add);
+        // A stack whose control block is in swap still has its shape.
+        List<Mapping> swapped = new ArrayList<>();
+        for (Mapping mapping : peek == null ? List.<Mapping>of() : candidates) {
+            List<Region> found = byControlBlocks(Objects.requireNonNull(peek), mapping, patterns);
+            regions.addAll(found);
+            if (found.isEmpty() && mapping.has(Mapping.HAS_SWAP)) {
+                swapped.add(mapping);
             }
         }
         boolean named = !regions.isEmpty() || patterns.size() == 1;
-        int deep = 0;
-        if (!named) {
-            regions.addAll(byShape(candidates));
-            deep = (int) regions.stream()
-                    .filter(region -> region.name().equals(Row.Child.DEEP_STACKS))
-                    .count();
-        }
+        regions.addAll(byShape(named ? swapped : candidates));
+        int deep = (int) regions.stream()
+                .filter(region -> region.name().equals(Row.Child.DEEP_STACKS))
+                .count();
         String first = named ? patterns.getOrDefault(firstThread, UNNAMED) : UNNAMED;
         space.first(mapping -> mapping.path().equals("[stack]"))
                 .ifPresent(stack ->
@@ -81,7 +81,7 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
                     && below.end() == mapping.start()
                     && below.inaccessible()
                     && below.anonymous()
-                    && (below.size() <= MAX_GUARD || !below.has(Mapping.NO_RESERVE));
+                    && isGuard(below);
             if (mapping.data() && !mapping.has(Mapping.NO_RESERVE) && (guarded || mapping.has(Mapping.NO_HUGE))) {
                 found.add(mapping);
             }
@@ -90,39 +90,44 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
         return found;
     }
 
-    /**
-     * The control block is nearly always in the mapping's last page. Before Linux 6.7 a stack can be merged with the
-     * mapping above it; then it is in the first page, going up, that has one.
-     */
-    private static Optional<Region> byControlBlock(Peek peek, Mapping mapping, Map<Long, String> patterns) {
-        long block = controlBlock(peek, mapping.end() - PAGE);
-        if (block == 0) {
-            long end = mapping.start() + Math.min(mapping.size(), 16 * MIB + PAGE);
-            BitSet present = peek.pages().present(mapping.start(), end, false);
-            for (int page = present.nextSetBit(0); page >= 0 && block == 0; page = present.nextSetBit(page + 1)) {
-                block = controlBlock(peek, mapping.start() + (long) page * PAGE);
-            }
-        }
-        if (block == 0) {
-            return Optional.empty();
-        }
-        long tid = peek.int32(block + TID_OFFSET);
-        String name = tid <= 0 ? ENDED : patterns.getOrDefault(tid, UNNAMED);
-        return Optional.of(
-                new Region(mapping.start(), (block & -PAGE) + PAGE, Kind.THREAD_STACKS, name, Basis.MEASURED));
+    /** The unused part of a heap of glibc's ends at such a boundary, or just past it if a guard has merged with it. */
+    private static boolean isGuard(Mapping inaccessible) {
+        long past = inaccessible.end() % GLIBC_HEAP;
+        return past > 0 && (Math.min(past, inaccessible.size()) <= MAX_GUARD || !inaccessible.has(Mapping.NO_RESERVE));
     }
 
-    private static long controlBlock(Peek peek, long page) {
-        for (long at = page; at < page + PAGE; at += CONTROL_BLOCK_ALIGNMENT) {
-            if (peek.word(at) == at && peek.word(at + SECOND_SELF_POINTER) == at) {
-                return at;
+    /**
+     * From glibc 2.42 on Linux 6.13 a guard needs no mapping of its own, so one mapping can hold many stacks. They are taken
+     * from the top. Before Linux 6.7 a stack can be merged with other memory above it; then it is at the mapping's start.
+     */
+    private static List<Region> byControlBlocks(Peek peek, Mapping mapping, Map<Long, String> patterns) {
+        List<Region> regions = new ArrayList<>();
+        for (long top = mapping.end(); top > mapping.start(); ) {
+            long end = top;
+            ControlBlock block = highest(peek, Math.max(mapping.start(), end - ControlBlock.MAX_DEPTH), end)
+                    .or(() -> highest(peek, mapping.start(), Math.min(end, mapping.start() + 16 * MIB + PAGE)))
+                    .orElse(null);
+            if (block == null) {
+                break;
             }
+            String name = block.tid() <= 0 ? ENDED : patterns.getOrDefault(block.tid(), UNNAMED);
+            top = Math.max(mapping.start(), Math.min(block.start(), end - PAGE));
+            regions.add(new Region(top, Math.min(end, block.end()), Kind.THREAD_STACKS, name, Basis.MEASURED));
         }
-        return 0;
+        return regions;
+    }
+
+    private static Optional<ControlBlock> highest(Peek peek, long start, long end) {
+        BitSet present = peek.pages().present(start, end, false);
+        Optional<ControlBlock> block = Optional.empty();
+        for (int page = present.length() - 1; page >= 0 && block.isEmpty(); page = present.previousSetBit(page - 1)) {
+            block = ControlBlock.in(peek, start + (long) page * PAGE);
+        }
+        return block;
     }
 
     /** Where the kernel does not mark stacks, a size that no other stack has is a merge, and only its start is a stack. */
-    static List<Region> byShape(List<Mapping> candidates) {
+    private static List<Region> byShape(List<Mapping> candidates) {
         Map<Long, Integer> sizes = new HashMap<>();
         candidates.forEach(mapping -> sizes.merge(mapping.size(), 1, Integer::sum));
         boolean marked = 2
@@ -132,15 +137,29 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
                 > candidates.size();
         List<Region> regions = new ArrayList<>();
         for (Mapping mapping : candidates) {
-            if ((mapping.has(Mapping.NO_HUGE) || !marked) && mapping.size() <= MAX_STACK) {
+            long stacks = marked ? merged(mapping.size()) : 1;
+            if ((mapping.has(Mapping.NO_HUGE) || !marked) && mapping.size() / stacks <= MAX_STACK) {
                 // A stack fills from the top and always leaves room above its guard, so it is never wholly resident.
                 boolean whole = sizes.getOrDefault(mapping.size(), 0) > 1 || (marked && mapping.rss() < mapping.size());
                 long size = whole ? mapping.size() : Math.min(mapping.size(), USUAL_STACK);
-                String name = whole && mapping.rss() > DEEP ? Row.Child.DEEP_STACKS : UNNAMED;
+                String name = whole && mapping.rss() / stacks > DEEP ? Row.Child.DEEP_STACKS : UNNAMED;
                 regions.add(
                         new Region(mapping.start(), mapping.start() + size, Kind.THREAD_STACKS, name, Basis.ESTIMATED));
             }
         }
         return regions;
+    }
+
+    /**
+     * About how many stacks a mapping holds. Those that merge are usually whole MiB and one page of guard, so the odd pages
+     * count them. The lowest may be a Java thread's, whose guard is a mapping of its own.
+     */
+    private static long merged(long size) {
+        long stacks = Math.min(size % MIB, (size + JAVA_GUARD) % MIB) / PAGE;
+        long wrap = MIB / PAGE;
+        while (stacks > 0 && size / stacks > LARGEST_USUAL_STACK && size / (stacks + wrap) >= MIB) {
+            stacks += wrap;
+        }
+        return Math.max(1, Math.min(stacks, size / USUAL_STACK));
     }
 }

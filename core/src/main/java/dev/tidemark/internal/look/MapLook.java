@@ -1,6 +1,7 @@
 package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.glibc.Allocator;
+import dev.tidemark.internal.glibc.HeapShapes;
 import dev.tidemark.internal.hotspot.HotSpot;
 import dev.tidemark.internal.imports.MemoryMap;
 import dev.tidemark.internal.ledger.Adjustments;
@@ -14,6 +15,7 @@ import dev.tidemark.internal.model.Claims;
 import dev.tidemark.internal.model.History;
 import dev.tidemark.internal.model.Kind;
 import dev.tidemark.internal.model.Ledger;
+import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Region;
@@ -72,9 +74,13 @@ final class MapLook {
                 .map(stack -> new Region(
                         stack.start(), stack.end(), stack.kind(), named ? Stacks.UNNAMED : "stacks", stack.basis()))
                 .toList());
-        claims.addAll(Allocator.byShape(space, Allocator.identify(space, "")));
+        Malloc malloc = Allocator.identify(space, "");
+        claims.addAll(Allocator.byShape(space, malloc));
         if (jvm && !named) {
             HotSpot.claimGuessed(space, claims, null, 0);
+        }
+        if (malloc.glibc()) {
+            HeapShapes.claimFull(space, claims, jvm && !named ? HotSpot.metaspaceNotFound(space, claims) : 0);
         }
         FileNames files = new FileNames(space);
         Books books = new Books(

@@ -2,6 +2,7 @@ package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.glibc.Allocator;
 import dev.tidemark.internal.glibc.GlibcHeap;
+import dev.tidemark.internal.glibc.HeapShapes;
 import dev.tidemark.internal.hotspot.HotSpot;
 import dev.tidemark.internal.hotspot.JavaCommand;
 import dev.tidemark.internal.hotspot.PerfData;
@@ -30,11 +31,11 @@ import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.MappedFiles;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Names;
 import dev.tidemark.internal.model.Nmt;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Problem;
 import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.model.ThreadPatterns;
 import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Vm;
 import dev.tidemark.internal.tracker.StateFile;
@@ -100,8 +101,7 @@ public final class MemoryLook {
         claims.addAll(owned.own());
         Optional<VmText.CHeap> totals = jvm == null ? Optional.empty() : jvm.claimKnown(claims);
         Map<Long, String> fullNames = jvm == null ? Map.of() : jvm.fullThreadNames(target.threadNames());
-        Stacks stacks =
-                Stacks.find(process.ownPid(), Names.threadPatterns(target.threadNames(), fullNames), space, peek);
+        Stacks stacks = Stacks.find(process.ownPid(), ThreadPatterns.of(target.threadNames(), fullNames), space, peek);
         claims.addAll(stacks.regions());
         Malloc malloc = target.allocator();
         Optional<GlibcHeap> walk = Optional.empty();
@@ -118,6 +118,9 @@ public final class MemoryLook {
         }
 
         claims.addAll(owned.ofJvm());
+        if (walk.isEmpty() && malloc.glibc()) {
+            HeapShapes.claimFull(space, claims, jvm == null ? 0 : jvm.metaspaceNotFound(claims));
+        }
         FileNames files = new FileNames(space);
         Books books = new Books(space, claims, files, target::resident);
         if (jvm != null) {
@@ -128,6 +131,9 @@ public final class MemoryLook {
             for (GlibcHeap.Part part : walk.get().parts()) {
                 Adjustments.divideMalloc(
                         books, part.name(), part.inUse(), part.retained(), part.unknown(), malloc.basis());
+            }
+            if (walk.get().doubt() == GlibcHeap.Doubt.SWAPPED) {
+                Adjustments.addLargeBlocks(books, walk.get().missed(), Allocator.LARGE_BLOCKS);
             }
         } else if (totals.isPresent() && malloc.glibc()) {
             VmText.CHeap heap = totals.get();
@@ -162,7 +168,7 @@ public final class MemoryLook {
                         .orElse(null),
                 null,
                 tracking,
-                Notes.access(target, options, jvm, ledger, malloc, repeated, tracking));
+                Notes.access(target, options, jvm, ledger, malloc, walk.orElse(null), repeated, tracking));
     }
 
     private Identity identity() {

@@ -9,7 +9,8 @@ import dev.tidemark.internal.jmx.ThreadBeans;
 import dev.tidemark.internal.linux.Tasks.Reading;
 import dev.tidemark.internal.model.CpuSample;
 import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Names;
+import dev.tidemark.internal.model.JvmThreadNames;
+import dev.tidemark.internal.model.KernelName;
 import dev.tidemark.internal.model.Problem;
 import java.time.Duration;
 import java.util.Collections;
@@ -140,7 +141,7 @@ final class Roster {
                 member.place = place;
                 member.kind = null;
                 // The first thread with a long name shows where names are, and the main thread comes before it.
-                if (Names.mayBeCut(member.reading.name())) {
+                if (KernelName.of(member.reading.name()).mayBeCut()) {
                     threads.name(place, member.reading.name()).ifPresent(name -> rename(member, name));
                 }
             }
@@ -187,7 +188,7 @@ final class Roster {
     /** A JVM that is too old to name its threads leaves them all with the name of the program. */
     private boolean mayDiffer(Member member) {
         Member first = members.get(connection.process().pid());
-        return Names.mayBeCut(member.reading.name())
+        return KernelName.of(member.reading.name()).mayBeCut()
                 || (first != null && first.reading.name().equals(member.reading.name()));
     }
 
@@ -228,7 +229,7 @@ final class Roster {
 
     private CpuSample.Task task(Member member) {
         Reading reading = member.reading;
-        String name = member.name != null ? member.name : ThreadKinds.complete(reading.name());
+        String name = member.name != null ? member.name : JvmThreadNames.complete(reading.name());
         if (member.kind == null) {
             boolean java = member.place != null || member.id != null;
             boolean ruledOut = control == null || memory != null || member.dumped;

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.look;
 
 import dev.tidemark.internal.glibc.Allocator;
+import dev.tidemark.internal.glibc.HeapShapes;
 import dev.tidemark.internal.hotspot.HotSpot;
 import dev.tidemark.internal.ledger.Adjustments;
 import dev.tidemark.internal.ledger.Books;
@@ -103,10 +104,16 @@ public final class StateLook {
                 .map(stack -> new Region(stack.start(), stack.end(), stack.kind(), "stacks", stack.basis()))
                 .toList());
         claims.addAll(owned.ofLibraries());
-        claims.addAll(Allocator.byShape(space, Malloc.named(tracking.run().allocator())));
+        Malloc malloc = Malloc.named(tracking.run().allocator());
+        claims.addAll(Allocator.byShape(space, malloc));
         HotSpot.claimGuessed(
                 space, claims, tracking.gauges().maxHeap(), tracking.gauges().committedHeap());
         claims.addAll(owned.ofJvm());
+        if (malloc.glibc()) {
+            // A tracker that was there from the start has seen all that the JVM mapped.
+            HeapShapes.claimFull(
+                    space, claims, tracking.run().fromStart() ? 0 : HotSpot.metaspaceNotFound(space, claims));
+        }
         FileNames files = new FileNames(space);
         Books books = new Books(
                 space, claims, files, (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));

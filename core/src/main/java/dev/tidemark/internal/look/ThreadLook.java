@@ -7,6 +7,7 @@ import dev.tidemark.internal.hotspot.Control;
 import dev.tidemark.internal.hotspot.ThreadDump;
 import dev.tidemark.internal.jmx.ThreadBeans;
 import dev.tidemark.internal.linux.Tasks;
+import dev.tidemark.internal.model.JvmThreadNames;
 import dev.tidemark.internal.model.Resets;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,7 +64,7 @@ final class ThreadLook {
                 threads.stream().map(VmThread::tid).filter(Objects::nonNull).collect(Collectors.toSet());
         for (Tasks.Reading task : tasks) {
             ThreadDump.Entry entry = dumped.get(task.ownTid());
-            String name = entry == null || entry.name() == null ? ThreadKinds.complete(task.name()) : entry.name();
+            String name = entry == null || entry.name() == null ? JvmThreadNames.complete(task.name()) : entry.name();
             ThreadKind kind = ThreadKinds.of(
                     name, entry == null ? ThreadKind.NATIVE : entry.id() == null ? ThreadKind.VM : ThreadKind.JAVA);
             // Without a dump, a thread that is not plainly the JVM's may be one of the Java threads above.

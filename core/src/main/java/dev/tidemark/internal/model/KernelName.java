@@ -28,7 +28,8 @@ public record KernelName(String start, String end, Cut cut) {
     }
 
     public static KernelName of(String text) {
-        if (bytes(text) < LENGTH) {
+        // A name that is longer still did not come from the kernel.
+        if (bytes(text) < LENGTH || bytes(text.replace(BROKEN, "?")) > LENGTH) {
             return new KernelName(text, "", Cut.NONE);
         }
         for (int gap = text.indexOf(GAP); gap >= 0; gap = text.indexOf(GAP, gap + 1)) {

@@ -12,12 +12,14 @@ public record Mapping(long start, long end, int flags, long offset, long inode, 
     public static final int EXECUTE = 1 << 2;
     public static final int SHARED = 1 << 3;
     public static final int DELETED = 1 << 4;
-    /** {@code MAP_NORESERVE}: glibc's arenas have it throughout, HotSpot's ranges only while uncommitted. */
+    /** {@code MAP_NORESERVE}: glibc's arenas have it up to 2.36, and HotSpot's ranges only while uncommitted. */
     public static final int NO_RESERVE = 1 << 5;
     /** Huge pages are off, which Linux 6.7 and later do to every thread stack. */
     public static final int NO_HUGE = 1 << 6;
     /** Some resident page is also mapped elsewhere, as after a fork. */
     public static final int HAS_SHARED_PAGES = 1 << 7;
+    /** Some page of it is in swap. */
+    public static final int HAS_SWAP = 1 << 8;
 
     public long size() {
         return end - start;

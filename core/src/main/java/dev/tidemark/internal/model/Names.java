@@ -1,23 +1,9 @@
 package dev.tidemark.internal.model;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Set;
-import java.util.SortedSet;
-import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /** Tidies the names that a target gives, and folds those that differ only in their numbers into one pattern. */
 public final class Names {
-    /** The kernel keeps this many bytes of a thread's name. */
-    private static final int THREAD_NAME_LENGTH = 15;
-
-    private static final int MAX_VARIANTS = 8;
     private static final Pattern RANDOM_PART =
             Pattern.compile("[-_.]?(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\\d{7,}+)");
 
@@ -111,48 +97,5 @@ public final class Names {
 
     private static boolean hex(char c) {
         return digit(c) || (c >= 'a' && c <= 'f');
-    }
-
-    /** Whether the kernel may have cut this thread name short. */
-    public static boolean mayBeCut(String kernelName) {
-        return kernelName.getBytes(UTF_8).length >= THREAD_NAME_LENGTH;
-    }
-
-    /**
-     * The pattern of each thread, by its id. A full name is used where there is one, unless the threads that the kernel
-     * calls the same have so many different ones that these must hold data, such as a URL.
-     */
-    public static Map<Long, String> threadPatterns(Map<Long, String> kernelNames, Map<Long, String> fullNames) {
-        Map<Long, String> patterns = new HashMap<>();
-        Map<String, Set<String>> variants = new HashMap<>();
-        kernelNames.forEach((tid, name) -> {
-            String pattern = pattern(fullNames.getOrDefault(tid, name));
-            patterns.put(tid, pattern);
-            variants.computeIfAbsent(pattern(name), key -> new HashSet<>()).add(pattern);
-        });
-        Set<Long> cut = new HashSet<>();
-        kernelNames.forEach((tid, name) -> {
-            if (mayBeCut(name)
-                    && (!fullNames.containsKey(tid)
-                            || variants.getOrDefault(pattern(name), Set.of()).size() > MAX_VARIANTS)) {
-                patterns.put(tid, pattern(name));
-                cut.add(tid);
-            }
-        });
-        TreeSet<String> sorted = new TreeSet<>(patterns.values());
-        Map<String, String> completed = new HashMap<>();
-        cut.forEach(tid -> patterns.computeIfPresent(
-                tid, (key, pattern) -> completed.computeIfAbsent(pattern, start -> complete(start, sorted))));
-        return patterns;
-    }
-
-    /**
-     * Longer numbers push more of a name past the cut, so a cut name joins the longest pattern that it starts: {@code
-     * pool-100-thread} is one of {@code pool-*-thread-*}. A last star stands for what is lost.
-     */
-    private static String complete(String start, SortedSet<String> patterns) {
-        String longest = Collections.max(
-                patterns.subSet(start, start + Character.MAX_VALUE), Comparator.comparingInt(String::length));
-        return longest.endsWith("*") ? longest : longest + "*";
     }
 }

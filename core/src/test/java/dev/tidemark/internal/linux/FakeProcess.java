@@ -12,11 +12,14 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** An address space made of byte arrays, which fails a test that reads a page that is not resident. */
 public final class FakeProcess implements Pages, Bytes {
     private final Map<Long, ByteBuffer> pages = new HashMap<>();
+    private final Map<Long, ByteBuffer> swap = new HashMap<>();
     private final List<Mapping> mappings = new ArrayList<>();
+    private boolean swapsIn;
 
     public FakeProcess map(long start, long size, String path) {
         mappings.add(new Mapping(start, start + size, Mapping.READ | Mapping.WRITE, 0, 0, path, 0, 0));
@@ -30,7 +33,18 @@ public final class FakeProcess implements Pages, Bytes {
     }
 
     public void swapOut(long address) {
-        pages.remove(address & -PAGE);
+        Optional.ofNullable(pages.remove(address & -PAGE)).ifPresent(page -> swap.put(address & -PAGE, page));
+    }
+
+    /** From now on, a read brings a page back from swap. */
+    public FakeProcess allowSwapIn() {
+        swapsIn = true;
+        return this;
+    }
+
+    @Override
+    public boolean swapped(long page) {
+        return swap.containsKey(page);
     }
 
     public long residentBytes() {
@@ -54,6 +68,9 @@ public final class FakeProcess implements Pages, Bytes {
     public int read(long address, ByteBuffer into) {
         int count = into.remaining();
         for (long at = address; into.hasRemaining(); ) {
+            if (swapsIn && swapped(at & -PAGE)) {
+                pages.put(at & -PAGE, swap.remove(at & -PAGE));
+            }
             assertThat(pages.containsKey(at & -PAGE))
                     .as("a read at %x would fault a page in", at)
                     .isTrue();

@@ -34,7 +34,8 @@ class SmapsTest {
             String path = paths.get(random.nextInt(paths.size()));
             int flags = random.nextInt(Mapping.HAS_SHARED_PAGES) & (path.isEmpty() ? ~Mapping.DELETED : -1);
             long rss = random.nextInt(1 << 20);
-            Mapping mapping = new Mapping(start, end, flags, PAGE * (long) i, i, path, rss * KIB, rss / 2 * KIB);
+            Mapping mapping = new Mapping(
+                    start, end, flags | Mapping.HAS_SWAP, PAGE * (long) i, i, path, rss * KIB, rss / 2 * KIB);
             expected.add(mapping);
             text.append("%08x-%08x %s%s%s%s %08x fe:0a %d     %s%s\n"
                     .formatted(

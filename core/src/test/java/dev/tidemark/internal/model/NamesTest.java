@@ -35,7 +35,7 @@ class NamesTest {
     void cutThreadNamesJoinTheirPool() {
         Map<Long, String> kernel = Map.of(
                 1L, "pool-1-thread-1", 2L, "pool-10-thread-", 3L, "pool-1000-threa", 4L, "Signal Dispatch", 5L, "pool");
-        assertThat(Names.threadPatterns(kernel, Map.of()))
+        assertThat(ThreadPatterns.of(kernel, Map.of()))
                 .isEqualTo(Map.of(
                         1L,
                         "pool-*-thread-*",
@@ -56,7 +56,7 @@ class NamesTest {
                 .collect(Collectors.toMap(tid -> tid, tid -> "OkHttp https://" + (char) ('g' + tid)));
         Map<Long, String> kernel =
                 full.keySet().stream().collect(Collectors.toMap(tid -> tid, tid -> "OkHttp https://"));
-        assertThat(Set.copyOf(Names.threadPatterns(kernel, full).values())).containsExactly("OkHttp https://*");
+        assertThat(Set.copyOf(ThreadPatterns.of(kernel, full).values())).containsExactly("OkHttp https://*");
     }
 
     @Property(seed = "7")
