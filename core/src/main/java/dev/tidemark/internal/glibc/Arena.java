@@ -105,21 +105,43 @@ record Arena(long address, int topOffset) {
         List<Heap> heaps = new ArrayList<>();
         Set<Long> seen = new HashSet<>();
         long top = top(peek);
-        long headerSize = address & (HEAP_SIZE - 1);
         for (long heap = top & -HEAP_SIZE;
                 heap % HEAP_SIZE == 0 && peek.word(heap) == address && seen.add(heap) && heaps.size() < MAX_HEAPS;
                 heap = peek.word(heap + 8)) {
-            long first = heap + headerSize == address
-                    ? Sizes.alignUp(address + topOffset + TOP_TO_NEXT + 40, 16)
-                    : heap + headerSize;
-            // A heap that was left behind ends in a header of size 0.
-            long last = heaps.isEmpty() ? top : heap + peek.word(heap + 16) - 16;
-            if (first < heap + HEAP_SIZE) {
-                heaps.add(new Heap(
-                        heap, first, Math.max(first, Math.min(last, heap + HEAP_SIZE - 16)), heap + HEAP_SIZE));
+            heap(heap, heaps.isEmpty() ? top : endOfOlder(peek, heap)).ifPresent(heaps::add);
+        }
+        return heaps.isEmpty() ? olderHeaps(peek) : heaps;
+    }
+
+    /** The chain starts at the newest heap, which cannot be read if it was mapped after the mappings were listed. */
+    private List<Heap> olderHeaps(Peek peek) {
+        List<Heap> heaps = new ArrayList<>();
+        for (Mapping mapping : peek.space().mappings()) {
+            for (long heap = Sizes.alignUp(mapping.start(), HEAP_SIZE);
+                    mapping.data() && heap < mapping.end() && heaps.size() < MAX_HEAPS;
+                    heap += HEAP_SIZE) {
+                if (peek.residentWord(heap) == address) {
+                    heap(heap, endOfOlder(peek, heap)).ifPresent(heaps::add);
+                }
             }
         }
         return heaps;
+    }
+
+    /** A heap that was left behind ends in a header of size 0. */
+    private static long endOfOlder(Peek peek, long heap) {
+        return heap + peek.word(heap + 16) - 16;
+    }
+
+    private Optional<Heap> heap(long start, long last) {
+        long headerSize = address & (HEAP_SIZE - 1);
+        long first = start + headerSize == address
+                ? Sizes.alignUp(address + topOffset + TOP_TO_NEXT + 40, 16)
+                : start + headerSize;
+        long end = start + HEAP_SIZE;
+        return first < end
+                ? Optional.of(new Heap(start, first, Math.max(first, Math.min(last, end - 16)), end))
+                : Optional.empty();
     }
 
     /** A stretch of addresses whose chunks run from {@code first} to the header at {@code last}; the rest is free. */

@@ -88,11 +88,10 @@ public final class HeapShapes {
         for (Mapping mapping : space.mappings()) {
             long first = Sizes.alignUp(mapping.start(), HEAP_SIZE);
             boolean aligned = unflagged(mapping)
-                    // A few large blocks may have merged with it from below.
-                    && first - mapping.start() <= HEAP_SIZE / 4
                     && (mapping.end() % HEAP_SIZE == 0 || hasTail(space, mapping))
                     // The pair may have merged with a heap above it.
-                    && mapping.size() < PAIR + HEAP_SIZE;
+                    && mapping.end() - first < PAIR + HEAP_SIZE
+                    && littleBelow(mapping, first, claims);
             for (long start = first; aligned && start + HEAP_SIZE <= mapping.end(); start += HEAP_SIZE) {
                 if (!claims.free(start, start + HEAP_SIZE)) {
                     continue;
@@ -106,6 +105,14 @@ public final class HeapShapes {
             }
         }
         full.stream().skip(Math.round((double) missing / HEAP_SIZE)).forEach(claims::add);
+    }
+
+    /** A few large blocks may have merged with a heap from below, or a table of the JVM's that is mostly untouched. */
+    private static boolean littleBelow(Mapping mapping, long first, Claims claims) {
+        long unclaimed = claims.gaps(mapping.start(), first).stream()
+                .mapToLong(Claims.Range::size)
+                .sum();
+        return unclaimed <= HEAP_SIZE / 4 || Math.abs(mapping.rss() - (mapping.end() - first)) <= HEAP_SIZE / 16;
     }
 
     private static boolean aboveMetaspace(Claims claims, long address) {

@@ -37,7 +37,6 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
     private static final long MAX_STACK = GIB;
     private static final long DEEP = 400 * KIB;
     private static final long LARGEST_USUAL_STACK = 9 * MIB;
-    private static final long JAVA_GUARD = 4 * PAGE;
     private static final long GLIBC_HEAP = 64 * MIB;
 
     public Stacks {
@@ -61,7 +60,7 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
             }
         }
         boolean named = !regions.isEmpty() || patterns.size() == 1;
-        regions.addAll(byShape(named ? swapped : candidates));
+        regions.addAll(byShape(named ? swapped : candidates, space));
         int deep = (int) regions.stream()
                 .filter(region -> region.name().equals(Row.Child.DEEP_STACKS))
                 .count();
@@ -127,7 +126,7 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
     }
 
     /** Where the kernel does not mark stacks, a size that no other stack has is a merge, and only its start is a stack. */
-    private static List<Region> byShape(List<Mapping> candidates) {
+    private static List<Region> byShape(List<Mapping> candidates, AddressSpace space) {
         Map<Long, Integer> sizes = new HashMap<>();
         candidates.forEach(mapping -> sizes.merge(mapping.size(), 1, Integer::sum));
         boolean marked = 2
@@ -137,7 +136,7 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
                 > candidates.size();
         List<Region> regions = new ArrayList<>();
         for (Mapping mapping : candidates) {
-            long stacks = marked ? merged(mapping.size()) : 1;
+            long stacks = marked ? merged(mapping, space) : 1;
             if ((mapping.has(Mapping.NO_HUGE) || !marked) && mapping.size() / stacks <= MAX_STACK) {
                 // A stack fills from the top and always leaves room above its guard, so it is never wholly resident.
                 boolean whole = sizes.getOrDefault(mapping.size(), 0) > 1 || (marked && mapping.rss() < mapping.size());
@@ -154,8 +153,11 @@ public record Stacks(List<Region> regions, Map<String, Integer> threads, int dee
      * About how many stacks a mapping holds. Those that merge are usually whole MiB and one page of guard, so the odd pages
      * count them. The lowest may be a Java thread's, whose guard is a mapping of its own.
      */
-    private static long merged(long size) {
-        long stacks = Math.min(size % MIB, (size + JAVA_GUARD) % MIB) / PAGE;
+    private static long merged(Mapping mapping, AddressSpace space) {
+        Mapping below = space.at(mapping.start() - 1);
+        long guard = below != null && below.inaccessible() ? Math.min(below.size(), below.end() % GLIBC_HEAP) : 0;
+        long size = mapping.size() + (guard <= MAX_GUARD ? guard : 0);
+        long stacks = size % MIB / PAGE;
         long wrap = MIB / PAGE;
         while (stacks > 0 && size / stacks > LARGEST_USUAL_STACK && size / (stacks + wrap) >= MIB) {
             stacks += wrap;

@@ -7,6 +7,7 @@ import dev.tidemark.internal.imports.MemoryMap;
 import dev.tidemark.internal.ledger.Adjustments;
 import dev.tidemark.internal.ledger.Books;
 import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.ledger.GuessedResidency;
 import dev.tidemark.internal.linux.Stacks;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Breakdown;
@@ -19,7 +20,6 @@ import dev.tidemark.internal.model.Malloc;
 import dev.tidemark.internal.model.Mapping;
 import dev.tidemark.internal.model.Owner;
 import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Sizes;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -83,8 +83,7 @@ final class MapLook {
             HeapShapes.claimFull(space, claims, jvm && !named ? HotSpot.metaspaceNotFound(space, claims) : 0);
         }
         FileNames files = new FileNames(space);
-        Books books = new Books(
-                space, claims, files, (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
+        Books books = new Books(space, claims, files, new GuessedResidency(claims));
         long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
         long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
         books.enterUnlisted(rss - listed);

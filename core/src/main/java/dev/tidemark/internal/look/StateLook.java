@@ -6,6 +6,7 @@ import dev.tidemark.internal.hotspot.HotSpot;
 import dev.tidemark.internal.ledger.Adjustments;
 import dev.tidemark.internal.ledger.Books;
 import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.ledger.GuessedResidency;
 import dev.tidemark.internal.linux.Stacks;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Claims;
@@ -115,8 +116,7 @@ public final class StateLook {
                     space, claims, tracking.run().fromStart() ? 0 : HotSpot.metaspaceNotFound(space, claims));
         }
         FileNames files = new FileNames(space);
-        Books books = new Books(
-                space, claims, files, (mapping, start, end) -> Sizes.share(mapping.rss(), end - start, mapping.size()));
+        Books books = new Books(space, claims, files, new GuessedResidency(claims));
         books.enterUnlisted(saved.omitted());
         Map<String, Long> live = timeline.stream()
                 .min(Comparator.comparingLong(tick -> Math.abs(tick.millis() - saved.millis())))

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.glibc.Arena.HEAP_SIZE;
 import static dev.tidemark.internal.model.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.internal.ledger.GuessedResidency;
 import dev.tidemark.internal.model.AddressSpace;
 import dev.tidemark.internal.model.Basis;
 import dev.tidemark.internal.model.Claims;
@@ -75,6 +76,20 @@ class HeapShapesTest {
                         .filter(i -> stretches.get(i) == Stretch.HEAP || stretches.get(i) == Stretch.FULL_HEAP)
                         .boxed()
                         .toList());
+    }
+
+    /** JDK 27 maps G1's mark stack late, so it often lands there. */
+    @Test
+    void anUntouchedTableBelowFullHeapsDoesNotHideThem() {
+        Mapping merged = new Mapping(BASE - 32 * MIB, BASE + 2 * HEAP_SIZE, DATA, 0, 0, "", 2 * HEAP_SIZE, 0);
+        long last = BASE + 3 * HEAP_SIZE;
+        AddressSpace space = new AddressSpace(
+                List.of(merged, mapping(last, last + MIB, DATA), mapping(last + MIB, last + HEAP_SIZE, 0)));
+        Claims claims = new Claims();
+        HeapShapes.claimFull(space, claims, 0);
+        assertThat(claims.all()).extracting(Region::start).containsExactly(BASE, BASE + HEAP_SIZE);
+        assertThat(new GuessedResidency(claims).resident(merged, merged.start(), BASE))
+                .isZero();
     }
 
     @Test
