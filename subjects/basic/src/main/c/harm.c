@@ -4,13 +4,15 @@
 #include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #define STEP(name) JNICALL Java_dev_tidemark_subjects_HarmSteps_##name
 #define JNI_PARAMETERS __attribute__((unused)) JNIEnv *env, __attribute__((unused)) jclass type
 
-enum { BLOCKS = 50, BLOCK_SIZE = 300000, RANGE = 1 << 20, JAVA_GUARD = 16 << 10 };
+enum { BLOCKS = 50, BLOCK_SIZE = 300000, RANGE = 1 << 20, SMALL_RANGE = 64 << 10, JAVA_GUARD = 16 << 10 };
 
 static void *volatile sink;
 
@@ -62,4 +64,35 @@ JNIEXPORT jlong STEP(call)(JNIEnv *env, __attribute__((unused)) jclass type, jst
   }
   function((*env)->GetStringUTFChars(env, text, NULL));
   return 0;
+}
+
+// Neighbours differ in their protection, so that the kernel keeps them apart.
+JNIEXPORT jlong STEP(holdMappings)(JNI_PARAMETERS, jint count) {
+  for (int i = 0; i < count; i++) {
+    sink = mmap(NULL, SMALL_RANGE, i % 2 == 0 ? PROT_READ | PROT_WRITE : PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+  return count;
+}
+
+JNIEXPORT jlong STEP(mapAndUnmap)(JNI_PARAMETERS, jint times) {
+  for (int i = 0; i < times; i++) {
+    munmap(mmap(NULL, SMALL_RANGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), SMALL_RANGE);
+  }
+  return times;
+}
+
+static long long micros(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+JNIEXPORT jlong STEP(burstAndDie)(JNI_PARAMETERS, jint blocks, jint pace) {
+  long long start = micros();
+  for (int i = 1; i <= blocks; i++) {
+    while (micros() < start + (long long)i * pace) {
+    }
+    sink = malloc(RANGE);
+  }
+  return raise(SIGKILL);
 }

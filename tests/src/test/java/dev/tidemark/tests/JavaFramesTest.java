@@ -93,7 +93,7 @@ class JavaFramesTest {
                     .isEqualTo(look.owner("libplanted.so").number("/live"));
             // The same code in another loader is the same stack.
             assertThat(subjectsFrames(look))
-                    .filteredOn(frames -> frames.contains("Disposable"))
+                    .filteredOn(frames -> frames.contains("Disposable.applyAsLong"))
                     .hasSize(1);
         }
     }

@@ -1,11 +1,15 @@
 package dev.tidemark.subjects;
 
+import com.sun.management.OperatingSystemMXBean;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.IntToLongFunction;
@@ -23,6 +27,10 @@ public final class HarmSteps {
         steps.put("virtual-frames", words -> onVirtualThread(words.number(0)));
         steps.put("stack-end", words -> nearStackEnd(words.number(0)));
         steps.put("unloading", words -> unload(words.number(0)));
+        steps.put("hold-mappings", words -> holdMappings(words.number(0)));
+        steps.put("map-and-unmap", words -> mapAndUnmap(words.number(0)));
+        steps.put("burst-and-die", words -> burstAndDie(words.number(0), words.number(1)));
+        steps.put("virtual-cpu", words -> cpuOfVirtualThreads(words.number(0)));
         steps.put("call", words -> call(words.text(0), words.text(1), words.text(2)));
     }
 
@@ -94,10 +102,32 @@ public final class HarmSteps {
         return size;
     }
 
-    private static long onVirtualThread(int size) throws Exception {
-        ExecutorService executor = (ExecutorService)
+    private static ExecutorService virtualThreads() throws ReflectiveOperationException {
+        return (ExecutorService)
                 Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        return executor.submit(() -> {
+    }
+
+    /** The process's nanoseconds of CPU for this many thousands of threads, each of which is mounted five times. */
+    @SuppressWarnings("ThreadPriorityCheck") // A yield is the cheapest way to unmount.
+    private static long cpuOfVirtualThreads(int thousands) throws Exception {
+        ExecutorService executor = virtualThreads();
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        Callable<Integer> task = () -> {
+            for (int i = 0; i < 4; i++) {
+                Thread.yield();
+            }
+            return 0;
+        };
+        long before = system.getProcessCpuTime();
+        for (int i = 0; i < thousands; i++) {
+            executor.invokeAll(Collections.nCopies(1_000, task));
+        }
+        return system.getProcessCpuTime() - before;
+    }
+
+    private static long onVirtualThread(int size) throws Exception {
+        return virtualThreads()
+                .submit(() -> {
                     Thread.sleep(1);
                     return frames(0, size, false);
                 })
@@ -150,6 +180,13 @@ public final class HarmSteps {
 
     /** Calls every kind of hook with this many bytes of stack left, and returns the number of blocks that it keeps. */
     private static native long nearStackEnd(int left);
+
+    private static native long holdMappings(int count);
+
+    private static native long mapAndUnmap(int times);
+
+    /** Allocates a MiB each time that this many microseconds have passed, and is killed with the last. */
+    private static native long burstAndDie(int blocks, int pace);
 
     private static native long call(String library, String function, String argument);
 }

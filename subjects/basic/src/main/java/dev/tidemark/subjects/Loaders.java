@@ -7,10 +7,13 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 
-/** Defines one class in each of many new loaders. */
+/** Defines classes: one in each of many new loaders, or many in one. */
 final class Loaders {
     /** The code of one method, which with its class fills 64 KiB of metaspace on every JDK. */
     private static final int CODE_SIZE = 62 * KIB;
+
+    private static final RequestLoader ONE_LOADER = new RequestLoader();
+    private static int small;
 
     private Loaders() {}
 
@@ -23,7 +26,7 @@ final class Loaders {
     /** The twin defines its class once. Returns the metaspace that the JVM itself says is committed. */
     static long define(Subject.Words words) throws IOException {
         for (int i = 0; i < (words.has("kept") || words.has("dropped") ? words.number(0) : 1); i++) {
-            Class<?> type = new RequestLoader().define("Handler", classFile("Handler"));
+            Class<?> type = new RequestLoader().define("Handler", classFile("Handler", CODE_SIZE));
             if (words.has("linked")) {
                 Subject.keep(type.getDeclaredMethods().length);
             }
@@ -37,8 +40,22 @@ final class Loaders {
                 .sum();
     }
 
+    /** {@code classes COUNT PAUSE_MILLIS} links small classes in the one loader, and returns the most microseconds that one took. */
+    static long defineInOne(Subject.Words words) throws IOException, InterruptedException {
+        long longest = 0;
+        for (int i = 0; i < words.number(0); i++) {
+            String name = "Small" + small++;
+            byte[] bytes = classFile(name, 1);
+            long start = System.nanoTime();
+            Subject.keep(ONE_LOADER.define(name, bytes).getDeclaredMethods().length);
+            longest = Math.max(longest, System.nanoTime() - start);
+            Thread.sleep(words.number(1));
+        }
+        return longest / 1_000;
+    }
+
     /** A Java 5 class with one static method that does nothing, at length. */
-    private static byte[] classFile(String name) throws IOException {
+    private static byte[] classFile(String name, int codeSize) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeInt(0xcafebabe);
@@ -52,10 +69,10 @@ final class Loaders {
         out.write(new byte[] {7, 0, 1, 7, 0, 2});
         // Flags, class, superclass, no interfaces, no fields; one method with flags, name, type and its Code attribute.
         shorts(out, 0x21, 6, 7, 0, 0, 1, 0x09, 3, 4, 1, 5);
-        out.writeInt(12 + CODE_SIZE);
+        out.writeInt(12 + codeSize);
         shorts(out, 0, 0);
-        out.writeInt(CODE_SIZE);
-        out.write(new byte[CODE_SIZE - 1]);
+        out.writeInt(codeSize);
+        out.write(new byte[codeSize - 1]);
         out.writeByte(0xb1);
         shorts(out, 0, 0, 0);
         return bytes.toByteArray();

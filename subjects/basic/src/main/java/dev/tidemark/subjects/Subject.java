@@ -77,6 +77,7 @@ public final class Subject {
             return 0;
         });
         steps.put("loaders", Loaders::define);
+        steps.put("classes", Loaders::defineInOne);
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));
         steps.put("briefly", words -> briefly(steps, words));
