@@ -90,7 +90,8 @@ class AttachHarmTest {
                 until grep -q PrintThreads $2; do :; done
                 kill -s STOP $ours
                 timeout 20 "$3" $1 VM.version; answered=$?
-                sleep 0.5; kill -s CONT $ours; wait $ours && exit $answered
+                while sleep 0.2 && kill -s CONT $ours; do :; done &
+                wait $ours && exit $answered
                 """;
             String jcmd = Jdk.current().tool("jcmd").toString();
             Run.of(List.of("sh", "-c", script, "" + Checkout.LAUNCHER, "" + child.pid(), "" + log, jcmd), Map.of())
