@@ -35,6 +35,11 @@ public final class NewestRoot {
         return start("cd \"$root\" && pivot_root . old && exec \"$@\"", version, flags);
     }
 
+    /** The kernel then names its mapped files as they are seen from outside. */
+    public static Child startInChroot(int version, String... flags) {
+        return start("exec chroot \"$root\" \"$@\"", version, flags);
+    }
+
     private static Child start(String enter, int version, String... flags) {
         List<String> command = new ArrayList<>(List.of(
                 "unshare", "--mount", "sh", "-c", MOUNT + enter, "sh", FOLDER.toString(), Checkout.ROOT.toString()));

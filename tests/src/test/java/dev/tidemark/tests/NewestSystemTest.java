@@ -160,6 +160,14 @@ class NewestSystemTest {
     }
 
     @Test
+    void theCountersOfAJvmInAChrootAreFound() {
+        try (Child child = NewestRoot.startInChroot(27, "-Xmx64m")) {
+            assertThat(Look.at(child, "--no-read-memory", "--no-attach").text("/jvm/version"))
+                    .startsWith("27");
+        }
+    }
+
+    @Test
     void leaksNamesTheLine() {
         try (Child child = NewestRoot.start(27, "-Xmx64m")) {
             child.step("every", 20, "deflaters 1 kept");

@@ -43,7 +43,7 @@ public final class Folder implements Closeable {
     public static Path resolve(Proc process, String path) throws IOException {
         Path resolved = Path.of("/");
         Deque<Path> left = new ArrayDeque<>();
-        parse(path).forEach(left::add);
+        parse(withoutChroot(process, path)).forEach(left::add);
         for (int links = 0; !left.isEmpty(); ) {
             Path next = resolved.resolve(left.remove()).normalize();
             String link = Files.isSymbolicLink(process.inRoot(next.toString()))
@@ -62,6 +62,12 @@ public final class Folder implements Closeable {
             }
         }
         return resolved;
+    }
+
+    /** The kernel names the mapped files of a process in a chroot as they are seen from outside it. */
+    private static String withoutChroot(Proc process, String path) {
+        String root = Proc.link(process.path("root"));
+        return root.length() > 1 && path.startsWith(root + "/") ? path.substring(root.length()) : path;
     }
 
     private static Path parse(String path) throws IOException {

@@ -6,14 +6,17 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The allocators that a trace is replayed against. */
 public final class Candidates {
     private static final int TRIM_MILLIS = 5_000;
+    private static final int MAX_MAJOR_VERSION = 20;
     private static final Pattern OWN = Pattern.compile("([\\w.+-]{1,40})=([^=]*?)((?:[\\s,]+[A-Z_][A-Z0-9_]*=.*)?)");
     private static final Pattern SETTING = Pattern.compile("[\\s,]+(?=[A-Z_][A-Z0-9_]*=)");
 
@@ -33,26 +36,38 @@ public final class Candidates {
                 new Candidate("glibc-2-arenas", "", Map.of("MALLOC_ARENA_MAX", "2"), 0, ""),
                 new Candidate("glibc-mmap-128k", "", Map.of("MALLOC_MMAP_THRESHOLD_", "131072"), 0, ""),
                 new Candidate("glibc-trim", "", none, TRIM_MILLIS, ""),
-                find(folders, "jemalloc", "libjemalloc.so.2", "libjemalloc2", none),
+                find(folders, "jemalloc", "libjemalloc.so", "libjemalloc2", none),
                 find(
                         folders,
                         "jemalloc-background",
-                        "libjemalloc.so.2",
+                        "libjemalloc.so",
                         "libjemalloc2",
                         Map.of("MALLOC_CONF", "background_thread:true")),
-                find(folders, "mimalloc", "libmimalloc.so.2", "libmimalloc2.0", none),
-                find(folders, "tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4", none));
+                find(folders, "mimalloc", "libmimalloc.so", "libmimalloc3 (libmimalloc2.0 on Debian 12)", none),
+                find(
+                        folders,
+                        "tcmalloc",
+                        "libtcmalloc_minimal.so",
+                        "libtcmalloc-minimal4t64 (libtcmalloc-minimal4 on Debian 12)",
+                        none));
     }
 
     private static Candidate find(
             List<Path> folders, String name, String file, String debian, Map<String, String> settings) {
         return folders.stream()
-                .map(folder -> folder.resolve(file))
-                .filter(Files::isRegularFile)
+                .flatMap(folder -> newest(folder, file).stream())
                 .findFirst()
                 .map(library -> new Candidate(name, library.toString(), settings, 0, ""))
                 .orElseGet(() ->
                         new Candidate(name, "", settings, 0, file + " is missing; on Debian, apt install " + debian));
+    }
+
+    /** By the name that programs load, such as {@code libmimalloc.so.3}, which outlasts an update of the package. */
+    private static Optional<Path> newest(Path folder, String file) {
+        return IntStream.iterate(MAX_MAJOR_VERSION, version -> version >= -1, version -> version - 1)
+                .mapToObj(version -> folder.resolve(version < 0 ? file : file + "." + version))
+                .filter(Files::isRegularFile)
+                .findFirst();
     }
 
     /** From {@code name=lib.so VARIABLE=value ...}, where {@code glibc} may stand for the library. */

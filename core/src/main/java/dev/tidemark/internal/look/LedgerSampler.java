@@ -1,9 +1,8 @@
 package dev.tidemark.internal.look;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
-
 import dev.tidemark.internal.findings.Findings;
 import dev.tidemark.internal.history.LookBudget;
+import dev.tidemark.internal.linux.PageSize;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Memory;
@@ -40,7 +39,7 @@ final class LedgerSampler implements Runnable {
     public void run() {
         for (long wait = tape.young() ? 3 * POLL : 0; tape.rest(wait); wait = POLL) {
             String[] pages = Proc.text(process.path("statm")).split(" ", 3);
-            long rss = pages.length < 3 ? 0 : PAGE * Long.parseLong(pages[1]);
+            long rss = pages.length < 3 ? 0 : PageSize.BYTES * Long.parseLong(pages[1]);
             if (rss > 0 && budget.due(tape.now(), rss)) {
                 look(rss, false);
             }

@@ -2,6 +2,7 @@ package dev.tidemark.internal.look;
 
 import static dev.tidemark.internal.model.Sizes.MIB;
 
+import dev.tidemark.internal.linux.PageSize;
 import dev.tidemark.internal.linux.Pagemap;
 import dev.tidemark.internal.linux.Pages;
 import dev.tidemark.internal.linux.Proc;
@@ -46,11 +47,11 @@ public final class OutsideHeap {
     /** {@code RssAnon}, which is cheap enough to poll. */
     public static long anonymous() {
         String[] pages = statm();
-        return Pages.PAGE * (Long.parseLong(pages[1]) - Long.parseLong(pages[2]));
+        return PageSize.BYTES * (Long.parseLong(pages[1]) - Long.parseLong(pages[2]));
     }
 
     public static long rss() {
-        return Pages.PAGE * Long.parseLong(statm()[1]);
+        return PageSize.BYTES * Long.parseLong(statm()[1]);
     }
 
     /** Pages that are mapped, resident, and resident but not anonymous. They are 0 in a process that is out of descriptors. */
