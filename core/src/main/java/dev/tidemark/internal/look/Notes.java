@@ -55,7 +55,7 @@ final class Notes {
         if (!readMemory) {
             notes.add("Its memory was not read: "
                     + (options.readMemory()
-                            ? "the kernel refuses (root with CAP_SYS_PTRACE and CAP_DAC_OVERRIDE may read it)"
+                            ? OpenedMemory.whyClosed(target.process(), jvm)
                             : "--no-read-memory was given")
                     + ". Reading it would add malloc's block sizes, and measure what is now estimated.");
         }
