@@ -1,5 +1,7 @@
-# Not tested: see docs/containers.md. The context is the folder with the tarball.
+# The context is the folder with the tarball. See docs/containers.md for what has been tried.
 FROM debian:12-slim
 ADD tidemark-0.1.0-linux-x86_64.tar.gz /opt/
 RUN ln -s tidemark-0.1.0 /opt/tidemark
+# A pod that must not run as root accepts only a user given by number.
+USER 65532:65532
 ENTRYPOINT ["/opt/tidemark/bin/tidemark"]

@@ -1,9 +1,10 @@
-# Not tested: see docs/containers.md. The tracker from the start, with a state that outlives an OOM kill.
+# The tracker from the start, with a state that outlives an OOM kill. See docs/containers.md.
 apiVersion: v1
 kind: Pod
 metadata: {name: app}
 spec:
-  securityContext: {runAsNonRoot: true, runAsUser: 65532}
+  # A debug container inherits these. It can look at the JVM only with both the same user and the same group.
+  securityContext: {runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532}
   initContainers:
     - name: tidemark
       image: tidemark

@@ -5,7 +5,9 @@ import static dev.tidemark.internal.model.Sizes.MIB;
 import dev.tidemark.internal.model.Cgroup;
 import dev.tidemark.internal.model.Container;
 import dev.tidemark.internal.model.Sizes;
+import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A cgroup's limits and usage, as text. */
 final class ContainerText {
@@ -21,6 +23,17 @@ final class ContainerText {
                 + (ceiling.throttles() ? ", throttled from " + Sizes.mib(ceiling.size()) : "")
                 + " with " + Sizes.mib(ceiling.left()) + " left"
                 + (cgroup.swapLeft() == 0 ? "" : " and then " + Sizes.mib(cgroup.swapLeft()) + " of swap");
+    }
+
+    static String forecast(@Nullable Container container, Duration left) {
+        Cgroup.Ceiling ceiling = container == null ? null : container.cgroup().ceiling();
+        boolean swaps = container != null && container.cgroup().swapLeft() > 0;
+        return (ceiling != null && ceiling.throttles()
+                        ? "The container will be throttled" + (swaps ? ", with its swap full," : "")
+                        : swaps
+                                ? "The container's memory and swap will be full"
+                                : "The container's limit will be reached")
+                + " in about " + Sizes.span(left) + ".";
     }
 
     static List<String> table(Container container, Style style) {

@@ -51,8 +51,8 @@ public final class LeaksText {
                     "",
                     "Too little to go on: a watch takes some seconds to tell growth from chance. Run it for longer.");
         } else if (left != null) {
-            return List.of(
-                    style.paint(Style.RED, "The container's limit will be reached in about " + Sizes.span(left) + "."));
+            return List.of(style.paint(
+                    Style.RED, ContainerText.forecast(answer.watch().latest().container(), left)));
         }
         if (!answer.leaks() && !answer.unclear().isEmpty()) {
             return style.wrap(

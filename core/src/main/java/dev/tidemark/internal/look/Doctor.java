@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Doctor {
 
     private static final String PTRACE =
-            "run as root with the capabilities SYS_PTRACE and DAC_OVERRIDE (docker --cap-add=SYS_PTRACE; kubectl debug --profile=general)";
+            "run as root with the capabilities SYS_PTRACE and DAC_OVERRIDE (docker --user 0 --cap-add=SYS_PTRACE; kubectl debug --profile=general, with runAsUser 0 in --custom)";
     private static final String AT_START = "start it with the option from 'tidemark jvm-options --state FILE'";
 
     private final Proc process;
@@ -129,6 +129,12 @@ public final class Doctor {
             return new Obstacle(
                     "the kernel or a security module forbids it",
                     "allow ptrace in the AppArmor or SELinux profile, with kernel.yama.ptrace_scope under 3");
+        }
+        if (scope.equals("1") && Jvms.isJvm(process)) {
+            return new Obstacle(
+                    "kernel.yama.ptrace_scope is 1",
+                    "'tidemark memory " + process.pid() + " --open' has the JVM open it for that one look; or "
+                            + PTRACE);
         }
         return new Obstacle(
                 scope.matches("[12]") ? "kernel.yama.ptrace_scope is " + scope : "the kernel refuses", PTRACE);
