@@ -137,6 +137,18 @@ class ContainerTest {
     }
 
     @Test
+    void muchMallocThatCannotBeReadGetsNoAllClear() {
+        try (Child child = Child.start(Jdk.current(), "-Xint", "-Xmx32m")) {
+            child.step("malloc", 3_000, 20_000);
+            assertThat(Run.tidemark("memory", child.pid(), "--no-read-memory")
+                            .succeeded()
+                            .out())
+                    .contains("No verdict: malloc holds")
+                    .doesNotContain("Nothing stands out");
+        }
+    }
+
+    @Test
     void aShellPointsToTheJvmBelowIt() {
         List<String> command = new ArrayList<>(List.of("sh", "-c", "\"$@\"; exit", "sh"));
         command.addAll(Child.command(Jdk.current(), "-Xint"));

@@ -99,10 +99,25 @@ public final class MemoryText {
     }
 
     private void findings(List<Finding> findings) {
-        if (findings.isEmpty()) {
+        long malloc =
+                memory.ledger().resident(Kind.MALLOC_IN_USE) + memory.ledger().resident(Kind.MALLOC);
+        if (findings.isEmpty() && !memory.access().readMemory() && malloc >= Math.max(32 * MIB, memory.rss() / 4)) {
+            notJudged(malloc);
+        } else if (findings.isEmpty()) {
             section(List.of(FindingsText.nothing(memory.ledger(), memory.rss(), style)));
         }
         findings.forEach(finding -> section(FindingsText.lines(finding, style, all)));
+    }
+
+    /** Most leaks are known by their blocks, so without those there can be no all-clear on this much malloc. */
+    private void notJudged(long malloc) {
+        section(style.wrap(
+                "",
+                "No verdict: malloc holds " + Sizes.of(malloc) + " (" + Sizes.percent(malloc, memory.rss())
+                        + " of RSS), and its blocks were not read."));
+        memory.access().notes().stream()
+                .filter(note -> note.contains("--open"))
+                .forEach(note -> lines.addAll(style.wrap("", Style.plain(note))));
     }
 
     private void growth(Growth growth) {
