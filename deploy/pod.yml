@@ -8,7 +8,7 @@ spec:
   initContainers:
     - name: tidemark
       image: tidemark
-      # On Alpine, copy libtidemark-musl.so to this name; on arm64, libtidemark-arm64.so.
+      # On Alpine, copy libtidemark-musl.so to this name.
       command: [cp, /opt/tidemark/native/libtidemark.so, /tidemark/libtidemark.so]
       volumeMounts: [{name: tidemark, mountPath: /tidemark}]
   containers:

@@ -89,7 +89,7 @@ public final class Doctor {
             add(
                     "memory",
                     "block sizes, measured rows, and thread names and allocation with no pause",
-                    target.peek() != null ? null : memoryClosed());
+                    target.peek() != null ? null : memoryClosed(target));
             String allocator = target.allocator().allocator();
             add(
                     "malloc",
@@ -116,7 +116,7 @@ public final class Doctor {
                 + " --clear-groups; docker --user " + process.uid() + ":" + gid + ")";
     }
 
-    private Obstacle memoryClosed() {
+    private Obstacle memoryClosed(Target target) {
         if (!connection.permits().look().readMemory()) {
             return new Obstacle("--no-read-memory was given", "leave it out");
         }
@@ -130,7 +130,12 @@ public final class Doctor {
                     "the kernel or a security module forbids it",
                     "allow ptrace in the AppArmor or SELinux profile, with kernel.yama.ptrace_scope under 3");
         }
-        if (scope.equals("1") && Jvms.isJvm(process)) {
+        if (scope.equals("1")
+                && OpenedMemory.obstacle(process).isEmpty()
+                && OpenedMemory.obstacle(
+                                target.hotSpot(connection.permits().look().attach())
+                                        .orElse(null))
+                        .isEmpty()) {
             return new Obstacle(
                     "kernel.yama.ptrace_scope is 1",
                     "'tidemark memory " + process.pid() + " --open' has the JVM open it for that one look; or "

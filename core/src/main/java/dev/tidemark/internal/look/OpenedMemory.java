@@ -63,7 +63,7 @@ public final class OpenedMemory implements Closeable {
                         + " --open' has it do, with a tiny agent and no pause");
     }
 
-    private static Optional<String> obstacle(Proc process) {
+    static Optional<String> obstacle(Proc process) {
         Long scope = Fields.count(Proc.text(Path.of("/proc/sys/kernel/yama/ptrace_scope")));
         if (scope != null && scope > 1) {
             return Optional.of("kernel.yama.ptrace_scope is " + scope
@@ -77,7 +77,7 @@ public final class OpenedMemory implements Closeable {
         return Optional.empty();
     }
 
-    private static Optional<String> obstacle(@Nullable HotSpot jvm) {
+    static Optional<String> obstacle(@Nullable HotSpot jvm) {
         if (jvm == null) {
             return Optional.of("it is not a HotSpot JVM (" + AS_ROOT + ")");
         }
