@@ -63,7 +63,7 @@ static enum blob_kind kind_of(uintptr_t blob) {
       return kind;
     }
   }
-  for (enum blob_kind kind = 0; kind < STUB; kind++) {
+  for (enum blob_kind kind = 0; name != 0 && kind < STUB; kind++) {
     size_t length = strlen(names[kind]);
     if (vm_readable(name, length) && strncmp((const char *)name, names[kind], length) == 0) {
       if (kind < DEOPTIMIZING) {

@@ -3,7 +3,7 @@ package dev.tidemark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.output.Style;
-import dev.tidemark.internal.hotspot.StopGuard;
+import dev.tidemark.internal.linux.StopGuard;
 import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.model.Problem;
 import java.io.FileDescriptor;

@@ -14,6 +14,7 @@ import dev.tidemark.internal.look.Jvms;
 import dev.tidemark.internal.look.MemoryLook;
 import dev.tidemark.internal.look.OpenedMemory;
 import dev.tidemark.internal.look.Options;
+import dev.tidemark.internal.model.Access;
 import dev.tidemark.internal.model.Baseline;
 import dev.tidemark.internal.model.Growth;
 import dev.tidemark.internal.model.Memory;
@@ -179,6 +180,10 @@ final class MemoryCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         out.print(json ? MemoryJson.result(answer) : MemoryText.render(answer, Style.detect(), all));
         out.flush();
-        answer.memory().access().notes().forEach(note -> Notes.print(spec, note));
+        // The text has that one in the answer itself.
+        Access access = answer.memory().access();
+        access.notes().stream()
+                .filter(note -> json || !note.equals(access.refusal()))
+                .forEach(note -> Notes.print(spec, note));
     }
 }

@@ -107,6 +107,7 @@ public final class MemoryText {
             section(List.of(FindingsText.nothing(memory.ledger(), memory.rss(), style)));
         }
         findings.forEach(finding -> section(FindingsText.lines(finding, style, all)));
+        Optional.ofNullable(memory.access().refusal()).ifPresent(why -> section(style.wrap("", Style.plain(why))));
     }
 
     /** Most leaks are known by their blocks, so without those there can be no all-clear on this much malloc. */
@@ -115,9 +116,6 @@ public final class MemoryText {
                 "",
                 "No verdict: malloc holds " + Sizes.of(malloc) + " (" + Sizes.percent(malloc, memory.rss())
                         + " of RSS), and its blocks were not read."));
-        memory.access().notes().stream()
-                .filter(note -> note.contains("--open"))
-                .forEach(note -> lines.addAll(style.wrap("", Style.plain(note))));
     }
 
     private void growth(Growth growth) {

@@ -7,6 +7,7 @@ import dev.tidemark.internal.linux.Capability;
 import dev.tidemark.internal.linux.ExitDelay;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.linux.StopGuard;
 import dev.tidemark.internal.model.Deadline;
 import dev.tidemark.internal.model.KernelName;
 import dev.tidemark.internal.model.Problem;
@@ -57,6 +58,10 @@ final class Attach {
 
     /** The updates of JDK 11 that replace a deleted socket, as 17 and later do. 11.0.9 does not. */
     private static final Pattern MENDED_11 = Pattern.compile("11\\.0\\.(1[5-9]|[2-9]\\d)\\b.*");
+
+    /** The commands whose answer can be longer than a socket's buffer. */
+    private static final Pattern LONG_ANSWER = Pattern.compile(
+            "Thread\\.print|GC\\.class_histogram|VM\\.classloader_stats|VM\\.info|VM\\.native_memory detail");
 
     private final Proc process;
     private final Path tmp;
@@ -161,7 +166,8 @@ final class Attach {
         String body = name + " streaming=0\0"
                 + arguments.stream().map(each -> each + "\0").collect(Collectors.joining());
         String request = streams ? "2\0" + body.getBytes(UTF_8).length + "\0" + body : version1(name, arguments);
-        try (StopGuard guard = StopGuard.during(arguments)) {
+        try (StopGuard guard =
+                StopGuard.start(LONG_ANSWER.matcher(String.join(" ", arguments)).lookingAt())) {
             return Reply.of(send(request, patience, keep));
         }
     }

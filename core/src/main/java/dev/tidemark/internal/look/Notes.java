@@ -52,12 +52,10 @@ final class Notes {
         if (jvm != null && ledger.row(Kind.JAVA_HEAP).isEmpty()) {
             notes.add("The Java heap could not be located, so it is unattributed.");
         }
+        String refusal =
+                readMemory || !options.readMemory() ? null : unread(OpenedMemory.whyClosed(target.process(), jvm));
         if (!readMemory) {
-            notes.add("Its memory was not read: "
-                    + (options.readMemory()
-                            ? OpenedMemory.whyClosed(target.process(), jvm)
-                            : "--no-read-memory was given")
-                    + ". Reading it would add malloc's block sizes, and measure what is now estimated.");
+            notes.add(refusal != null ? refusal : unread("--no-read-memory was given"));
         }
         if (jvm != null && closed.isPresent()) {
             notes.add("Not attached: " + closed.get() + ". Attaching would add "
@@ -84,7 +82,12 @@ final class Notes {
             notes.add(
                     "Its JDK was replaced or removed on disk. The figures are right, but restart it soon: it may fail to load more of the JDK.");
         }
-        return new Access(readMemory, jvm != null && closed.isEmpty(), notes);
+        return new Access(readMemory, jvm != null && closed.isEmpty(), refusal, notes);
+    }
+
+    private static String unread(String reason) {
+        return "Its memory was not read: " + reason
+                + ". Reading it would add malloc's block sizes, and measure what is now estimated.";
     }
 
     private static boolean inSwap(Target target) {

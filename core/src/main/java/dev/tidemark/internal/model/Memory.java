@@ -74,7 +74,7 @@ public record Memory(
                 container,
                 census,
                 tracking,
-                new Access(access.readMemory(), access.attach(), notes));
+                new Access(access.readMemory(), access.attach(), access.refusal(), notes));
     }
 
     public Memory with(Census counted) {

@@ -1,8 +1,6 @@
-package dev.tidemark.internal.hotspot;
+package dev.tidemark.internal.linux;
 
 import java.io.IOException;
-import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,10 +9,6 @@ import org.jspecify.annotations.Nullable;
  * can do nothing about that, so a shell watches it.
  */
 public final class StopGuard implements AutoCloseable {
-    /** The commands whose answer can be longer than a socket's buffer. */
-    private static final Pattern LONG = Pattern.compile(
-            "(Thread\\.print|GC\\.class_histogram|VM\\.classloader_stats|VM\\.info|VM\\.native_memory detail).*");
-
     private static final String SCRIPT = """
         trap '' TSTP INT
         trap '[ -z "$stopped" ] || kill -s STOP $PPID; exit' TERM
@@ -37,8 +31,8 @@ public final class StopGuard implements AutoCloseable {
         enabled = true;
     }
 
-    static StopGuard during(List<String> arguments) {
-        if (!enabled || arguments.isEmpty() || !LONG.matcher(arguments.get(0)).matches()) {
+    public static StopGuard start(boolean needed) {
+        if (!enabled || !needed) {
             return new StopGuard(null);
         }
         try {
