@@ -10,6 +10,8 @@ spec:
       image: tidemark
       # On Alpine, copy libtidemark-musl.so to this name.
       command: [cp, /opt/tidemark/native/libtidemark.so, /tidemark/libtidemark.so]
+      # With even one container that has no limit, the pod has none.
+      resources: {limits: {memory: 64Mi}}
       volumeMounts: [{name: tidemark, mountPath: /tidemark}]
   containers:
     - name: app

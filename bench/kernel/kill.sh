@@ -14,10 +14,17 @@ at_limit() {
     [ "$count" != 0 ]
 }
 
-# Usage: leak_until_killed NAME JAVA_OPTION... Sets $hang to the hundredths of a second from reaching the limit until the kill.
+ended() {
+    state=Z
+    [ ! -d /proc/$pid ] || read -r _ _ state _ </proc/$pid/stat
+    [ "$state" = Z ]
+} 2>/dev/null
+
+# Usage: leak_until_killed NAME PATIENCE JAVA_OPTION... Sets $hang to the time from reaching the limit until the kill, or
+# to the patience if that ends first. Both are in hundredths of a second.
 leak_until_killed() {
-    name=$1 group=$1
-    shift
+    name=$1 group=$1 patience=$2
+    shift 2
     make_cgroup $name 200M
     if [ "$limited" = parent ]; then
         group=$name/app
@@ -28,19 +35,24 @@ leak_until_killed() {
     kills=$(oom_kills)
     start_subject $group $as_user java -XX:+UseG1GC -Xmx64m "$@"
     step every 6 deflaters 1 kept
-    until at_limit $name || [ ! -d /proc/$pid ]; do sleep 0.1; done
+    until at_limit $name || ended; do sleep 0.1; done
     clock
-    reached=$now
-    wait $pid 2>/dev/null
-    clock
-    hang=$((now - reached))
-    claim "the kernel killed the $name JVM" [ "$(oom_kills)" -gt "$kills" ]
+    reached=$now hang=0
+    until ended || [ $hang -ge $patience ]; do
+        sleep 0.1
+        clock
+        hang=$((now - reached))
+    done
+    [ "$(oom_kills)" -gt "$kills" ] && killed=yes || killed=no
+    stop_subject 2>/dev/null
 }
 
-leak_until_killed bare
+# A bare JVM can hang for a minute, and twice that would let any tracker pass.
+leak_until_killed bare 1000
 bare=$hang
-leak_until_killed tracked -agentpath:$tracker=state=/data/app.state
-claim "from the limit to the kill: ${hang}0 ms, within twice the bare JVM's ${bare}0 ms and 3 s" [ $hang -le $((2 * bare + 300)) ]
+claim "the bare JVM reached the limit; killed after ${bare}0 ms: $killed" at_limit bare
+leak_until_killed tracked $((2 * bare + 300)) -agentpath:$tracker=state=/data/app.state
+claim "with the tracker it is killed within twice that and 3 s: ${hang}0 ms" [ $killed = yes ]
 
 ask $as_user tidemark report /data/app.state
 claim "report names $leak, and the limit" answers "^(LEAK|SUSPECT).*zlib deflate streams from .*$leak" 'limit (of )?200'

@@ -62,7 +62,7 @@ claim "its containers are killed as a whole, and its oom_score_adj is $(cat /pro
 debug --profile=restricted memory 1
 claim "memory 1 points from the shell to pid $inner" refuses "give pid $inner\$"
 debug --profile=restricted memory $inner --open
-claim "with --profile=restricted, memory --open names the streams" answers 'limit 400 with' 'SUSPECT.* 400 zlib deflate streams'
+claim "with --profile=restricted, memory --open counts the blocks of the 400 streams" answers 'limit 400 with' '^ *1,600 +65,552 .*zlib deflate streams'
 debug --profile=general doctor $inner
 claim "with --profile=general, a user other than root does not get SYS_PTRACE" answers '^no +memory'
 echo '{"securityContext": {"runAsNonRoot": false, "runAsUser": 0}}' >/run/root.json
