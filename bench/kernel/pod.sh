@@ -20,7 +20,7 @@ app_says() {
 }
 
 find_jvm() {
-    pid=$(grep -l 'subjects.Subject.$' /proc/[0-9]*/cmdline | cut -d/ -f3 | while read -r each; do
+    pid=$(grep -ls 'subjects.Subject.$' /proc/[0-9]*/cmdline | cut -d/ -f3 | while read -r each; do
         ! grep -qx java /proc/$each/comm || echo $each
     done)
     inner=$(awk '$1 == "NSpid:" { print $NF }' /proc/$pid/status)
