@@ -85,7 +85,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- They mostly wait for their subjects. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <tidemark.version>${project.version}</tidemark.version>

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code leaks} on faults that people really have, and on their repaired twins. */
@@ -53,7 +54,7 @@ class LeaksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {8, 11, 17, 21, 25})
+    @MethodSource("dev.tidemark.tests.Tools#someJdks")
     void deflatersThatAreKept(int version) {
         try (Child child = Child.start(Tools.jdk(version))) {
             Look look = repeat(child, 20, "deflaters 1 kept", "--gc");
@@ -139,7 +140,7 @@ class LeaksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {8, 17, 25})
+    @MethodSource("dev.tidemark.tests.Tools#someJdks")
     void directBuffersThatWaitForACollection(int version) {
         try (Child child =
                 Child.start(Tools.jdk(version), "-XX:+DisableExplicitGC", "-Xmn256m", "-XX:MaxDirectMemorySize=2g")) {

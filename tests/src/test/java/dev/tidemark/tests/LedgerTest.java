@@ -20,7 +20,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Plants 200 MiB of each kind in a real JVM. Each JDK and each collector runs once; {@code -Dmatrix=full} runs every
@@ -250,7 +249,7 @@ class LedgerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {8, 17, 25})
+    @MethodSource("dev.tidemark.tests.Tools#someJdks")
     void tomcatUnderLoadIsHealthyAndExplained(int version) {
         try (Child child = Child.withLibraries(Tools.jdk(version), "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")) {
             child.step("tomcat", folder);

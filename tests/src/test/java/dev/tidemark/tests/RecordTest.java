@@ -11,9 +11,11 @@ import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
+import dev.tidemark.internal.linux.Proc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -287,8 +289,12 @@ class RecordTest {
         try (Child child = Child.start(Jdk.current(), Tools.tracking(state));
                 Child recorder = tidemark(Map.of(), "record", child.pid(), "-o", file)) {
             awaitEvents(file, "tidemark.LedgerRow", 1);
-            assertThat(state.toFile().setWritable(true)).isTrue();
-            Files.write(state, new byte[0]);
+            Path inMemory = Proc.ids(Path.of("/proc/" + child.pid() + "/fd")).stream()
+                    .map(descriptor -> Path.of("/proc/" + child.pid() + "/fd/" + descriptor))
+                    .filter(link -> Proc.link(link).contains("tidemark-state"))
+                    .findFirst()
+                    .orElseThrow();
+            Files.writeString(inMemory, "damaged!", StandardOpenOption.WRITE);
             recorder.await("note: Owners and stacks end here");
             child.step("malloc", 100, MIB);
             stop(recorder);

@@ -38,6 +38,11 @@ final class Tools {
         return jdk.orElseThrow();
     }
 
+    /** For a slow test of what differs little between JDKs: the oldest and the newest, or with {@code -Dmatrix=full} all. */
+    static List<Integer> someJdks() {
+        return "full".equals(System.getProperty("matrix")) ? Jdk.WATCHED : List.of(8, 25);
+    }
+
     /** One release of a JDK, such as 17.0.9, as {@code .ci/run} installs it. */
     static Jdk release(String release) {
         Path home = Path.of(System.getProperty("user.home"), ".cache/tidemark/jdk" + release, "lib/jvm");

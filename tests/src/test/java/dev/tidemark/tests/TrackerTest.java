@@ -48,17 +48,7 @@ class TrackerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "8,",
-        "11,",
-        "17,",
-        "21,",
-        "25,",
-        "8,libjemalloc.so.2",
-        "17,libjemalloc.so.2",
-        "17,libtcmalloc_minimal.so.4",
-        "25,libmimalloc.so.2"
-    })
+    @CsvSource({"8,", "25,", "11,libjemalloc.so.2", "17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
     void countsAreExactAndSitesAreClose(int version, String allocator) {
         try (Child child = tracked(
                 Tools.jdk(version), allocator == null ? Map.of() : Map.of("LD_PRELOAD", Tools.library(allocator)))) {
