@@ -82,19 +82,23 @@ static uint64_t figure_in(const char *text, const char *key) {
   return line == NULL ? 0 : strtoull(line + strlen(key), NULL, 10);
 }
 
+// Caches count as free. Version 1 does not say how much of the kernel's memory is cache, so there all of it does.
+static int64_t room_under(uint64_t limit, size_t level, uint64_t usage) {
+  const char *text = statistics(level);
+  uint64_t caches = figure_in(text, files->active_cache) + figure_in(text, files->inactive_cache) +
+                    figure_in(text, "\nslab_reclaimable ") +
+                    read_number(path_of(level, "memory.kmem.usage_in_bytes"), 0);
+  return (int64_t)(limit - usage + caches);
+}
+
 uint64_t cgroup_usage(void) {
   uint64_t usage = files == NULL ? 0 : read_number(path_of(binding, files->usage), 0);
-  bool full = usage != 0 && binding_limit != 0 && usage + LITTLE_ROOM > binding_limit;
-  if (full) {
-    const char *text = statistics(binding);
-    uint64_t cache = figure_in(text, files->active_cache) + figure_in(text, files->inactive_cache);
-    full = usage + LITTLE_ROOM > binding_limit + cache;
-  }
-  STORE(nearly_full, full);
+  STORE(nearly_full, usage != 0 && binding_limit != 0 && usage + LITTLE_ROOM > binding_limit &&
+                         room_under(binding_limit, binding, usage) < LITTLE_ROOM);
   return usage;
 }
 
-// As of the last usage, and with the page cache counted as free.
+// As of the last usage.
 bool cgroup_nearly_full(void) { return LOAD(nearly_full); }
 
 // The limit that leaves the least room, or 0 if there is none. From here on, the usage is that cgroup's.
@@ -108,7 +112,7 @@ uint64_t cgroup_limit(void) {
   for (size_t level = binding; has(level, files->usage); level = parent_of(level)) {
     uint64_t own = read_number(path_of(level, files->limit), 0);
     int64_t room =
-        own == 0 || own >= UNLIMITED ? INT64_MAX : (int64_t)(own - read_number(path_of(level, files->usage), 0));
+        own == 0 || own >= UNLIMITED ? INT64_MAX : room_under(own, level, read_number(path_of(level, files->usage), 0));
     if (room < least_room) {
       least_room = room;
       limit = own;

@@ -5,7 +5,8 @@
 
 #include "modules.h"
 
-extern const char __ehdr_start[], _end[];
+// Unless they are hidden, the loader binds them to those of any earlier library or program that exports its own.
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))), _end[] __attribute__((visibility("hidden")));
 
 static uintptr_t allocate, measure;
 static void *(*loader_open)(const char *, int);

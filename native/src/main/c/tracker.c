@@ -77,25 +77,31 @@ static void clean_up(void) {
 
 // At the limit the kernel evicts code, and kills only once it finds nothing more to evict. A thread that keeps calling
 // into the JVM or the loader reads their code back in, and so puts off the kill while the program hangs.
-static uint64_t helpers_rest(void) { return cgroup_nearly_full() ? REST_AT_LIMIT : TICK_MILLIS / 2; }
+static bool resting(uint64_t last_work, uint64_t now) {
+  return cgroup_nearly_full() && last_work != 0 && now - last_work < REST_AT_LIMIT;
+}
 
 static void *run_helper(__attribute__((unused)) void *nothing) {
   prctl(PR_SET_NAME, "tidemark-helper");
   uint64_t next_check = millis(CLOCK_MONOTONIC) + SETTLE_MILLIS;
   bool settled = false;
-  uint64_t last_round = 0;
+  uint64_t last_round = 0, last_work = 0;
   while (tracking()) {
     sites_name_frames();
     uint64_t now = millis(CLOCK_MONOTONIC);
-    if (last_round == 0 || now - last_round >= helpers_rest()) {
+    if (now - last_round >= TICK_MILLIS / 2) {
       last_round = now;
+      bool rests = resting(last_work, now);
       // The loader may have been binding a slot while it was patched, so all are checked again a little later. Those
       // that had to be left to it are checked from then on.
-      enum scope scope = now < next_check ? IF_CHANGED : settled ? UNFINISHED : ALL;
+      enum scope scope = rests || now < next_check ? IF_CHANGED : settled ? UNFINISHED : ALL;
       bool changed = modules_scan(scope);
       next_check = changed || scope != IF_CHANGED ? now + SETTLE_MILLIS : next_check;
       settled = !changed && (settled || scope == ALL);
-      java_read_figures();
+      if (!rests) {
+        last_work = now;
+        java_read_figures();
+      }
     }
     sem_wait(&helper_wanted);
   }

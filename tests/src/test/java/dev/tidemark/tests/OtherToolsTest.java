@@ -82,6 +82,17 @@ class OtherToolsTest {
         }
     }
 
+    /** It then comes before the tracker in the loader's search, and exports symbols that every library has. */
+    @Test
+    void asyncProfilerPreloaded() throws IOException {
+        Map<String, String> environment =
+                Map.of("LD_PRELOAD", profiler().toString(), "ASPROF_COMMAND", "start," + profile());
+        try (Child child = Child.start(Child.command(Jdk.current(), tracking()), environment)) {
+            awaitMeeting(child, "async-profiler");
+            assertCountsExactly(child);
+        }
+    }
+
     @Test
     void asyncProfilerComesDuringAWatchAndOutlastsIt() throws IOException {
         Path profiler = profiler();

@@ -211,7 +211,12 @@ class TrackerTest {
                 own.getParent(),
                 List.of(900 * MIB, 300 * MIB),
                 folder.resolve("node"),
-                List.of(4_000 * MIB, 1_000 * MIB));
+                List.of(4_000 * MIB, 4_000 * MIB));
+        // The node is full, but only of caches.
+        Files.writeString(
+                folder.resolve("node/memory.stat"),
+                "anon 1\ninactive_file " + 500 * MIB + "\nslab_reclaimable " + 500 * MIB + "\ntotal_inactive_file "
+                        + 1_000 * MIB + "\n");
         for (Map.Entry<Path, List<Object>> level : levels.entrySet()) {
             Files.writeString(level.getKey().resolve(limit), level.getValue().get(0) + "\n");
             Files.writeString(level.getKey().resolve(usage), level.getValue().get(1) + "\n");
