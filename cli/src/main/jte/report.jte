@@ -32,7 +32,7 @@ $unsafe{"<style>" + page.styles() + "</style>"}
 <section id="findings">
   <h2>Findings</h2>
   @if(page.findings().isEmpty())
-    <p class="finding healthy">${page.nothing()}</p>
+    <p class="finding ${page.nothing().startsWith("Nothing") ? "healthy" : ""}">${page.nothing()}</p>
   @endif
   @for(Finding finding : page.findings())
     <article class="finding ${finding.verdict().id()}">

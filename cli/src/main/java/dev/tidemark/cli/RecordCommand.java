@@ -71,6 +71,11 @@ final class RecordCommand implements Callable<Integer> {
     @Option(names = "--track", description = "Load the tracker for that time, and record its owners and stacks.")
     boolean track;
 
+    @Option(
+            names = "--open",
+            description = "Load a tiny agent, so that the JVM's own user can read its memory. --track does so too.")
+    boolean open;
+
     @Mixin
     MallocTraceOptions mallocTrace = new MallocTraceOptions();
 
@@ -93,8 +98,10 @@ final class RecordCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         if (duration != null && duration.isZero()) {
             throw new ParameterException(spec.commandLine(), "--for has to be above 0");
-        } else if (track && noAttach) {
-            throw new ParameterException(spec.commandLine(), "--track has to attach, so it cannot go with --no-attach");
+        } else if ((track || open) && noAttach) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    (track ? "--track" : "--open") + " has to attach, so it cannot go with --no-attach");
         } else if (mallocTrace.wanted(spec).isPresent() && !track) {
             throw new ParameterException(spec.commandLine(), "--malloc-trace needs --track");
         }
@@ -109,7 +116,7 @@ final class RecordCommand implements Callable<Integer> {
         Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Main.forced(spec));
         List<String> notes = Collections.synchronizedList(new ArrayList<>());
         try (Interruption interruption = new Interruption();
-                OpenedMemory opened = Environment.open(process, track && !noReadMemory)) {
+                OpenedMemory opened = Environment.open(process, (open || track) && !noReadMemory)) {
             Recorder.Plan plan = new Recorder.Plan(
                     file,
                     recordings.maxSize,

@@ -137,14 +137,18 @@ class ContainerTest {
     }
 
     @Test
-    void muchMallocThatCannotBeReadGetsNoAllClear() {
+    void muchMallocThatCannotBeReadGetsNoAllClear() throws IOException {
         try (Child child = Child.start(Jdk.current(), "-Xint", "-Xmx32m")) {
             child.step("malloc", 3_000, 20_000);
-            assertThat(Run.tidemark("memory", child.pid(), "--no-read-memory")
-                            .succeeded()
-                            .out())
-                    .contains("No verdict: malloc holds")
-                    .doesNotContain("Nothing stands out");
+            Path snapshot = folder.resolve("a.json");
+            Path page = folder.resolve("a.html");
+            Run look = Run.tidemark("memory", child.pid(), "--no-read-memory", "--save", snapshot, "--html", page);
+            assertThat(List.of(
+                            look.succeeded().out(),
+                            Run.tidemark("report", snapshot).out(),
+                            Files.readString(page)))
+                    .allMatch(
+                            text -> text.contains("No verdict: malloc holds") && !text.contains("Nothing stands out"));
         }
     }
 

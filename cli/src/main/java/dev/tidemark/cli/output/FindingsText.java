@@ -4,23 +4,40 @@ import dev.tidemark.internal.model.Finding;
 import dev.tidemark.internal.model.Ledger;
 import dev.tidemark.internal.model.Row;
 import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.model.Tracking;
 import dev.tidemark.internal.model.Verdict;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Findings as text: the verdict and summary, the evidence, then what to do. */
 final class FindingsText {
+    static final String ALL_CLEAR = "Nothing stands out.";
+
     private static final int LABEL_WIDTH = 8;
 
     private FindingsText() {}
 
     /** In place of findings. */
-    static String nothing(@Nullable Ledger ledger, long rss, Style style) {
-        return style.paint(Style.GREEN, "Nothing stands out.")
+    static String nothing(@Nullable Ledger ledger, @Nullable Tracking tracking, long rss, Style style) {
+        return noVerdict(ledger, tracking).orElseGet(() -> allClear(ledger, rss, style));
+    }
+
+    /** Why there can be no all-clear, if there cannot. A tracker that was there from the start has seen every block. */
+    static Optional<String> noVerdict(@Nullable Ledger ledger, @Nullable Tracking tracking) {
+        return Optional.ofNullable(ledger)
+                .filter(known -> tracking == null || !tracking.run().fromStart())
+                .map(Ledger::unjudgedMalloc)
+                .filter(bytes -> bytes > 0)
+                .map(bytes -> "No verdict: malloc holds " + Sizes.of(bytes) + " in blocks that were not all read.");
+    }
+
+    private static String allClear(@Nullable Ledger ledger, long rss, Style style) {
+        return style.paint(Style.GREEN, ALL_CLEAR)
                 + Stream.ofNullable(ledger)
                         .flatMap(known -> known.rows().stream())
                         .max(Comparator.comparingLong(Row::resident))

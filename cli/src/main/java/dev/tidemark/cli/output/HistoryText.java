@@ -36,7 +36,8 @@ public final class HistoryText {
         headline.sentences().forEach(sentence -> heading.addAll(style.wrap("", Style.plain(sentence))));
         List<List<String>> sections = new ArrayList<>(List.of(heading));
         if (findings.isEmpty()) {
-            sections.add(List.of(style.paint(Style.GREEN, Headline.nothing(history))));
+            String nothing = Headline.nothing(history);
+            sections.add(List.of(nothing.equals(FindingsText.ALL_CLEAR) ? style.paint(Style.GREEN, nothing) : nothing));
         }
         findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
 

@@ -99,23 +99,11 @@ public final class MemoryText {
     }
 
     private void findings(List<Finding> findings) {
-        long malloc =
-                memory.ledger().resident(Kind.MALLOC_IN_USE) + memory.ledger().resident(Kind.MALLOC);
-        if (findings.isEmpty() && !memory.access().readMemory() && malloc >= Math.max(32 * MIB, memory.rss() / 4)) {
-            notJudged(malloc);
-        } else if (findings.isEmpty()) {
-            section(List.of(FindingsText.nothing(memory.ledger(), memory.rss(), style)));
+        if (findings.isEmpty()) {
+            section(List.of(FindingsText.nothing(memory.ledger(), memory.tracking(), memory.rss(), style)));
         }
         findings.forEach(finding -> section(FindingsText.lines(finding, style, all)));
         Optional.ofNullable(memory.access().refusal()).ifPresent(why -> section(style.wrap("", Style.plain(why))));
-    }
-
-    /** Most leaks are known by their blocks, so without those there can be no all-clear on this much malloc. */
-    private void notJudged(long malloc) {
-        section(style.wrap(
-                "",
-                "No verdict: malloc holds " + Sizes.of(malloc) + " (" + Sizes.percent(malloc, memory.rss())
-                        + " of RSS), and its blocks were not read."));
     }
 
     private void growth(Growth growth) {

@@ -31,7 +31,10 @@ public final class ReportText {
                     state.timeline().isEmpty()
                             ? "With no timeline, there is no telling what grew."
                             : FindingsText.nothing(
-                                    high == null ? null : high.ledger(), high == null ? 0 : high.rss(), style)));
+                                    high == null ? null : high.ledger(),
+                                    state.tracking(),
+                                    high == null ? 0 : high.rss(),
+                                    style)));
         }
         findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
         sections.add(

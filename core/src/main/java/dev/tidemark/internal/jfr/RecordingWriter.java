@@ -281,7 +281,7 @@ public final class RecordingWriter implements Closeable {
                     lines(finding.advice()));
         }
         if (findings.isEmpty()) {
-            chunks.add(EventKind.FINDING, now, List.of(), source, null, null, 0, "Nothing stands out.", null, null);
+            chunks.add(EventKind.FINDING, now, List.of(), source, null, null, 0, "No finding.", null, null);
         }
     }
 
