@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2086,SC2154
-# A steady leak until the kernel kills: bare, and then with the tracker from the start.
+# A steady leak until the kernel kills: bare, and with the tracker from the start.
 # shellcheck source=bench/kernel/claims.sh
 . /io/claims.sh
 echo always >/sys/kernel/mm/transparent_hugepage/enabled
@@ -47,12 +47,21 @@ leak_until_killed() {
     stop_subject 2>/dev/null
 }
 
-# A bare JVM can hang for a minute, and twice that would let any tracker pass.
-leak_until_killed bare 1000
-bare=$hang
-claim "the bare JVM reached the limit; killed after ${bare}0 ms: $killed" at_limit bare
-leak_until_killed tracked $((2 * bare + 300)) -agentpath:$tracker=state=/data/app.state
-claim "with the tracker it is killed within twice that and 3 s: ${hang}0 ms" [ $killed = yes ]
+median() { printf '%s\n' "$@" | sort -n | sed -n 2p; }
+
+# The hang varies tenfold from run to run, so the two take turns and their medians are compared. A bare JVM can hang for
+# a minute, and twice that would let any tracker pass, so it is stopped after 10 s.
+bare_hangs='' tracked_hangs=''
+for round in 1 2 3; do
+    leak_until_killed bare$round 1000
+    bare_hangs="$bare_hangs $hang"
+    leak_until_killed tracked$round 6000 -agentpath:$tracker=state=/data/app.state
+    tracked_hangs="$tracked_hangs $hang"
+done
+claim "the bare JVM reached the limit, and hung for this many hundredths of a second:$bare_hangs" at_limit bare3
+claim "with the tracker, the median is within twice that and 3 s:$tracked_hangs" \
+    [ "$(median $tracked_hangs)" -le $((2 * $(median $bare_hangs) + 300)) ]
+claim "the kernel killed it" [ $killed = yes ]
 
 ask $as_user tidemark report /data/app.state
 claim "report names $leak, and the limit" answers "^(LEAK|SUSPECT).*zlib deflate streams from .*$leak" 'limit (of )?200'

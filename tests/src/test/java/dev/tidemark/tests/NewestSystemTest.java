@@ -160,10 +160,15 @@ class NewestSystemTest {
     }
 
     @Test
-    void theCountersOfAJvmInAChrootAreFound() {
+    void aJvmInAChrootHasCountersAndCanBeTrackedAgain() {
         try (Child child = NewestRoot.startInChroot(27, "-Xmx64m")) {
             assertThat(Look.at(child, "--no-read-memory", "--no-attach").text("/jvm/version"))
                     .startsWith("27");
+            for (int watch = 0; watch < 2; watch++) {
+                assertThat(Look.by("leaks", child.pid(), "--for", "100ms").text("/status"))
+                        .isEqualTo("running");
+                Tools.awaitTrackersEnd(child);
+            }
         }
     }
 

@@ -65,7 +65,7 @@ public final class Folder implements Closeable {
     }
 
     /** The kernel names the mapped files of a process in a chroot as they are seen from outside it. */
-    private static String withoutChroot(Proc process, String path) {
+    public static String withoutChroot(Proc process, String path) {
         String root = Proc.link(process.path("root"));
         return root.length() > 1 && path.startsWith(root + "/") ? path.substring(root.length()) : path;
     }

@@ -4,17 +4,15 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts off a stop of our own process, by Ctrl-Z or SIGSTOP, until a long answer has been read. A JVM has one attach
+ * Resumes our own process if it is stopped, by Ctrl-Z or SIGSTOP, while a long answer is to be read. A JVM has one attach
  * listener, which waits for ever on a reader that does not read, and every jcmd would hang meanwhile. A stopped process
  * can do nothing about that, so a shell watches it.
  */
 public final class StopGuard implements AutoCloseable {
     private static final String SCRIPT = """
         trap '' TSTP INT
-        trap '[ -z "$stopped" ] || kill -s STOP $PPID; exit' TERM
-        stopped=
         while sleep 0.2 && read -r stat </proc/$PPID/stat; do
-            case ${stat##*) } in T*) stopped=1 && kill -s CONT $PPID ;; esac
+            case ${stat##*) } in T*) kill -s CONT $PPID ;; esac
         done
         """;
 

@@ -5,7 +5,6 @@ import dev.tidemark.internal.linux.ExitDelay;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Mapping;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -83,7 +82,7 @@ final class AgentLoader {
         try (Target now = Target.withoutSizes(process, false)) {
             return now.space()
                     .first(mapping -> mapping.fileName().startsWith(stem))
-                    .map(Mapping::path)
+                    .map(mapping -> Folder.withoutChroot(process, mapping.path()))
                     .map(loaded -> new Reply(jvm.actions().loadAgent(loaded, options)))
                     .orElseGet(() -> callCopy(process, jvm, stem, library.get(), options));
         }
