@@ -59,8 +59,8 @@ public final class OpenedMemory implements Closeable {
         return obstacle(process)
                 .or(() -> obstacle(jvm))
                 .map(reason -> "the kernel refuses, and --open cannot help, since " + reason)
-                .orElse("the kernel refuses until the JVM lets us in, which 'tidemark memory " + process.pid()
-                        + " --open' has it do, with a tiny agent and no pause");
+                .orElse("the kernel refuses. Run 'tidemark memory " + process.pid()
+                        + " --open', which loads a tiny agent to let us in, with no pause");
     }
 
     static Optional<String> obstacle(Proc process) {
