@@ -2,6 +2,7 @@ package dev.tidemark;
 
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.look.Connection;
+import dev.tidemark.internal.look.MemoryLook;
 import dev.tidemark.internal.look.Gauges;
 import dev.tidemark.internal.look.HeapDumps;
 import dev.tidemark.internal.look.Jvms;
@@ -102,7 +103,7 @@ public final class Jvm implements AutoCloseable {
 
     /** Every resident byte, and what stands out. It takes a few tenths of a second for each GiB. */
     public MemoryLedger ledger() {
-        return ask(() -> Ledgers.of(connection.look()));
+        return ask(() -> Ledgers.of(MemoryLook.at(connection)));
     }
 
     /** Starts to measure CPU and allocation. JMX is used for allocation only if the JVM's memory cannot be read. */

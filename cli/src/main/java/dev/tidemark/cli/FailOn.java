@@ -17,6 +17,6 @@ final class FailOn {
     List<Verdict> verdicts = new ArrayList<>();
 
     int status(List<Finding> findings) {
-        return findings.stream().anyMatch(finding -> verdicts.contains(finding.verdict())) ? Main.CONDITION_HELD : 0;
+        return findings.stream().anyMatch(finding -> verdicts.contains(finding.verdict())) ? ExitStatus.CONDITION_HELD : 0;
     }
 }

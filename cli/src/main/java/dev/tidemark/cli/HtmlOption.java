@@ -28,7 +28,7 @@ final class HtmlOption {
         SavedFiles.checkWritable(
                 Stream.ofNullable(file).toList(),
                 Stream.of(others).filter(Objects::nonNull).toList(),
-                Main.forced(spec));
+                Force.given(spec));
     }
 
     void write(CommandSpec spec, Supplier<History> history, List<Finding> findings) {
@@ -37,7 +37,7 @@ final class HtmlOption {
 
     void write(CommandSpec spec, Supplier<ByteBuffer> page) {
         if (file != null) {
-            SavedFiles.write(file, page.get(), Main.forced(spec));
+            SavedFiles.write(file, page.get(), Force.given(spec));
             Notes.print(spec, "Wrote " + file + ".");
         }
     }

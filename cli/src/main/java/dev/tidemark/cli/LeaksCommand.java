@@ -90,7 +90,7 @@ final class LeaksCommand implements Callable<Integer> {
                     spec.commandLine(), "--for has to be above 0 and at most " + LONGEST.toHours() + "h");
         }
         if (save != null) {
-            SavedFiles.checkWritable(save, Main.forced(spec));
+            SavedFiles.checkWritable(save, Force.given(spec));
         }
         html.check(spec, save);
         Proc process = Jvms.resolve(target);
@@ -129,7 +129,7 @@ final class LeaksCommand implements Callable<Integer> {
         out.flush();
         watch.notes().forEach(note -> Notes.print(spec, note));
         if (save != null) {
-            SavedFiles.write(save, result.state(), Main.forced(spec));
+            SavedFiles.write(save, result.state(), Force.given(spec));
             Notes.print(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
         }
         html.write(spec, () -> Histories.of(watch, findings), findings);

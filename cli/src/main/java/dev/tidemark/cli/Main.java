@@ -42,10 +42,6 @@ import picocli.CommandLine.ParameterException;
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
         })
 public final class Main {
-    static final int FAILED = 1;
-    static final int USAGE = 2;
-    static final int CONDITION_HELD = 3;
-
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -177,11 +173,6 @@ public final class Main {
         return line;
     }
 
-    /** Whether {@code --force} was given, before the command or after it. */
-    static boolean forced(CommandSpec command) {
-        return command.root().findOption("--force").<Boolean>getValue();
-    }
-
     private static int usage(ParameterException mistake, PrintWriter err) {
         String command = mistake.getCommandLine().getCommandSpec().qualifiedName();
         List<String> similar = mistake instanceof CommandLine.UnmatchedArgumentException unknown
@@ -196,7 +187,7 @@ public final class Main {
                         : "")
                 + (similar.isEmpty() ? "" : " (did you mean " + similar.get(0) + "?)") + "; see '" + command
                 + " --help'"));
-        return USAGE;
+        return ExitStatus.USAGE;
     }
 
     /** A stack trace is kept for our own bugs. */
@@ -210,6 +201,6 @@ public final class Main {
             err.println("tidemark: this is a bug in Tidemark; please report it with the lines below");
             failure.printStackTrace(err);
         }
-        return FAILED;
+        return ExitStatus.FAILED;
     }
 }

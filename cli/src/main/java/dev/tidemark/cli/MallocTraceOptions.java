@@ -47,7 +47,7 @@ final class MallocTraceOptions {
 
     /** The tracker would keep an earlier trace as FILE.1, which --force says is not wanted. */
     void makeWay(CommandSpec spec) throws IOException {
-        if (file != null && Main.forced(spec)) {
+        if (file != null && Force.given(spec)) {
             Files.deleteIfExists(file);
         }
     }

@@ -109,7 +109,7 @@ final class MemoryCommand implements Callable<Integer> {
         rejectConflicts();
         // Files are checked first, so that a mistake in one costs the target nothing.
         Baseline baseline = since == null ? null : Snapshots.read(since);
-        boolean replace = Main.forced(spec);
+        boolean replace = Force.given(spec);
         if (save != null) {
             SavedFiles.checkWritable(save, replace);
         }

@@ -106,14 +106,14 @@ final class RecordCommand implements Callable<Integer> {
             throw new ParameterException(spec.commandLine(), "--malloc-trace needs --track");
         }
         SavedFiles.checkWritable(
-                List.of(file), mallocTrace.wanted(spec).stream().toList(), Main.forced(spec));
+                List.of(file), mallocTrace.wanted(spec).stream().toList(), Force.given(spec));
         Proc process = Jvms.resolve(target);
         // A process with mounts of its own has other files under that name.
         boolean sameFiles = !process.inOtherNamespace("mnt");
         if (mallocTrace.file != null && sameFiles) {
-            SavedFiles.checkWritable(mallocTrace.file, Main.forced(spec));
+            SavedFiles.checkWritable(mallocTrace.file, Force.given(spec));
         }
-        Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Main.forced(spec));
+        Permits permits = new Permits(Recordings.options(!noReadMemory, !noAttach), jmx, false, Force.given(spec));
         List<String> notes = Collections.synchronizedList(new ArrayList<>());
         try (Interruption interruption = new Interruption();
                 OpenedMemory opened = Environment.open(process, (open || track) && !noReadMemory)) {

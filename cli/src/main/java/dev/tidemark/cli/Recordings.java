@@ -53,7 +53,7 @@ final class Recordings {
 
     static Ending record(CommandSpec spec, Proc process, Recorder.Plan plan, Consumer<String> notes) {
         try {
-            if (Main.forced(spec)) {
+            if (Force.given(spec)) {
                 Files.deleteIfExists(plan.file());
             }
             return Recorder.record(process, plan, notes);

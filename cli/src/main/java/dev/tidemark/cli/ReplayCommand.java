@@ -169,7 +169,7 @@ final class ReplayCommand implements Callable<Integer> {
         if (!summary && answer.replay().trials().isEmpty()) {
             throw new Problem("no allocator could be run", "the reasons are with each one's name");
         } else if (answer.changes().stream().anyMatch(Replay.Change::regressed)) {
-            return Main.CONDITION_HELD;
+            return ExitStatus.CONDITION_HELD;
         }
         if (!limits.isEmpty() && answer.replay().recorded().trace().end().isShort()) {
             throw new Problem(

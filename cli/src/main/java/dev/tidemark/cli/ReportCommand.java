@@ -105,7 +105,7 @@ final class ReportCommand implements Callable<Integer> {
                     spec.commandLine(), "at most " + Sizes.count(MAX_FILES) + " files are read at once");
         }
         SavedFiles.checkWritable(
-                Stream.of(html.file, pprof, collapsed).filter(Objects::nonNull).toList(), files, Main.forced(spec));
+                Stream.of(html.file, pprof, collapsed).filter(Objects::nonNull).toList(), files, Force.given(spec));
         if (files.size() == 1 && read(files.get(0), FileLook::isState)) {
             return state(files.get(0));
         }
@@ -149,7 +149,7 @@ final class ReportCommand implements Callable<Integer> {
         Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
         Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
         profiles.forEach((file, content) -> {
-            SavedFiles.write(file, content, Main.forced(spec));
+            SavedFiles.write(file, content, Force.given(spec));
             Notes.print(
                     spec,
                     "Wrote " + file

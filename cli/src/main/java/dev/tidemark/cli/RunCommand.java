@@ -111,7 +111,7 @@ final class RunCommand implements Callable<Integer> {
                         .filter(Objects::nonNull)
                         .toList(),
                 Stream.ofNullable(keptState).toList(),
-                Main.forced(spec));
+                Force.given(spec));
         if (keptState != null && Files.isDirectory(keptState)) {
             throw new Problem(
                     keptState + " is a folder", "name a file in it, such as " + keptState.resolve("app.state"));
@@ -144,7 +144,7 @@ final class RunCommand implements Callable<Integer> {
                 return status == 0 ? verdict : status;
             } catch (Problem problem) {
                 Notes.print(spec, problem.getMessage() + ".");
-                return status == 0 ? Main.FAILED : status;
+                return status == 0 ? ExitStatus.FAILED : status;
             } finally {
                 Path buffers = Path.of("/tmp", Xtrace.buffersOf(program.pid()));
                 if (!traced.isEmpty() && Files.exists(buffers) && !json) {

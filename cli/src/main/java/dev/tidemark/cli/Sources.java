@@ -35,6 +35,6 @@ final class Sources {
                 new Options(!noReadMemory, !noAttach, budget, Environment.cgroup()),
                 !noJmx,
                 secrets,
-                Main.forced(spec));
+                Force.given(spec));
     }
 }

@@ -140,7 +140,7 @@ final class TopCommand implements Callable<Integer> {
                             : String.join("\n", new TopText(glance, table, Style.detect()).once(all)) + "\n");
             out.flush();
             glance.notes().forEach(note -> Notes.print(spec, note));
-            return interruption.finish(out.checkError() ? Main.FAILED : 0);
+            return interruption.finish(out.checkError() ? ExitStatus.FAILED : 0);
         }
     }
 }

@@ -106,7 +106,7 @@ final class TraceListCommand implements Callable<Integer> {
                     json
                             ? CatalogueOutput.mismatchesJson(mismatches)
                             : CatalogueOutput.mismatchesText(mismatches, Style.detect()));
-            return mismatches.isEmpty() ? 0 : Main.CONDITION_HELD;
+            return mismatches.isEmpty() ? 0 : ExitStatus.CONDITION_HELD;
         }
         List<TraceOption> options = TraceOptions.parse(
                 spec, select.stream().map(TraceListCommand::asOption).toList());

@@ -9,6 +9,7 @@ import dev.tidemark.cli.output.SettingsOutput;
 import dev.tidemark.cli.output.Snapshots;
 import dev.tidemark.cli.output.Style;
 import dev.tidemark.internal.look.Connection;
+import dev.tidemark.internal.look.MemoryLook;
 import dev.tidemark.internal.look.Gauges;
 import dev.tidemark.internal.look.HeapDumps;
 import dev.tidemark.internal.model.Deadline;
@@ -180,7 +181,7 @@ final class VmWatch implements Callable<Integer> {
         highs += (int) crossings.stream().filter(Crossing::high).count();
         if (highs > before && save != null && before < MAX_LEDGERS) {
             keep(connection, "ledger", save, ".json", file -> {
-                Snapshots.write(file, MemoryCommand.answer(connection.look(), null, null), false);
+                Snapshots.write(file, MemoryCommand.answer(MemoryLook.at(connection), null, null), false);
                 return file;
             });
         }

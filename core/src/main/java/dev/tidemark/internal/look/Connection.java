@@ -94,10 +94,6 @@ public final class Connection implements AutoCloseable {
         return new Identity(process.pid(), Jvms.name(process), process.started());
     }
 
-    public Memory look() {
-        return MemoryLook.at(process, permits.look());
-    }
-
     /** What was out of reach so far, each with what would give more. */
     public List<String> notes() {
         return List.copyOf(notes);

@@ -63,6 +63,10 @@ public final class MemoryLook {
                 state != null ? state.read() : TrackerClaims.read(target).orElse(null);
     }
 
+    public static Memory at(Connection connection) {
+        return at(connection.process(), connection.permits().look());
+    }
+
     /** Changes nothing in the process, except that the first attach starts the JVM's listener thread. */
     public static Memory at(Proc process, Options options) {
         return at(process, options, null);
