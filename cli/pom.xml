@@ -176,7 +176,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-XX:DumpLoadedClassList=target/tidemark.classes -XX:+UseSerialGC -Xmx512m -Xlog:disable -cp target/tidemark.jar dev.tidemark.cli.Rehearsal target/built</commandlineArgs>
+              <commandlineArgs>-XX:DumpLoadedClassList=target/tidemark.classes -XX:+UseSerialGC -Xmx512m -Xlog:disable -cp target/tidemark.jar dev.tidemark.cli.StartupTraining target/built</commandlineArgs>
             </configuration>
           </execution>
           <execution>

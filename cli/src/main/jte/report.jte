@@ -1,7 +1,7 @@
-@import dev.tidemark.cli.output.Page
-@import dev.tidemark.cli.output.Sheet
-@import dev.tidemark.internal.model.Finding
-@import dev.tidemark.internal.model.Frame
+@import dev.tidemark.cli.html.Page
+@import dev.tidemark.cli.text.Sheet
+@import dev.tidemark.internal.diagnosis.Finding
+@import dev.tidemark.internal.tracker.Frame
 @param Page page
 <!doctype html>
 <html lang="en">

@@ -1,17 +1,17 @@
 package dev.tidemark;
 
+import dev.tidemark.internal.cpu.LoadMeter;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.look.Connection;
-import dev.tidemark.internal.look.MemoryLook;
-import dev.tidemark.internal.look.Gauges;
-import dev.tidemark.internal.look.HeapDumps;
-import dev.tidemark.internal.look.Jvms;
-import dev.tidemark.internal.look.LoadMeter;
-import dev.tidemark.internal.look.Management;
-import dev.tidemark.internal.look.Options;
-import dev.tidemark.internal.look.Permits;
+import dev.tidemark.internal.management.HeapDumps;
 import dev.tidemark.internal.management.Ledgers;
-import dev.tidemark.internal.model.Resets;
+import dev.tidemark.internal.management.Management;
+import dev.tidemark.internal.management.Resets;
+import dev.tidemark.internal.management.ThresholdGauges;
+import dev.tidemark.internal.process.Connection;
+import dev.tidemark.internal.process.Jvms;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.process.Permits;
+import dev.tidemark.internal.sources.live.MemoryLook;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -174,7 +174,7 @@ public final class Jvm implements AutoCloseable {
 
     /** Checks the thresholds against this JVM, and returns a watch on them. JMX, if one is on a pool. */
     public ThresholdWatch watch(List<Threshold> thresholds) {
-        ThresholdWatch watch = ask(() -> new Gauges(connection, thresholds));
+        ThresholdWatch watch = ask(() -> new ThresholdGauges(connection, thresholds));
         return () -> ask(watch::poll);
     }
 

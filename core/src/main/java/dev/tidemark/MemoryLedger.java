@@ -1,6 +1,6 @@
 package dev.tidemark;
 
-import dev.tidemark.internal.model.Kind;
+import dev.tidemark.internal.ledger.Kind;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package dev.tidemark.agent;
 
-import dev.tidemark.internal.history.Peaks;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.look.Connection;
-import dev.tidemark.internal.look.Options;
-import dev.tidemark.internal.look.Permits;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Breakdown;
-import dev.tidemark.internal.model.Category;
-import dev.tidemark.internal.model.Deadline;
+import dev.tidemark.internal.process.Connection;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.process.Permits;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.runtime.Peaks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -45,17 +45,17 @@ final class CategorySampler {
     }
 
     private static boolean named(Breakdown breakdown) {
-        return breakdown.source() == Breakdown.Source.NAMED;
+        return breakdown.source() == Breakdown.Origin.NAMED;
     }
 
     void usage() {
         for (Breakdown breakdown : breakdowns(!JDK_HAS_USAGE)) {
             for (Category category : breakdown.categories()) {
-                Events.Usage event = new Events.Usage();
+                AgentEvents.UsageEvent event = new AgentEvents.UsageEvent();
                 event.type = category.type();
-                event.reserved = Events.orAbsent(category.reserved());
+                event.reserved = AgentEvents.orAbsent(category.reserved());
                 event.committed = category.committed();
-                event.count = Events.orAbsent(category.count());
+                event.count = AgentEvents.orAbsent(category.count());
                 event.named = named(breakdown);
                 event.commit();
             }
@@ -65,10 +65,10 @@ final class CategorySampler {
     void total() {
         for (Breakdown breakdown : breakdowns(!JDK_HAS_USAGE)) {
             Category total = Objects.requireNonNull(breakdown.total());
-            Events.Total event = new Events.Total();
-            event.reserved = Events.orAbsent(total.reserved());
+            AgentEvents.Total event = new AgentEvents.Total();
+            event.reserved = AgentEvents.orAbsent(total.reserved());
             event.committed = total.committed();
-            event.count = Events.orAbsent(total.count());
+            event.count = AgentEvents.orAbsent(total.count());
             event.named = named(breakdown);
             event.commit();
         }
@@ -78,11 +78,11 @@ final class CategorySampler {
         for (Breakdown breakdown : breakdowns(true)) {
             for (Category category : breakdown.categories()) {
                 Category.Peak peak = Objects.requireNonNull(category.peak());
-                Events.Peak event = new Events.Peak();
+                AgentEvents.PeakEvent event = new AgentEvents.PeakEvent();
                 event.type = category.type();
-                event.peakReserved = Events.orAbsent(peak.reserved());
+                event.peakReserved = AgentEvents.orAbsent(peak.reserved());
                 event.peakCommitted = peak.committed();
-                event.countAtPeak = Events.orAbsent(peak.count());
+                event.countAtPeak = AgentEvents.orAbsent(peak.count());
                 event.estimated = peak.basis() == Basis.ESTIMATED;
                 event.named = named(breakdown);
                 event.commit();
@@ -94,10 +94,10 @@ final class CategorySampler {
         for (Breakdown breakdown : breakdowns(true)) {
             Category.Peak peak = Objects.requireNonNull(
                     Objects.requireNonNull(breakdown.total()).peak());
-            Events.TotalPeak event = new Events.TotalPeak();
-            event.peakReserved = Events.orAbsent(peak.reserved());
+            AgentEvents.TotalPeak event = new AgentEvents.TotalPeak();
+            event.peakReserved = AgentEvents.orAbsent(peak.reserved());
             event.peakCommitted = peak.committed();
-            event.countAtPeak = Events.orAbsent(peak.count());
+            event.countAtPeak = AgentEvents.orAbsent(peak.count());
             event.estimated = peak.basis() == Basis.ESTIMATED;
             event.named = named(breakdown);
             event.commit();

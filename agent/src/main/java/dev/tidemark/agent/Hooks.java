@@ -19,12 +19,12 @@ final class Hooks {
 
     private static void addEvents() {
         CategorySampler categories = new CategorySampler();
-        FlightRecorder.addPeriodicEvent(Events.Usage.class, categories::usage);
-        FlightRecorder.addPeriodicEvent(Events.Total.class, categories::total);
-        FlightRecorder.addPeriodicEvent(Events.Peak.class, categories::peaks);
-        FlightRecorder.addPeriodicEvent(Events.TotalPeak.class, categories::totalPeak);
+        FlightRecorder.addPeriodicEvent(AgentEvents.UsageEvent.class, categories::usage);
+        FlightRecorder.addPeriodicEvent(AgentEvents.Total.class, categories::total);
+        FlightRecorder.addPeriodicEvent(AgentEvents.PeakEvent.class, categories::peaks);
+        FlightRecorder.addPeriodicEvent(AgentEvents.TotalPeak.class, categories::totalPeak);
         LookSampler looks = new LookSampler();
-        FlightRecorder.addPeriodicEvent(Events.LedgerRow.class, looks::request);
-        FlightRecorder.addPeriodicEvent(Events.Owner.class, looks::request);
+        FlightRecorder.addPeriodicEvent(AgentEvents.LedgerRow.class, looks::request);
+        FlightRecorder.addPeriodicEvent(AgentEvents.OwnerEvent.class, looks::request);
     }
 }

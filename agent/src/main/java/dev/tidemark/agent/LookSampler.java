@@ -1,14 +1,14 @@
 package dev.tidemark.agent;
 
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.look.MemoryLook;
-import dev.tidemark.internal.look.Options;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.live.MemoryLook;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -56,17 +56,17 @@ final class LookSampler {
     }
 
     private static void commit(Row row) {
-        Events.LedgerRow event = new Events.LedgerRow();
+        AgentEvents.LedgerRow event = new AgentEvents.LedgerRow();
         event.kind = row.kind().id();
         event.resident = row.resident();
-        event.committed = Events.orAbsent(row.committed());
-        event.reserved = Events.orAbsent(row.reserved());
+        event.committed = AgentEvents.orAbsent(row.committed());
+        event.reserved = AgentEvents.orAbsent(row.reserved());
         event.estimated = row.basis() == Basis.ESTIMATED;
         event.commit();
     }
 
     private static void commit(Owner owner) {
-        Events.Owner event = new Events.Owner();
+        AgentEvents.OwnerEvent event = new AgentEvents.OwnerEvent();
         event.name = owner.name();
         event.live = owner.live();
         event.liveBlocks = owner.liveBlocks();

@@ -1,8 +1,8 @@
 package dev.tidemark.agent;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Breakdown;
-import dev.tidemark.internal.model.Category;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Category;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -134,7 +134,7 @@ public final class MemoryCategory {
                     .map(each -> category(each.name, each.usage()))
                     .toList();
         }
-        return Optional.of(new Breakdown(Breakdown.Source.NAMED, category(Breakdown.TOTAL, total()), categories))
+        return Optional.of(new Breakdown(Breakdown.Origin.NAMED, category(Breakdown.TOTAL, total()), categories))
                 .filter(all -> !categories.isEmpty());
     }
 

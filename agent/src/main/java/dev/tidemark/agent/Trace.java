@@ -1,10 +1,10 @@
 package dev.tidemark.agent;
 
-import dev.tidemark.agent.trace.Actions;
 import dev.tidemark.agent.trace.Engine;
 import dev.tidemark.agent.trace.Listeners;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.xtrace.Action;
+import dev.tidemark.agent.trace.TriggerActions;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.tracing.options.Action;
 import java.util.List;
 import java.util.Objects;
 
@@ -43,27 +43,27 @@ public final class Trace {
 
     /** Stops all output, and keeps the selections. It does not nest. */
     public static void suspend() {
-        Actions.run(Action.SUSPEND);
+        TriggerActions.run(Action.SUSPEND);
     }
 
     /** Undoes {@link #suspend}. */
     public static void resume() {
-        Actions.run(Action.RESUME);
+        TriggerActions.run(Action.RESUME);
     }
 
     /** Lowers this thread's counter. A thread is traced while that is at least 0, so these nest. */
     public static void suspendThis() {
-        Actions.run(Action.SUSPENDTHIS);
+        TriggerActions.run(Action.SUSPENDTHIS);
     }
 
     /** Raises this thread's counter. */
     public static void resumeThis() {
-        Actions.run(Action.RESUMETHIS);
+        TriggerActions.run(Action.RESUMETHIS);
     }
 
     /** Writes the buffers to a new file, and names that on standard error. */
     public static void snap() {
-        Actions.run(Action.SNAP);
+        TriggerActions.run(Action.SNAP);
     }
 
     /** Adds a listener. */

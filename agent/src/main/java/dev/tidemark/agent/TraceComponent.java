@@ -1,8 +1,8 @@
 package dev.tidemark.agent;
 
 import dev.tidemark.agent.trace.Binder;
-import dev.tidemark.agent.trace.Points;
-import dev.tidemark.internal.model.trace.PointType;
+import dev.tidemark.agent.trace.Tracepoints;
+import dev.tidemark.internal.tracing.PointType;
 import java.lang.invoke.MethodHandles;
 import java.util.List;
 import java.util.Objects;
@@ -38,7 +38,7 @@ public final class TraceComponent {
      * @throws IllegalArgumentException if the name is not plain, or is that of a built-in component
      */
     public static TraceComponent of(MethodHandles.Lookup lookup, String name) {
-        Points.checkComponent(name);
+        Tracepoints.checkComponent(name);
         return new TraceComponent(Objects.requireNonNull(lookup), name);
     }
 

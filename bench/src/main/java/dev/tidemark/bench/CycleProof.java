@@ -7,9 +7,9 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.look.MallocTraces;
-import dev.tidemark.internal.look.States;
-import dev.tidemark.internal.look.TraceRemote;
+import dev.tidemark.internal.recording.StateSources;
+import dev.tidemark.internal.replay.MallocTraces;
+import dev.tidemark.internal.tracing.remote.TraceRemote;
 import dev.tidemark.internal.tracker.StateFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -66,7 +66,7 @@ public final class CycleProof {
         Proc process = Proc.find(service.child.pid()).orElseThrow();
         for (int i = 0; i < count; i++) {
             try (StateFile state =
-                    States.leased(process, () -> Checkout.TRACKER).get().orElseThrow()) {
+                    StateSources.leased(process, () -> Checkout.TRACKER).get().orElseThrow()) {
                 if (i % CYCLES_PER_MALLOC_TRACE == 0) {
                     MallocTraces.start(process, service.folder.resolve("app.mt"), null, () -> Checkout.TRACKER)
                             .close();

@@ -2,15 +2,15 @@ package dev.tidemark.bench;
 
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
+import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.findings.HistoryFindings;
-import dev.tidemark.internal.look.FileLook;
-import dev.tidemark.internal.look.TraceFiles;
-import dev.tidemark.internal.malloctrace.TraceFile;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.trace.TraceLine;
-import dev.tidemark.internal.replay.Plan;
-import dev.tidemark.internal.replay.TraceCompiler;
+import dev.tidemark.internal.replay.plan.Plan;
+import dev.tidemark.internal.replay.plan.TraceCompiler;
+import dev.tidemark.internal.replay.trace.MallocTraceFile;
+import dev.tidemark.internal.sources.files.FileLook;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.tracing.TraceLine;
+import dev.tidemark.internal.tracing.file.TraceFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,7 +110,7 @@ public final class KillProof {
     }
 
     private static boolean mallocs(Path file) throws IOException {
-        try (TraceFile trace = TraceFile.open(file)) {
+        try (MallocTraceFile trace = MallocTraceFile.open(file)) {
             TraceCompiler compiler = new TraceCompiler(trace.about(), new Plan(window -> {}));
             long samples = compiler.finish(trace.play(compiler, share -> {})).samples();
             requireWhole(trace.notes());

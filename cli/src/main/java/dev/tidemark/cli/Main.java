@@ -2,10 +2,27 @@ package dev.tidemark.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.cli.output.Style;
+import dev.tidemark.cli.command.DemoCommand;
+import dev.tidemark.cli.command.DoctorCommand;
+import dev.tidemark.cli.command.ExitStatus;
+import dev.tidemark.cli.command.JvmOptionsCommand;
+import dev.tidemark.cli.command.LeaksCommand;
+import dev.tidemark.cli.command.MemoryCommand;
+import dev.tidemark.cli.command.NmtCostCommand;
+import dev.tidemark.cli.command.Notes;
+import dev.tidemark.cli.command.PsCommand;
+import dev.tidemark.cli.command.RecordCommand;
+import dev.tidemark.cli.command.ReplayCommand;
+import dev.tidemark.cli.command.ReportCommand;
+import dev.tidemark.cli.command.RunCommand;
+import dev.tidemark.cli.command.ServeCommand;
+import dev.tidemark.cli.command.TopCommand;
+import dev.tidemark.cli.command.TraceCommand;
+import dev.tidemark.cli.command.VmCommand;
+import dev.tidemark.cli.common.Style;
+import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.linux.StopGuard;
-import dev.tidemark.internal.look.Jvms;
-import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.process.Jvms;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
@@ -15,7 +32,6 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 

@@ -1,4 +1,4 @@
-/** The commands. They ask {@code look} for the model and hand it to an output. */
+/** The entry point of the command, and the steps of the build that run it. */
 @NullMarked
 package dev.tidemark.cli;
 

@@ -4,18 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.Jvm;
-import dev.tidemark.cli.output.ReplayAnswer;
-import dev.tidemark.cli.output.ReplayBaseline;
-import dev.tidemark.cli.output.ReplayJson;
-import dev.tidemark.cli.output.ReplayText;
-import dev.tidemark.cli.output.ResetsFile;
-import dev.tidemark.cli.output.Style;
-import dev.tidemark.internal.imports.TdfText;
+import dev.tidemark.cli.command.ResetsFile;
+import dev.tidemark.cli.common.ReplayAnswer;
+import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.json.ReplayBaseline;
+import dev.tidemark.cli.json.ReplayJson;
+import dev.tidemark.cli.text.ReplayText;
+import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.linux.Fields;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.Recorded;
-import dev.tidemark.internal.model.Replay;
-import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.replay.Replay;
+import dev.tidemark.internal.replay.plan.Recorded;
+import dev.tidemark.internal.tracing.BuiltIn;
+import dev.tidemark.internal.tracing.file.TdfText;
 import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -214,41 +214,45 @@ class FuzzTest {
             Path counters = Path.of("/tmp", "hsperfdata_" + System.getProperty("user.name"), String.valueOf(jvm.pid()));
             String mounts = new String(own("mountinfo").get(0), UTF_8);
             return Stream.of(
-                    new Subject("VM.info", true, said.apply("VM.info"), method("hotspot.VmText", "regions")),
-                    new Subject("its malloc", true, said.apply("VM.info"), method("hotspot.VmText", "cHeap")),
+                    new Subject("VM.info", true, said.apply("VM.info"), method("runtime.hotspot.VmText", "regions")),
+                    new Subject("its malloc", true, said.apply("VM.info"), method("runtime.hotspot.VmText", "cHeap")),
                     new Subject(
                             "VM.metaspace",
                             true,
                             said.apply("VM.metaspace vslist"),
-                            method("hotspot.VmText", "metaspace")),
+                            method("runtime.hotspot.VmText", "metaspace")),
                     new Subject(
-                            "Thread.print", true, said.apply("Thread.print -e"), method("hotspot.ThreadDump", "parse")),
+                            "Thread.print",
+                            true,
+                            said.apply("Thread.print -e"),
+                            method("runtime.hotspot.ThreadDump", "parse")),
                     new Subject(
                             "loaders",
                             true,
                             said.apply("VM.classloader_stats"),
-                            method("hotspot.ClassLoaders", "parse")),
+                            method("runtime.hotspot.ClassLoaders", "parse")),
                     new Subject(
                             "VM.flags",
                             true,
                             said.apply("VM.flags -all"),
-                            method("hotspot.FlagText", "parse", Map.of())),
+                            method("runtime.hotspot.FlagText", "parse", Map.of())),
                     new Subject(
                             "secrets", true, said.apply("VM.system_properties"), method("management.Secrets", "lines")),
                     new Subject(
                             "command line",
                             true,
                             texts("java\n-Xmx1g\n-XX:MaxDirectMemorySize=12m\n-cp\na\n-jar\nb.jar\n"),
-                            method("hotspot.JavaCommand", "parse")),
+                            method("runtime.hotspot.JavaCommand", "parse")),
                     new Subject(
                             "its flags",
                             true,
                             texts("-Xmx1g\n-Xss512k\n-XX:+UseG1GC\n-XX:MaxDirectMemorySize=12m\n"),
-                            method("hotspot.Flags", "parse")),
-                    new Subject("counters", false, List.of(read(counters)), method("hotspot.PerfData", "parse")),
+                            method("runtime.hotspot.Flags", "parse")),
+                    new Subject(
+                            "counters", false, List.of(read(counters)), method("runtime.hotspot.PerfData", "parse")),
                     new Subject("own smaps", true, own("smaps", "maps"), method("linux.Smaps", "read")),
                     new Subject("stat", true, own("stat"), method("linux.Proc$Stat", "parse")),
-                    new Subject("/proc/stat", true, own("/proc/stat"), method("linux.Processors", "machine")),
+                    new Subject("/proc/stat", true, own("/proc/stat"), method("cpu.Processors", "machine")),
                     new Subject("status", true, own("status"), bytes -> {
                         Fields fields = Fields.parse(new String(bytes, UTF_8));
                         fields.values().keySet().forEach(fields::number);

@@ -1,15 +1,15 @@
 package dev.tidemark.cli;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.cli.output.ReplayBaseline;
-import dev.tidemark.internal.malloctrace.TraceFile;
-import dev.tidemark.internal.model.MallocTrace;
-import dev.tidemark.internal.model.Recorded;
-import dev.tidemark.internal.model.Replay;
-import dev.tidemark.internal.replay.Plan;
-import dev.tidemark.internal.replay.TraceCompiler;
+import dev.tidemark.cli.json.ReplayBaseline;
+import dev.tidemark.internal.replay.Replay;
+import dev.tidemark.internal.replay.plan.Plan;
+import dev.tidemark.internal.replay.plan.Recorded;
+import dev.tidemark.internal.replay.plan.TraceCompiler;
+import dev.tidemark.internal.replay.trace.MallocTrace;
+import dev.tidemark.internal.replay.trace.MallocTraceFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -34,7 +34,7 @@ class MallocTraceFixtureTest {
     }
 
     static Recorded read(Path file) throws IOException {
-        try (TraceFile trace = TraceFile.open(file)) {
+        try (MallocTraceFile trace = MallocTraceFile.open(file)) {
             TraceCompiler compiler = new TraceCompiler(trace.about(), new Plan(window -> {}));
             return compiler.finish(trace.play(compiler, share -> {}));
         }

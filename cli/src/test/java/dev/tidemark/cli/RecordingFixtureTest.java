@@ -1,15 +1,16 @@
 package dev.tidemark.cli;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.cli.command.ReportCommand;
+import dev.tidemark.internal.diagnosis.Finding;
 import dev.tidemark.internal.findings.HistoryFindings;
-import dev.tidemark.internal.model.Ending;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Topic;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Frame;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -22,7 +23,7 @@ class RecordingFixtureTest {
         History history = ReportCommand.history(List.of(Path.of("src/test/resources/recording-v1.jfr")));
         assertThat(history.about().ending()).isEqualTo(new Ending(Ending.How.KILLED, 137));
         assertThat(history.notes()).isEmpty();
-        assertThat(history.courses())
+        assertThat(history.timelines())
                 .containsOnlyKeys(
                         Topic.RSS, Topic.LEDGER, Topic.NMT, Topic.OWNERS, Topic.HEAP, Topic.CPU, Topic.THREADS);
         assertThat(history.tracking().owner("libplanted.so").orElseThrow().live())

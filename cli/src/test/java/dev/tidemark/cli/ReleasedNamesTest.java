@@ -2,10 +2,10 @@ package dev.tidemark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.cli.output.Ids;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.cli.common.Ids;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
@@ -72,7 +72,8 @@ class ReleasedNamesTest {
 
     private static List<String> recordedEvents() throws ReflectiveOperationException {
         List<String> names = new ArrayList<>();
-        for (Object kind : Class.forName("dev.tidemark.internal.jfr.EventKind").getEnumConstants()) {
+        for (Object kind :
+                Class.forName("dev.tidemark.internal.recording.jfr.EventKind").getEnumConstants()) {
             for (Object field : (List<?>) member(kind, "fields")) {
                 names.add("event " + member(kind, "typeName") + " " + member(field, "name") + " "
                         + member(field, "form"));

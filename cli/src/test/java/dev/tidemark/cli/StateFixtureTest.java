@@ -1,20 +1,20 @@
 package dev.tidemark.cli;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
 import dev.tidemark.internal.findings.StateFindings;
-import dev.tidemark.internal.look.StateLook;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Postmortem;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.sources.state.StateLook;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -43,7 +43,7 @@ class StateFixtureTest {
     @Test
     void version1Opens() throws IOException {
         // Its subject held 1,000 blocks of 50,000 bytes and 80 MiB of mappings, after a spike of 2,000 more of 100,000.
-        Postmortem state = StateLook.at(Files.write(folder.resolve("state"), fixture()));
+        SavedState state = StateLook.at(Files.write(folder.resolve("state"), fixture()));
         Tracking tracking = state.tracking();
         assertThat(tracking.run().status()).isEqualTo(Tracking.Status.KILLED);
         assertThat(tracking.run().main()).isEqualTo("dev.tidemark.subjects.Subject");

@@ -2,8 +2,8 @@ package dev.tidemark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.internal.look.TraceFiles;
-import dev.tidemark.internal.model.trace.TraceLine;
+import dev.tidemark.internal.tracing.TraceLine;
+import dev.tidemark.internal.tracing.file.TraceFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

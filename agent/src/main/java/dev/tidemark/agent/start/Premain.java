@@ -15,7 +15,7 @@ public final class Premain {
                         .getMethod("register")
                         .invoke(null);
             }
-            Class.forName("dev.tidemark.agent.trace.Entry")
+            Class.forName("dev.tidemark.agent.trace.EngineStart")
                     .getMethod("start", String.class, Instrumentation.class)
                     .invoke(null, options, instrumentation);
         } catch (UnsupportedClassVersionError old) {

@@ -1,9 +1,9 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.xtrace.TraceOption;
-import dev.tidemark.internal.xtrace.Xtrace;
+import dev.tidemark.internal.tracing.options.TraceOption;
+import dev.tidemark.internal.tracing.options.Xtrace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ final class Archive implements Closeable {
         this.file = new BlockFile(paths.get(0), this.size, header);
     }
 
-    static List<Path> paths(TraceOption.Output output) {
+    static List<Path> paths(TraceOption.OutputFile output) {
         LocalDateTime now = LocalDateTime.now(ZoneOffset.UTC);
         String name = output.pattern()
                 .replace("%p", String.valueOf(ProcessHandle.current().pid()))

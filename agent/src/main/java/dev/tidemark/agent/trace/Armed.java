@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.xtrace.Action;
-import dev.tidemark.internal.xtrace.Trigger;
+import dev.tidemark.internal.tracing.options.Action;
+import dev.tidemark.internal.tracing.options.Trigger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ final class Armed {
     }
 
     int onHit(Caller caller) {
-        if (trigger.on() instanceof Trigger.Native threshold && threshold.bytes() != caller.numbers[1]) {
+        if (trigger.on() instanceof Trigger.NativeMemory threshold && threshold.bytes() != caller.numbers[1]) {
             return 0;
         }
         return due(hits.incrementAndGet() > trigger.delay(), trigger.action());

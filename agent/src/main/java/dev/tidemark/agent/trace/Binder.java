@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.PointType;
-import dev.tidemark.internal.model.trace.Template;
+import dev.tidemark.internal.tracing.PointType;
+import dev.tidemark.internal.tracing.Template;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
@@ -17,7 +17,7 @@ import org.objectweb.asm.Type;
 
 /** Implements the interface that gives a tracepoint its types. The class is hidden, so the JIT trusts its final field. */
 public final class Binder {
-    private static final String POINT = Type.getInternalName(Point.class);
+    private static final String POINT = Type.getInternalName(Tracepoint.class);
     private static final String CALLER = Type.getInternalName(Caller.class);
 
     private Binder() {}
@@ -47,8 +47,8 @@ public final class Binder {
             try {
                 Class<?> made = lookup.defineHiddenClass(generate(lookup.lookupClass(), shape, methods.get(0)), true)
                         .lookupClass();
-                Point point = Points.define(component, type, level, groups, template, kinds);
-                return shape.cast(lookup.findConstructor(made, MethodType.methodType(void.class, Point.class))
+                Tracepoint point = Tracepoints.define(component, type, level, groups, template, kinds);
+                return shape.cast(lookup.findConstructor(made, MethodType.methodType(void.class, Tracepoint.class))
                         .invoke(point));
             } catch (IllegalArgumentException | IllegalStateException misfit) {
                 throw misfit;

@@ -1,10 +1,10 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.tracefile.TraceLayout;
-import dev.tidemark.internal.tracefile.TraceReader;
-import dev.tidemark.internal.xtrace.Xtrace;
+import dev.tidemark.internal.tracing.file.TraceLayout;
+import dev.tidemark.internal.tracing.file.TraceReader;
+import dev.tidemark.internal.tracing.options.Xtrace;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;

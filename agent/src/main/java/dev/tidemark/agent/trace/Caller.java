@@ -1,6 +1,6 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.Template;
+import dev.tidemark.internal.tracing.Template;
 import org.jspecify.annotations.Nullable;
 
 /** What the engine keeps of one thread. Only that thread uses it, until it has ended. */

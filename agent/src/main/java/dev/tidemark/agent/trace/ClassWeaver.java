@@ -42,12 +42,13 @@ final class ClassWeaver extends ClassVisitor {
     public MethodVisitor visitMethod(
             int access, String name, String descriptor, String signature, String[] exceptions) {
         MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
-        Site.Use use = wanted.useOf(type, name);
+        MethodSite.Demand use = wanted.useOf(type, name);
         if (!use.isWanted() || (access & Opcodes.ACC_ABSTRACT) != 0) {
             return next;
         }
         String obstacle = (access & Opcodes.ACC_NATIVE) != 0 ? "it is native" : Exempt.whyNot(type, name);
-        Site site = obstacle != null ? null : Sites.of(type, name, descriptor, (access & Opcodes.ACC_STATIC) != 0);
+        MethodSite site =
+                obstacle != null ? null : MethodSites.of(type, name, descriptor, (access & Opcodes.ACC_STATIC) != 0);
         if (site == null) {
             Skipped.add(type + "." + name, obstacle != null ? obstacle : "too many methods have been instrumented");
             return next;

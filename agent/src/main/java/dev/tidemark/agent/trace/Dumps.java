@@ -1,19 +1,19 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.Jvm;
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
 import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.look.MemoryLook;
-import dev.tidemark.internal.look.Options;
-import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.xtrace.Action;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.live.MemoryLook;
+import dev.tidemark.internal.tracing.options.Action;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,15 +1,15 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.look.TraceFiles;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.trace.BuiltIn;
-import dev.tidemark.internal.model.trace.TraceStatus;
-import dev.tidemark.internal.xtrace.Action;
-import dev.tidemark.internal.xtrace.Setup;
-import dev.tidemark.internal.xtrace.TraceOption;
-import dev.tidemark.internal.xtrace.Trigger;
-import dev.tidemark.internal.xtrace.Xtrace;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.tracing.BuiltIn;
+import dev.tidemark.internal.tracing.TraceStatus;
+import dev.tidemark.internal.tracing.file.TraceFiles;
+import dev.tidemark.internal.tracing.options.Action;
+import dev.tidemark.internal.tracing.options.Setup;
+import dev.tidemark.internal.tracing.options.TraceOption;
+import dev.tidemark.internal.tracing.options.Trigger;
+import dev.tidemark.internal.tracing.options.Xtrace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.instrument.Instrumentation;
@@ -34,7 +34,7 @@ public final class Engine {
 
     private static @Nullable Transformer transformer;
     private static @Nullable GcWatch collections;
-    private static @Nullable Keeper keeper;
+    private static @Nullable EngineThread keeper;
     private static boolean hooked;
 
     private Engine() {}
@@ -53,7 +53,7 @@ public final class Engine {
     private static synchronized List<String> set(List<TraceOption> options) {
         List<String> notes = new ArrayList<>(Setup.check(
                 options,
-                Stream.concat(BuiltIn.components().stream(), Points.own().stream())
+                Stream.concat(BuiltIn.components().stream(), Tracepoints.own().stream())
                         .toList()));
         InForce before = Hits.inForce;
         Setup next = before.setup().with(options);
@@ -62,7 +62,7 @@ public final class Engine {
         boolean afresh = names.contains("off");
         Store store = storeFor(next, afresh ? null : before.store());
         if (afresh) {
-            Points.apply(Setup.OFF);
+            Tracepoints.apply(Setup.OFF);
             writeCounts(before, notes);
             Hits.suspended = false;
         }
@@ -73,7 +73,7 @@ public final class Engine {
                 .reduce((a, b) -> b)
                 .ifPresent(last -> Hits.suspended = last.equals("suspend"));
         Hits.inForce = InForce.of(next, before.generation() + (newCounts ? 1 : 0), store);
-        Points.apply(next);
+        Tracepoints.apply(next);
         if (!Objects.equals(before.store(), store)) {
             close(before.store(), true, notes);
         }
@@ -124,7 +124,7 @@ public final class Engine {
     }
 
     private static @Nullable Store storeFor(Setup next, @Nullable Store present) {
-        Store.Shape shape = Store.Shape.of(next);
+        Store.StoreOptions shape = Store.StoreOptions.of(next);
         if (present != null ? present.shape().equals(shape) : !next.buffers()) {
             return present;
         }
@@ -143,9 +143,9 @@ public final class Engine {
             keeper.stop();
             keeper = null;
         } else if (!next.isOff() && keeper == null) {
-            keeper = new Keeper().start();
+            keeper = new EngineThread().start();
         }
-        Keeper running = keeper;
+        EngineThread running = keeper;
         if (running != null) {
             running.watch(next.thresholds());
             for (TraceOption option : given) {
@@ -184,7 +184,7 @@ public final class Engine {
     }
 
     /** For the keeper, once the time is over or a hit has failed. */
-    static synchronized void end(Keeper asking) {
+    static synchronized void end(EngineThread asking) {
         String failure = Hits.failure;
         if (!asking.equals(keeper)) {
             return;
@@ -227,8 +227,8 @@ public final class Engine {
 
     /** In OpenJ9's form, and under its name unless that is taken. */
     private static void writeCounts(InForce from, List<String> notes) {
-        Map<String, Long> counts = Points.counts();
-        Points.resetCounts();
+        Map<String, Long> counts = Tracepoints.counts();
+        Tracepoints.resetCounts();
         Path file = from.dumpFolder().resolve("utTrcCounters");
         for (int number = 1; Files.exists(file, LinkOption.NOFOLLOW_LINKS); number++) {
             file = file.resolveSibling("utTrcCounters." + number);
@@ -255,7 +255,7 @@ public final class Engine {
                 Hits.suspended,
                 store == null ? List.of() : store.files(),
                 transformer == null ? 0 : transformer.methods(),
-                Points.counts(),
+                Tracepoints.counts(),
                 Skipped.all(),
                 Stream.of(
                                 notes.stream(),
@@ -266,6 +266,6 @@ public final class Engine {
                                         .filter(any -> dropped > 0))
                         .flatMap(lines -> lines)
                         .toList(),
-                Points.own());
+                Tracepoints.own());
     }
 }

@@ -1,9 +1,9 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 
 import com.sun.management.GarbageCollectionNotificationInfo;
-import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.tracing.BuiltIn;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The component {@code gc}. Its hits come shortly after each collection, on the JVM's thread for notifications. */
 final class GcWatch implements NotificationListener {
-    private final Point collection = Points.of(BuiltIn.COLLECTION);
-    private final Point full = Points.of(BuiltIn.FULL_COLLECTION);
-    private final Point pool = Points.of(BuiltIn.POOL);
+    private final Tracepoint collection = Tracepoints.of(BuiltIn.COLLECTION);
+    private final Tracepoint full = Tracepoints.of(BuiltIn.FULL_COLLECTION);
+    private final Tracepoint pool = Tracepoints.of(BuiltIn.POOL);
     private final Set<String> heapPools = ManagementFactory.getMemoryPoolMXBeans().stream()
             .filter(bean -> bean.getType() == MemoryType.HEAP)
             .map(MemoryPoolMXBean::getName)
@@ -33,8 +33,8 @@ final class GcWatch implements NotificationListener {
 
     static boolean isWanted() {
         return Stream.of(BuiltIn.COLLECTION, BuiltIn.FULL_COLLECTION, BuiltIn.POOL)
-                .map(Points::of)
-                .anyMatch(Point::isOn);
+                .map(Tracepoints::of)
+                .anyMatch(Tracepoint::isOn);
     }
 
     private static List<NotificationEmitter> collectors() {

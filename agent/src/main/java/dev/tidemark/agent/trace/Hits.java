@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.Destination;
-import dev.tidemark.internal.xtrace.Setup;
+import dev.tidemark.internal.tracing.Destination;
+import dev.tidemark.internal.tracing.options.Setup;
 import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ final class Hits {
 
     private Hits() {}
 
-    static void hit(Point point, Caller caller) {
+    static void hit(Tracepoint point, Caller caller) {
         int bits = point.bits;
         if ((bits & TRIGGER) == 0) {
             log(point, caller, bits);
@@ -39,14 +39,14 @@ final class Hits {
     }
 
     /** An action that several triggers ask for runs once. */
-    private static void hitWithTriggers(Point point, Caller caller, int bits) {
+    private static void hitWithTriggers(Tracepoint point, Caller caller, int bits) {
         int due = 0;
         for (Armed trigger : point.triggers) {
             due |= trigger.onHit(caller);
         }
-        Actions.before(due, caller);
+        TriggerActions.before(due, caller);
         log(point, caller, bits);
-        Actions.after(due, caller, bits, point.definition.name());
+        TriggerActions.after(due, caller, bits, point.definition.name());
     }
 
     static InForce inForceFor(Caller caller) {
@@ -59,7 +59,7 @@ final class Hits {
         return now;
     }
 
-    static void log(Point point, Caller caller, int bits) {
+    static void log(Tracepoint point, Caller caller, int bits) {
         InForce now = inForceFor(caller);
         if (suspended || caller.suspensions > now.threadCount() || failure != null) {
             return;
@@ -74,7 +74,7 @@ final class Hits {
         }
     }
 
-    private static void logElsewhere(Point point, Caller caller, int bits, InForce now, long time) {
+    private static void logElsewhere(Tracepoint point, Caller caller, int bits, InForce now, long time) {
         if ((bits & COUNT) != 0) {
             point.count.increment();
         }

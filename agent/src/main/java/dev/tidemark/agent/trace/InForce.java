@@ -1,9 +1,9 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.xtrace.Setup;
-import dev.tidemark.internal.xtrace.TraceOption;
+import dev.tidemark.internal.tracing.options.Setup;
+import dev.tidemark.internal.tracing.options.TraceOption;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -16,7 +16,7 @@ final class JfrForwarder {
     @Label("Tracepoint")
     @jdk.jfr.Category("Tidemark")
     @StackTrace(false)
-    static final class Hit extends Event {
+    static final class TracepointEvent extends Event {
         @Label("Component")
         String component = "";
 
@@ -38,14 +38,14 @@ final class JfrForwarder {
         FlightRecorder.addListener(new FlightRecorderListener() {
             @Override
             public void recorderInitialized(FlightRecorder recorder) {
-                FlightRecorder.register(Hit.class);
+                FlightRecorder.register(TracepointEvent.class);
                 Listeners.add(JfrForwarder::commit);
             }
         });
     }
 
     private static void commit(Trace.Hit hit) {
-        Hit event = new Hit();
+        TracepointEvent event = new TracepointEvent();
         event.component = hit.component();
         event.id = hit.id();
         event.type = hit.type();

@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
 import dev.tidemark.agent.Trace;
-import dev.tidemark.internal.model.trace.Definition;
+import dev.tidemark.internal.tracing.Definition;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,7 +28,7 @@ public final class Listeners {
         }
     }
 
-    static void tell(Point point, Caller caller) {
+    static void tell(Tracepoint point, Caller caller) {
         if (ALL.isEmpty()) {
             return;
         }

@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.BuiltIn;
-import dev.tidemark.internal.tracefile.TraceLayout;
+import dev.tidemark.internal.tracing.BuiltIn;
+import dev.tidemark.internal.tracing.file.TraceLayout;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +23,14 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
     static final int THROW = 4;
 
     // By whether the method is static.
-    private static final Point[] ENTRIES = {Points.of(BuiltIn.METHOD_ENTRY), Points.of(BuiltIn.STATIC_ENTRY)};
-    private static final Point[] EXITS = {Points.of(BuiltIn.METHOD_EXIT), Points.of(BuiltIn.STATIC_EXIT)};
-    private static final Point[] THROWS = {Points.of(BuiltIn.METHOD_THROW), Points.of(BuiltIn.STATIC_THROW)};
+    private static final Tracepoint[] ENTRIES = {
+        Tracepoints.of(BuiltIn.METHOD_ENTRY), Tracepoints.of(BuiltIn.STATIC_ENTRY)
+    };
+    private static final Tracepoint[] EXITS = {Tracepoints.of(BuiltIn.METHOD_EXIT), Tracepoints.of(BuiltIn.STATIC_EXIT)
+    };
+    private static final Tracepoint[] THROWS = {
+        Tracepoints.of(BuiltIn.METHOD_THROW), Tracepoints.of(BuiltIn.STATIC_THROW)
+    };
 
     @Override
     public void accept(@Nullable Object payload, int code) {
@@ -35,7 +40,7 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
         }
         caller.busy = true;
         try {
-            Site site = Sites.get(code >>> PHASE_BITS);
+            MethodSite site = MethodSites.get(code >>> PHASE_BITS);
             int phase = code & ((1 << PHASE_BITS) - 1);
             if (phase >= EXIT) {
                 exit(site, caller, phase, payload);
@@ -51,17 +56,18 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
         }
     }
 
-    private static void enter(Site site, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
-        Site.Use use = site.use;
-        if (use.probe() != Site.Probe.NONE) {
+    private static void enter(
+            MethodSite site, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
+        MethodSite.Demand use = site.use;
+        if (use.probe() != MethodSite.Probe.NONE) {
             probe(use.probe(), caller, receiver, arguments);
         }
         int due = 0;
         for (int i = 0; i < use.triggers().size(); i++) {
             due |= use.triggers().get(i).onEntry();
         }
-        Point point = ENTRIES[site.isStatic ? 1 : 0];
-        Actions.before(due, caller);
+        Tracepoint point = ENTRIES[site.isStatic ? 1 : 0];
+        TriggerActions.before(due, caller);
         if (use.traced()) {
             caller.numbers[1] = System.identityHashCode(receiver);
             log(point, site, caller);
@@ -69,33 +75,33 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
         if (use.arguments() && arguments != null) {
             logArguments(site, caller, receiver, arguments);
         }
-        Actions.after(due, caller, point.bits, site.name);
+        TriggerActions.after(due, caller, point.bits, site.name);
     }
 
-    private static void exit(Site site, Caller caller, int phase, @Nullable Object payload) {
-        Site.Use use = site.use;
+    private static void exit(MethodSite site, Caller caller, int phase, @Nullable Object payload) {
+        MethodSite.Demand use = site.use;
         int due = 0;
         for (int i = 0; i < use.triggers().size(); i++) {
             due |= use.triggers().get(i).onExit();
         }
-        Point point = (phase == THROW ? THROWS : EXITS)[site.isStatic ? 1 : 0];
-        Actions.before(due, caller);
+        Tracepoint point = (phase == THROW ? THROWS : EXITS)[site.isStatic ? 1 : 0];
+        TriggerActions.before(due, caller);
         if (use.traced()) {
             log(point, site, caller);
         }
         if (use.arguments() && phase != EXIT) {
             char letter = phase == THROW ? 'L' : site.letters.charAt(site.letters.length() - 1);
-            Points.of(phase == THROW ? BuiltIn.THROWN : BuiltIn.RETURN_VALUE)
+            Tracepoints.of(phase == THROW ? BuiltIn.THROWN : BuiltIn.RETURN_VALUE)
                     .hit(
                             caller,
                             letter != 'L' && payload instanceof long[] bits
-                                    ? Values.primitive(letter, bits[0])
-                                    : Values.reference(payload, Hits.inForce.maxString()));
+                                    ? ValueText.primitive(letter, bits[0])
+                                    : ValueText.reference(payload, Hits.inForce.maxString()));
         }
-        Actions.after(due, caller, point.bits, site.name);
+        TriggerActions.after(due, caller, point.bits, site.name);
     }
 
-    private static void log(Point point, Site site, Caller caller) {
+    private static void log(Tracepoint point, MethodSite site, Caller caller) {
         Store store = Hits.inForce.store();
         if (store != null && site.definedIn != store.number && (point.bits & Hits.BUFFERED) != 0) {
             store.define(TraceLayout.methodEntry(site.number, site.name), false, caller);
@@ -105,7 +111,7 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
         Hits.hit(point, caller);
     }
 
-    private static void logArguments(Site site, Caller caller, @Nullable Object receiver, Object[] arguments) {
+    private static void logArguments(MethodSite site, Caller caller, @Nullable Object receiver, Object[] arguments) {
         int maxString = Hits.inForce.maxString();
         StringBuilder text = new StringBuilder();
         for (int i = 0; i < site.letters.length() - 1; i++) {
@@ -113,29 +119,29 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
             text.append(i == 0 ? "" : ",")
                     .append(
                             letter == 'L'
-                                    ? Values.reference(arguments[2 + i], maxString)
-                                    : Values.primitive(letter, ((long[]) arguments[1])[i]));
+                                    ? ValueText.reference(arguments[2 + i], maxString)
+                                    : ValueText.primitive(letter, ((long[]) arguments[1])[i]));
         }
         if (site.isStatic) {
-            Points.of(BuiltIn.STATIC_ARGUMENTS).hit(caller, text.toString());
+            Tracepoints.of(BuiltIn.STATIC_ARGUMENTS).hit(caller, text.toString());
         } else {
-            Points.of(receiver instanceof String ? BuiltIn.STRING_ARGUMENTS : BuiltIn.ARGUMENTS)
+            Tracepoints.of(receiver instanceof String ? BuiltIn.STRING_ARGUMENTS : BuiltIn.ARGUMENTS)
                     .hit(
                             caller,
-                            receiver == null ? "a new " + site.type : Values.reference(receiver, maxString),
+                            receiver == null ? "a new " + site.type : ValueText.reference(receiver, maxString),
                             text.toString());
         }
     }
 
     private static void probe(
-            Site.Probe probe, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
+            MethodSite.Probe probe, Caller caller, @Nullable Object receiver, Object @Nullable [] arguments) {
         if (receiver instanceof Thread thread) {
-            Points.of(probe == Site.Probe.THREAD_START ? BuiltIn.THREAD_START : BuiltIn.THREAD_END)
+            Tracepoints.of(probe == MethodSite.Probe.THREAD_START ? BuiltIn.THREAD_START : BuiltIn.THREAD_END)
                     .hit(caller, thread.getName(), Caller.idOf(thread));
         } else if (arguments != null) {
-            long size = ((long[]) arguments[1])[probe == Site.Probe.ALLOCATE ? 0 : 1];
+            long size = ((long[]) arguments[1])[probe == MethodSite.Probe.ALLOCATE ? 0 : 1];
             if (size >= Hits.inForce.largeAllocation()) {
-                Points.of(BuiltIn.LARGE_ALLOCATION).hit(caller, size);
+                Tracepoints.of(BuiltIn.LARGE_ALLOCATION).hit(caller, size);
             }
         }
     }

@@ -12,8 +12,8 @@ import org.objectweb.asm.Type;
 final class MethodWeaver extends MethodVisitor {
     private static final int MORE_STACK = 9;
 
-    private final Site site;
-    private final Site.Use use;
+    private final MethodSite site;
+    private final MethodSite.Demand use;
     private final String descriptor;
     private final boolean hasFrames;
     private final boolean constructor;
@@ -27,7 +27,7 @@ final class MethodWeaver extends MethodVisitor {
     private boolean coverable = true;
     private int unconstructed;
 
-    MethodWeaver(MethodVisitor next, Site site, Site.Use use, String descriptor, boolean hasFrames) {
+    MethodWeaver(MethodVisitor next, MethodSite site, MethodSite.Demand use, String descriptor, boolean hasFrames) {
         super(Opcodes.ASM9, next);
         this.site = site;
         this.use = use;

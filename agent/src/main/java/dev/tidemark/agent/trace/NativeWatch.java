@@ -1,10 +1,10 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.look.OutsideHeap;
-import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.sources.live.OutsideHeap;
+import dev.tidemark.internal.tracing.BuiltIn;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -21,8 +21,8 @@ final class NativeWatch {
     /** A heap that shrinks can hide growth, so it is read this often in any case. */
     private static final Duration STALE = Duration.ofSeconds(5);
 
-    private final Point peaks = Points.of(BuiltIn.NATIVE_PEAK);
-    private final Point thresholds = Points.of(BuiltIn.NATIVE_THRESHOLD);
+    private final Tracepoint peaks = Tracepoints.of(BuiltIn.NATIVE_PEAK);
+    private final Tracepoint thresholds = Tracepoints.of(BuiltIn.NATIVE_THRESHOLD);
     private final Set<Long> passed = new HashSet<>();
     private @Nullable OutsideHeap outside;
     private Deadline rested = Deadline.after(Duration.ZERO);

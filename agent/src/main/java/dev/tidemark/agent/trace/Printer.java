@@ -2,8 +2,8 @@ package dev.tidemark.agent.trace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.internal.model.Names;
-import dev.tidemark.internal.model.trace.Definition;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.tracing.Definition;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -17,11 +17,11 @@ final class Printer {
 
     private Printer() {}
 
-    static void print(Point point, Caller caller, boolean indents) {
+    static void print(Tracepoint point, Caller caller, boolean indents) {
         write(line(point, caller, indents));
     }
 
-    static String line(Point point, Caller caller, boolean indents) {
+    static String line(Tracepoint point, Caller caller, boolean indents) {
         Definition definition = point.definition;
         char direction = definition.type().direction();
         long millis = System.currentTimeMillis();

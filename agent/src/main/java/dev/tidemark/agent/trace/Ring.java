@@ -1,7 +1,7 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.Template;
-import dev.tidemark.internal.tracefile.TraceLayout;
+import dev.tidemark.internal.tracing.Template;
+import dev.tidemark.internal.tracing.file.TraceLayout;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -50,7 +50,7 @@ final class Ring {
         return was;
     }
 
-    void write(Point point, Caller caller, long time, boolean minimal) {
+    void write(Tracepoint point, Caller caller, long time, boolean minimal) {
         int count = minimal ? 0 : point.kinds.length();
         int size = TraceLayout.RECORD_HEADER + (point.hasObjects ? measure(point, caller, count) : 8 * count);
         if (used + size > ROOM && !next(caller)) {
@@ -79,7 +79,7 @@ final class Ring {
         return Math.min(caller.text(index).length(), (MAX_ARGUMENTS - sizeSoFar - 2 - 130 * (count - index - 1)) / 2);
     }
 
-    private static int measure(Point point, Caller caller, int count) {
+    private static int measure(Tracepoint point, Caller caller, int count) {
         int size = 0;
         for (int i = 0; i < count; i++) {
             size += point.kinds.charAt(i) == Template.TEXT ? 2 + 2 * length(caller, i, count, size) : 8;
@@ -87,7 +87,7 @@ final class Ring {
         return size;
     }
 
-    private void putMixed(Point point, Caller caller, int count, int start) {
+    private void putMixed(Tracepoint point, Caller caller, int count, int start) {
         for (int i = 0, at = start; i < count; i++) {
             if (point.kinds.charAt(i) == Template.TEXT) {
                 String text = caller.text(i);

@@ -1,13 +1,13 @@
 package dev.tidemark.agent.trace;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.internal.tracefile.TraceLayout;
-import dev.tidemark.internal.xtrace.Setup;
-import dev.tidemark.internal.xtrace.TraceOption;
-import dev.tidemark.internal.xtrace.Xtrace;
+import dev.tidemark.internal.tracing.file.TraceLayout;
+import dev.tidemark.internal.tracing.options.Setup;
+import dev.tidemark.internal.tracing.options.TraceOption;
+import dev.tidemark.internal.tracing.options.Xtrace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -40,7 +40,7 @@ final class Store {
     private static final AtomicInteger STORES = new AtomicInteger();
 
     final int number = STORES.incrementAndGet();
-    private final Shape shape;
+    private final StoreOptions shape;
     private final SpinLock lock = new SpinLock();
     private final byte[] header = header();
     private final List<byte[]> dictionary = new ArrayList<>();
@@ -59,16 +59,17 @@ final class Store {
     private boolean closed;
 
     /** The options that make a store. A change of any needs a new one. */
-    record Shape(long ringSize, Optional<TraceOption.Output> output, Optional<TraceOption.Output> exceptionOutput) {
-        static Shape of(Setup setup) {
-            return new Shape(
+    record StoreOptions(
+            long ringSize, Optional<TraceOption.OutputFile> output, Optional<TraceOption.OutputFile> exceptionOutput) {
+        static StoreOptions of(Setup setup) {
+            return new StoreOptions(
                     setup.amount("buffers", 8 * KIB),
-                    setup.last("output", TraceOption.Output.class),
-                    setup.last("exception.output", TraceOption.Output.class));
+                    setup.last("output", TraceOption.OutputFile.class),
+                    setup.last("exception.output", TraceOption.OutputFile.class));
         }
     }
 
-    Store(Shape shape) throws IOException {
+    Store(StoreOptions shape) throws IOException {
         this.shape = shape;
         List<Path> paths = shape.output()
                 .map(Archive::paths)
@@ -120,7 +121,7 @@ final class Store {
                 .array();
     }
 
-    Shape shape() {
+    StoreOptions shape() {
         return shape;
     }
 
@@ -147,7 +148,7 @@ final class Store {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    void write(Point point, Caller caller, long time, boolean minimal) {
+    void write(Tracepoint point, Caller caller, long time, boolean minimal) {
         if (caller.store != this || point.definedIn != number) {
             introduce(point, caller);
         }
@@ -166,13 +167,13 @@ final class Store {
         writeShared(shared[at], true, point, caller, time, minimal);
     }
 
-    void writeException(Point point, Caller caller, long time) {
+    void writeException(Tracepoint point, Caller caller, long time) {
         introduce(point, caller);
         writeShared(exceptions, true, point, caller, time, false);
     }
 
     private static boolean writeShared(
-            Ring ring, boolean wait, Point point, Caller caller, long time, boolean minimal) {
+            Ring ring, boolean wait, Tracepoint point, Caller caller, long time, boolean minimal) {
         if (wait) {
             ring.lock.lock(caller);
         } else if (!ring.lock.tryLock()) {
@@ -187,7 +188,7 @@ final class Store {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private void introduce(Point point, Caller caller) {
+    private void introduce(Tracepoint point, Caller caller) {
         if (point.definedIn != number) {
             define(TraceLayout.pointEntry(point.key, point.definition, point.kinds), true, caller);
             point.definedIn = number;

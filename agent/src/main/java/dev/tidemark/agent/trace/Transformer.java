@@ -1,6 +1,6 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.BuiltIn;
+import dev.tidemark.internal.tracing.BuiltIn;
 import java.io.IOException;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Transformer implements ClassFileTransformer {
     private final Instrumentation instrumentation;
     private final Set<String> woven = ConcurrentHashMap.newKeySet();
-    private final Point loading = Points.of(BuiltIn.CLASS_LOAD);
+    private final Tracepoint loading = Tracepoints.of(BuiltIn.CLASS_LOAD);
     private volatile Wanted wanted = Wanted.NOTHING;
     private boolean bridged;
     private boolean added;
@@ -40,7 +40,7 @@ final class Transformer implements ClassFileTransformer {
         caller.busy = true;
         try {
             if (!was && redefined == null && !type.startsWith(Exempt.OUR_PATH)) {
-                loading.hit(caller, type, loader == null ? "the boot loader" : Values.plain(loader), bytes.length);
+                loading.hit(caller, type, loader == null ? "the boot loader" : ValueText.plain(loader), bytes.length);
             }
             return weave(type, bytes);
         } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
@@ -76,7 +76,7 @@ final class Transformer implements ClassFileTransformer {
         boolean needed = !next.equals(Wanted.NOTHING) || loading.isOn();
         if (needed && !bridged) {
             MethodHook hook = new MethodHook();
-            Rehearsal.run(hook, this);
+            WarmUp.run(hook, this);
             Bridge.install(instrumentation, hook);
             bridged = true;
         }
@@ -87,7 +87,7 @@ final class Transformer implements ClassFileTransformer {
         if (!next.equals(wanted)) {
             wanted = next;
             Skipped.clear();
-            Sites.all().forEach(site -> site.use = next.useOf(site.type, site.method));
+            MethodSites.all().forEach(site -> site.use = next.useOf(site.type, site.method));
             retransform(next);
         }
         if (!needed && added) {
@@ -132,7 +132,7 @@ final class Transformer implements ClassFileTransformer {
     }
 
     long methods() {
-        return Sites.all().stream()
+        return MethodSites.all().stream()
                 .filter(site -> site.use.needsExits() && woven.contains(site.type))
                 .count();
     }

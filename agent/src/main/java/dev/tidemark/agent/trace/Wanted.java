@@ -1,9 +1,9 @@
 package dev.tidemark.agent.trace;
 
-import dev.tidemark.internal.model.trace.BuiltIn;
-import dev.tidemark.internal.xtrace.MethodSpec;
-import dev.tidemark.internal.xtrace.Setup;
-import dev.tidemark.internal.xtrace.Trigger;
+import dev.tidemark.internal.tracing.BuiltIn;
+import dev.tidemark.internal.tracing.options.MethodSpec;
+import dev.tidemark.internal.tracing.options.Setup;
+import dev.tidemark.internal.tracing.options.Trigger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,16 +19,16 @@ record Wanted(List<MethodSpec> methods, List<Armed> triggers, boolean threads, b
     static Wanted of(Setup setup) {
         boolean shown = Stream.of(BuiltIn.values())
                 .anyMatch(each -> each.definition().component().equals("mt")
-                        && Points.of(each).isOn());
+                        && Tracepoints.of(each).isOn());
         return new Wanted(
                 shown ? setup.methods() : List.of(),
                 setup.triggers().stream()
                         .filter(trigger -> trigger.on() instanceof Trigger.Method)
-                        .map(Points::armed)
+                        .map(Tracepoints::armed)
                         .toList(),
-                Points.of(BuiltIn.THREAD_START).isOn()
-                        || Points.of(BuiltIn.THREAD_END).isOn(),
-                Points.of(BuiltIn.LARGE_ALLOCATION).isOn());
+                Tracepoints.of(BuiltIn.THREAD_START).isOn()
+                        || Tracepoints.of(BuiltIn.THREAD_END).isOn(),
+                Tracepoints.of(BuiltIn.LARGE_ALLOCATION).isOn());
     }
 
     private static MethodSpec spec(Armed trigger) {
@@ -48,7 +48,7 @@ record Wanted(List<MethodSpec> methods, List<Armed> triggers, boolean threads, b
         return any || (threads && type.equals(THREAD)) || (allocations && type.equals(UNSAFE));
     }
 
-    Site.Use useOf(String type, String method) {
+    MethodSite.Demand useOf(String type, String method) {
         boolean traced = false;
         boolean arguments = false;
         for (MethodSpec spec : methods) {
@@ -64,19 +64,19 @@ record Wanted(List<MethodSpec> methods, List<Armed> triggers, boolean threads, b
                 own.add(trigger);
             }
         }
-        return new Site.Use(traced, arguments, List.copyOf(own), probe(type, method));
+        return new MethodSite.Demand(traced, arguments, List.copyOf(own), probe(type, method));
     }
 
-    private Site.Probe probe(String type, String method) {
+    private MethodSite.Probe probe(String type, String method) {
         if (threads && type.equals(THREAD)) {
             return method.equals("start")
-                    ? Site.Probe.THREAD_START
-                    : method.equals("exit") ? Site.Probe.THREAD_END : Site.Probe.NONE;
+                    ? MethodSite.Probe.THREAD_START
+                    : method.equals("exit") ? MethodSite.Probe.THREAD_END : MethodSite.Probe.NONE;
         } else if (allocations && type.equals(UNSAFE)) {
             return method.equals("allocateMemory")
-                    ? Site.Probe.ALLOCATE
-                    : method.equals("reallocateMemory") ? Site.Probe.REALLOCATE : Site.Probe.NONE;
+                    ? MethodSite.Probe.ALLOCATE
+                    : method.equals("reallocateMemory") ? MethodSite.Probe.REALLOCATE : MethodSite.Probe.NONE;
         }
-        return Site.Probe.NONE;
+        return MethodSite.Probe.NONE;
     }
 }

@@ -1,7 +1,7 @@
 package dev.tidemark.internal.cpu;
 
 import dev.tidemark.ThreadKind;
-import dev.tidemark.internal.model.JvmThreadNames;
+import dev.tidemark.internal.runtime.JvmThreadNames;
 import java.util.regex.Pattern;
 
 /** Tells the JVM's own threads by their names, of which the kernel may have kept only 15 bytes. */

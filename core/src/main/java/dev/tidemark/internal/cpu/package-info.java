@@ -1,4 +1,4 @@
-/** The arithmetic of CPU load. */
+/** Measures the CPU time and the allocation of a process and of its threads. */
 @NullMarked
 package dev.tidemark.internal.cpu;
 

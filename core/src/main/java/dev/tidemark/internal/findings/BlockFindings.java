@@ -1,15 +1,15 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Baseline;
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -32,12 +32,12 @@ final class BlockFindings {
     private static final Set<Long> ARENA_CHUNKS = Set.of(32_752L, 32_768L, 32_784L);
 
     private final Memory memory;
-    private final Trend trend;
+    private final LookTrend trend;
     private final BlockGroup group;
     private final @Nullable Census census;
     private final BufferFindings buffers;
 
-    private BlockFindings(Memory memory, Trend trend, BlockGroup group) {
+    private BlockFindings(Memory memory, LookTrend trend, BlockGroup group) {
         this.memory = memory;
         this.trend = trend;
         this.group = group;
@@ -45,7 +45,7 @@ final class BlockFindings {
         this.buffers = new BufferFindings(memory, group);
     }
 
-    static List<Finding> of(Memory memory, Trend trend) {
+    static List<Finding> of(Memory memory, LookTrend trend) {
         return dominant(memory).stream()
                 .map(group -> new BlockFindings(memory, trend, group).finding())
                 .toList();

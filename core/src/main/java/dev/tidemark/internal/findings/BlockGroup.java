@@ -1,12 +1,12 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Malloc;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

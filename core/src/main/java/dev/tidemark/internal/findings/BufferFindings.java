@@ -1,15 +1,15 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.runtime.Census;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Growth;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Pulse;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Growth;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchSample;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -48,30 +48,30 @@ final class CountFindings {
     static Map<Kind, List<Finding>> byRow(Watch watch) {
         CountFindings counts = new CountFindings(watch);
         return Map.of(
-                Kind.THREAD_STACKS, counts.judge(Pulse::threads, LEAST_THREADS, counts::threads),
+                Kind.THREAD_STACKS, counts.judge(WatchSample::threads, LEAST_THREADS, counts::threads),
                 Kind.METASPACE,
                         counts.judge(
-                                pulse -> Objects.requireNonNullElse(pulse.classes(), 0L),
+                                sample -> Objects.requireNonNullElse(sample.classes(), 0L),
                                 LEAST_CLASSES,
                                 counts::classes),
                 Kind.MAPPED_FILES,
                         counts.judge(
-                                pulse -> pulse.mappings() - MAPPINGS_PER_THREAD * pulse.threads(),
+                                sample -> sample.mappings() - MAPPINGS_PER_THREAD * sample.threads(),
                                 LEAST_MAPPINGS,
                                 counts::mappings));
     }
 
     static List<Finding> ofDescriptors(Watch watch) {
         CountFindings counts = new CountFindings(watch);
-        return counts.judge(Pulse::descriptors, LEAST_DESCRIPTORS, counts::descriptors);
+        return counts.judge(WatchSample::descriptors, LEAST_DESCRIPTORS, counts::descriptors);
     }
 
-    private List<Finding> judge(ToLongFunction<Pulse> figure, long least, Function<Long, Counted> describe) {
-        Curve curve = Curve.of(watch.pulses(), Pulse::millis, figure);
+    private List<Finding> judge(ToLongFunction<WatchSample> figure, long least, Function<Long, Counted> describe) {
+        Curve curve = Curve.of(watch.samples(), WatchSample::millis, figure);
         if (LeakFindings.tooShort(watch) || curve.shape(least) != Curve.Shape.STEADY) {
             return List.of();
         }
-        long lasting = Collected.survivors(watch, figure, curve.growth());
+        long lasting = CollectedFigure.survivors(watch, figure, curve.growth());
         Counted counted = describe.apply(curve.growth());
         if (lasting < least) {
             String summary = counted.amount().apply(curve.growth()) + " built up in " + Sizes.span(watch.span())
@@ -81,10 +81,10 @@ final class CountFindings {
         }
         List<String> evidence = new ArrayList<>(counted.evidence());
         List<String> advice = new ArrayList<>(counted.advice());
-        if (watch.lastSweep().isPresent()) {
+        if (watch.lastCollection().isPresent()) {
             evidence.add("They outlived a full collection.");
         } else if (counted.collectable()) {
-            Collected.doubt(watch, evidence, advice);
+            CollectedFigure.doubt(watch, evidence, advice);
         }
         Forecast.toLimit(watch, counted.bytes()).ifPresent(evidence::add);
         String summary = "Steady growth: " + counted.amount().apply(lasting) + " in " + Sizes.span(watch.span())

@@ -1,16 +1,16 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Course;
-import dev.tidemark.internal.model.CpuUse;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Topic;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.history.CpuUse;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Owner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -52,7 +52,7 @@ final class CourseLeaks {
                 findings.add(leak(figure, growth, history, findings));
             }
         }
-        if (history.course(Topic.LEDGER).isEmpty()
+        if (history.timeline(Topic.LEDGER).isEmpty()
                 && findings.stream().noneMatch(finding -> finding.verdict() == Verdict.LEAK)) {
             outsideJvm(history).ifPresent(findings::add);
         }
@@ -67,8 +67,8 @@ final class CourseLeaks {
     private static boolean grows(Figure figure, History history) {
         long least = figure.warming() ? LEAST_WARMING : LEAST;
         Curve curve = figure.curve();
-        Course rss = history.course(Topic.RSS);
-        Course owners = history.course(Topic.OWNERS);
+        Timeline rss = history.timeline(Topic.RSS);
+        Timeline owners = history.timeline(Topic.OWNERS);
         if (figure.name().equals(Kind.MALLOC_IN_USE.id()) && !history.ofMoments()) {
             // The JVM's own malloc is in this row too, and grows while it compiles.
             least += owners.isEmpty()
@@ -83,9 +83,9 @@ final class CourseLeaks {
             // The last ramp of a sawtooth.
             return false;
         } else if (figure.name().equals(Kind.UNATTRIBUTED.id())
-                && figure.course().points().stream().anyMatch(point -> point.of(Kind.JAVA_HEAP.id()) == 0)) {
+                && figure.timeline().points().stream().anyMatch(point -> point.of(Kind.JAVA_HEAP.id()) == 0)) {
             return false;
-        } else if (figure.course().points().size() >= LEAST_POINTS) {
+        } else if (figure.timeline().points().size() >= LEAST_POINTS) {
             return curve.shape(least) == Curve.Shape.STEADY;
         } else if (rss.points().size() >= LEAST_POINTS) {
             Curve whole = new Figure(Topic.RSS, Topic.RSS.id(), rss).curve();
@@ -97,12 +97,12 @@ final class CourseLeaks {
     /** A suspect of the last look that is large enough to be what grew is taken into it. */
     private static Finding leak(Figure figure, long growth, History history, List<Finding> findings) {
         Duration span = Duration.ofMillis(figure.curve().millis());
-        int points = figure.course().points().size();
+        int points = figure.timeline().points().size();
         String summary = figure.title() + " grew by " + Sizes.of(growth)
                 + (history.timed()
                         ? " in " + Sizes.span(span) + " (" + Sizes.rate(growth, span) + ")"
                         : " over " + points + " readings")
-                + ", to " + Sizes.of(figure.course().last().of(figure.name())) + ".";
+                + ", to " + Sizes.of(figure.timeline().last().of(figure.name())) + ".";
         List<String> evidence = new ArrayList<>();
         if (points < LEAST_POINTS && history.ofMoments()) {
             evidence.add("So few readings cannot tell a leak from a process that is still warming up; six can.");
@@ -116,7 +116,7 @@ final class CourseLeaks {
                         && finding.bytes() >= growth / 2
                         && (figure.topic() == Topic.LEDGER || finding.bytes() <= 2 * growth))
                 .min(Comparator.comparingLong(finding ->
-                        Math.abs(finding.bytes() - figure.course().last().of(figure.name()))));
+                        Math.abs(finding.bytes() - figure.timeline().last().of(figure.name()))));
         suspect.ifPresent(findings::remove);
         suspect.ifPresent(found -> evidence.add("At the end: " + found.summary()));
         return new Finding(
@@ -131,17 +131,17 @@ final class CourseLeaks {
 
     /** What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. */
     private static Optional<Finding> outsideJvm(History history) {
-        boolean nmt = !history.course(Topic.NMT).isEmpty();
-        Course jvm = history.course(nmt ? Topic.NMT : Topic.HEAP);
-        Course rss = history.course(Topic.RSS);
+        boolean nmt = !history.timeline(Topic.NMT).isEmpty();
+        Timeline jvm = history.timeline(nmt ? Topic.NMT : Topic.HEAP);
+        Timeline rss = history.timeline(Topic.RSS);
         if (jvm.isEmpty() || rss.isEmpty()) {
             return Optional.empty();
         }
-        Curve beyond = Curve.of(rss.points(), Course.Point::millis, point -> {
-            Course.Point then = jvm.nearest(point.millis());
+        Curve beyond = Curve.of(rss.points(), Timeline.Point::millis, point -> {
+            Timeline.Point then = jvm.nearest(point.millis());
             return point.total() - (nmt ? then.total() : then.of(Topic.COMMITTED));
         });
-        Course.Point last = jvm.last();
+        Timeline.Point last = jvm.last();
         long bytes = Math.min(
                 beyond.growth(),
                 rss.last().total() - (nmt ? last.total() : last.of(Topic.COMMITTED) + 2 * LEAST_WARMING));

@@ -1,18 +1,18 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Breakdown;
-import dev.tidemark.internal.model.Category;
-import dev.tidemark.internal.model.Course;
-import dev.tidemark.internal.model.Ending;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Topic;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Ending;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -52,12 +52,12 @@ final class CourseSpikes {
     static void addTo(List<Finding> findings, History history) {
         CourseSpikes judge = new CourseSpikes(history);
         List<Spike> spikes = new ArrayList<>();
-        Stream.of(Breakdown.Source.NAMED, Breakdown.Source.NMT)
+        Stream.of(Breakdown.Origin.NAMED, Breakdown.Origin.NMT)
                 .forEach(source -> judge.ofPeaks(source).forEach(spikes::add));
         List<Figure> figures = new ArrayList<>(Figure.all(history));
-        history.course(Topic.RSS)
+        history.timeline(Topic.RSS)
                 .names()
-                .forEach(name -> figures.add(new Figure(Topic.RSS, name, history.course(Topic.RSS))));
+                .forEach(name -> figures.add(new Figure(Topic.RSS, name, history.timeline(Topic.RSS))));
         // Readings of several processes are no course.
         boolean unrelated = history.ofMoments() && history.notes().contains(History.SEVERAL_PROCESSES);
         for (Figure figure : unrelated ? List.<Figure>of() : figures) {
@@ -86,8 +86,8 @@ final class CourseSpikes {
     }
 
     /** The JVM's own peaks catch what falls between two samples. */
-    private Stream<Spike> ofPeaks(Breakdown.Source source) {
-        Topic topic = source == Breakdown.Source.NAMED ? Topic.NAMED : Topic.NMT;
+    private Stream<Spike> ofPeaks(Breakdown.Origin source) {
+        Topic topic = source == Breakdown.Origin.NAMED ? Topic.NAMED : Topic.NMT;
         return Stream.ofNullable(history.breakdowns().get(source))
                 .flatMap(breakdown -> breakdown.categories().stream())
                 .filter(category -> category.peak() != null
@@ -101,7 +101,7 @@ final class CourseSpikes {
                             ? " " + history.when(millis)
                             : history.ofMoments() ? "" : " before its first sample";
                     return new Spike(
-                            new Figure(topic, category.type(), Course.NONE),
+                            new Figure(topic, category.type(), Timeline.NONE),
                             peak.committed(),
                             peak.committed() - category.committed(),
                             millis,
@@ -116,7 +116,7 @@ final class CourseSpikes {
     }
 
     private Optional<Spike> fell(Figure figure) {
-        Course.Point peak = figure.course().peak(figure.name());
+        Timeline.Point peak = figure.timeline().peak(figure.name());
         long value = peak.of(figure.name());
         long before = lowest(figure, point -> point.millis() <= peak.millis());
         long after = lowest(figure, point -> point.millis() >= peak.millis());
@@ -135,8 +135,8 @@ final class CourseSpikes {
                 .filter(spike -> large(height, value) && !echo);
     }
 
-    private static long lowest(Figure figure, Predicate<Course.Point> when) {
-        return figure.course().points().stream()
+    private static long lowest(Figure figure, Predicate<Timeline.Point> when) {
+        return figure.timeline().points().stream()
                 .filter(when)
                 .mapToLong(point -> point.of(figure.name()))
                 .min()
@@ -145,11 +145,11 @@ final class CourseSpikes {
 
     private Optional<Spike> atEnd(Figure figure, List<Finding> findings) {
         Ending ending = history.about().ending();
-        Course.Point last = figure.course().last();
-        Course.Point earlier = figure.course().points().stream()
+        Timeline.Point last = figure.timeline().last();
+        Timeline.Point earlier = figure.timeline().points().stream()
                 .filter(point -> point.millis() <= last.millis() - LAST_MILLIS)
                 .reduce((first, second) -> second)
-                .orElse(figure.course().first());
+                .orElse(figure.timeline().first());
         long value = last.of(figure.name());
         long height = value - earlier.of(figure.name());
         boolean leak = findings.stream()
@@ -181,7 +181,7 @@ final class CourseSpikes {
         tracked.ifPresent(findings::remove);
         tracked.ifPresent(finding -> evidence.add(finding.summary()));
         same.forEach(other -> evidence.add(other.figure().title() + other.sentence()));
-        if (spike.figure().topic() == Topic.NAMED && spike.figure().course().isEmpty()) {
+        if (spike.figure().topic() == Topic.NAMED && spike.figure().timeline().isEmpty()) {
             evidence.add("If it has both blocks and address space, this adds their peaks, and is an upper bound.");
         }
         History.LedgerAt high = history.ledger();

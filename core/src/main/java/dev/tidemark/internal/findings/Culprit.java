@@ -1,14 +1,12 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.Holder;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Use;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Postmortem;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -23,7 +23,7 @@ final class DeathFindings {
 
     private DeathFindings() {}
 
-    static List<Finding> of(Postmortem state) {
+    static List<Finding> of(SavedState state) {
         if (state.tracking().run().status() != Tracking.Status.KILLED
                 || state.timeline().isEmpty()) {
             return List.of();
@@ -34,7 +34,7 @@ final class DeathFindings {
                 .toList();
     }
 
-    private static Optional<Finding> fullContainer(Postmortem state, Tick last) {
+    private static Optional<Finding> fullContainer(SavedState state, Tick last) {
         Long limit = state.tracking().gauges().limit();
         Long usage = last.cgroup();
         if (limit == null || usage == null || usage < limit - limit / 20) {
@@ -61,8 +61,8 @@ final class DeathFindings {
                                 List.of("Who: 'tidemark memory PID' on the running process tells these apart")));
     }
 
-    private static Optional<Finding> lastRise(Postmortem state, Tick last) {
-        Postmortem.HighMark high = state.high();
+    private static Optional<Finding> lastRise(SavedState state, Tick last) {
+        SavedState.HighMark high = state.high();
         long heap = high == null ? 0 : high.ledger().resident(Kind.JAVA_HEAP);
         return state.timeline().stream()
                 .filter(tick -> tick.millis() >= Math.max(STARTING_MILLIS, last.millis() - LAST_MILLIS))

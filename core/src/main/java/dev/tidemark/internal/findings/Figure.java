@@ -1,15 +1,15 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Course;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Topic;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** One figure of a history's courses, and what is known of its kind. */
-record Figure(Topic topic, String name, Course course) {
+record Figure(Topic topic, String name, Timeline timeline) {
     /** The most telling first. */
     private static final List<Topic> TOPICS = List.of(Topic.NAMED, Topic.NMT, Topic.OWNERS, Topic.LEDGER);
 
@@ -24,8 +24,8 @@ record Figure(Topic topic, String name, Course course) {
 
     static List<Figure> all(History history) {
         return TOPICS.stream()
-                .flatMap(topic -> history.course(topic).names().stream()
-                        .map(name -> new Figure(topic, name, history.course(topic))))
+                .flatMap(topic -> history.timeline(topic).names().stream()
+                        .map(name -> new Figure(topic, name, history.timeline(topic))))
                 .toList();
     }
 
@@ -48,7 +48,7 @@ record Figure(Topic topic, String name, Course course) {
     }
 
     Curve curve() {
-        return Curve.of(course.points(), Course.Point::millis, point -> point.of(name));
+        return Curve.of(timeline.points(), Timeline.Point::millis, point -> point.of(name));
     }
 
     String title() {

@@ -1,13 +1,13 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Baseline;
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -32,7 +32,7 @@ public final class Findings {
      * @param settled the rows on which the watch leaves one look nothing to say
      */
     static List<Finding> of(Memory memory, @Nullable Baseline baseline, List<Finding> watched, Set<Kind> settled) {
-        Trend trend = new Trend(memory, baseline);
+        LookTrend trend = new LookTrend(memory, baseline);
         List<Finding> malloc = new ArrayList<>();
         // The tracker knows better than block sizes, if it saw most of the blocks being allocated.
         if (memory.census() != null || !HolderFindings.seesMost(memory)) {
@@ -118,7 +118,7 @@ public final class Findings {
     public static boolean worthACensus(Memory memory) {
         return !BlockFindings.dominant(memory).isEmpty()
                 || (!memory.malloc().sizes().isEmpty()
-                        && NativeFindings.diffuse(memory, new Trend(memory, null), List.of())
+                        && NativeFindings.diffuse(memory, new LookTrend(memory, null), List.of())
                                 .isPresent());
     }
 

@@ -1,12 +1,12 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Cgroup;
-import dev.tidemark.internal.model.Container;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Pulse;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.linux.Container;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchSample;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -41,7 +41,8 @@ public final class Forecast {
 
     /** A limit counts only the part of what was allocated that has been written to, whether or not it is swapped out since. */
     static long resident(Watch watch, long growth) {
-        long rss = Curve.of(watch.pulses(), Pulse::millis, Pulse::rss).growth();
+        long rss =
+                Curve.of(watch.samples(), WatchSample::millis, WatchSample::rss).growth();
         long swap =
                 watch.latest().footprint().swap() - watch.first().footprint().swap();
         return Math.min(growth, rss + Math.max(0, swap));

@@ -1,11 +1,11 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,14 +1,14 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Baseline;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Growth;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.Growth;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ final class GrowthFindings {
     static Optional<Finding> of(Memory memory, Baseline baseline, Kind kind, List<Finding> ofRow) {
         long grown = memory.ledger().resident(kind) - baseline.ledger().resident(kind);
         long intoCaches = ofRow.stream()
-                .filter(finding -> finding.verdict() == Verdict.CACHE && !Trend.stoodStill(finding))
+                .filter(finding -> finding.verdict() == Verdict.CACHE && !LookTrend.stoodStill(finding))
                 .mapToLong(Finding::bytes)
                 .sum();
         boolean explained = ofRow.stream()

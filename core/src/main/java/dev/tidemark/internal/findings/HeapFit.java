@@ -1,8 +1,8 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
 
 /**
  * A full heap against a container's limit.

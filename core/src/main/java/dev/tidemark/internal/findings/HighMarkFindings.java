@@ -1,15 +1,15 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Malloc;
-import dev.tidemark.internal.model.Postmortem;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -22,9 +22,9 @@ final class HighMarkFindings {
 
     private HighMarkFindings() {}
 
-    static List<Finding> of(Postmortem state) {
+    static List<Finding> of(SavedState state) {
         List<Finding> findings = new ArrayList<>();
-        Postmortem.HighMark high = state.high();
+        SavedState.HighMark high = state.high();
         if (high != null) {
             heap(state.tracking(), high).ifPresent(findings::add);
             retained(state.tracking(), high).ifPresent(findings::add);
@@ -46,11 +46,11 @@ final class HighMarkFindings {
         return findings;
     }
 
-    private static Optional<Long> large(Postmortem.HighMark high, long bytes, long least) {
+    private static Optional<Long> large(SavedState.HighMark high, long bytes, long least) {
         return Optional.of(bytes).filter(found -> found >= Math.max(least, high.rss() / 4));
     }
 
-    private static Optional<Finding> heap(Tracking tracking, Postmortem.HighMark high) {
+    private static Optional<Finding> heap(Tracking tracking, SavedState.HighMark high) {
         Long limit = tracking.gauges().limit();
         Long max = tracking.gauges().maxHeap();
         long heap = high.ledger().resident(Kind.JAVA_HEAP);
@@ -75,7 +75,7 @@ final class HighMarkFindings {
     }
 
     /** Only a tracker that was there from the start knows that the rest of the allocator's memory is not in use. */
-    private static Optional<Finding> retained(Tracking tracking, Postmortem.HighMark high) {
+    private static Optional<Finding> retained(Tracking tracking, SavedState.HighMark high) {
         boolean glibc = tracking.run().allocator().equals(Malloc.GLIBC);
         long unowned = high.ledger().resident(Kind.MALLOC) + high.ledger().resident(Kind.UNATTRIBUTED);
         boolean inArenas = glibc && tracking.run().fromStart() && high.ledger().resident(Kind.MALLOC) >= unowned / 2;
@@ -102,14 +102,14 @@ final class HighMarkFindings {
                                 List.of("Who: 'tidemark memory PID' on the running process can tell more")));
     }
 
-    private static Optional<Finding> threads(Postmortem state) {
+    private static Optional<Finding> threads(SavedState state) {
         if (state.timeline().isEmpty()) {
             return Optional.empty();
         }
         Curve curve = Curve.of(state.timeline(), Tick::millis, Tick::threads);
         boolean steady = curve.shape(LEAST_THREADS) == Curve.Shape.STEADY;
         int count = state.timeline().get(state.timeline().size() - 1).threads();
-        Postmortem.HighMark high = state.high();
+        SavedState.HighMark high = state.high();
         return !steady && count < 5 * LEAST_THREADS
                 ? Optional.empty()
                 : Optional.of(

@@ -1,8 +1,8 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.sources.history.History;
 import java.util.ArrayList;
 import java.util.List;
 

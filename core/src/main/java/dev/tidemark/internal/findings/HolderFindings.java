@@ -1,16 +1,14 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Holder;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Use;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 
 /** What holds much now, by the tracker's stacks, with no regard to time. */
@@ -32,7 +30,7 @@ final class HolderFindings {
                 && 2 * tracking.total().live() >= memory.ledger().resident(Kind.MALLOC_IN_USE) + undivided;
     }
 
-    static List<Finding> of(Memory memory, Trend trend) {
+    static List<Finding> of(Memory memory, LookTrend trend) {
         Tracking tracking = memory.tracking();
         return tracking == null
                 ? List.of()
@@ -68,7 +66,7 @@ final class HolderFindings {
     }
 
     /** A snapshot has owners and no stacks, so it can only show growth where one holder is most of its owner. */
-    private static Finding judged(Memory memory, Trend trend, Tracking tracking, Holder holder) {
+    private static Finding judged(Memory memory, LookTrend trend, Tracking tracking, Holder holder) {
         Kind kind = holder.largest().mapped() ? Kind.NATIVE_MAPPINGS : Kind.MALLOC_IN_USE;
         long now = memory.ledger().children(kind).stream()
                 .filter(child -> child.name().equals(holder.owner()))

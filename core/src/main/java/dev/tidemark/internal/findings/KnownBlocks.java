@@ -1,6 +1,6 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.allocator.Malloc;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,14 +1,13 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Use;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -70,7 +69,7 @@ public final class LeakFindings {
 
     /** Too short a watch shows nothing either way. */
     public static boolean tooShort(Watch watch) {
-        return watch.pulses().size() < 6 || watch.span().toMillis() < 1_000;
+        return watch.samples().size() < 6 || watch.span().toMillis() < 1_000;
     }
 
     /** What was still rising at the end, but too unevenly or too late for a verdict. */
@@ -83,7 +82,7 @@ public final class LeakFindings {
         };
         for (String owner : new TreeSet<>(watch.end().owners().keySet())) {
             if (!owner.equals(Owner.JVM)) {
-                consider.accept(owner, Rise.of(watch, owner, pulse -> pulse.nativeBytes(owner)));
+                consider.accept(owner, Rise.of(watch, owner, sample -> sample.nativeBytes(owner)));
             }
         }
         consider.accept(
@@ -91,7 +90,7 @@ public final class LeakFindings {
                 Rise.of(
                         watch,
                         Owner.JVM,
-                        pulse -> pulse.holders().entrySet().stream()
+                        sample -> sample.holders().entrySet().stream()
                                 .filter(held -> held.getKey().owner().equals(Owner.JVM)
                                         && held.getKey().use() != Use.JVM
                                         && held.getKey().use() != Use.NIO_CACHE)

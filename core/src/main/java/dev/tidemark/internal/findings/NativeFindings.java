@@ -1,17 +1,17 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Census;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Nmt;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.runtime.Nmt;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -85,7 +85,7 @@ final class NativeFindings {
     }
 
     /** Much malloc in use beyond what the findings on {@code blocks} explain, in sizes that are varied or out of sight. */
-    static Optional<Finding> diffuse(Memory memory, Trend trend, List<Finding> blocks) {
+    static Optional<Finding> diffuse(Memory memory, LookTrend trend, List<Finding> blocks) {
         long undivided = memory.ledger().resident(Kind.MALLOC);
         long explained = blocks.stream().mapToLong(Finding::bytes).sum();
         long bytes = memory.ledger().resident(Kind.MALLOC_IN_USE) + undivided - explained;
@@ -116,10 +116,10 @@ final class NativeFindings {
         }
         String subject = "malloc";
         Nmt nmt = memory.nmt();
-        Nmt.Category largest = nmt == null
+        Nmt.NmtCategory largest = nmt == null
                 ? null
                 : nmt.categories().stream()
-                        .max(Comparator.comparingLong(Nmt.Category::malloced))
+                        .max(Comparator.comparingLong(Nmt.NmtCategory::malloced))
                         .orElse(null);
         if (largest != null && largest.malloced() - explained >= bytes / 2) {
             subject = "NMT category " + largest.type();
@@ -172,7 +172,7 @@ final class NativeFindings {
                                                 .sum())));
     }
 
-    static Optional<Finding> unattributed(Memory memory, Trend trend) {
+    static Optional<Finding> unattributed(Memory memory, LookTrend trend) {
         long bytes = memory.ledger().resident(Kind.UNATTRIBUTED);
         boolean walked = memory.malloc().arenas() != null;
         // The walk cannot find a large block whose header is in swap.

@@ -1,15 +1,13 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Holder;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Pulse;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Use;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchSample;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -40,7 +38,7 @@ final class OwnerFindings {
     private OwnerFindings(Watch watch, String owner, List<Holder> holders) {
         this.watch = watch;
         this.owner = owner;
-        holders.forEach(holder -> rises.put(holder, Rise.of(watch, owner, pulse -> pulse.held(holder.key()))));
+        holders.forEach(holder -> rises.put(holder, Rise.of(watch, owner, sample -> sample.held(holder.key()))));
     }
 
     /** @param jvmExplained whether the growth of the JVM's own malloc has a finding already */
@@ -83,7 +81,7 @@ final class OwnerFindings {
             }
         });
         // The JVM's counter mixes the user's buffers with its own working memory, which comes and goes.
-        Rise exact = Rise.of(watch, owner, pulse -> pulse.nativeBytes(owner));
+        Rise exact = Rise.of(watch, owner, sample -> sample.nativeBytes(owner));
         if (owner.equals(Owner.JVM) || exact.shape(LeakFindings.LEAST_GROWTH) != Curve.Shape.STEADY) {
             return leaks;
         }
@@ -113,10 +111,10 @@ final class OwnerFindings {
         Culprit culprit = new Culprit(holder);
         List<String> evidence = new ArrayList<>();
         List<String> advice = new ArrayList<>();
-        if (watch.lastSweep().isPresent()) {
+        if (watch.lastCollection().isPresent()) {
             evidence.add("It outlived a full collection.");
         } else if (culprit.mayAwaitCollection()) {
-            Collected.doubt(watch, evidence, advice);
+            CollectedFigure.doubt(watch, evidence, advice);
         }
         long resident = Forecast.resident(watch, bytes);
         if (resident < bytes / 3 * 2
@@ -135,11 +133,11 @@ final class OwnerFindings {
     private Optional<Finding> awaitingCollection(Holder holder) {
         Culprit culprit = new Culprit(holder);
         // An estimate also falls when a heavy sample goes, so the owner's counter has to agree.
-        long swept =
-                Math.min(swept(pulse -> pulse.held(holder.key())), swept(pulse -> pulse.nativeBytes(owner)) / 2 * 3);
+        long swept = Math.min(
+                swept(sample -> sample.held(holder.key())), swept(sample -> sample.nativeBytes(owner)) / 2 * 3);
         long fell = Math.min(
-                Collected.atCollections(watch, pulse -> pulse.held(holder.key())),
-                Collected.atCollections(watch, pulse -> pulse.nativeBytes(owner)) / 2 * 3);
+                CollectedFigure.atCollections(watch, sample -> sample.held(holder.key())),
+                CollectedFigure.atCollections(watch, sample -> sample.nativeBytes(owner)) / 2 * 3);
         if (!culprit.mayAwaitCollection() || (swept < 2 * LEAST_SAMPLED && fell < LEAST_NOTABLE)) {
             return Optional.empty();
         }
@@ -151,16 +149,16 @@ final class OwnerFindings {
         return Optional.of(culprit.finding(Verdict.AWAITING_GC, freed, summary, watch.tracking(), List.of(), advice));
     }
 
-    private long swept(ToLongFunction<Pulse> figure) {
-        return watch.sweeps().stream()
-                .mapToLong(sweep -> sweep.freed(figure))
+    private long swept(ToLongFunction<WatchSample> figure) {
+        return watch.collections().stream()
+                .mapToLong(collected -> collected.freed(figure))
                 .max()
                 .orElse(0);
     }
 
     /** @param rise null to judge its size alone */
     private Optional<Finding> notALeak(Holder holder, @Nullable Rise rise) {
-        Pulse end = watch.lastSweep().map(Watch.Sweep::after).orElse(watch.end());
+        WatchSample end = watch.lastCollection().map(Watch.Collected::after).orElse(watch.end());
         Holder now = holder.holding(end.held(holder.key()));
         Culprit culprit = new Culprit(now);
 
@@ -180,7 +178,7 @@ final class OwnerFindings {
         boolean unclear =
                 (shape == Curve.Shape.UNCLEAR || shape == Curve.Shape.STEADY) && holder.use() != Use.NIO_CACHE;
         String bytes = "about " + Sizes.of(rise.bytes());
-        String course = unclear
+        String timeline = unclear
                 ? "rose by " + bytes + " and may still be rising. That is too little to go on."
                 : shape == Curve.Shape.STEP
                         ? "rose once, by " + bytes + ", and stayed there. That is no leak unless it happens again."
@@ -197,7 +195,7 @@ final class OwnerFindings {
         return Optional.of(culprit.finding(
                 verdict,
                 now.live(),
-                "Memory in " + culprit.title() + " " + course,
+                "Memory in " + culprit.title() + " " + timeline,
                 watch.tracking(),
                 List.of(),
                 advice));

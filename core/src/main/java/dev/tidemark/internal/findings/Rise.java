@@ -1,8 +1,8 @@
 package dev.tidemark.internal.findings;
 
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Pulse;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchSample;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.function.ToLongFunction;
 
 /**
@@ -12,9 +12,9 @@ import java.util.function.ToLongFunction;
  * @param noise growth up to this may be chance
  */
 record Rise(Curve curve, long bytes, long noise) {
-    static Rise of(Watch watch, String owner, ToLongFunction<Pulse> figure) {
-        Curve gross = Curve.of(watch.pulses(), Pulse::millis, figure);
-        long growth = Collected.survivors(watch, figure, gross.growth());
+    static Rise of(Watch watch, String owner, ToLongFunction<WatchSample> figure) {
+        Curve gross = Curve.of(watch.samples(), WatchSample::millis, figure);
+        long growth = CollectedFigure.survivors(watch, figure, gross.growth());
         long replaced = watch.end().earlierFreed(owner) - watch.start().earlierFreed(owner);
         // The JVM frees old working memory at any time, and counts its direct buffers apart.
         boolean confirmed =
@@ -23,8 +23,10 @@ record Rise(Curve curve, long bytes, long noise) {
             return new Rise(gross, growth, 0);
         }
         // New blocks in the place of old ones are no growth, and their sizes differ by chance.
-        Curve net =
-                Curve.of(watch.pulses(), Pulse::millis, pulse -> figure.applyAsLong(pulse) - pulse.earlierFreed(owner));
+        Curve net = Curve.of(
+                watch.samples(),
+                WatchSample::millis,
+                sample -> figure.applyAsLong(sample) - sample.earlierFreed(owner));
         return new Rise(net.growth() >= growth / 2 ? gross : net, Math.min(growth, net.growth()), replaced / 8);
     }
 

@@ -1,15 +1,15 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.MappedFiles;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.MappedFiles;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -44,13 +44,13 @@ final class RuntimeFindings {
                 + " Thread.print shows what they run.";
     }
 
-    static List<Finding> threads(Memory memory, Trend trend) {
+    static List<Finding> threads(Memory memory, LookTrend trend) {
         return memory.ledger().children(Kind.THREAD_STACKS).stream()
                 .flatMap(threads -> threads(memory, trend, threads).stream())
                 .toList();
     }
 
-    static List<Finding> mappedFiles(Memory memory, Trend trend) {
+    static List<Finding> mappedFiles(Memory memory, LookTrend trend) {
         List<Finding> findings =
                 new ArrayList<>(mappings(memory, trend).stream().toList());
         for (Row.Child mapped : memory.ledger().children(Kind.MAPPED_FILES)) {
@@ -61,7 +61,7 @@ final class RuntimeFindings {
         return findings;
     }
 
-    private static Optional<Finding> threads(Memory memory, Trend trend, Row.Child threads) {
+    private static Optional<Finding> threads(Memory memory, LookTrend trend, Row.Child threads) {
         int count = Objects.requireNonNullElse(threads.count(), 0);
         String name = threads.name();
         boolean assorted = name.equals(Row.Child.OTHERS);
@@ -88,14 +88,14 @@ final class RuntimeFindings {
                 + " of stack.";
         Finding finding = new Finding(
                 Verdict.SUSPECT, assorted || deep ? "threads" : name, threads.resident(), summary, evidence, advice);
-        Finding byCount =
-                trend.judgeCount(finding, count, "thread", baseline -> Trend.count(baseline, Kind.THREAD_STACKS, name));
+        Finding byCount = trend.judgeCount(
+                finding, count, "thread", baseline -> LookTrend.count(baseline, Kind.THREAD_STACKS, name));
         Finding byBytes = trend.judge(finding, baseline -> trend.child(baseline, Kind.THREAD_STACKS, name));
         return Optional.of(byCount.verdict() != Verdict.LEAK && byBytes.verdict() == Verdict.LEAK ? byBytes : byCount);
     }
 
     /** Unlike a mapped file, memory that is shared with no file behind it cannot be reclaimed. */
-    private static Optional<Finding> sharedMemory(Memory memory, Trend trend, Row.Child mapped) {
+    private static Optional<Finding> sharedMemory(Memory memory, LookTrend trend, Row.Child mapped) {
         String name = mapped.name();
         boolean shared = name.equals(Row.Child.SHARED_ANONYMOUS)
                 || Stream.of("/memfd:", "/SYSV", "/dev/shm/").anyMatch(name::startsWith);
@@ -114,7 +114,7 @@ final class RuntimeFindings {
         return Optional.of(trend.judge(finding, baseline -> trend.child(baseline, Kind.MAPPED_FILES, name)));
     }
 
-    static Optional<Finding> classes(Memory memory, Trend trend) {
+    static Optional<Finding> classes(Memory memory, LookTrend trend) {
         Vm vm = memory.vm();
         long bytes = memory.ledger().resident(Kind.METASPACE);
         if (vm == null || !Findings.large(memory, bytes, 48 * MIB)) {
@@ -157,7 +157,7 @@ final class RuntimeFindings {
                 .withEvidence("A deleted file keeps its space for as long as it is mapped.");
     }
 
-    private static Optional<Finding> mappings(Memory memory, Trend trend) {
+    private static Optional<Finding> mappings(Memory memory, LookTrend trend) {
         MappedFiles files = memory.files();
         Long most = files.maxMappings();
         String against = "The process has " + Sizes.count(files.mappings()) + " mappings"
@@ -172,7 +172,7 @@ final class RuntimeFindings {
                         deletedFiles(deleted, List.of(against)),
                         count,
                         "mapping",
-                        baseline -> Trend.count(baseline, Kind.MAPPED_FILES, deleted.name())));
+                        baseline -> LookTrend.count(baseline, Kind.MAPPED_FILES, deleted.name())));
             }
         }
         if (most == null || files.mappings() < most / 5 * 4) {

@@ -1,16 +1,16 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Course;
-import dev.tidemark.internal.model.Ending;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Topic;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Ending;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +26,7 @@ final class SizeFindings {
     static Optional<Finding> fullHeap(History history) {
         Ending ending = history.about().ending();
         History.LedgerAt at = history.ledger();
-        Course heap = history.course(Topic.HEAP);
+        Timeline heap = history.timeline(Topic.HEAP);
         // A kill or a signal has nothing to do with how full the heap is, and a larger one would bring the next sooner.
         int status = ending == null ? 0 : Objects.requireNonNullElse(ending.code(), 0);
         if (at == null || heap.isEmpty() || status == 0 || Ending.isSignal(status)) {

@@ -1,13 +1,13 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Nmt;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Vm;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.runtime.Nmt;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +22,7 @@ final class SpikeFindings {
 
     static Optional<Finding> of(Memory memory) {
         Nmt nmt = memory.nmt();
-        List<Nmt.Category> fallen = nmt == null
+        List<Nmt.NmtCategory> fallen = nmt == null
                 ? List.of()
                 : nmt.categories().stream()
                         .filter(category -> !category.type().equals("Java Heap") && fall(category) >= LEAST)
@@ -38,7 +38,7 @@ final class SpikeFindings {
             return Optional.empty();
         }
         List<String> evidence = new ArrayList<>();
-        for (Nmt.Category category : fallen) {
+        for (Nmt.NmtCategory category : fallen) {
             evidence.add("NMT: " + category.type() + " peaked at " + Sizes.of(category.committed() + fall(category))
                     + " and is now " + Sizes.of(category.committed()) + ".");
         }
@@ -64,7 +64,7 @@ final class SpikeFindings {
                 advice));
     }
 
-    private static long fall(Nmt.Category category) {
+    private static long fall(Nmt.NmtCategory category) {
         return Objects.requireNonNullElse(category.peakCommitted(), 0L) - category.committed();
     }
 }

@@ -1,16 +1,14 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Holder;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Postmortem;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Use;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +33,7 @@ public final class StateFindings {
     private final List<Tick> timeline;
     private final long now;
 
-    private StateFindings(Postmortem state) {
+    private StateFindings(SavedState state) {
         this.tracking = state.tracking();
         this.now = tracking.run().elapsed().toMillis();
         this.timeline =
@@ -43,7 +41,7 @@ public final class StateFindings {
     }
 
     /** Most urgent first. */
-    public static List<Finding> of(Postmortem state) {
+    public static List<Finding> of(SavedState state) {
         StateFindings judge = new StateFindings(state);
         List<Finding> findings = new ArrayList<>();
         List<Holder> holders = Holder.of(state.tracking());
@@ -69,15 +67,15 @@ public final class StateFindings {
         return finding.verdict() == Verdict.CACHE && finding.summary().endsWith(GROWING);
     }
 
-    private record Point(long millis, long bytes) {}
+    private record TimedBytes(long millis, long bytes) {}
 
     /** Its owner's timeline for its kind of memory, up to the very end, which may be most of a tick after the last one. */
-    private List<Point> course(Holder holder) {
+    private List<TimedBytes> timeline(Holder holder) {
         boolean mapped = holder.key().mapped();
-        List<Point> points = new ArrayList<>();
-        timeline.forEach(tick -> points.add(
-                new Point(tick.millis(), (mapped ? tick.mapped() : tick.live()).getOrDefault(holder.owner(), 0L))));
-        points.add(new Point(
+        List<TimedBytes> points = new ArrayList<>();
+        timeline.forEach(tick -> points.add(new TimedBytes(
+                tick.millis(), (mapped ? tick.mapped() : tick.live()).getOrDefault(holder.owner(), 0L))));
+        points.add(new TimedBytes(
                 now + 50,
                 tracking.owner(holder.owner())
                         .map(owner -> mapped ? owner.mapped() : owner.live())
@@ -93,15 +91,17 @@ public final class StateFindings {
             return Optional.empty();
         }
         // From when the owner last had nearly all of this less.
-        List<Point> points = course(holder);
+        List<TimedBytes> points = timeline(holder);
         long level = points.get(points.size() - 1).bytes() - bytes / 20 * 19;
         int onset = IntStream.range(0, points.size())
                 .filter(i -> points.get(i).bytes() <= level)
                 .max()
                 .orElse(0);
-        Curve rise = Curve.of(points.subList(onset, points.size()), Point::millis, Point::bytes);
+        Curve rise = Curve.of(points.subList(onset, points.size()), TimedBytes::millis, TimedBytes::bytes);
         Curve lastMinute = Curve.of(
-                points.stream().filter(point -> point.millis() > now - 60_000).toList(), Point::millis, Point::bytes);
+                points.stream().filter(point -> point.millis() > now - 60_000).toList(),
+                TimedBytes::millis,
+                TimedBytes::bytes);
         boolean large = bytes >= HolderFindings.least(holder) && bytes >= Math.min(256 * MIB, rss / 10);
         String title = "About " + Sizes.of(bytes) + " in " + culprit.title();
         // The last ramp of a sawtooth looks like a leak.
@@ -114,8 +114,8 @@ public final class StateFindings {
                                                 <= Math.max(
                                                         points.get(onset).millis(), holder.until() + LEAST_LEAK_MILLIS))
                                 .toList(),
-                        Point::millis,
-                        Point::bytes)
+                        TimedBytes::millis,
+                        TimedBytes::bytes)
                 .largestFall();
         if (fall >= bytes / 4 * 3 && culprit.hasCleaner()) {
             String summary = title + " was most likely waiting for a collection: it rose, and had fallen by "

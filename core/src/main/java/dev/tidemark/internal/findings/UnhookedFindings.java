@@ -1,17 +1,17 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Ledger;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Pulse;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Verdict;
-import dev.tidemark.internal.model.Watch;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchSample;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -26,7 +26,7 @@ final class UnhookedFindings {
     /** The ledger sees the pages that the hooks miss. */
     static Optional<Finding> growth(Watch watch) {
         long bytes = unowned(watch.latest()) - unowned(watch.first());
-        Curve rss = Curve.of(watch.pulses(), Pulse::millis, pulse -> pulse.rss() - pulse.nativeBytes());
+        Curve rss = Curve.of(watch.samples(), WatchSample::millis, sample -> sample.rss() - sample.nativeBytes());
         if (bytes < LEAST
                 || rss.shape(LEAST / 2) != Curve.Shape.STEADY
                 || LeakFindings.tooShort(watch)
@@ -68,15 +68,15 @@ final class UnhookedFindings {
     /** Older blocks that the first collection freed have no stack, but the library that freed them is known. */
     static List<Finding> collected(Watch watch) {
         List<Finding> findings = new ArrayList<>();
-        for (Watch.Sweep sweep :
-                watch.sweeps().subList(0, Math.min(1, watch.sweeps().size()))) {
-            long freed = -sweep.freed(pulse -> pulse.owners().values().stream()
+        for (Watch.Collected collected :
+                watch.collections().subList(0, Math.min(1, watch.collections().size()))) {
+            long freed = -collected.freed(sample -> sample.owners().values().stream()
                     .mapToLong(Owner::earlierFreed)
                     .sum());
-            boolean direct = sweep.freed(Pulse::direct) >= freed / 2;
+            boolean direct = collected.freed(WatchSample::direct) >= freed / 2;
             String subject = direct
                     ? "direct buffers"
-                    : sweep.after().owners().values().stream()
+                    : collected.after().owners().values().stream()
                             .max(Comparator.comparingLong(Owner::earlierFreed))
                             .map(Owner::name)
                             .orElse("malloc");

@@ -1,15 +1,11 @@
 package dev.tidemark.internal.ledger;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Claims;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,12 +21,13 @@ public final class Adjustments {
     private Adjustments() {}
 
     /** Divides one child of {@code malloc} in the proportions that a walk of it found. */
-    public static void divideMalloc(Books books, String name, long inUse, long retained, long unknown, Basis basis) {
-        long resident = books.resident(Kind.MALLOC, name);
+    public static void divideMalloc(
+            LedgerDraft draft, String name, long inUse, long retained, long unknown, Basis basis) {
+        long resident = draft.resident(Kind.MALLOC, name);
         long walked = inUse + retained + unknown;
         long used = Sizes.share(resident, inUse, walked);
-        books.move(Kind.MALLOC, name, Kind.MALLOC_IN_USE, name, used, basis);
-        books.move(
+        draft.move(Kind.MALLOC, name, Kind.MALLOC_IN_USE, name, used, basis);
+        draft.move(
                 Kind.MALLOC,
                 name,
                 Kind.MALLOC_RETAINED,
@@ -44,26 +41,26 @@ public final class Adjustments {
      * that those totals imply: what is resident in the arenas beyond all that is in use there must be freed memory, and
      * what is in use beyond the arenas' size must be large blocks among the unknown mappings.
      */
-    public static void divideMallocByTotals(Books books, long inUse, long free, String largeBlocks) {
+    public static void divideMallocByTotals(LedgerDraft draft, long inUse, long free, String largeBlocks) {
         // What only looks like an arena, and is more than glibc has, is someone else's.
-        books.moveAny(
+        draft.moveAny(
                 Kind.MALLOC,
                 Kind.UNATTRIBUTED,
                 "anonymous, beside malloc's heaps",
-                Math.max(0, books.resident(Kind.MALLOC) - inUse - free),
+                Math.max(0, draft.resident(Kind.MALLOC) - inUse - free),
                 Basis.ESTIMATED);
-        long mapped = Math.max(0, Math.min(inUse, inUse + free - books.committed(Kind.MALLOC)));
-        long retained = Math.min(free, books.resident(Kind.MALLOC) - (inUse - mapped));
-        books.moveAny(Kind.MALLOC, Kind.MALLOC_RETAINED, ARENAS, Math.max(0, retained), Basis.ESTIMATED);
-        books.moveAny(Kind.MALLOC, Kind.MALLOC_IN_USE, ARENAS, Long.MAX_VALUE, Basis.ESTIMATED);
-        addLargeBlocks(books, mapped, largeBlocks);
+        long mapped = Math.max(0, Math.min(inUse, inUse + free - draft.committed(Kind.MALLOC)));
+        long retained = Math.min(free, draft.resident(Kind.MALLOC) - (inUse - mapped));
+        draft.moveAny(Kind.MALLOC, Kind.MALLOC_RETAINED, ARENAS, Math.max(0, retained), Basis.ESTIMATED);
+        draft.moveAny(Kind.MALLOC, Kind.MALLOC_IN_USE, ARENAS, Long.MAX_VALUE, Basis.ESTIMATED);
+        addLargeBlocks(draft, mapped, largeBlocks);
     }
 
     /** Of the large blocks that glibc counts among the unknown mappings, the least that must be resident. */
-    public static void addLargeBlocks(Books books, long mapped, String largeBlocks) {
+    public static void addLargeBlocks(LedgerDraft draft, long mapped, String largeBlocks) {
         // The collector's bitmaps take up to 1/32 of the heap, and may be untouched too.
-        long untouched = books.unknownDataUntouched() - UNTOUCHED_TABLES - books.committed(Kind.JAVA_HEAP) / 32;
-        books.moveAny(
+        long untouched = draft.unknownDataUntouched() - UNTOUCHED_TABLES - draft.committed(Kind.JAVA_HEAP) / 32;
+        draft.moveAny(
                 Kind.UNATTRIBUTED,
                 Kind.MALLOC_IN_USE,
                 largeBlocks,
@@ -76,15 +73,15 @@ public final class Adjustments {
      * where the row is smaller they share it in proportion. Where malloc could not be divided, they are what is known to
      * be in use.
      */
-    public static void nameOwners(Books books, Map<String, Long> owners, String rest) {
+    public static void nameOwners(LedgerDraft draft, Map<String, Long> owners, String rest) {
         long live = owners.values().stream().mapToLong(Long::longValue).sum();
-        boolean divided = books.resident(Kind.MALLOC_IN_USE) > 0;
-        books.moveAny(Kind.MALLOC_IN_USE, Kind.MALLOC_IN_USE, rest, Long.MAX_VALUE, Basis.MEASURED);
+        boolean divided = draft.resident(Kind.MALLOC_IN_USE) > 0;
+        draft.moveAny(Kind.MALLOC_IN_USE, Kind.MALLOC_IN_USE, rest, Long.MAX_VALUE, Basis.MEASURED);
         for (Kind kind : divided ? List.<Kind>of() : List.of(Kind.UNATTRIBUTED, Kind.MALLOC)) {
-            books.moveAny(kind, Kind.MALLOC_IN_USE, rest, live - books.resident(Kind.MALLOC_IN_USE), Basis.ESTIMATED);
+            draft.moveAny(kind, Kind.MALLOC_IN_USE, rest, live - draft.resident(Kind.MALLOC_IN_USE), Basis.ESTIMATED);
         }
-        long resident = Math.min(live, books.resident(Kind.MALLOC_IN_USE));
-        owners.forEach((owner, bytes) -> books.move(
+        long resident = Math.min(live, draft.resident(Kind.MALLOC_IN_USE));
+        owners.forEach((owner, bytes) -> draft.move(
                 Kind.MALLOC_IN_USE,
                 rest,
                 Kind.MALLOC_IN_USE,
@@ -94,22 +91,23 @@ public final class Adjustments {
     }
 
     /** Metaspace that is in use has been written to, so what the JVM counts beyond the ranges found is among the unknown. */
-    public static void completeMetaspace(Books books, long used, List<String> parts) {
+    public static void completeMetaspace(LedgerDraft draft, long used, List<String> parts) {
         long found = parts.stream()
-                .mapToLong(part -> books.resident(Kind.METASPACE, part))
+                .mapToLong(part -> draft.resident(Kind.METASPACE, part))
                 .sum();
-        books.moveAny(Kind.UNATTRIBUTED, Kind.METASPACE, parts.get(0), Math.max(0, used - found), Basis.ESTIMATED);
+        draft.moveAny(Kind.UNATTRIBUTED, Kind.METASPACE, parts.get(0), Math.max(0, used - found), Basis.ESTIMATED);
     }
 
     /** Gives each pattern its number of threads, and an even share of the stacks under {@code unnamed} if that is given. */
-    public static void countThreads(Books books, Map<String, Integer> threads, int deep, @Nullable String unnamed) {
-        books.setCounts(Kind.THREAD_STACKS, threads);
-        books.setCounts(Kind.THREAD_STACKS, Map.of(Row.Child.DEEP_STACKS, deep));
+    public static void countThreads(
+            LedgerDraft draft, Map<String, Integer> threads, int deep, @Nullable String unnamed) {
+        draft.setCounts(Kind.THREAD_STACKS, threads);
+        draft.setCounts(Kind.THREAD_STACKS, Map.of(Row.Child.DEEP_STACKS, deep));
         if (unnamed != null) {
             long left = threads.values().stream().mapToLong(Integer::longValue).sum();
             for (Map.Entry<String, Integer> pattern : new TreeMap<>(threads).entrySet()) {
-                long part = Sizes.share(books.resident(Kind.THREAD_STACKS, unnamed), pattern.getValue(), left);
-                books.move(Kind.THREAD_STACKS, unnamed, Kind.THREAD_STACKS, pattern.getKey(), part, Basis.ESTIMATED);
+                long part = Sizes.share(draft.resident(Kind.THREAD_STACKS, unnamed), pattern.getValue(), left);
+                draft.move(Kind.THREAD_STACKS, unnamed, Kind.THREAD_STACKS, pattern.getKey(), part, Basis.ESTIMATED);
                 left -= pattern.getValue();
             }
         }
@@ -119,13 +117,13 @@ public final class Adjustments {
      * What is left over is only as certain as the rows that left it, and where pages could not be counted, no row that
      * may share a mapping with another is certain.
      */
-    public static void markEstimates(Books books, boolean pagesCounted) {
+    public static void markEstimates(LedgerDraft draft, boolean pagesCounted) {
         for (Kind kind : Kind.values()) {
             if (!pagesCounted && kind != Kind.LIBRARIES && kind != Kind.MAPPED_FILES) {
-                books.markEstimated(kind);
+                draft.markEstimated(kind);
             }
-            if (books.basis(kind) == Basis.ESTIMATED) {
-                books.markEstimated(Kind.UNATTRIBUTED);
+            if (draft.basis(kind) == Basis.ESTIMATED) {
+                draft.markEstimated(Kind.UNATTRIBUTED);
             }
         }
     }
@@ -134,7 +132,7 @@ public final class Adjustments {
      * ZGC before it was generational maps each heap page up to three times, and RSS counts every one. Returns the bytes
      * counted again, which become a child of their own.
      */
-    public static long separateZgcViews(Books books, AddressSpace space, String heap, @Nullable Long maxHeap) {
+    public static long separateZgcViews(LedgerDraft draft, AddressSpace space, String heap, @Nullable Long maxHeap) {
         Claims inFile = new Claims();
         long repeated = 0;
         long mapped = 0;
@@ -148,12 +146,12 @@ public final class Adjustments {
         }
         long committed = inFile.all().stream().mapToLong(Region::size).sum();
         if (committed > 0) {
-            books.setSizes(Kind.JAVA_HEAP, committed, Math.max(committed, maxHeap == null ? 0 : maxHeap));
+            draft.setSizes(Kind.JAVA_HEAP, committed, Math.max(committed, maxHeap == null ? 0 : maxHeap));
         }
         if (mapped == committed) {
             return 0;
         }
-        books.move(Kind.JAVA_HEAP, heap, Kind.JAVA_HEAP, Row.Child.REPEATED, repeated, Basis.MEASURED);
+        draft.move(Kind.JAVA_HEAP, heap, Kind.JAVA_HEAP, Row.Child.REPEATED, repeated, Basis.MEASURED);
         return repeated;
     }
 }

@@ -1,12 +1,9 @@
 package dev.tidemark.internal.ledger;
 
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Names;
-import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -92,7 +89,7 @@ public final class FileNames {
                 .filter(group -> group.deletedMappings > 0)
                 .sorted(Comparator.<Group>comparingInt(group -> -group.deletedMappings)
                         .thenComparing(group -> group.name))
-                .limit(Books.MAX_CHILDREN)
+                .limit(LedgerDraft.MAX_CHILDREN)
                 .map(group -> new Row.Child(group.name, group.deletedResident, group.deletedMappings))
                 .toList();
     }

@@ -1,10 +1,7 @@
 package dev.tidemark.internal.ledger;
 
-import dev.tidemark.internal.model.Claims;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.Mapping;
 import java.util.HashMap;
 import java.util.Map;
 

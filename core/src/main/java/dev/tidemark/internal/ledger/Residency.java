@@ -1,6 +1,6 @@
 package dev.tidemark.internal.ledger;
 
-import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.image.Mapping;
 
 /** How much of a range within one mapping is resident. */
 public interface Residency {

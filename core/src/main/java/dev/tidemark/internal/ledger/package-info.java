@@ -1,4 +1,4 @@
-/** Turns mappings and claims into rows that add up to RSS. Pure: it neither reads nor prints. */
+/** Divides a process's resident memory among rows that add up to its RSS. */
 @NullMarked
 package dev.tidemark.internal.ledger;
 

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.linux;
 
+import dev.tidemark.internal.image.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;

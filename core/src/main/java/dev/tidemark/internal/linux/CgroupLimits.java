@@ -1,6 +1,5 @@
 package dev.tidemark.internal.linux;
 
-import dev.tidemark.internal.model.Cgroup;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,7 +19,7 @@ final class CgroupLimits {
 
     private static final Pattern WAITING = Pattern.compile("^some avg10=(\\d{1,3}\\.\\d+) ");
 
-    private record Level(Path folder, Fields stat, Cgroup.Charges charges, long limit) {
+    private record CgroupLevel(Path folder, Fields stat, Cgroup.Charges charges, long limit) {
         long left() {
             return limit == UNLIMITED ? UNLIMITED : limit - charges.used();
         }
@@ -44,7 +43,7 @@ final class CgroupLimits {
 
     Optional<Cgroup> read(Path folder) {
         boolean unified = version(folder) == 2;
-        List<Level> levels = new ArrayList<>();
+        List<CgroupLevel> levels = new ArrayList<>();
         for (Path each = folder.toAbsolutePath(); each != null && version(each) != 0; each = each.getParent()) {
             Long usage = number(each, unified ? "memory.current" : "memory.usage_in_bytes");
             if (usage != null) {
@@ -52,11 +51,11 @@ final class CgroupLimits {
             }
         }
         return levels.stream()
-                .min(Comparator.comparingLong(Level::left))
+                .min(Comparator.comparingLong(CgroupLevel::left))
                 .map(binding -> unified ? cgroup2(levels, binding) : cgroup1(levels, binding));
     }
 
-    private static Level level2(Path folder, long usage) {
+    private static CgroupLevel level2(Path folder, long usage) {
         Fields stat = fields(folder, "memory.stat");
         long shared = stat.number("shmem", 0);
         long kernelCache = stat.number("slab_reclaimable", 0);
@@ -76,10 +75,10 @@ final class CgroupLimits {
                 stat.number("inactive_file", 0),
                 kernel + stat.number("sock", 0),
                 kernelCache);
-        return new Level(folder, stat, charges, limit(folder, "memory.max"));
+        return new CgroupLevel(folder, stat, charges, limit(folder, "memory.max"));
     }
 
-    private Level level1(Path folder, long usage) {
+    private CgroupLevel level1(Path folder, long usage) {
         Fields stat = fields(folder, "memory.stat");
         long shared = stat.number("total_shmem", 0);
         Long kernel = number(folder, "memory.kmem.usage_in_bytes");
@@ -95,7 +94,7 @@ final class CgroupLimits {
         // The inherited limit shows even where the ancestor that sets it is out of sight.
         long limit =
                 Math.min(limit(folder, "memory.limit_in_bytes"), stat.number("hierarchical_memory_limit", UNLIMITED));
-        return new Level(folder, stat, charges, limit);
+        return new CgroupLevel(folder, stat, charges, limit);
     }
 
     /** Version 1 does not divide kernel memory. What exceeds all that the whole machine cannot drop has to be cache. */
@@ -106,7 +105,7 @@ final class CgroupLimits {
         return Math.min(Math.max(0, kernel - fixed), machine.number("SReclaimable", 0));
     }
 
-    private Cgroup cgroup2(List<Level> levels, Level binding) {
+    private Cgroup cgroup2(List<CgroupLevel> levels, CgroupLevel binding) {
         Cgroup.Throttle throttle = levels.stream()
                 .flatMap(level -> throttle(level).stream())
                 .min(Comparator.comparingLong(each -> each.high() - each.used()))
@@ -127,7 +126,7 @@ final class CgroupLimits {
                 waiting.find() ? Double.valueOf(waiting.group(1)) : null);
     }
 
-    private Cgroup cgroup1(List<Level> levels, Level binding) {
+    private Cgroup cgroup1(List<CgroupLevel> levels, CgroupLevel binding) {
         // Its second limit is on memory and swap together.
         long together = levels.stream()
                 .mapToLong(level -> Math.min(
@@ -151,7 +150,7 @@ final class CgroupLimits {
                 null);
     }
 
-    private static Optional<Cgroup.Throttle> throttle(Level level) {
+    private static Optional<Cgroup.Throttle> throttle(CgroupLevel level) {
         return Optional.ofNullable(number(level.folder(), "memory.high"))
                 .map(high -> new Cgroup.Throttle(
                         high,
@@ -159,7 +158,7 @@ final class CgroupLimits {
                         fields(level.folder(), "memory.events").number("high")));
     }
 
-    private static long swapped(Level level) {
+    private static long swapped(CgroupLevel level) {
         return Objects.requireNonNullElse(number(level.folder(), "memory.swap.current"), 0L);
     }
 
@@ -173,7 +172,7 @@ final class CgroupLimits {
     }
 
     /** Version 1 counts a kill only in the cgroup of the process that was killed. */
-    private static @Nullable Long kills(Level own, Level binding, String file) {
+    private static @Nullable Long kills(CgroupLevel own, CgroupLevel binding, String file) {
         return Stream.of(own, binding)
                 .flatMap(level -> Stream.ofNullable(fields(level.folder(), file).number("oom_kill")))
                 .max(Comparator.naturalOrder())

@@ -1,6 +1,5 @@
 package dev.tidemark.internal.linux;
 
-import dev.tidemark.internal.model.Cgroup;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
@@ -20,7 +19,7 @@ public final class Cgroups {
     }
 
     /** The folders that hold the process and may have this controller. */
-    static Stream<Path> folders(Proc process, String controller) {
+    public static Stream<Path> folders(Proc process, String controller) {
         String membership = Proc.text(process.path("cgroup"));
         List<Path> candidates = candidates(controller, membership, Proc.text(Path.of("/proc/self/mountinfo")));
         // A sidecar's mount shows only its own cgroup; the target's container has the target's at this place.
@@ -31,7 +30,7 @@ public final class Cgroups {
     }
 
     /** Where the mounts in {@code mountinfo} show the cgroup that {@code membership} names for a controller. */
-    static List<Path> candidates(String controller, String membership, String mountinfo) {
+    public static List<Path> candidates(String controller, String membership, String mountinfo) {
         List<Path> folders = new ArrayList<>();
         for (String mount : mountinfo.split("\n")) {
             int dash = mount.indexOf(" - cgroup");
@@ -95,7 +94,7 @@ public final class Cgroups {
     }
 
     /** The folder may lie in the target's file system, where a pipe under this name would never answer. */
-    static String text(Path folder, String name) {
+    public static String text(Path folder, String name) {
         Path file = folder.resolve(name);
         return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS) ? Proc.text(file) : "";
     }

@@ -1,7 +1,8 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
+import static dev.tidemark.internal.image.Pages.PAGE;
 
+import dev.tidemark.internal.image.MemoryReader;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
@@ -27,26 +28,26 @@ record ControlBlock(long start, long end, long tid) {
     private static final int MAX_REST = 1024;
 
     /** The one that has its offset of a lock in this page. */
-    static Optional<ControlBlock> in(Peek peek, long page) {
-        ByteBuffer words = peek.page(page);
+    static Optional<ControlBlock> in(MemoryReader reader, long page) {
+        ByteBuffer words = reader.page(page);
         for (int at = 8; at < PAGE; at += 16) {
             if (words.getLong(at) == LOCK_OFFSET) {
                 long keys = page + at + KEYS_AFTER;
-                if (peek.word(keys + KEYS_SIZE) == keys) {
-                    return Optional.of(withStack(peek, keys, peek.int32(page + at - TID_BEFORE)));
+                if (reader.word(keys + KEYS_SIZE) == keys) {
+                    return Optional.of(withStack(reader, keys, reader.int32(page + at - TID_BEFORE)));
                 }
-                words = peek.page(page);
+                words = reader.page(page);
             }
         }
         return Optional.empty();
     }
 
     /** The stack's address and size come later, and are known by the block lying at the top of them. */
-    private static ControlBlock withStack(Peek peek, long keys, long tid) {
+    private static ControlBlock withStack(MemoryReader reader, long keys, long tid) {
         long rest = keys + KEYS_SIZE;
         for (long at = rest; at < rest + MAX_REST; at += 8) {
-            long start = peek.word(at);
-            long end = start + peek.word(at + 8);
+            long start = reader.word(at);
+            long end = start + reader.word(at + 8);
             if (start > 0 && start < keys && start % PAGE == 0 && end > at && end - at < MAX_DEPTH) {
                 return new ControlBlock(start, (end + PAGE - 1) & -PAGE, tid);
             }

@@ -1,6 +1,6 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 
 import java.util.ArrayList;
 import java.util.Arrays;

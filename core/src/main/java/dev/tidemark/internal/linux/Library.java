@@ -1,15 +1,16 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+import static dev.tidemark.internal.image.Pages.PAGE;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Claims;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Names;
-import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Region;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,51 +37,52 @@ public final class Library {
     private static final int MAX_SYMBOLS = 200_000;
     private static final long MAX_DATA = 16 * MIB;
 
-    private final Peek peek;
+    private final MemoryReader reader;
     private final long base;
     private final Map<Long, Long> dynamic = new HashMap<>();
     private final List<Claims.Range> data = new ArrayList<>();
 
     private long end;
 
-    private Library(Peek peek, long base) {
-        this.peek = peek;
+    private Library(MemoryReader reader, long base) {
+        this.reader = reader;
         this.base = base;
-        long headers = base + peek.word(base + 32);
-        for (int i = 0; i < Math.min(MAX_ENTRIES, peek.uint16(base + 56)); i++) {
+        long headers = base + reader.word(base + 32);
+        for (int i = 0; i < Math.min(MAX_ENTRIES, reader.uint16(base + 56)); i++) {
             long header = headers + 56L * i;
-            long start = base + peek.word(header + 16);
-            int type = peek.int32(header);
+            long start = base + reader.word(header + 16);
+            int type = reader.int32(header);
             if (type == PT_LOAD) {
-                end = Math.max(end, start + peek.word(header + 40));
+                end = Math.max(end, start + reader.word(header + 40));
             }
             if (type == PT_DYNAMIC) {
-                for (long entry = start; peek.word(entry) != 0 && entry < start + 16 * MAX_ENTRIES; entry += 16) {
-                    dynamic.put(peek.word(entry), peek.word(entry + 8));
+                for (long entry = start; reader.word(entry) != 0 && entry < start + 16 * MAX_ENTRIES; entry += 16) {
+                    dynamic.put(reader.word(entry), reader.word(entry + 8));
                 }
-            } else if (type == PT_LOAD && (peek.int32(header + 4) & PF_W) != 0 && data.size() < 4) {
-                data.add(new Claims.Range(start & -8, start + Math.max(0, Math.min(MAX_DATA, peek.word(header + 40)))));
+            } else if (type == PT_LOAD && (reader.int32(header + 4) & PF_W) != 0 && data.size() < 4) {
+                data.add(new Claims.Range(
+                        start & -8, start + Math.max(0, Math.min(MAX_DATA, reader.word(header + 40)))));
             }
         }
     }
 
     /** The first loaded library whose file name passes the test. */
-    public static Optional<Library> find(Peek peek, Predicate<String> fileName) {
-        return peek.space()
-                .first(mapping -> fileName.test(mapping.fileName()) && startsLibrary(peek, mapping))
-                .map(mapping -> new Library(peek, mapping.start()));
+    public static Optional<Library> find(MemoryReader reader, Predicate<String> fileName) {
+        return reader.space()
+                .first(mapping -> fileName.test(mapping.fileName()) && startsLibrary(reader, mapping))
+                .map(mapping -> new Library(reader, mapping.start()));
     }
 
-    private static boolean startsLibrary(Peek peek, Mapping mapping) {
-        return mapping.offset() == 0 && (peek.word(mapping.start()) & 0xffffffffffffL) == ELF64_LITTLE_ENDIAN;
+    private static boolean startsLibrary(MemoryReader reader, Mapping mapping) {
+        return mapping.offset() == 0 && (reader.word(mapping.start()) & 0xffffffffffffL) == ELF64_LITTLE_ENDIAN;
     }
 
     /** The zero-initialised variables of every library, which the loader maps as anonymous memory after its file. */
-    public static List<Region> zeroedData(Peek peek) {
+    public static List<Region> zeroedData(MemoryReader reader) {
         List<Region> regions = new ArrayList<>();
         Mapping first = null;
         Mapping below = null;
-        for (Mapping mapping : peek.space().mappings()) {
+        for (Mapping mapping : reader.space().mappings()) {
             if (mapping.file()
                     && mapping.offset() == 0
                     && (below == null || !below.path().equals(mapping.path()))) {
@@ -94,8 +96,8 @@ public final class Library {
                     && follows
                     && mapping.data()
                     && first.fileName().contains(".so")
-                    && startsLibrary(peek, first)) {
-                long end = Math.min(mapping.end(), Sizes.alignUp(new Library(peek, first.start()).end, PAGE));
+                    && startsLibrary(reader, first)) {
+                long end = Math.min(mapping.end(), Sizes.alignUp(new Library(reader, first.start()).end, PAGE));
                 regions.add(new Region(
                         mapping.start(), end, Kind.LIBRARIES, Names.library(first.fileName()), Basis.MEASURED));
             }
@@ -114,7 +116,7 @@ public final class Library {
         long[] words = new long[PAGE / 8];
         for (Claims.Range segment : data) {
             for (long page = segment.start() & -PAGE; page < segment.end(); page += PAGE) {
-                peek.page(page).asLongBuffer().get(words);
+                reader.page(page).asLongBuffer().get(words);
                 collect(page, words, test, found);
             }
         }
@@ -133,7 +135,7 @@ public final class Library {
     public long symbol(String name) {
         long hashTable = table(DT_GNU_HASH);
         if (hashTable == 0) {
-            int count = Math.min(MAX_SYMBOLS, peek.int32(table(DT_HASH) + 4));
+            int count = Math.min(MAX_SYMBOLS, reader.int32(table(DT_HASH) + 4));
             for (int index = 0; index < count; index++) {
                 if (named(index, name)) {
                     return address(index);
@@ -145,15 +147,15 @@ public final class Library {
         for (int i = 0; i < name.length(); i++) {
             hash = hash * 33 + name.charAt(i);
         }
-        int bucketCount = Math.max(1, peek.int32(hashTable));
-        long buckets = hashTable + 16 + 8L * peek.int32(hashTable + 8);
-        long chains = buckets + 4L * bucketCount - 4L * peek.int32(hashTable + 4);
-        int first = peek.int32(buckets + 4L * Integer.remainderUnsigned(hash, bucketCount));
+        int bucketCount = Math.max(1, reader.int32(hashTable));
+        long buckets = hashTable + 16 + 8L * reader.int32(hashTable + 8);
+        long chains = buckets + 4L * bucketCount - 4L * reader.int32(hashTable + 4);
+        int first = reader.int32(buckets + 4L * Integer.remainderUnsigned(hash, bucketCount));
         for (int index = first; index > 0 && index - first < MAX_ENTRIES; index++) {
             if (named(index, name)) {
                 return address(index);
             }
-            if ((peek.int32(chains + 4L * index) & 1) != 0) {
+            if ((reader.int32(chains + 4L * index) & 1) != 0) {
                 break;
             }
         }
@@ -162,12 +164,12 @@ public final class Library {
 
     private boolean named(int index, String name) {
         long entry = table(DT_SYMTAB) + (long) SYMBOL_SIZE * index;
-        return peek.uint16(entry + 6) != 0
-                && peek.string(table(DT_STRTAB) + peek.int32(entry)).equals(name);
+        return reader.uint16(entry + 6) != 0
+                && reader.string(table(DT_STRTAB) + reader.int32(entry)).equals(name);
     }
 
     private long address(int index) {
-        return base + peek.word(table(DT_SYMTAB) + (long) SYMBOL_SIZE * index + 8);
+        return base + reader.word(table(DT_SYMTAB) + (long) SYMBOL_SIZE * index + 8);
     }
 
     /** glibc's loader relocates these entries in place; musl's does not. */

@@ -1,6 +1,6 @@
 package dev.tidemark.internal.linux;
 
-import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.image.Mapping;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

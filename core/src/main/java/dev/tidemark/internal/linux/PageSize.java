@@ -1,5 +1,6 @@
 package dev.tidemark.internal.linux;
 
+import dev.tidemark.internal.image.Pages;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;

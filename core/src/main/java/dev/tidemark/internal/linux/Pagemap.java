@@ -1,7 +1,9 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
+import static dev.tidemark.internal.image.Pages.PAGE;
 
+import dev.tidemark.internal.image.Bytes;
+import dev.tidemark.internal.image.Pages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,7 +29,7 @@ public final class Pagemap implements Pages, Closeable {
         this(new AddressedFile(process, "pagemap"), PageSize.BYTES);
     }
 
-    <F extends Bytes & Closeable> Pagemap(F file, int kernelPage) {
+    public <F extends Bytes & Closeable> Pagemap(F file, int kernelPage) {
         this.file = file;
         this.closer = file;
         this.kernelPage = kernelPage;

@@ -2,8 +2,8 @@ package dev.tidemark.internal.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Problem;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -174,7 +174,7 @@ public final class Proc {
         return innermostId(status(), pid);
     }
 
-    static long innermostId(Fields status, long otherwise) {
+    public static long innermostId(Fields status, long otherwise) {
         List<String> ids = status.words("NSpid");
         return ids.isEmpty() ? otherwise : Long.parseLong(ids.get(ids.size() - 1));
     }
@@ -249,7 +249,7 @@ public final class Proc {
             int threads,
             long started,
             String image) {
-        static Optional<Stat> parse(String text) {
+        public static Optional<Stat> parse(String text) {
             // The command may hold spaces and parentheses; nothing after it does.
             int close = text.lastIndexOf(") ");
             if (close < 0) {

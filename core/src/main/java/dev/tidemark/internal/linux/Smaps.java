@@ -1,12 +1,12 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

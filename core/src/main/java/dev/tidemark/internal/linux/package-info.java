@@ -1,4 +1,4 @@
-/** What the kernel says of a process: {@code /proc} and cgroups. */
+/** Reads what the kernel says of a process and of its cgroup. */
 @NullMarked
 package dev.tidemark.internal.linux;
 

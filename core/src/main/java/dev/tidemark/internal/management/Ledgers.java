@@ -1,11 +1,11 @@
 package dev.tidemark.internal.management;
 
 import dev.tidemark.MemoryLedger;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.diagnosis.Finding;
 import dev.tidemark.internal.findings.Findings;
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Memory;
-import dev.tidemark.internal.model.Row;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.live.Memory;
 
 /** Gives a look in the shape that the library promises. */
 public final class Ledgers {

@@ -2,8 +2,8 @@ package dev.tidemark.internal.management;
 
 import dev.tidemark.Crossing;
 import dev.tidemark.Threshold;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +17,7 @@ public final class Sensor {
      * @param peak its own high mark, if it keeps one
      * @param max what a share is a share of
      */
-    public record Reading(
+    public record SensorReading(
             String subject,
             long value,
             @Nullable Long peak,
@@ -32,7 +32,7 @@ public final class Sensor {
     }
 
     /** Fails if the marks make no sense for this gauge. */
-    public void check(Reading reading) {
+    public void check(SensorReading reading) {
         String what = reading.subject().isEmpty() ? "the container" : reading.subject();
         if (reading.max() == null
                 && (threshold.high().share() || threshold.low().share())) {
@@ -53,7 +53,7 @@ public final class Sensor {
     }
 
     /** A peak that has risen past the high mark gives away a spike that came and went between two readings. */
-    public List<Crossing> read(Instant time, Reading reading) {
+    public List<Crossing> read(Instant time, SensorReading reading) {
         long high = bytes(threshold.high(), reading);
         long low = bytes(threshold.low(), reading);
         Long peak = reading.peak();
@@ -73,7 +73,7 @@ public final class Sensor {
     }
 
     /** A limit can be lifted while it is watched, and then no share of it can be reached. */
-    private static long bytes(Threshold.Mark mark, Reading reading) {
+    private static long bytes(Threshold.Mark mark, SensorReading reading) {
         if (!mark.share()) {
             return (long) mark.value();
         }

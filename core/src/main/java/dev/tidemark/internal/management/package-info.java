@@ -1,4 +1,4 @@
-/** The logic of the management interface: cycles, crossings and secrets. */
+/** The JVM's management interface, for the library and for {@code tidemark vm}. */
 @NullMarked
 package dev.tidemark.internal.management;
 

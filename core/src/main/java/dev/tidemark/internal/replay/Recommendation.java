@@ -1,10 +1,9 @@
 package dev.tidemark.internal.replay;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.MallocTrace;
-import dev.tidemark.internal.model.Replay;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.replay.trace.MallocTrace;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

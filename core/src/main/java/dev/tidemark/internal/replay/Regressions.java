@@ -1,8 +1,7 @@
 package dev.tidemark.internal.replay;
 
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
-import dev.tidemark.internal.model.Replay;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +20,9 @@ public final class Regressions {
      *
      * @param allowed from an earlier figure to the rise that still passes; a measure that is absent always passes
      */
-    public static List<Replay.Change> of(
+    public static List<Replay.MeasureChange> of(
             Replay replay, List<Replay.Earlier> baseline, Map<Replay.Measure, LongUnaryOperator> allowed) {
-        List<Replay.Change> changes = new ArrayList<>();
+        List<Replay.MeasureChange> changes = new ArrayList<>();
         for (Replay.Trial now : replay.trials()) {
             baseline.stream()
                     .filter(each -> each.name().equals(now.name()))
@@ -45,7 +44,7 @@ public final class Regressions {
         return changes;
     }
 
-    private static Replay.Change change(
+    private static Replay.MeasureChange change(
             Replay.Trial trial,
             Replay.Measure measure,
             long before,
@@ -54,7 +53,7 @@ public final class Regressions {
             Map<Replay.Measure, LongUnaryOperator> allowed) {
         LongUnaryOperator rise = allowed.get(measure);
         long least = measure == Replay.Measure.TIME ? LEAST_NANOS : LEAST_BYTES;
-        return new Replay.Change(
+        return new Replay.MeasureChange(
                 trial.name(),
                 measure,
                 before,

@@ -1,4 +1,4 @@
-/** From a malloc trace to its sums and a plan for the player, and from the player's figures to advice. */
+/** Plays a malloc trace against several allocators, and compares them. */
 @NullMarked
 package dev.tidemark.internal.replay;
 

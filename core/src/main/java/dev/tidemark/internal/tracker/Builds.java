@@ -2,7 +2,7 @@ package dev.tidemark.internal.tracker;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.tidemark.internal.model.Problem;
+import dev.tidemark.internal.base.Problem;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

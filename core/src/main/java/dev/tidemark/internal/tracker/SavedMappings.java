@@ -1,9 +1,9 @@
 package dev.tidemark.internal.tracker;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

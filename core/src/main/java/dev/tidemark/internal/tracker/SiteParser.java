@@ -1,14 +1,12 @@
 package dev.tidemark.internal.tracker;
 
-import static dev.tidemark.internal.model.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.tracker.StateLayout.FRAMES;
 import static dev.tidemark.internal.tracker.StateLayout.MODULES;
 import static dev.tidemark.internal.tracker.StateLayout.NAMES;
 import static dev.tidemark.internal.tracker.StateLayout.SITES;
 
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.Site;
-import dev.tidemark.internal.model.Sizes;
+import dev.tidemark.internal.base.Sizes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,14 +1,12 @@
 package dev.tidemark.internal.tracker;
 
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Magic;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Deadline;
-import dev.tidemark.internal.model.Magic;
-import dev.tidemark.internal.model.Mapping;
-import dev.tidemark.internal.model.Problem;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Tracking;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -110,7 +108,7 @@ public final class StateFile implements Closeable {
         }
         lease.release();
         Deadline deadline = Deadline.after(Duration.ofMillis(400));
-        for (Tracking.Run run = read().run();
+        for (Tracking.TrackedRun run = read().run();
                 run.leased() && run.status() == Tracking.Status.RUNNING && !deadline.passed();
                 run = read().run()) {
             LockSupport.parkNanos(20_000_000);

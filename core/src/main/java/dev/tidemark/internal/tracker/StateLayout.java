@@ -32,24 +32,24 @@ final class StateLayout {
     static final int FILE = 1280;
     static final int FILE_SIZE = 1024;
 
-    static final Table HEADER = new Table(0, 1, 4096);
-    static final Table OWN = HEADER.followedBy(1024, 16);
-    static final Table OWNERS = OWN.followedBy(128, 256);
-    static final Table MODULES = OWNERS.followedBy(512, 320);
-    static final Table PENDING = MODULES.followedBy(512, 8 * OWNERS.rows());
-    static final Table SITES = PENDING.followedBy(6144, 256);
-    static final Table FRAMES = SITES.followedBy(32768, 16);
-    static final Table RANGES = FRAMES.followedBy(16384, 24);
-    static final Table SMAPS = RANGES.followedBy(2, 384 << 10);
-    static final Table TICKS = SMAPS.followedBy(3768, 128);
-    static final Table NAMES = TICKS.followedBy(1749 << 10, 1);
+    static final StateTable HEADER = new StateTable(0, 1, 4096);
+    static final StateTable OWN = HEADER.followedBy(1024, 16);
+    static final StateTable OWNERS = OWN.followedBy(128, 256);
+    static final StateTable MODULES = OWNERS.followedBy(512, 320);
+    static final StateTable PENDING = MODULES.followedBy(512, 8 * OWNERS.rows());
+    static final StateTable SITES = PENDING.followedBy(6144, 256);
+    static final StateTable FRAMES = SITES.followedBy(32768, 16);
+    static final StateTable RANGES = FRAMES.followedBy(16384, 24);
+    static final StateTable SMAPS = RANGES.followedBy(2, 384 << 10);
+    static final StateTable TICKS = SMAPS.followedBy(3768, 128);
+    static final StateTable NAMES = TICKS.followedBy(1749 << 10, 1);
 
     private StateLayout() {}
 
     /** Rows of one size. */
-    record Table(int start, int rows, int rowSize) {
-        Table followedBy(int count, int size) {
-            return new Table(end(), count, size);
+    record StateTable(int start, int rows, int rowSize) {
+        StateTable followedBy(int count, int size) {
+            return new StateTable(end(), count, size);
         }
 
         int at(int row) {

@@ -1,24 +1,18 @@
 package dev.tidemark.internal.tracker;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
+import static dev.tidemark.internal.image.Pages.PAGE;
 import static dev.tidemark.internal.tracker.StateLayout.OWN;
 import static dev.tidemark.internal.tracker.StateLayout.OWNERS;
 import static dev.tidemark.internal.tracker.StateLayout.PENDING;
 import static dev.tidemark.internal.tracker.StateLayout.RANGES;
 import static dev.tidemark.internal.tracker.StateLayout.TICKS;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Loss;
-import dev.tidemark.internal.model.Malloc;
-import dev.tidemark.internal.model.Names;
-import dev.tidemark.internal.model.OtherTools;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Region;
-import dev.tidemark.internal.model.Site;
-import dev.tidemark.internal.model.Sizes;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Tracking;
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Region;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -65,11 +59,11 @@ final class StateParser {
         return new Tracking(run(), gauges(), total(owners), owners, found, regions(), losses(), tools);
     }
 
-    private Tracking.Run run() {
+    private Tracking.TrackedRun run() {
         long code = bytes.word(StateLayout.STATUS);
         Tracking.Status status =
                 code == 2 ? Tracking.Status.STOPPED : code == 3 ? Tracking.Status.EXITED : Tracking.Status.RUNNING;
-        return new Tracking.Run(
+        return new Tracking.TrackedRun(
                 bytes.figure(StateLayout.PID),
                 bytes.text(StateLayout.MAIN, 512),
                 Names.javaVersion(bytes.text(StateLayout.JAVA_VERSION, 64)),

@@ -2,9 +2,6 @@ package dev.tidemark.internal.tracker;
 
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.Site;
-import dev.tidemark.internal.model.Tracking;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

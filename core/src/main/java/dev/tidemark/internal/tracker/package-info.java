@@ -1,4 +1,4 @@
-/** Reads the native tracker's state, from a running process or from the file that a dead one left. */
+/** Reads the state that the native tracker keeps, and holds the records that it gives. */
 @NullMarked
 package dev.tidemark.internal.tracker;
 

@@ -1,24 +1,24 @@
 package dev.tidemark.internal.findings;
 
-import static dev.tidemark.internal.model.Sizes.GIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.GIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.internal.model.Basis;
-import dev.tidemark.internal.model.Ending;
-import dev.tidemark.internal.model.Finding;
-import dev.tidemark.internal.model.Frame;
-import dev.tidemark.internal.model.History;
-import dev.tidemark.internal.model.Kind;
-import dev.tidemark.internal.model.Ledger;
-import dev.tidemark.internal.model.Owner;
-import dev.tidemark.internal.model.Postmortem;
-import dev.tidemark.internal.model.Row;
-import dev.tidemark.internal.model.Site;
-import dev.tidemark.internal.model.Tick;
-import dev.tidemark.internal.model.Topic;
-import dev.tidemark.internal.model.Tracking;
-import dev.tidemark.internal.model.Verdict;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -32,7 +32,7 @@ import org.junit.jupiter.api.Test;
 /** Ten minutes of made-up courses. */
 class HistoryFindingsTest {
     private static List<Finding> findings(Topic topic, String name, IntToLongFunction mebibytes, Ending.How end) {
-        History.Draft draft = new History.Draft(History.OWN_RECORDING);
+        History.Builder draft = new History.Builder(History.OWN_RECORDING);
         draft.start = 0L;
         draft.end = 600_000L;
         draft.ending = new Ending(end, null);
@@ -73,7 +73,7 @@ class HistoryFindingsTest {
                 Ending.of(null, 255),
                 new Ending(Ending.How.EXITED, 0),
                 new Ending(Ending.How.KILLED, 137))) {
-            History.Draft draft = new History.Draft(History.OWN_RECORDING);
+            History.Builder draft = new History.Builder(History.OWN_RECORDING);
             draft.ending = ending;
             draft.ledger = new History.LedgerAt(
                     0L,
@@ -103,9 +103,9 @@ class HistoryFindingsTest {
                         Map.of(Owner.JVM, (second == 0 ? 0 : second == 15 ? 140 : 30) * MIB),
                         Map.of()))
                 .toList();
-        LongFunction<List<Finding>> lastTakenAt = millis -> StateFindings.of(new Postmortem(
+        LongFunction<List<Finding>> lastTakenAt = millis -> StateFindings.of(new SavedState(
                 new Tracking(
-                        new Tracking.Run(
+                        new Tracking.TrackedRun(
                                 1,
                                 "app.Main",
                                 "17",
@@ -128,11 +128,11 @@ class HistoryFindingsTest {
         assertThat(lastTakenAt.apply(29_000)).extracting(Finding::verdict).containsExactly(Verdict.AWAITING_GC);
     }
 
-    private static Postmortem killed(IntToLongFunction rssByTenth, long others) {
+    private static SavedState killed(IntToLongFunction rssByTenth, long others) {
         Owner jvm = new Owner(Owner.JVM, MIB, 1, 0, MIB, 1, Duration.ZERO, MIB, 0);
-        return new Postmortem(
+        return new SavedState(
                 new Tracking(
-                        new Tracking.Run(
+                        new Tracking.TrackedRun(
                                 1,
                                 "app.Main",
                                 "17",
@@ -177,7 +177,7 @@ class HistoryFindingsTest {
 
     @Test
     void aCacheThatFillsExplainsItsRow() {
-        History.Draft draft = new History.Draft(History.OWN_RECORDING);
+        History.Builder draft = new History.Builder(History.OWN_RECORDING);
         for (int second = 0; second <= 600; second++) {
             draft.add(Topic.LEDGER, second * 1000L, Map.of("malloc-in-use", second * MIB));
         }

@@ -3,7 +3,7 @@ package dev.tidemark.internal.findings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.tidemark.internal.model.Malloc;
+import dev.tidemark.internal.allocator.Malloc;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

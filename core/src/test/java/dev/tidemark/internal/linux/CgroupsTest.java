@@ -2,7 +2,6 @@ package dev.tidemark.internal.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.internal.model.Cgroup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,13 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
+import static dev.tidemark.internal.image.Pages.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.internal.model.AddressSpace;
-import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Bytes;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.image.Pages;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -51,8 +54,8 @@ public final class FakeProcess implements Pages, Bytes {
         return (long) PAGE * pages.size();
     }
 
-    public Peek peek() {
-        return new Peek(new AddressSpace(mappings), this, this, (mapping, address, into) -> false, false);
+    public MemoryReader reader() {
+        return new MemoryReader(new AddressSpace(mappings), this, this, (mapping, address, into) -> false, false);
     }
 
     @Override

@@ -1,12 +1,12 @@
 package dev.tidemark.internal.linux;
 
-import static dev.tidemark.internal.linux.Pages.PAGE;
-import static dev.tidemark.internal.model.Sizes.KIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+import static dev.tidemark.internal.image.Pages.PAGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.internal.model.Mapping;
+import dev.tidemark.internal.image.Mapping;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;

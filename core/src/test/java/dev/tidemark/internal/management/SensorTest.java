@@ -14,7 +14,7 @@ class SensorTest {
     private final Sensor sensor = new Sensor(Threshold.rss(Mark.bytes(100), Mark.share(0.25)));
 
     private List<String> read(long value, Long peak) {
-        return sensor.read(Instant.EPOCH, new Sensor.Reading("", value, peak, 200L)).stream()
+        return sensor.read(Instant.EPOCH, new Sensor.SensorReading("", value, peak, 200L)).stream()
                 .map(crossing -> (crossing.high() ? "high " : "low ") + crossing.value())
                 .toList();
     }
@@ -34,9 +34,9 @@ class SensorTest {
 
     @Test
     void refusesMarksThatMakeNoSense() {
-        assertThatThrownBy(() -> sensor.check(new Sensor.Reading("", 0, null, null)))
+        assertThatThrownBy(() -> sensor.check(new Sensor.SensorReading("", 0, null, null)))
                 .hasMessageContaining("no limit");
-        assertThatThrownBy(() -> sensor.check(new Sensor.Reading("", 0, null, 800L)))
+        assertThatThrownBy(() -> sensor.check(new Sensor.SensorReading("", 0, null, 800L)))
                 .hasMessageContaining("is above the high one");
         assertThatThrownBy(() -> Mark.share(Double.NaN)).isInstanceOf(IllegalArgumentException.class);
     }

@@ -1,8 +1,8 @@
 package dev.tidemark.internal.tracker;
 
-import static dev.tidemark.internal.model.Sizes.GIB;
-import static dev.tidemark.internal.model.Sizes.KIB;
-import static dev.tidemark.internal.model.Sizes.MIB;
+import static dev.tidemark.internal.base.Sizes.GIB;
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;

@@ -1,0 +1,138 @@
+package dev.tidemark.cli.command;
+
+import dev.tidemark.cli.common.LeaksAnswer;
+import dev.tidemark.cli.common.SavedFiles;
+import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.json.TrackingJson;
+import dev.tidemark.cli.terminal.Progress;
+import dev.tidemark.cli.text.LeaksText;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.findings.Forecast;
+import dev.tidemark.internal.findings.LeakFindings;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.Jvms;
+import dev.tidemark.internal.process.OpenedMemory;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.watch.LeakWatch;
+import dev.tidemark.internal.sources.watch.Watch;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code tidemark leaks}. */
+@Command(
+        name = "leaks",
+        description =
+                "Watch a running JVM, and say what grows and which code allocates it. Loads the tracker into it for that time.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  tidemark leaks 1379",
+            "  tidemark leaks 1379 --for 10m     finds a slower leak; Ctrl-C ends it early",
+            "  tidemark leaks 1379 --gc          tells a leak from uncollected garbage",
+            "  tidemark leaks app.jar --gc --fail-on leak     for a load test in CI"
+        })
+public final class LeaksCommand implements Callable<Integer> {
+    private static final Duration LONGEST = Duration.ofDays(7);
+
+    /** The two looks around the watch only have to show what the hooks miss. */
+    private static final Duration LOOK_BUDGET = Duration.ofSeconds(2);
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
+    String target = "";
+
+    @Option(
+            names = "--for",
+            paramLabel = "TIME",
+            converter = Converters.TimeSpan.class,
+            description = "How long to watch (default: 30s).")
+    Duration duration = Duration.ofSeconds(30);
+
+    @Option(names = "--gc", description = "Run a full collection before and after. Pauses the JVM.")
+    boolean collect;
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    boolean json;
+
+    @Option(names = "--all", description = "List every owner, and whole stacks.")
+    boolean all;
+
+    @Option(names = "--save", paramLabel = "FILE", description = "Keep the tracker's state, for 'tidemark report'.")
+    @Nullable
+    Path save;
+
+    @Mixin
+    HtmlOption html = new HtmlOption();
+
+    @Mixin
+    FailOn failOn = new FailOn();
+
+    @Override
+    public Integer call() throws IOException {
+        if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
+            throw new ParameterException(
+                    spec.commandLine(), "--for has to be above 0 and at most " + LONGEST.toHours() + "h");
+        }
+        if (save != null) {
+            SavedFiles.checkWritable(save, Force.given(spec));
+        }
+        html.check(spec, save);
+        Proc process = Jvms.resolve(target);
+        Options options = new Options(true, true, LOOK_BUDGET, Environment.cgroup());
+        try (Interruption interruption = new Interruption();
+                OpenedMemory opened = Environment.open(process, true)) {
+            LeakWatch.Watched result;
+            try (Progress progress =
+                    new Progress(spec.commandLine().getErr(), Style.detect(), process.pid(), duration)) {
+                result = LeakWatch.run(
+                        process,
+                        new LeakWatch.WatchPlan(
+                                duration,
+                                collect,
+                                options,
+                                () -> Environment.trackers().of(process),
+                                interruption.signal()),
+                        progress::show);
+            }
+            return interruption.finish(report(result));
+        }
+    }
+
+    private int report(LeakWatch.Watched result) {
+        Watch watch = result.watch();
+        List<Finding> findings = LeakFindings.of(watch);
+        LeaksAnswer answer = new LeaksAnswer(
+                watch,
+                findings,
+                LeakFindings.tooShort(watch),
+                LeakFindings.unclear(watch),
+                LeakFindings.LEAST_GROWTH,
+                Forecast.untilLimit(watch, findings).orElse(null));
+        PrintWriter out = spec.commandLine().getOut();
+        out.print(json ? TrackingJson.leaks(answer) : LeaksText.render(answer, Style.detect(), all));
+        out.flush();
+        watch.notes().forEach(note -> Notes.print(spec, note));
+        if (save != null) {
+            SavedFiles.write(save, result.state(), Force.given(spec));
+            Notes.print(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
+        }
+        html.write(spec, () -> Histories.of(watch, findings), findings);
+        return failOn.status(findings);
+    }
+}

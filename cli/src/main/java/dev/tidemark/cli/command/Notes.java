@@ -1,0 +1,16 @@
+package dev.tidemark.cli.command;
+
+import dev.tidemark.cli.common.Style;
+import java.io.PrintWriter;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** Remarks beside a result. They go to standard error, so that JSON stays whole. */
+public final class Notes {
+    private Notes() {}
+
+    public static void print(CommandSpec spec, String text) {
+        PrintWriter err = spec.commandLine().getErr();
+        Style.detect().wrap("note: ", Style.plain(text)).forEach(err::println);
+        err.flush();
+    }
+}

@@ -1,0 +1,208 @@
+package dev.tidemark.cli.html;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+
+import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.json.Json;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Frame;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/** The data of a page's charts and flame graphs. Sizes are in KiB, which keeps the page small. */
+final class Drawings {
+    static final String FLAMES = "flames";
+
+    private static final int MAX_LAYERS = 10;
+    private static final int MAX_PATHS = 1_000;
+    private static final int MAX_NAME = 200;
+
+    private final History history;
+    private final Map<String, Json> drawings = new LinkedHashMap<>();
+
+    Drawings(History history) {
+        this.history = history;
+        resident();
+        stacked(Topic.OWNERS, "Native memory by owner");
+        stacked(Topic.NMT, "Committed by category");
+        stacked(Topic.NAMED, "The program's own categories");
+        chart(Topic.HEAP, "Used and committed", "bytes", List.of(Topic.USED), List.of(Topic.COMMITTED));
+        chart(
+                Topic.CPU,
+                history.cpu().inCores() ? "CPU, in cores" : "CPU, of all processors",
+                history.cpu().inCores() ? "cores" : "share",
+                List.of(Topic.USER, Topic.SYSTEM),
+                List.of(Topic.MACHINE));
+        chart(Topic.THREADS, "Threads", "count", List.of(), List.of(Topic.THREADS.id()));
+        flames();
+    }
+
+    List<String> among(String... names) {
+        return Stream.of(names).filter(drawings::containsKey).toList();
+    }
+
+    String json() {
+        Json json = new Json();
+        drawings.forEach(json::put);
+        return new Json()
+                .put("start", history.about().start())
+                .put("drawings", json)
+                .line();
+    }
+
+    private boolean has(Topic topic) {
+        return history.timeline(topic).points().size() > 1;
+    }
+
+    private long time(Timeline.Point point) {
+        return point.millis() - Objects.requireNonNullElse(history.about().start(), 0L);
+    }
+
+    private Json series(Topic topic, String name, ToLongFunction<Timeline.Point> value) {
+        List<Timeline.Point> points = history.timeline(topic).points();
+        long unit = topic == Topic.CPU || topic == Topic.THREADS ? 1 : KIB;
+        return new Json()
+                .put("name", Style.plain(name))
+                .put("times", points.stream().map(this::time).toList())
+                .put(
+                        "values",
+                        points.stream()
+                                .map(point -> value.applyAsLong(point) / unit)
+                                .toList());
+    }
+
+    private List<Json> series(Topic topic, List<String> names) {
+        return names.stream()
+                .filter(history.timeline(topic).names()::contains)
+                .map(name -> series(topic, topic == Topic.LEDGER ? Kind.labelOf(name) : name, point -> point.of(name)))
+                .toList();
+    }
+
+    /** What would be too thin to see is one layer. */
+    private List<Json> layers(Topic topic) {
+        Timeline timeline = history.timeline(topic);
+        long highest = timeline.points().stream()
+                .mapToLong(Timeline.Point::total)
+                .max()
+                .orElse(0);
+        List<String> names = timeline.names().stream()
+                .filter(name -> timeline.peak(name).of(name) > highest / 200)
+                .limit(MAX_LAYERS)
+                .toList();
+        List<Json> layers = new ArrayList<>(series(topic, names));
+        if (names.size() < timeline.names().size()) {
+            layers.add(series(
+                            topic,
+                            "the rest",
+                            point -> point.total()
+                                    - names.stream().mapToLong(point::of).sum())
+                    .put("rest", true));
+        }
+        return has(topic) ? layers : List.of();
+    }
+
+    private static Json chart(String title, String unit, List<Json> layers, List<Json> lines) {
+        return new Json()
+                .put("title", title)
+                .put("unit", unit)
+                .put("layers", layers)
+                .put("lines", lines);
+    }
+
+    private void chart(Topic topic, String title, String unit, List<String> layers, List<String> lines) {
+        if (has(topic)) {
+            drawings.put(topic.id(), chart(title, unit, series(topic, layers), series(topic, lines)));
+        }
+    }
+
+    private void stacked(Topic topic, String title) {
+        if (has(topic)) {
+            drawings.put(topic.id(), chart(title, "bytes", layers(topic), List.of()));
+        }
+    }
+
+    private void resident() {
+        if (!has(Topic.RSS) && !has(Topic.LEDGER)) {
+            return;
+        }
+        List<Json> lines = new ArrayList<>();
+        Stream.of(Topic.RSS, Topic.CONTAINER)
+                .filter(this::has)
+                .forEach(topic ->
+                        lines.add(series(topic, topic == Topic.RSS ? "RSS" : "container", Timeline.Point::total)));
+        Timeline.Point peak = Collections.max(
+                history.timeline(has(Topic.RSS) ? Topic.RSS : Topic.LEDGER).points(),
+                Comparator.comparingLong(Timeline.Point::total));
+        Long limit = history.levels().limit();
+        drawings.put(
+                Topic.LEDGER.id(),
+                chart(
+                                has(Topic.LEDGER) ? "The ledger over time" : "RSS over time",
+                                "bytes",
+                                layers(Topic.LEDGER),
+                                lines)
+                        .put("limit", limit == null ? null : limit / KIB)
+                        .put("peak", new Json().put("time", time(peak)).put("value", peak.total() / KIB)));
+    }
+
+    private void flames() {
+        Map<String, Integer> names = new LinkedHashMap<>();
+        Profile now = Profile.of(history.stacks().sites());
+        List<Json> views = Stream.of(
+                        view("Live", "What was held at the end.", now, Profile.ProfileSample::live, names),
+                        view(
+                                "At the peak",
+                                "What was held when all tracked memory was at its highest.",
+                                now,
+                                Profile.ProfileSample::atPeak,
+                                names),
+                        view(
+                                "Growth",
+                                "What was gained " + history.stacks().growthSpan() + ".",
+                                Profile.of(history.stacks().growth()),
+                                Profile.ProfileSample::live,
+                                names))
+                .flatMap(Optional::stream)
+                .toList();
+        if (!views.isEmpty()) {
+            drawings.put(FLAMES, new Json().put("views", views).put("names", List.copyOf(names.keySet())));
+        }
+    }
+
+    /** A path is its bytes, and then the index of each frame's name, which starts with a letter for its kind. */
+    private static Optional<Json> view(
+            String title,
+            String about,
+            Profile profile,
+            ToLongFunction<Profile.ProfileSample> bytes,
+            Map<String, Integer> names) {
+        List<List<Long>> paths = new ArrayList<>();
+        for (Profile.ProfileSample sample : profile.samples().stream()
+                .filter(each -> bytes.applyAsLong(each) > 0)
+                .sorted(Comparator.comparingLong(bytes).reversed())
+                .limit(MAX_PATHS)
+                .toList()) {
+            List<Long> path = new ArrayList<>(List.of(bytes.applyAsLong(sample)));
+            for (Frame frame : sample.path()) {
+                String name = (path.size() == 1 ? "o" : frame instanceof Frame.Native ? "n" : "j")
+                        + Style.plain(Profile.name(frame));
+                path.add((long) names.computeIfAbsent(
+                        name.substring(0, Math.min(MAX_NAME, name.length())), key -> names.size()));
+            }
+            paths.add(path);
+        }
+        return Optional.of(new Json().put("title", title).put("about", about).put("paths", paths))
+                .filter(view -> !paths.isEmpty());
+    }
+}

@@ -1,0 +1,44 @@
+package dev.tidemark.cli.html;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.cli.common.ReplayAnswer;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.sources.history.History;
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** A history as the content of a file for another viewer. */
+public final class Exports {
+    private Exports() {}
+
+    public static ByteBuffer html(History history, List<Finding> findings) {
+        return html(Page.of(history, findings));
+    }
+
+    public static ByteBuffer html(ReplayAnswer answer) {
+        return html(ReplayPage.of(answer));
+    }
+
+    private static ByteBuffer html(Page page) {
+        StringOutput out = new StringOutput(1 << 17);
+        TemplateEngine.createPrecompiled(
+                        null,
+                        ContentType.Html,
+                        Exports.class.getClassLoader(),
+                        Exports.class.getPackageName() + ".templates")
+                .render("report.jte", page, out);
+        return UTF_8.encode(out.toString());
+    }
+
+    public static ByteBuffer pprof(History history) {
+        return ByteBuffer.wrap(Pprof.of(Profile.of(history), history.about().end()));
+    }
+
+    public static ByteBuffer collapsed(History history) {
+        return UTF_8.encode(Profile.of(history).collapsed());
+    }
+}

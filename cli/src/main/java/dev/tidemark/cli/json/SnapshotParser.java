@@ -1,0 +1,83 @@
+package dev.tidemark.cli.json;
+
+import com.fasterxml.jackson.core.JsonToken;
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.live.Baseline;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Reads a snapshot, or the output of {@code memory --json}, which has the same fields. Unknown fields are ignored. */
+final class SnapshotParser {
+    private final JsonFile file;
+
+    SnapshotParser(Path path) {
+        this.file = new JsonFile(path, "a Tidemark snapshot", "make one with 'tidemark memory PID --save FILE'");
+    }
+
+    Baseline read() {
+        return parse(file.read());
+    }
+
+    Baseline parse(byte[] bytes) {
+        try {
+            return baseline(file.parse(bytes));
+        } catch (DateTimeException broken) {
+            throw file.damaged("its time cannot be read");
+        }
+    }
+
+    private Baseline baseline(Map<?, ?> root) {
+        boolean marked = MemoryJson.MAGIC.equals(root.get("magic"));
+        if (!marked && !(root.containsKey("schema") && root.containsKey("ledger"))) {
+            throw file.otherKind();
+        }
+        long version = file.number(root, marked ? "version" : "schema");
+        file.requireVersion(version, MemoryJson.SNAPSHOT_VERSION);
+        List<Row> rows = new ArrayList<>();
+        for (Map<?, ?> row : file.objects(file.field(root, "ledger", List.class))) {
+            String id = file.field(row, "kind", String.class);
+            List<Row.Child> children =
+                    file.objects(row.get("children")).stream().map(this::child).toList();
+            Basis basis = Basis.MEASURED.id().equals(row.get("basis")) ? Basis.MEASURED : Basis.ESTIMATED;
+            Stream.of(Kind.values())
+                    .filter(kind -> kind.id().equals(id))
+                    .forEach(
+                            kind -> rows.add(new Row(kind, file.number(row, "resident"), null, null, basis, children)));
+        }
+        List<Malloc.Blocks> sizes = file
+                .objects(file.field(root, "malloc", Map.class).get("sizes"))
+                .stream()
+                .map(blocks -> new Malloc.Blocks(
+                        file.number(blocks, "size"), file.number(blocks, "count"), file.number(blocks, "resident")))
+                .toList();
+        Map<?, ?> access = file.field(root, "access", Map.class);
+        return new Baseline(
+                new Identity(
+                        (int) file.number(root, "pid"),
+                        file.field(root, "name", String.class),
+                        file.number(root, "startTicks")),
+                Instant.parse(file.field(root, "time", String.class)),
+                file.number(root, "rss"),
+                new Ledger(rows),
+                sizes,
+                access.get("readMemory") == JsonToken.VALUE_TRUE,
+                access.get("attach") == JsonToken.VALUE_TRUE);
+    }
+
+    private Row.Child child(Map<?, ?> child) {
+        return new Row.Child(
+                file.field(child, "name", String.class),
+                file.number(child, "resident"),
+                child.containsKey("count") ? Integer.valueOf((int) file.number(child, "count")) : null);
+    }
+}

@@ -1,0 +1,5 @@
+/** Short answers, each of which has its text and its JSON in one class. */
+@NullMarked
+package dev.tidemark.cli.result;
+
+import org.jspecify.annotations.NullMarked;

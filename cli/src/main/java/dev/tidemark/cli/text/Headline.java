@@ -1,0 +1,115 @@
+package dev.tidemark.cli.text;
+
+import dev.tidemark.cli.common.Figures;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Timeline;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Ending;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The first lines of a report: who it was, when, how it ended, and how large it got. */
+public record Headline(String name, String about, List<String> sentences) {
+    private static final Map<Integer, String> SIGNALS = Map.of(
+            1,
+            "SIGHUP",
+            2,
+            "SIGINT",
+            6,
+            "SIGABRT, as in a crash",
+            7,
+            "SIGBUS",
+            9,
+            "SIGKILL",
+            11,
+            "SIGSEGV",
+            15,
+            "SIGTERM");
+
+    public Headline {
+        sentences = List.copyOf(sentences);
+    }
+
+    public static Headline of(History history) {
+        History.About about = history.about();
+        String formats = String.join(", ", history.formats());
+        return new Headline(
+                Objects.requireNonNullElse(about.name(), formats),
+                Stream.of(
+                                about.pid() == null ? null : "pid " + about.pid(),
+                                about.jvm(),
+                                about.name() == null ? null : "(" + formats + ")")
+                        .filter(Objects::nonNull)
+                        .collect(Collectors.joining("  ")),
+                Stream.of(time(about), about.event(), levels(history))
+                        .filter(Objects::nonNull)
+                        .toList());
+    }
+
+    /** In place of findings. */
+    public static String nothing(History history) {
+        return history.levels().rss() == null && history.breakdowns().isEmpty()
+                ? "With no figures of resident or native memory, there is no telling what grew."
+                : FindingsText.noVerdict(
+                                history.ledger() == null
+                                        ? null
+                                        : history.ledger().ledger(),
+                                history.tracking())
+                        .orElse(FindingsText.ALL_CLEAR);
+    }
+
+    private static @Nullable String time(History.About about) {
+        Long start = about.start();
+        Long end = about.end();
+        if (start == null || end == null) {
+            return null;
+        }
+        Ending ending = about.ending();
+        return (end > start ? Sizes.span(Duration.ofMillis(end - start)) + " from " : "At ")
+                + Figures.moment(Instant.ofEpochMilli(start)) + "." + (ending == null ? "" : " " + ending(ending));
+    }
+
+    public static String ending(Ending ending) {
+        Integer code = ending.code();
+        return switch (ending.how()) {
+            case STOPPED -> "The process was still running.";
+            case EXITED ->
+                code == null ? "The process exited by itself." : "The process exited with status " + code + ".";
+            case KILLED ->
+                code == null
+                        ? "The process died abruptly (killed, or crashed)."
+                        : "The process was killed by "
+                                + SIGNALS.getOrDefault(code - Ending.SIGNALLED, "signal " + (code - Ending.SIGNALLED))
+                                + " (status " + code + ").";
+            case ENDED -> "The process has ended.";
+            case CUT -> "The recording has no end: it is still going, or its recorder was killed.";
+        };
+    }
+
+    private static @Nullable String levels(History history) {
+        History.Levels levels = history.levels();
+        Long rss = levels.rss();
+        Long limit = levels.limit();
+        if (rss == null) {
+            return limit == null ? null : "Container limit " + Sizes.of(limit) + ".";
+        }
+        Timeline container = history.timeline(Topic.CONTAINER);
+        return (history.timelines().isEmpty() ? "RSS " : "Last RSS ") + Sizes.of(rss)
+                + (levels.peakRss() == null ? "" : " (peak " + Sizes.mib(levels.peakRss()) + ")")
+                + (limit == null
+                        ? ""
+                        : ", limit " + Sizes.mib(limit)
+                                + (container.isEmpty()
+                                        ? ""
+                                        : ", of which the container used "
+                                                + Sizes.percent(container.last().total(), limit)))
+                + ".";
+    }
+}

@@ -1,0 +1,110 @@
+package dev.tidemark.cli.text;
+
+import dev.tidemark.cli.common.LeaksAnswer;
+import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.common.Table;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.watch.Watch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The answer of {@code leaks} as text: the verdicts, the figures behind them, and what the watch could not see. */
+public final class LeaksText {
+    private LeaksText() {}
+
+    public static String render(LeaksAnswer answer, Style style, boolean all) {
+        Watch watch = answer.watch();
+        List<List<String>> sections = new ArrayList<>(List.of(heading(watch, style), verdict(answer, style)));
+        answer.findings().forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
+        sections.add(TrackingText.owners(watch.tracking(), style, all, "net change", owner -> {
+            long growth = owner.equals(watch.tracking().total())
+                    ? watch.end().owners().keySet().stream()
+                            .mapToLong(answer::growth)
+                            .sum()
+                    : answer.growth(owner.name());
+            return (growth >= 0 ? "+" : "") + Sizes.mib(growth);
+        }));
+        sections.add(TrackingText.holders(watch.tracking(), style, all));
+        sections.add(counts(watch, style));
+        sections.add(limits(answer, style));
+        return TrackingText.join(sections);
+    }
+
+    private static List<String> heading(Watch watch, Style style) {
+        Memory memory = watch.latest();
+        Long limit = memory.limit();
+        List<String> lines = new ArrayList<>(
+                List.of(style.paint(Style.BOLD, Style.plain(memory.process().name())) + "  "
+                        + TrackingText.about(watch.tracking().run(), memory.pid())));
+        lines.addAll(style.wrap(
+                "",
+                "Watched for " + Sizes.span(watch.span()) + ": RSS went from "
+                        + Sizes.mib(watch.start().rss()) + " to "
+                        + Sizes.of(watch.end().rss()) + (limit == null ? "" : ", limit " + Sizes.mib(limit))));
+        return lines;
+    }
+
+    private static List<String> verdict(LeaksAnswer answer, Style style) {
+        Duration left = answer.untilLimit();
+        if (answer.tooShort()) {
+            return style.wrap(
+                    "",
+                    "Too little to go on: a watch takes some seconds to tell growth from chance. Run it for longer.");
+        } else if (left != null) {
+            return List.of(style.paint(
+                    Style.RED, ContainerText.forecast(answer.watch().latest().container(), left)));
+        }
+        if (!answer.leaks() && !answer.unclear().isEmpty()) {
+            return style.wrap(
+                    "",
+                    Style.plain("Too little to go on: " + String.join(", and ", answer.unclear())
+                            + ", but not steadily. Run it for longer."));
+        }
+        return answer.leaks() ? List.of() : List.of(style.paint(Style.GREEN, "No leak seen."));
+    }
+
+    private static List<String> counts(Watch watch, Style style) {
+        Table table = new Table(style, "lrr");
+        table.add(Style.BOLD, "", "now", "change");
+        count(table, "threads", watch.start().threads(), watch.end().threads());
+        count(table, "classes", watch.start().classes(), watch.end().classes());
+        count(table, "mappings", watch.start().mappings(), watch.end().mappings());
+        count(table, "descriptors", watch.start().descriptors(), watch.end().descriptors());
+        return table.lines();
+    }
+
+    private static void count(Table table, String name, @Nullable Long start, @Nullable Long end) {
+        if (start != null && end != null) {
+            table.add("", name, Sizes.count(end), (end >= start ? "+" : "") + Sizes.count(end - start));
+        }
+    }
+
+    private static List<String> limits(LeaksAnswer answer, Style style) {
+        Watch watch = answer.watch();
+        List<String> limits = new ArrayList<>();
+        Long earlier = watch.allocatedEarlier();
+        Long inUse = watch.latest().malloc().inUse();
+        if (!watch.tracking().run().fromStart()) {
+            limits.add((earlier == null || inUse == null
+                            ? "Who allocated what was there before the tracker came, or how much that is."
+                            : "Who allocated the " + Sizes.of(earlier) + " (" + Sizes.percent(earlier, inUse)
+                                    + ") of malloc that was there before the tracker came.")
+                    + " 'tidemark jvm-options' tracks from the start.");
+        }
+        if (!answer.tooShort()) {
+            limits.add("A leak that comes in only a few bursts, or is slower than "
+                    + Sizes.rate(answer.leastGrowth(), watch.span())
+                    + ", or twice that in direct buffers. A longer --for lowers this.");
+        }
+        limits.add(
+                watch.end().classes() == null
+                        ? "Growth in classes, since its counters are off, or in the Java heap."
+                        : "Growth in the Java heap, which it does not judge.");
+        List<String> lines = new ArrayList<>(List.of(style.paint(Style.BOLD, "What this cannot know")));
+        limits.forEach(limit -> lines.addAll(style.wrap("- ", limit)));
+        return lines;
+    }
+}

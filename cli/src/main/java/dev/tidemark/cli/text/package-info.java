@@ -1,0 +1,5 @@
+/** Writes answers as text. */
+@NullMarked
+package dev.tidemark.cli.text;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,44 @@
+package dev.tidemark.internal.allocator;
+
+import dev.tidemark.internal.base.Basis;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The native allocator.
+ *
+ * @param inUse what it counts as handed out, resident or not
+ * @param arenas how many glibc arenas there are
+ * @param trimmable freed resident bytes in whole pages that a trim can reach
+ * @param sizes the block sizes that hold the most, largest first
+ */
+public record Malloc(
+        String allocator,
+        @Nullable String version,
+        @Nullable Long inUse,
+        Basis basis,
+        @Nullable Integer arenas,
+        @Nullable Long trimmable,
+        List<Blocks> sizes) {
+    public static final String GLIBC = "glibc";
+
+    public Malloc {
+        sizes = List.copyOf(sizes);
+    }
+
+    /** An allocator of which only the name is known. */
+    public static Malloc named(String allocator) {
+        return new Malloc(allocator, null, null, Basis.MEASURED, null, null, List.of());
+    }
+
+    public boolean glibc() {
+        return allocator.equals(GLIBC);
+    }
+
+    /** The live blocks of one size, which includes glibc's header and rounding. */
+    public record Blocks(long size, long count, long resident) {
+        public long bytes() {
+            return size * count;
+        }
+    }
+}

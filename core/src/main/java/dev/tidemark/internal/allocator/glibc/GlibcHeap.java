@@ -1,0 +1,191 @@
+package dev.tidemark.internal.allocator.glibc;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.linux.Library;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The result of walking all of glibc's heaps.
+ *
+ * @param parts how the resident bytes of each arena, and of the large blocks, divide
+ * @param missed the bytes of large blocks that glibc counts and that were not found, resident or not
+ * @param doubt the main reason, if the figures are estimated
+ */
+public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doubt doubt) {
+    private static final int SIZES_KEPT = 40;
+
+    public GlibcHeap {
+        parts = List.copyOf(parts);
+    }
+
+    /** Why a walk did not see every block. */
+    public enum Doubt {
+        OUT_OF_TIME,
+        SWAPPED,
+        MANY_SMALL_FREED,
+        CHANGED
+    }
+
+    /** Resident bytes under one child's name. Of the first two figures, {@code guessed} bytes were not seen as such. */
+    public record MallocPart(String name, long inUse, long retained, long unknown, long guessed) {}
+
+    /** Walks the heaps and adds them to the claims. Empty if glibc's main arena cannot be found. */
+    public static Optional<GlibcHeap> walk(MemoryReader reader, Claims claims, Deadline deadline) {
+        Optional<Library> libc = Library.find(reader, Allocator::isGlibc);
+        List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
+        if (arenas.isEmpty()) {
+            return Optional.empty();
+        }
+        List<List<Arena.ArenaHeap>> heaps = new ArrayList<>();
+        for (int i = 0; i < arenas.size(); i++) {
+            heaps.add(heaps(reader, arenas, i));
+            for (Arena.ArenaHeap heap : heaps.get(i)) {
+                claims.add(new Region(heap.start(), heap.end(), Kind.MALLOC, name(i), Basis.MEASURED));
+            }
+        }
+
+        // The large blocks go first: unlike a heap, they cannot be sampled when time runs out.
+        Tally total = new Tally();
+        Long counted = heaps.get(0).isEmpty()
+                ? null
+                : MappedBlocks.countedByGlibc(
+                        reader, libc.get(), heaps.get(0).get(0).first());
+        Deadline half = Deadline.after(Duration.ofMillis(Math.max(200, deadline.millisLeft() / 2)));
+        long found = new MappedBlocks(reader, claims, total).claim(counted == null ? Long.MAX_VALUE : counted, half);
+        long missed = counted == null ? 0 : Math.max(0, counted - found);
+        total.overhead(missed, 0);
+        boolean cutShort = counted == null && half.passed();
+        boolean late = half.passed() && found < Objects.requireNonNullElse(counted, Long.MAX_VALUE);
+        List<MallocPart> parts = new ArrayList<>();
+        parts.add(new MallocPart(Allocator.LARGE_BLOCKS, found, 0, 0, missed));
+
+        boolean longLists = false;
+        for (int i = 0; i < arenas.size(); i++) {
+            // The arena has moved on since it was claimed, so its ends are read again.
+            reader.forget();
+            FastBins fastBins = new FastBins(reader, arenas.get(i), deadline);
+            longLists |= fastBins.anyTooLong();
+            parts.add(walkArena(reader, arenas, i, fastBins, deadline, total));
+        }
+
+        // A JVM is never quite still, so a little that changed under the walk does not make it an estimate.
+        long unseen = parts.stream()
+                .mapToLong(part -> part.guessed() + part.unknown())
+                .sum();
+        boolean seenEnough =
+                !cutShort && unseen <= Math.max(256 * KIB, (total.inUseResident() + total.freeResident()) / 100);
+        Basis basis = seenEnough ? Basis.MEASURED : Basis.ESTIMATED;
+        List<Malloc.Blocks> sizes = total.sizes().stream()
+                .sorted(Comparator.comparingLong(Malloc.Blocks::bytes).reversed())
+                .limit(SIZES_KEPT)
+                .toList();
+        Malloc malloc = new Malloc(
+                Malloc.GLIBC,
+                version(reader, libc.get()),
+                total.inUse(),
+                basis,
+                arenas.size(),
+                total.trimmable(),
+                sizes);
+        Doubt doubt = longLists ? Doubt.MANY_SMALL_FREED : Doubt.CHANGED;
+        if (late || deadline.passed()) {
+            doubt = Doubt.OUT_OF_TIME;
+        } else if (reader.space()
+                .first(mapping -> mapping.has(Mapping.HAS_SWAP))
+                .isPresent()) {
+            doubt = Doubt.SWAPPED;
+        }
+        return Optional.of(new GlibcHeap(malloc, parts, missed, doubt));
+    }
+
+    /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
+    public static boolean holds(MemoryReader reader, long address) {
+        long heap = address & -Arena.HEAP_SIZE;
+        long arena = reader.word(heap);
+        return arena != 0 && reader.word(arena & -Arena.HEAP_SIZE) == arena && address - heap < reader.word(heap + 16);
+    }
+
+    private static MallocPart walkArena(
+            MemoryReader reader, List<Arena> arenas, int index, FastBins fastBins, Deadline deadline, Tally total) {
+        Queue<Arena.ArenaHeap> heaps = new ConcurrentLinkedQueue<>(heaps(reader, arenas, index));
+        // The time goes to the kernel's copying, which a second core halves.
+        FutureTask<HeapWalk.WalkedHeap> helper = null;
+        if (heaps.size() > 1 && Runtime.getRuntime().availableProcessors() > 1) {
+            helper = new FutureTask<>(() -> {
+                try (MemoryReader second = reader.forAnotherThread()) {
+                    return HeapWalk.walkAll(second, heaps, false, fastBins, deadline);
+                }
+            });
+            new Thread(helper, "walk").start();
+        }
+        HeapWalk.WalkedHeap result = HeapWalk.walkAll(reader, heaps, index == 0, fastBins, deadline);
+        try {
+            result = helper == null ? result : result.plus(helper.get());
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw Problem.interrupted();
+        } catch (ExecutionException failure) {
+            throw new IllegalStateException(failure);
+        }
+        Tally tally = result.tally();
+        fastBins.release(tally);
+        total.add(tally, 1);
+        return new MallocPart(
+                name(index), tally.inUseResident(), tally.freeResident(), result.unknown(), result.guessed());
+    }
+
+    private static List<Arena.ArenaHeap> heaps(MemoryReader reader, List<Arena> arenas, int index) {
+        return index == 0
+                ? arenas.get(0).mainHeap(reader).stream().toList()
+                : arenas.get(index).heaps(reader);
+    }
+
+    private static String name(int index) {
+        return index == 0 ? Allocator.MAIN_ARENA : "arena " + index;
+    }
+
+    /** Read off the code of {@code gnu_get_libc_version}, which loads the address of a constant. */
+    private static @Nullable String version(MemoryReader reader, Library libc) {
+        long function = libc.symbol("gnu_get_libc_version");
+        ByteBuffer code = ByteBuffer.wrap(reader.bytes(function, 24)).order(ByteOrder.LITTLE_ENDIAN);
+        return IntStream.rangeClosed(0, code.limit() - 8)
+                .mapToObj(at -> reader.string(addressLoaded(function + at, code.getLong(at))))
+                .filter(text -> text.matches("2\\.[0-9.]{1,10}"))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** What these eight bytes of code load, if they are x86-64's {@code lea rax} or arm64's {@code adrp} and {@code add}. */
+    static long addressLoaded(long address, long code) {
+        if ((code & 0xffffff) == 0x058d48) {
+            return address + 7 + (int) (code >>> 24);
+        } else if ((code & 0xffc003ff_9f00001fL) == 0x91000000_90000000L) {
+            long pages = ((code << 40) >> 45 << 2) | ((code >>> 29) & 3);
+            return (address & -4096) + (pages << 12) + ((code >>> 42) & 0xfff);
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,18 @@
+package dev.tidemark.internal.base;
+
+import java.time.Duration;
+
+/** A moment on the monotonic clock by which some work should stop. */
+public record Deadline(long nanos) {
+    public static Deadline after(Duration duration) {
+        return new Deadline(System.nanoTime() + duration.toNanos());
+    }
+
+    public boolean passed() {
+        return System.nanoTime() - nanos >= 0;
+    }
+
+    public long millisLeft() {
+        return Math.max(0, (nanos - System.nanoTime()) / 1_000_000);
+    }
+}

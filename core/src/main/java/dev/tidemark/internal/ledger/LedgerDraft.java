@@ -1,0 +1,199 @@
+package dev.tidemark.internal.ledger;
+
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Double-entry books of resident bytes. Every mapping's RSS is entered once, and after that bytes only move from one
+ * account to another, so the rows always add up to what the kernel said.
+ */
+public final class LedgerDraft {
+    static final int MAX_CHILDREN = 40;
+
+    private static final Set<Kind> RESERVATIONS = EnumSet.of(Kind.JAVA_HEAP, Kind.METASPACE, Kind.CODE_CACHE, Kind.GC);
+
+    private final Map<Kind, RowTally> accounts = new EnumMap<>(Kind.class);
+    private long unknownDataUntouched;
+
+    private static final class RowTally {
+        final Map<String, Long> resident = new HashMap<>();
+        final Map<String, Integer> counts = new HashMap<>();
+        Basis basis = Basis.MEASURED;
+        long committed;
+        long reserved;
+    }
+
+    public LedgerDraft(AddressSpace space, Claims claims, FileNames files, Residency residency) {
+        for (Mapping mapping : space.mappings()) {
+            Region plain = files.classify(mapping);
+            List<Region> pieces = claims.between(mapping.start(), mapping.end());
+            for (Claims.Range gap : claims.gaps(mapping.start(), mapping.end())) {
+                pieces.add(plain.part(gap.start(), gap.end()));
+            }
+            enter(mapping, pieces, residency);
+        }
+    }
+
+    /**
+     * The kernel merges neighbours, so one mapping can hold several owners. Pages are counted for all pieces but the
+     * largest, which gets the rest: that keeps the sum exact, and a huge reservation is never scanned.
+     */
+    private void enter(Mapping mapping, List<Region> pieces, Residency residency) {
+        pieces.sort(Comparator.comparingLong(Region::size));
+        long left = mapping.rss();
+        for (int i = 0; i < pieces.size(); i++) {
+            Region piece = pieces.get(i);
+            long bytes = i == pieces.size() - 1 || left == 0
+                    ? left
+                    : Math.min(left, residency.resident(mapping, piece.start(), piece.end()));
+            left -= bytes;
+            RowTally account = account(piece.kind());
+            account.reserved += piece.size();
+            account.committed += mapping.inaccessible() ? 0 : piece.size();
+            if (piece.kind() == Kind.MAPPED_FILES) {
+                account.counts.merge(piece.name(), 1, Integer::sum);
+            } else if (piece.kind() == Kind.UNATTRIBUTED && mapping.data()) {
+                unknownDataUntouched += Math.max(0, piece.size() - bytes);
+            }
+            if (bytes > 0) {
+                credit(
+                        piece.kind(),
+                        piece.kind() == Kind.UNATTRIBUTED ? describe(piece) : piece.name(),
+                        bytes,
+                        piece.basis());
+            }
+        }
+    }
+
+    /** Enters resident bytes whose mappings are not known. */
+    public void enterUnlisted(long bytes) {
+        credit(Kind.UNATTRIBUTED, "mappings that were not kept", bytes, Basis.ESTIMATED);
+    }
+
+    private static String describe(Region unknown) {
+        return "anonymous, at 0x" + Long.toHexString(unknown.start());
+    }
+
+    private RowTally account(Kind kind) {
+        return accounts.computeIfAbsent(kind, key -> new RowTally());
+    }
+
+    private void credit(Kind kind, String name, long bytes, Basis basis) {
+        if (bytes > 0) {
+            RowTally account = account(kind);
+            account.resident.merge(name, bytes, Long::sum);
+            account.basis = account.basis.and(basis);
+        }
+    }
+
+    public long resident(Kind kind) {
+        return account(kind).resident.values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    public long resident(Kind kind, String name) {
+        return account(kind).resident.getOrDefault(name, 0L);
+    }
+
+    /** The accessible bytes of the ranges that were claimed for a kind. */
+    long committed(Kind kind) {
+        return account(kind).committed;
+    }
+
+    /** Writable bytes of unknown owner that are not resident. */
+    long unknownDataUntouched() {
+        return unknownDataUntouched;
+    }
+
+    /** Moves up to {@code bytes} from one child to another. */
+    void move(Kind from, String name, Kind to, String toName, long bytes, Basis basis) {
+        long moved = Math.max(0, Math.min(bytes, resident(from, name)));
+        account(from).resident.merge(name, -moved, Long::sum);
+        credit(to, toName, moved, basis);
+    }
+
+    /** Moves up to {@code bytes} out of a row, from each of its children in proportion. */
+    void moveAny(Kind from, Kind to, String toName, long bytes, Basis basis) {
+        long available = resident(from);
+        long left = Math.min(bytes, available);
+        for (Map.Entry<String, Long> child : new TreeMap<>(account(from).resident).entrySet()) {
+            long part = Math.min(child.getValue(), Sizes.share(left, child.getValue(), available));
+            move(from, child.getKey(), to, toName, part, basis);
+            left -= part;
+            available -= child.getValue();
+        }
+    }
+
+    Basis basis(Kind kind) {
+        return account(kind).basis;
+    }
+
+    void markEstimated(Kind kind) {
+        account(kind).basis = Basis.ESTIMATED;
+    }
+
+    void setCounts(Kind kind, Map<String, Integer> counts) {
+        account(kind).counts.putAll(counts);
+    }
+
+    void setSizes(Kind kind, long committed, long reserved) {
+        account(kind).committed = committed;
+        account(kind).reserved = reserved;
+    }
+
+    public Ledger close() {
+        account(Kind.UNATTRIBUTED);
+        List<Row> rows = new ArrayList<>();
+        accounts.forEach((kind, account) -> {
+            long resident = resident(kind);
+            boolean reservation = RESERVATIONS.contains(kind) && account.reserved > 0;
+            if (resident > 0 || reservation || kind == Kind.UNATTRIBUTED) {
+                Long committed = reservation ? Long.valueOf(account.committed) : null;
+                Long reserved = reservation || kind == Kind.THREAD_STACKS || kind == Kind.MAPPED_FILES
+                        ? Long.valueOf(account.reserved)
+                        : null;
+                rows.add(new Row(kind, resident, committed, reserved, account.basis, children(account)));
+            }
+        });
+        rows.sort(Comparator.<Row, Boolean>comparing(row -> row.kind() == Kind.UNATTRIBUTED)
+                .thenComparingLong(row -> -row.resident()));
+        return new Ledger(rows);
+    }
+
+    private static List<Row.Child> children(RowTally account) {
+        List<Row.Child> children = new ArrayList<>();
+        account.resident.forEach((name, bytes) -> {
+            if (bytes > 0) {
+                children.add(new Row.Child(name, bytes, account.counts.get(name)));
+            }
+        });
+        children.sort(
+                Comparator.<Row.Child>comparingLong(child -> -child.resident()).thenComparing(Row.Child::name));
+        if (children.size() > MAX_CHILDREN) {
+            List<Row.Child> tail = children.subList(MAX_CHILDREN - 1, children.size());
+            int count = tail.stream()
+                    .mapToInt(child -> Objects.requireNonNullElse(child.count(), 0))
+                    .sum();
+            Row.Child others = new Row.Child(
+                    Row.Child.OTHERS,
+                    tail.stream().mapToLong(Row.Child::resident).sum(),
+                    count == 0 ? null : count);
+            tail.clear();
+            children.add(others);
+        }
+        return children;
+    }
+}

@@ -1,4 +1,0 @@
-package dev.tidemark.internal.model;
-
-/** A process's cgroup, reconciled with the process. */
-public record Container(Cgroup cgroup, Cgroup.Shares shares) {}

@@ -1,7 +1,0 @@
-package dev.tidemark.internal.model;
-
-import org.jspecify.annotations.Nullable;
-
-/** A JVM in the list that {@code ps} gives. {@code cpu} is in cores. */
-public record Listed(
-        int pid, String name, long rss, @Nullable Long limit, double cpu) {}

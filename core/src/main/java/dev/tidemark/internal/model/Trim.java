@@ -1,8 +1,0 @@
-package dev.tidemark.internal.model;
-
-/** RSS on either side of a trim of the native heap. */
-public record Trim(long rssBefore, long rssAfter) {
-    public long returned() {
-        return Math.max(0, rssBefore - rssAfter);
-    }
-}

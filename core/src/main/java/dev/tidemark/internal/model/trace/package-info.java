@@ -1,5 +1,0 @@
-/** Tracepoints as they are defined, and as they are read back. */
-@NullMarked
-package dev.tidemark.internal.model.trace;
-
-import org.jspecify.annotations.NullMarked;

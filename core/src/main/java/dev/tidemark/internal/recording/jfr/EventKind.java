@@ -1,0 +1,129 @@
+package dev.tidemark.internal.recording.jfr;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The events of a recording. Their names and fields are a contract, which {@code docs/recording.md} lists. */
+@SuppressWarnings("ImmutableEnumChecker") // Its lists cannot be changed.
+enum EventKind {
+    RSS(
+            "jdk.ResidentSetSize",
+            "Resident Set Size",
+            "Java Virtual Machine/Memory",
+            "size UNSIGNED_BYTES Resident Set Size, peak UNSIGNED_BYTES Resident Set Size Peak Value"),
+    CPU(
+            "jdk.CPULoad",
+            "CPU Load",
+            "Operating System/Processor",
+            "jvmUser SHARE JVM User, jvmSystem SHARE JVM System, machineTotal SHARE"),
+    THREAD_CPU(
+            "jdk.ThreadCPULoad",
+            "Thread CPU Load",
+            "Operating System/Processor",
+            "eventThread THREAD, user SHARE User Mode CPU Load, system SHARE System Mode CPU Load"),
+    THREAD_ALLOCATION(
+            "jdk.ThreadAllocationStatistics",
+            "Thread Allocation Statistics",
+            "Java Application/Statistics",
+            "allocated UNSIGNED_BYTES, thread THREAD"),
+    HEAP(
+            "jdk.GCHeapMemoryUsage",
+            "GC Heap Memory Usage",
+            "Java Virtual Machine/Heap",
+            "used UNSIGNED_BYTES Heap Used, committed UNSIGNED_BYTES Heap Committed, max UNSIGNED_BYTES Heap Max"),
+    NMT(
+            "jdk.NativeMemoryUsage",
+            "Native Memory Usage Per Type",
+            "Java Virtual Machine/Memory",
+            "type TEXT Memory Type, reserved UNSIGNED_BYTES Reserved Memory, committed UNSIGNED_BYTES Committed Memory"),
+    NMT_TOTAL(
+            "jdk.NativeMemoryUsageTotal",
+            "Total Native Memory Usage",
+            "Java Virtual Machine/Memory",
+            "reserved UNSIGNED_BYTES Reserved Memory, committed UNSIGNED_BYTES Committed Memory"),
+    PEAK(
+            "NativeMemoryUsagePeak",
+            "the peak of a category",
+            "type TEXT Memory Type, peakReserved BYTES, peakCommitted BYTES, countAtPeak COUNT, estimated FLAG"),
+    TOTAL_PEAK(
+            "NativeMemoryUsageTotalPeak",
+            "the peak of all categories",
+            "peakReserved BYTES, peakCommitted BYTES, countAtPeak COUNT, estimated FLAG"),
+    RECORDING(
+            "Recording",
+            "the process, and the version of this format",
+            "version COUNT, pid COUNT, name TEXT, jvm TEXT, processors COUNT"),
+    COUNTERS(
+            "Counters",
+            "threads now, and collections so far",
+            "threads COUNT, collections COUNT, collectionTime MILLIS"),
+    CONTAINER("Container", "the memory cgroup", "usage BYTES, reclaimable BYTES, limit BYTES, oomKills COUNT"),
+    THREAD_INTERVAL(
+            "ThreadInterval",
+            "what the thread loads of this moment are of",
+            "interval MILLIS, processors COUNT, throttled SHARE"),
+    ROW(
+            "LedgerRow",
+            "resident memory of one kind",
+            "kind TEXT, resident BYTES, committed BYTES, reserved BYTES, estimated FLAG"),
+    CHILD("LedgerChild", "a part of a ledger row", "kind TEXT, name TEXT, resident BYTES, count COUNT"),
+    TRACKER(
+            "Tracker",
+            "the state of the tracker",
+            "allocator TEXT, fromStart FLAG, elapsed MILLIS, directUsed BYTES, directMax BYTES"),
+    OWNER(
+            "Owner",
+            "what one library holds",
+            "name TEXT, live BYTES, liveBlocks COUNT, mapped BYTES, peak BYTES, blocksAtPeak COUNT, peakTime MILLIS, atTotalPeak BYTES"),
+    SITE(
+            "Site",
+            "what one stack holds, estimated from samples",
+            "stackTrace STACK, owner TEXT, mapped FLAG, live BYTES, blocks COUNT, atPeak BYTES"),
+    FINDING(
+            "Finding",
+            "a diagnosis",
+            "stackTrace STACK, source TEXT, verdict TEXT, subject TEXT, bytes BYTES, summary TEXT, evidence TEXT, advice TEXT"),
+    NOTE("Note", "what was out of reach", "text TEXT"),
+    END("End", "how the recording ended", "how TEXT, exitStatus COUNT");
+
+    static final String OURS = "tidemark.";
+    static final int VERSION = 1;
+
+    /** The sources of findings. A source that had none writes one with no verdict. */
+    static final String BY_LOOK = "look";
+
+    static final String BY_TRACKER = "tracker";
+
+    final String typeName;
+    final String label;
+    final List<String> category;
+    final @Nullable String description;
+    final List<Field> fields;
+
+    EventKind(String typeName, String label, String category, String fields) {
+        this(typeName, label, category, null, fields);
+    }
+
+    EventKind(String name, String description, String fields) {
+        this(
+                OURS + name,
+                name.replaceAll("(?<=.)(?=[A-Z])", " "),
+                "Tidemark",
+                "Tidemark's own event: " + description,
+                fields);
+    }
+
+    EventKind(String typeName, String label, String category, @Nullable String description, String fields) {
+        this.typeName = typeName;
+        this.label = label;
+        this.category = List.of(category.split("/"));
+        this.description = description;
+        this.fields = Stream.of(fields.split(",")).map(Field::parse).toList();
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    int id() {
+        return 40 + ordinal();
+    }
+}

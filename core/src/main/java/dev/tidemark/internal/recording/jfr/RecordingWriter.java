@@ -1,0 +1,327 @@
+package dev.tidemark.internal.recording.jfr;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.CpuLoad;
+import dev.tidemark.ThreadKind;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tracking;
+import dev.tidemark.internal.vitals.Vitals;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the model as events, each call at one moment. Threads may share it. */
+public final class RecordingWriter implements Closeable {
+    /** With less, a chunk of stacks would not fit a third of it. */
+    public static final long LEAST_MAX_SIZE = 2 * MIB;
+
+    private static final int BUSIEST_THREADS = 40;
+    private static final int MOST_ALLOCATING_THREADS = 20;
+    private static final int MAX_OWNERS = 12;
+    private static final int MAX_SITES = 200;
+    private static final int MAX_CHILDREN = 8;
+    private static final int MAX_TEXT = 1_000;
+
+    private final ChunkFile file;
+    private final Chunks chunks;
+    private final LongSupplier clock;
+    private final Identity process;
+    private final Map<String, Long> peaksWritten = new HashMap<>();
+    private final Set<String> notesWritten = new HashSet<>();
+
+    private @Nullable String jvm;
+    private @Nullable Integer processors;
+    private @Nullable Breakdown latestNmt;
+    private long highestRss;
+    private long highestLedger;
+    private boolean hasStacks;
+
+    /** @param clock milliseconds since {@code start} */
+    public RecordingWriter(Path path, @Nullable Long maxSize, Identity process, Instant start, LongSupplier clock)
+            throws IOException {
+        this.file = new ChunkFile(path, maxSize);
+        this.chunks = new Chunks(start.toEpochMilli());
+        this.clock = clock;
+        this.process = process;
+    }
+
+    public synchronized void jvm(@Nullable String description) {
+        jvm = description;
+    }
+
+    public synchronized void rss(long rss, long peak) {
+        highestRss = Math.max(highestRss, rss);
+        chunks.add(EventKind.RSS, clock.getAsLong(), rss, peak);
+    }
+
+    public synchronized void vitals(Vitals vitals, int threads, @Nullable Cgroup cgroup) {
+        rss(vitals.rss(), vitals.peakRss());
+        long now = clock.getAsLong();
+        Vitals.Heap heap = vitals.heap();
+        if (heap != null) {
+            chunks.add(EventKind.HEAP, now, heap.used(), heap.committed(), heap.max());
+        }
+        chunks.add(EventKind.COUNTERS, now, threads, vitals.collections(), vitals.collectionMillis());
+        Optional.ofNullable(cgroup).ifPresent(this::container);
+    }
+
+    public synchronized void container(Cgroup cgroup) {
+        chunks.add(
+                EventKind.CONTAINER,
+                clock.getAsLong(),
+                cgroup.usage(),
+                cgroup.reclaimable(),
+                cgroup.limit(),
+                cgroup.oomKills());
+    }
+
+    /** As in HotSpot, these are shares of the whole machine. */
+    public synchronized void cpu(CpuLoad load) {
+        processors = load.machineProcessors();
+        double all = load.machineProcessors();
+        chunks.add(
+                EventKind.CPU,
+                clock.getAsLong(),
+                load.user() / all,
+                load.system() / all,
+                Objects.requireNonNullElse(load.machine(), load.user() + load.system()) / all);
+    }
+
+    /** As in HotSpot, these are shares of the processors that the process may use, and under a millisecond is no event. */
+    public synchronized void threads(CpuLoad load) {
+        long now = clock.getAsLong();
+        long active = (long) Math.max(1, Math.ceil(load.available()));
+        long millis = load.interval().toMillis();
+        CpuLoad.Throttling throttling = load.throttling();
+        chunks.add(EventKind.THREAD_INTERVAL, now, millis, active, throttling == null ? 0 : throttling.share());
+        load.threads().stream()
+                .filter(thread -> thread.cores() * millis >= 1 && thread.kind() != ThreadKind.ENDED)
+                .limit(BUSIEST_THREADS)
+                .forEach(thread -> chunks.add(
+                        EventKind.THREAD_CPU, now, task(thread), thread.user() / active, thread.system() / active));
+        load.threads().stream()
+                .filter(thread ->
+                        thread.allocated() != null && Objects.requireNonNullElse(thread.allocationRate(), 0L) > 0)
+                .sorted(Comparator.comparingLong(thread -> -Objects.requireNonNullElse(thread.allocationRate(), 0L)))
+                .limit(MOST_ALLOCATING_THREADS)
+                .forEach(thread -> chunks.add(EventKind.THREAD_ALLOCATION, now, thread.allocated(), task(thread)));
+    }
+
+    private static ConstantPools.KernelThread task(CpuLoad.ThreadLoad thread) {
+        return new ConstantPools.KernelThread(thread.name(), thread.tid(), thread.kind() == ThreadKind.JAVA);
+    }
+
+    /** Each chunk ends with all peaks. One that has risen is written at once too, which gives its time. */
+    public synchronized void nmt(Breakdown nmt) {
+        long now = clock.getAsLong();
+        latestNmt = nmt;
+        nmt.categories()
+                .forEach(category ->
+                        chunks.add(EventKind.NMT, now, category.type(), category.reserved(), category.committed()));
+        Category total = Objects.requireNonNull(nmt.total());
+        chunks.add(EventKind.NMT_TOTAL, now, total.reserved(), total.committed());
+        peaks(nmt, now, category -> category.highest() >= peaksWritten.getOrDefault(category.type(), -MIB) + MIB);
+    }
+
+    private void peaks(Breakdown nmt, long now, Predicate<Category> wanted) {
+        for (Category category : Stream.concat(Stream.ofNullable(nmt.total()), nmt.categories().stream())
+                .filter(wanted)
+                .toList()) {
+            Category.Peak peak = Objects.requireNonNull(category.peak());
+            boolean estimated = peak.basis() == Basis.ESTIMATED;
+            peaksWritten.put(category.type(), category.highest());
+            if (category.equals(nmt.total())) {
+                chunks.add(EventKind.TOTAL_PEAK, now, peak.reserved(), peak.committed(), peak.count(), estimated);
+            } else {
+                chunks.add(
+                        EventKind.PEAK,
+                        now,
+                        category.type(),
+                        peak.reserved(),
+                        peak.committed(),
+                        peak.count(),
+                        estimated);
+            }
+        }
+    }
+
+    /** With findings, it has the rows' largest children too. */
+    public synchronized void ledger(Ledger ledger, @Nullable List<Finding> findings) {
+        long now = clock.getAsLong();
+        for (Row row : ledger.rows()) {
+            chunks.add(
+                    EventKind.ROW,
+                    now,
+                    row.kind().id(),
+                    row.resident(),
+                    row.committed(),
+                    row.reserved(),
+                    row.basis() == Basis.ESTIMATED);
+        }
+        if (findings != null) {
+            highestLedger = Math.max(
+                    highestLedger,
+                    ledger.rows().stream().mapToLong(Row::resident).sum());
+            for (Row row : ledger.rows()) {
+                row.children().stream()
+                        .filter(child ->
+                                child.resident() >= MIB && !child.name().equals(Row.Child.OTHERS))
+                        .limit(MAX_CHILDREN)
+                        .forEach(child -> chunks.add(
+                                EventKind.CHILD,
+                                now,
+                                row.kind().id(),
+                                cut(child.name()),
+                                child.resident(),
+                                child.count()));
+            }
+            findings(EventKind.BY_LOOK, findings, now);
+        }
+    }
+
+    public synchronized void owners(Tracking tracking) {
+        long now = clock.getAsLong();
+        Tracking.TrackedRun run = tracking.run();
+        chunks.add(
+                EventKind.TRACKER,
+                now,
+                run.allocator(),
+                run.fromStart(),
+                run.elapsed().toMillis(),
+                tracking.gauges().directUsed(),
+                tracking.gauges().directMax());
+        Stream.concat(
+                        Stream.of(tracking.total()),
+                        tracking.owners().stream()
+                                .filter(owner -> owner.peak() >= 64 * KIB)
+                                .sorted(Comparator.comparingLong(owner -> -owner.peak()))
+                                .limit(MAX_OWNERS))
+                .forEach(owner -> chunks.add(
+                        EventKind.OWNER,
+                        now,
+                        owner.name(),
+                        owner.live(),
+                        owner.liveBlocks(),
+                        owner.mapped(),
+                        owner.peak(),
+                        owner.blocksAtPeak(),
+                        owner.peakTime().toMillis(),
+                        owner.atTotalPeak()));
+    }
+
+    /** The largest stacks. Returns how many bytes they took. */
+    public synchronized int stacks(List<Site> sites, List<Finding> findings) {
+        long now = clock.getAsLong();
+        int before = chunks.size();
+        hasStacks = true;
+        for (Site site : sites) {
+            if (chunks.size() - before < LEAST_MAX_SIZE / 8) {
+                chunks.add(
+                        EventKind.SITE,
+                        now,
+                        site.frames(),
+                        site.owner(),
+                        site.mapped(),
+                        site.live(),
+                        site.blocks(),
+                        site.atPeak());
+            }
+        }
+        findings(EventKind.BY_TRACKER, findings, now);
+        return chunks.size() - before;
+    }
+
+    /** Those of the tracker's that are worth their room. */
+    public static List<Site> largest(List<Site> sites) {
+        return sites.stream()
+                .filter(site -> site.isNative() && Math.max(site.live(), site.atPeak()) >= 32 * KIB)
+                .limit(MAX_SITES)
+                .toList();
+    }
+
+    private void findings(String source, List<Finding> findings, long now) {
+        for (Finding finding : findings) {
+            chunks.add(
+                    EventKind.FINDING,
+                    now,
+                    finding.frames(),
+                    source,
+                    finding.verdict().id(),
+                    cut(finding.subject()),
+                    finding.bytes(),
+                    cut(finding.summary()),
+                    lines(finding.evidence()),
+                    lines(finding.advice()));
+        }
+        if (findings.isEmpty()) {
+            chunks.add(EventKind.FINDING, now, List.of(), source, null, null, 0, "No finding.", null, null);
+        }
+    }
+
+    private static String lines(List<String> lines) {
+        return lines.stream().map(line -> cut(line).replace('\n', ' ')).collect(Collectors.joining("\n"));
+    }
+
+    private static String cut(String text) {
+        return text.substring(0, Math.min(MAX_TEXT, text.length()));
+    }
+
+    /** Once each. Returns whether it is new. */
+    public synchronized boolean note(String text) {
+        boolean fresh = notesWritten.size() < History.MAX_NOTES && notesWritten.add(Names.pattern(text));
+        if (fresh) {
+            chunks.add(EventKind.NOTE, clock.getAsLong(), cut(text));
+        }
+        return fresh;
+    }
+
+    public synchronized void end(Ending ending) {
+        chunks.add(EventKind.END, clock.getAsLong(), ending.how().id(), ending.code());
+    }
+
+    /** Appends what has been written since the last time, as one chunk. */
+    public synchronized void flush() throws IOException {
+        long now = clock.getAsLong();
+        if (latestNmt != null) {
+            peaks(latestNmt, now, category -> true);
+        }
+        chunks.add(EventKind.RECORDING, now, EventKind.VERSION, process.pid(), cut(process.name()), jvm, processors);
+        Thinning.Worth worth = new Thinning.Worth(now, highestRss, highestLedger, hasStacks);
+        highestRss = 0;
+        highestLedger = 0;
+        hasStacks = false;
+        file.append(chunks.cut(now), worth);
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        file.close();
+    }
+}

@@ -1,0 +1,150 @@
+package dev.tidemark.internal.recording.jfr;
+
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tracking;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The tracker's owners and stacks. */
+final class TrackerEvents {
+    private static final int MAX_SITES = 10_000;
+
+    private final History.Builder draft;
+    private final Batches<Owner> owners = new Batches<>(this::owners);
+    private Map<String, Owner> latest = Map.of();
+    private @Nullable EventValues tracker;
+    private long trackerTime;
+
+    /** The frames are only made for the two sets of stacks that are kept. */
+    private @Nullable List<EventValues> firstSites;
+
+    private List<EventValues> lastSites = new ArrayList<>();
+    private long sitesTime = -1;
+
+    TrackerEvents(History.Builder draft) {
+        this.draft = draft;
+    }
+
+    void tracker(long time, EventValues event) {
+        tracker = event;
+        trackerTime = time;
+    }
+
+    void owner(long time, EventValues event) {
+        owners.add(
+                time,
+                event.text("name"),
+                new Owner(
+                        event.text("name"),
+                        event.number("live"),
+                        event.number("liveBlocks"),
+                        event.number("mapped"),
+                        event.number("peak"),
+                        event.number("blocksAtPeak"),
+                        Duration.ofMillis(event.number("peakTime")),
+                        event.number("atTotalPeak"),
+                        0));
+    }
+
+    private void owners(long time, Map<String, Owner> batch) {
+        latest = batch;
+        draft.add(Topic.OWNERS, time, libraries().stream().collect(Collectors.toMap(Owner::name, Owner::nativeBytes)));
+    }
+
+    private List<Owner> libraries() {
+        return latest.values().stream()
+                .filter(owner -> !owner.name().equals(Owner.TOTAL))
+                .sorted(Comparator.comparingLong(owner -> -owner.held()))
+                .toList();
+    }
+
+    /** A set of stacks ends with the tracker's findings, so one with no stack in it is known too. */
+    void stacksAt(long time) {
+        if (time != sitesTime) {
+            firstSites = firstSites == null && sitesTime >= 0 ? lastSites : firstSites;
+            lastSites = new ArrayList<>();
+            sitesTime = time;
+        }
+    }
+
+    void site(long time, EventValues event) {
+        stacksAt(time);
+        if (lastSites.size() < MAX_SITES) {
+            lastSites.add(event);
+        }
+    }
+
+    private static Site site(EventValues event) {
+        return new Site(
+                event.text("owner"),
+                event.flag("mapped"),
+                event.number("live"),
+                event.number("blocks"),
+                event.number("atPeak"),
+                0,
+                0,
+                event.frames());
+    }
+
+    void finish() {
+        owners.finish();
+        Owner total = latest.get(Owner.TOTAL);
+        if (total == null) {
+            return;
+        }
+        List<Site> sites = lastSites.stream().map(TrackerEvents::site).toList();
+        // The agent writes only the owners.
+        Optional<EventValues> state = Optional.ofNullable(tracker);
+        Duration elapsed =
+                Duration.ofMillis(state.map(event -> event.number("elapsed")).orElse(0L));
+        draft.tracking = new Tracking(
+                new Tracking.TrackedRun(
+                        Objects.requireNonNullElse(draft.pid, 0L),
+                        Objects.requireNonNullElse(draft.name, ""),
+                        "",
+                        state.map(event -> event.text("allocator")).orElse(""),
+                        Tracking.Status.STOPPED,
+                        state.map(event -> event.flag("fromStart")).orElse(false),
+                        false,
+                        Instant.ofEpochMilli(trackerTime).minus(elapsed),
+                        elapsed),
+                new Tracking.Gauges(
+                        0,
+                        0,
+                        draft.limit,
+                        null,
+                        0,
+                        state.map(event -> event.number("directUsed")).orElse(0L),
+                        state.map(event -> event.known("directMax")).orElse(null)),
+                total,
+                libraries(),
+                sites,
+                List.of(),
+                Map.of());
+        draft.stacks = new History.Stacks(
+                sites, firstSites == null ? List.of() : growth(firstSites, sites), "during the recording");
+    }
+
+    /** One stack can have several sites, one for each size of block. */
+    private static List<Site> growth(List<EventValues> first, List<Site> last) {
+        Map<Site, Long> gained = new LinkedHashMap<>();
+        last.forEach(site -> gained.merge(site.gaining(0), site.live(), Long::sum));
+        first.stream().map(TrackerEvents::site).forEach(site -> gained.merge(site.gaining(0), -site.live(), Long::sum));
+        return gained.entrySet().stream()
+                .filter(entry -> entry.getValue() > 0)
+                .map(entry -> entry.getKey().gaining(entry.getValue()))
+                .toList();
+    }
+}

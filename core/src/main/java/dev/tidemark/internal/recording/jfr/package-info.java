@@ -1,0 +1,5 @@
+/** Writes and reads JFR files. */
+@NullMarked
+package dev.tidemark.internal.recording.jfr;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,47 @@
+package dev.tidemark.internal.runtime;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a HotSpot JVM says of itself. Any of it may be out of reach.
+ *
+ * @param loaders class loaders by type, most numerous first
+ */
+public record Vm(
+        @Nullable String version,
+        @Nullable String collector,
+        @Nullable Long maxHeap,
+
+        @Nullable Long loadedClasses,
+        @Nullable Long unloadedClasses,
+        List<Loaders> loaders,
+        Set<Trait> traits) {
+    public Vm {
+        loaders = List.copyOf(loaders);
+        traits = Set.copyOf(traits);
+    }
+
+    public boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
+    /** Settings and libraries that change a diagnosis or its remedy. */
+    public enum Trait {
+        EXPLICIT_GC_DISABLED,
+        NIO_CACHE_LIMITED,
+        /** Native Memory Tracking is on. */
+        NMT,
+        /** Too old for {@code System.trim_native_heap}. */
+        CANNOT_TRIM,
+        /** Takes {@code -XX:TrimNativeHeapInterval} without unlocking it. */
+        TRIMS_PERIODICALLY,
+        USES_NETTY
+    }
+
+    /** The loaders of one type; {@code small} of them hold only a few classes, as one made for a single use does. */
+    public record Loaders(String type, int count, int small) {
+        public static final int FEW_CLASSES = 5;
+    }
+}

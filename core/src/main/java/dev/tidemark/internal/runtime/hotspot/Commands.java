@@ -1,0 +1,53 @@
+package dev.tidemark.internal.runtime.hotspot;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Diagnostic commands for one look. After the first failure it asks no more, so that a hung JVM costs one wait. */
+final class Commands {
+    private final Attach attach;
+    private @Nullable String closed;
+
+    /** @param closed why attaching is ruled out already, or null */
+    Commands(Attach attach, @Nullable String closed) {
+        this.attach = attach;
+        this.closed = closed != null ? closed : attach.obstacle().orElse(null);
+    }
+
+    /** Why commands cannot be run, if they cannot. */
+    Optional<String> closed() {
+        return Optional.ofNullable(closed);
+    }
+
+    /** The lines of the answer; none if there is no answer. */
+    List<String> run(String command, Predicate<String> keep) {
+        return run(command, Attach.PATIENCE, keep);
+    }
+
+    List<String> run(String command, Duration patience, Predicate<String> keep) {
+        return ask(() -> attach.jcmd(command, patience, keep).linesIfOk());
+    }
+
+    List<String> load(String library, String options, Duration patience) {
+        return ask(() -> attach.load(library, options, patience));
+    }
+
+    private interface AttachCall {
+        List<String> send() throws IOException;
+    }
+
+    private List<String> ask(AttachCall request) {
+        if (closed == null) {
+            try {
+                return request.send();
+            } catch (IOException failure) {
+                closed = String.valueOf(failure.getMessage());
+            }
+        }
+        return List.of();
+    }
+}

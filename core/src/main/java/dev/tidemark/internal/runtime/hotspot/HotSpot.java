@@ -1,0 +1,291 @@
+package dev.tidemark.internal.runtime.hotspot;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.runtime.Nmt;
+import dev.tidemark.internal.runtime.Vm;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running HotSpot JVM. Each fact comes from the gentlest source that has it: its memory and its counters, which it
+ * does not notice, then its diagnostic commands, and last the shapes of its mappings.
+ */
+public final class HotSpot {
+    /** The child of {@code java-heap} that holds the heap. */
+    public static final String HEAP = Parts.HEAP;
+    /** The children of {@code metaspace} that hold what it allocates itself. */
+    public static final List<String> METASPACE = List.of(Parts.METADATA, Parts.CLASS_SPACE);
+
+    /** {@code VM.info} holds a copy of the whole memory map, which the JVM would have to find room for. */
+    private static final int MAX_MAPPINGS_FOR_INFO = 10_000;
+    /** Below this, class loaders explain too little to be worth counting. */
+    private static final long METASPACE_WORTH_A_COUNT = 32 * MIB;
+
+    private static final Pattern VERSION = Pattern.compile("(?:1\\.)?(\\d{1,3}).*");
+
+    private final Proc process;
+    private final AddressSpace space;
+    private final PerfData counters;
+    private final @Nullable VmStructs structs;
+    private final @Nullable String refusal;
+    private final Commands commands;
+    private final @Nullable String version;
+    private final Flags flags;
+    private boolean metaspaceKnown;
+
+    private HotSpot(
+            Proc process,
+            AddressSpace space,
+            @Nullable MemoryReader reader,
+            Collection<String> threadNames,
+            boolean attach) {
+        this.process = process;
+        this.space = space;
+        counters = PerfData.read(process, space);
+        structs = reader == null ? null : VmStructs.read(reader).orElse(null);
+        version = version(counters, structs);
+        Flags known = structs == null
+                ? options(process, counters)
+                : options(process, counters).with(structs.flags());
+        refusal = !attach ? Control.RULED_OUT : process.isSelf() ? null : refusal(known, counters);
+        commands = new Commands(new Attach(process, () -> threadNames, major(), version), refusal);
+        // Counters can be switched off, and options can hide in a file.
+        boolean blind = structs == null && counters.numbers().isEmpty();
+        flags = blind
+                ? known.with(Flags.parse(words(String.join(" ", commands.run("VM.flags", line -> true)))))
+                : known;
+    }
+
+    /** Empty if the process is anything else. OpenJ9 has a {@code libjvm.so} too, and dumps core files on SIGQUIT. */
+    public static Optional<HotSpot> open(
+            Proc process,
+            AddressSpace space,
+            @Nullable MemoryReader reader,
+            Collection<String> threadNames,
+            boolean attach) {
+        boolean hotSpot =
+                space.first(mapping -> mapping.path().endsWith("/libjvm.so")).isPresent()
+                        && space.first(mapping -> mapping.fileName().startsWith("libj9"))
+                                .isEmpty();
+        return hotSpot ? Optional.of(new HotSpot(process, space, reader, threadNames, attach)) : Optional.empty();
+    }
+
+    private static @Nullable String refusal(Flags flags, PerfData counters) {
+        if (flags.on("DisableAttachMechanism")
+                || counters.string("sun.rt.jvmCapabilities").startsWith("0")) {
+            return "it runs with -XX:+DisableAttachMechanism";
+        }
+        return counters.starting() ? "the JVM is still starting (try again shortly)" : null;
+    }
+
+    private static Flags options(Proc process, PerfData counters) {
+        Map<String, String> environment = process.environment();
+        List<String> options = new ArrayList<>(words(environment.getOrDefault("JAVA_TOOL_OPTIONS", "")));
+        options.addAll(words(environment.getOrDefault("JDK_JAVA_OPTIONS", "")));
+        options.addAll(words(counters.string("java.rt.vmArgs")));
+        options.addAll(JavaCommand.parse(process.commandLine()).options());
+        options.addAll(words(environment.getOrDefault("_JAVA_OPTIONS", "")));
+        return Flags.parse(options);
+    }
+
+    private static List<String> words(String text) {
+        return List.of(text.replace('\n', ' ').split(" "));
+    }
+
+    private static @Nullable String version(PerfData counters, @Nullable VmStructs structs) {
+        String version = counters.string("java.property.java.version");
+        if (version.isEmpty() && structs != null) {
+            version = Names.javaVersion(structs.release());
+        }
+        return version.isEmpty() ? null : version.replace("-internal", "");
+    }
+
+    /** The same JVM, for asking again and again. */
+    public Control control() {
+        return new Control(
+                new Control.FixedFacts(process, version, major(), collector(), flags, structs), space, refusal);
+    }
+
+    public VmActions actions() {
+        return new VmActions(commands, flags, collector(), counters, () -> PerfData.read(process, space));
+    }
+
+    private int major() {
+        Matcher number = VERSION.matcher(version == null ? "" : version);
+        return number.matches() ? Integer.parseInt(number.group(1)) : 0;
+    }
+
+    public PerfData counters() {
+        return counters;
+    }
+
+    /** Whether its structures were found in its memory. */
+    public boolean structuresRead() {
+        return structs != null;
+    }
+
+    /** Why attaching is not open, if it is not. */
+    public Optional<String> attachClosed() {
+        return commands.closed();
+    }
+
+    /** What can be found of the names that the kernel has cut. */
+    public Map<Long, String> fullThreadNames(Map<Long, String> kernelNames) {
+        return structs == null ? Map.of() : new JavaThreads(structs, flags).cutNames(kernelNames);
+    }
+
+    public boolean tracksNativeMemory() {
+        return flags.tracksNativeMemory();
+    }
+
+    /** Claims the ranges that the JVM itself gives, and returns glibc's totals if those came along. */
+    public Optional<VmText.CHeap> claimKnown(Claims claims) {
+        List<String> info = new ArrayList<>();
+        if (structs != null) {
+            claims.addAll(VmRegions.find(structs, flags));
+            claims.addAll(MetaspaceNodes.find(structs));
+        } else {
+            if (space.mappings().size() <= MAX_MAPPINGS_FOR_INFO) {
+                info.addAll(commands.run("VM.info", VmText::worthKeeping));
+            }
+            if (info.isEmpty()) {
+                info.addAll(commands.run("GC.heap_info", VmText::worthKeeping));
+                info.addAll(commands.run("Compiler.codecache", VmText::worthKeeping));
+            }
+            claims.addAll(VmText.regions(info));
+        }
+        if (!claims.has(Kind.METASPACE)) {
+            claims.addAll(VmText.metaspace(commands.run("VM.metaspace vslist", line -> line.length() < 200)));
+        }
+        return VmText.cHeap(info);
+    }
+
+    /** Claims by their shapes the ranges that are still missing. */
+    public void claimGuessed(Claims claims) {
+        VmShapes shapes = new VmShapes(space, claims);
+        metaspaceKnown = claims.has(Kind.METASPACE);
+        if (!claims.has(Kind.CODE_CACHE)) {
+            shapes.codeCache();
+        }
+        if (!metaspaceKnown) {
+            shapes.classSpaceAfterArchive();
+        }
+        if (!claims.has(Kind.JAVA_HEAP)
+                && !flags.on("UseZGC")
+                && space.first(Mapping::zgcHeap).isEmpty()) {
+            shapes.heap(maxHeap(), counters.committedHeap());
+        }
+        shapes.files();
+        if (space.first(Mapping::zgcHeap).isPresent()) {
+            shapes.zgcMarkStacks();
+        }
+        if (!metaspaceKnown) {
+            shapes.classSpaceAlone();
+        }
+        if (!metaspaceKnown && (major() == 0 || major() >= 16)) {
+            shapes.metaspaceNodes(counters.mostMetaspace());
+        }
+    }
+
+    /** The same for a process that is gone, of which only the mappings and two figures are left. */
+    public static void claimGuessed(AddressSpace space, Claims claims, @Nullable Long maxHeap, long committedHeap) {
+        VmShapes shapes = new VmShapes(space, claims);
+        shapes.codeCache();
+        shapes.classSpaceAfterArchive();
+        if (space.first(Mapping::zgcHeap).isEmpty()) {
+            shapes.heap(maxHeap, committedHeap);
+        }
+        shapes.files();
+        shapes.classSpaceAlone();
+        shapes.metaspaceNodes(0);
+    }
+
+    /** How much metaspace may lie outside the ranges that were claimed for it. */
+    public long metaspaceNotFound(Claims claims) {
+        return metaspaceKnown ? 0 : new VmShapes(space, claims).metaspaceNotFound(counters.mostMetaspace());
+    }
+
+    /** The same for a process that is gone. */
+    public static long metaspaceNotFound(AddressSpace space, Claims claims) {
+        return new VmShapes(space, claims).metaspaceNotFound(0);
+    }
+
+    /** Where metaspace's ranges could only be guessed, the bytes in use as of the last collection; else 0. */
+    public long metaspaceByCounter() {
+        return metaspaceKnown ? 0 : counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L);
+    }
+
+    private @Nullable Long maxHeap() {
+        Long counted = structs == null ? counters.maxHeap() : null;
+        return counted != null ? counted : flags.size("MaxHeapSize");
+    }
+
+    /** With {@code watched}, the loaders are counted in any case, to compare two looks by. */
+    public Vm describe(long metaspaceResident, boolean watched) {
+        List<Vm.Loaders> loaders = List.of();
+        if (metaspaceResident >= METASPACE_WORTH_A_COUNT || (watched && structs != null)) {
+            loaders = structs != null
+                    ? ClassLoaders.read(structs, flags, Deadline.after(Duration.ofSeconds(2)))
+                    : ClassLoaders.parse(commands.run("VM.classloader_stats", line -> line.startsWith("0x")));
+        }
+        return new Vm(
+                version,
+                collector(),
+                maxHeap(),
+                counters.classes("Loaded"),
+                counters.classes("Unloaded"),
+                loaders,
+                traits());
+    }
+
+    private Set<Vm.Trait> traits() {
+        Set<Vm.Trait> traits = EnumSet.noneOf(Vm.Trait.class);
+        if (flags.on("DisableExplicitGC")) {
+            traits.add(Vm.Trait.EXPLICIT_GC_DISABLED);
+        }
+        if (!flags.text("jdk.nio.maxCachedBufferSize").isEmpty()) {
+            traits.add(Vm.Trait.NIO_CACHE_LIMITED);
+        }
+        if (tracksNativeMemory()) {
+            traits.add(Vm.Trait.NMT);
+        }
+        if (major() == 8) {
+            traits.add(Vm.Trait.CANNOT_TRIM);
+        }
+        if (!flags.text("TrimNativeHeapInterval").isEmpty()) {
+            traits.add(Vm.Trait.TRIMS_PERIODICALLY);
+        }
+        if (process.hasOpenFile("/netty-")
+                || space.first(mapping -> mapping.path().contains("netty")).isPresent()) {
+            traits.add(Vm.Trait.USES_NETTY);
+        }
+        return traits;
+    }
+
+    public Optional<Nmt> nmt() {
+        return tracksNativeMemory() ? NmtText.ask(command -> commands.run(command, line -> true)) : Optional.empty();
+    }
+
+    private @Nullable String collector() {
+        String collector = flags.collector();
+        return collector != null ? collector : counters.collector();
+    }
+}

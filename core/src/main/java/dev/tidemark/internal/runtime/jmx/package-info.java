@@ -1,0 +1,5 @@
+/** A client for a JVM's platform MBeans. */
+@NullMarked
+package dev.tidemark.internal.runtime.jmx;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,194 @@
+package dev.tidemark.internal.sources.history;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tracking;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a file, or several, say of a process. Any part may be missing.
+ *
+ * @param formats what the files were
+ * @param timed false if the times of the courses only give an order
+ * @param ledger from the highest RSS at which one was taken
+ * @param findings those that were made with the process at hand
+ */
+public record History(
+        About about,
+        List<String> formats,
+        boolean timed,
+        Levels levels,
+        Map<Topic, Timeline> timelines,
+        @Nullable LedgerAt ledger,
+        Map<Breakdown.Origin, Breakdown> breakdowns,
+        @Nullable Tracking tracking,
+        Stacks stacks,
+        CpuUse cpu,
+        List<Finding> findings,
+        List<String> notes) {
+    public static final int MAX_NOTES = 20;
+    public static final String OWN_RECORDING = "Tidemark recording";
+    public static final String OTHER_RECORDING = "JFR recording";
+    public static final String STATE = "tracker's state";
+    public static final String WATCH = "watch for leaks";
+    public static final String SEVERAL_PROCESSES =
+            "The files are of different processes, so a change between them is a difference, not growth.";
+    public static final String NMT_CUT =
+            "The NMT report's categories add up to less than its total, so some of it may have been cut off.";
+    public static final String NMT_ROUNDED =
+            "The NMT report is rounded to whole GB, and leaves out what is smaller; scale=KB gives all.";
+
+    public History {
+        formats = List.copyOf(formats);
+        timelines = Map.copyOf(timelines);
+        breakdowns = Map.copyOf(breakdowns);
+        findings = List.copyOf(findings);
+        notes = List.copyOf(notes);
+    }
+
+    /** Who it was, and when. Times are since the epoch. {@code event} is what made the process write the file, and {@code mark} something that another process would not have, after a word for its kind. */
+    public record About(
+            @Nullable String name,
+            @Nullable Long pid,
+            @Nullable String jvm,
+            @Nullable Long start,
+            @Nullable Long end,
+            @Nullable Ending ending,
+            @Nullable String event,
+            @Nullable String mark) {}
+
+    /** RSS at the end and at its highest, and the container's limit. */
+    public record Levels(
+            @Nullable Long rss,
+            @Nullable Long peakRss,
+            @Nullable Long limit) {}
+
+    /** {@code findings} are those of that look. */
+    public record LedgerAt(@Nullable Long millis, Ledger ledger, List<Finding> findings) {
+        public LedgerAt {
+            findings = List.copyOf(findings);
+        }
+
+        public long rss() {
+            return ledger.rows().stream().mapToLong(Row::resident).sum();
+        }
+    }
+
+    /** In {@code growth}, a site's live bytes are what it gained, over the time that {@code growthSpan} puts in words. */
+    public record Stacks(List<Site> sites, List<Site> growth, String growthSpan) {
+        public static final Stacks NONE = new Stacks(List.of(), List.of(), "");
+
+        public Stacks {
+            sites = List.copyOf(sites);
+            growth = List.copyOf(growth);
+        }
+    }
+
+    public Timeline timeline(Topic topic) {
+        return timelines.getOrDefault(topic, Timeline.NONE);
+    }
+
+    /** Whether its courses, if it has any, were put together of single readings. */
+    public boolean ofMoments() {
+        return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, STATE, WATCH));
+    }
+
+    /** NMT, or what stands for it in another JVM. */
+    public Optional<Breakdown> nmt() {
+        return Optional.ofNullable(breakdowns.get(Breakdown.Origin.NMT))
+                .or(() -> Optional.ofNullable(breakdowns.get(Breakdown.Origin.JAVACORE)));
+    }
+
+    /** A moment in words: {@code at 06:12:09 UTC, 45 s in}. */
+    public String when(long millis) {
+        Long start = about.start();
+        if (!timed || start == null) {
+            return "in reading " + (millis / 1000 + 1);
+        }
+        Long end = about.end();
+        String time = Instant.ofEpochMilli(millis)
+                .truncatedTo(ChronoUnit.SECONDS)
+                .toString()
+                .replace('T', ' ')
+                .replace("Z", " UTC");
+        boolean days = end != null && end - start > Duration.ofHours(12).toMillis();
+        return "at " + (days ? time : time.substring(time.indexOf(' ') + 1)) + ", "
+                + Sizes.span(Duration.ofMillis(millis - start)) + " in";
+    }
+
+    /** The parts, as a reader comes upon them. */
+    public static final class Builder {
+        public @Nullable String name;
+        public @Nullable Long pid;
+        public @Nullable String jvm;
+        public @Nullable Long start;
+        public @Nullable Long end;
+        public @Nullable Ending ending;
+        public @Nullable String event;
+        public @Nullable String mark;
+        public @Nullable Long rss;
+        public @Nullable Long peakRss;
+        public @Nullable Long limit;
+        public @Nullable LedgerAt ledger;
+        public @Nullable Tracking tracking;
+        public Stacks stacks = Stacks.NONE;
+        public CpuUse cpu = CpuUse.NONE;
+        public final Set<String> formats = new LinkedHashSet<>();
+        public final List<Finding> findings = new ArrayList<>();
+        public final Set<String> notes = new LinkedHashSet<>();
+
+        private final Map<Topic, Timeline.Builder> timelines = new EnumMap<>(Topic.class);
+        private final Map<Breakdown.Origin, Breakdown> breakdowns = new EnumMap<>(Breakdown.Origin.class);
+
+        public Builder(String... formats) {
+            this.formats.addAll(List.of(formats));
+        }
+
+        public Builder add(Breakdown breakdown) {
+            breakdowns.put(breakdown.source(), breakdown);
+            return this;
+        }
+
+        public void add(Topic topic, long millis, Map<String, Long> values) {
+            timelines.computeIfAbsent(topic, key -> new Timeline.Builder()).add(millis, values);
+        }
+
+        public void add(Topic topic, long millis, long value) {
+            add(topic, millis, Map.of(topic.id(), value));
+        }
+
+        public History build() {
+            Map<Topic, Timeline> built = new EnumMap<>(Topic.class);
+            timelines.forEach((topic, timeline) -> built.put(topic, timeline.build()));
+            return new History(
+                    new About(name, pid, jvm, start, end, ending, event, mark),
+                    List.copyOf(formats),
+                    start != null,
+                    new Levels(rss, peakRss, limit),
+                    built,
+                    ledger,
+                    breakdowns,
+                    tracking,
+                    stacks,
+                    cpu,
+                    findings,
+                    List.copyOf(notes));
+        }
+    }
+}

@@ -1,0 +1,188 @@
+package dev.tidemark.internal.sources.history;
+
+import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.tracker.Ending;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one history of several. Those of one moment become a course, or fill in what a recording lacks. */
+public final class Merger {
+    private final History.Builder draft = new History.Builder();
+
+    private final boolean several;
+
+    private Merger(boolean several) {
+        this.several = several;
+    }
+
+    /** The order given counts unless each part has a time. */
+    public static History merge(List<History> parts) {
+        if (parts.size() == 1) {
+            return parts.get(0);
+        }
+        List<History> recordings = inOrder(
+                parts.stream().filter(part -> !part.timelines().isEmpty()).toList());
+        List<History> moments = inOrder(
+                parts.stream().filter(part -> part.timelines().isEmpty()).toList());
+        Merger merger = new Merger(ofSeveralProcesses(parts));
+        moments.forEach(merger::take);
+        recordings.forEach(merger::take);
+        if (recordings.isEmpty()) {
+            merger.lineUp(moments);
+        } else {
+            merger.join(recordings);
+        }
+        if (merger.several) {
+            merger.draft.pid = null;
+            merger.draft.notes.add(History.SEVERAL_PROCESSES);
+        }
+        return merger.draft.build();
+    }
+
+    private static boolean ofSeveralProcesses(List<History> parts) {
+        List<Long> pids = parts.stream()
+                .map(part -> part.about().pid())
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        List<String> marks = parts.stream()
+                .map(part -> part.about().mark())
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        long kinds =
+                marks.stream().map(mark -> mark.split(" ", 2)[0]).distinct().count();
+        return pids.size() > 1 || marks.size() > kinds;
+    }
+
+    private static List<History> inOrder(List<History> parts) {
+        return parts.stream().allMatch(History::timed)
+                ? parts.stream().sorted(Comparator.comparingLong(Merger::start)).toList()
+                : parts;
+    }
+
+    private static long start(History part) {
+        return Objects.requireNonNull(part.about().start());
+    }
+
+    private static <T> @Nullable T later(@Nullable T earlier, @Nullable T later) {
+        return later == null ? earlier : later;
+    }
+
+    /** What a later part says replaces what an earlier one did. */
+    private void take(History part) {
+        History.About about = part.about();
+        draft.formats.addAll(part.formats());
+        draft.name = later(draft.name, about.name());
+        draft.pid = later(draft.pid, about.pid());
+        draft.jvm = later(draft.jvm, about.jvm());
+        draft.ending = later(draft.ending, about.ending());
+        draft.event = later(draft.event, about.event());
+        draft.rss = later(draft.rss, part.levels().rss());
+        draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
+                .filter(Objects::nonNull)
+                .max(Long::compare)
+                .orElse(null);
+        draft.limit = later(draft.limit, part.levels().limit());
+        draft.ledger = later(draft.ledger, part.ledger());
+        part.breakdowns().values().forEach(draft::add);
+        draft.tracking = later(draft.tracking, part.tracking());
+        draft.stacks = part.stacks().sites().isEmpty() ? draft.stacks : part.stacks();
+        draft.cpu = part.cpu().equals(CpuUse.NONE) ? draft.cpu : part.cpu();
+        List<Finding> brought = part.findings().stream()
+                .map(finding -> several && about.pid() != null ? finding.withEvidence(run(about)) : finding)
+                .toList();
+        for (Finding finding : brought) {
+            draft.findings.removeIf(old -> old.subject().equals(finding.subject())
+                    && old.verdict() == finding.verdict()
+                    && !brought.contains(old));
+            if (!draft.findings.contains(finding)) {
+                draft.findings.add(finding);
+            }
+        }
+        draft.notes.addAll(part.notes());
+    }
+
+    private static String run(History.About about) {
+        Long end = about.end();
+        Ending ending = about.ending();
+        return "This is of pid " + about.pid()
+                + (end == null
+                        ? "."
+                        : ", which was "
+                                + (ending != null && ending.how() == Ending.How.KILLED ? "killed" : "last seen")
+                                + " at " + Instant.ofEpochSecond(end / 1000) + ".");
+    }
+
+    private void join(List<History> recordings) {
+        draft.start = start(recordings.get(0));
+        draft.end = recordings.stream()
+                .map(part -> part.about().end())
+                .filter(Objects::nonNull)
+                .max(Long::compare)
+                .orElse(null);
+        recordings.forEach(part -> part.timelines().forEach((topic, timeline) -> {
+            if (topic != Topic.CPU || part.cpu().inCores() == draft.cpu.inCores()) {
+                timeline.points().forEach(point -> draft.add(topic, point.millis(), point.values()));
+            }
+        }));
+        draft.ledger = later(
+                draft.ledger,
+                recordings.stream()
+                        .map(History::ledger)
+                        .filter(Objects::nonNull)
+                        .max(Comparator.comparingLong(History.LedgerAt::rss))
+                        .orElse(null));
+        if (recordings.stream().filter(part -> !part.cpu().threads().isEmpty()).count() > 1) {
+            draft.notes.add("CPU and allocation by thread are from the last recording alone.");
+        }
+    }
+
+    private void lineUp(List<History> moments) {
+        boolean timed = moments.stream().allMatch(History::timed)
+                && moments.stream().map(Merger::start).distinct().count() == moments.size();
+        draft.start = timed ? start(moments.get(0)) : null;
+        draft.end = timed ? start(moments.get(moments.size() - 1)) : null;
+        lineUp(
+                moments,
+                timed,
+                Topic.RSS,
+                part -> Optional.ofNullable(part.levels().rss()).map(rss -> Map.of(Topic.RSS.id(), rss)));
+        lineUp(
+                moments,
+                timed,
+                Topic.LEDGER,
+                part -> Optional.ofNullable(part.ledger()).map(at -> at.ledger().byKind()));
+        if (moments.stream()
+                        .flatMap(part -> part.nmt().stream())
+                        .map(Breakdown::source)
+                        .distinct()
+                        .count()
+                == 1) {
+            lineUp(moments, timed, Topic.NMT, part -> part.nmt().map(Breakdown::committed));
+        }
+    }
+
+    private void lineUp(
+            List<History> moments, boolean timed, Topic topic, Function<History, Optional<Map<String, Long>>> values) {
+        List<History> having =
+                moments.stream().filter(part -> values.apply(part).isPresent()).toList();
+        if (!timed && having.size() > 2) {
+            draft.notes.add("The readings have no times, so they count in the order given. A shell puts 10 before 2.");
+        }
+        for (int i = 0; having.size() > 1 && i < having.size(); i++) {
+            draft.add(
+                    topic,
+                    timed ? start(having.get(i)) : 1000L * i,
+                    values.apply(having.get(i)).orElseThrow());
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package dev.tidemark.internal.sources.imports;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.allocator.glibc.Allocator;
+import dev.tidemark.internal.allocator.glibc.HeapShapes;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.ledger.Adjustments;
+import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.ledger.GuessedResidency;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.LedgerDraft;
+import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.linux.ThreadStacks;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Makes a ledger of a saved memory map, by what NMT or the map itself has named, and for the rest by shape. */
+public final class MapLook {
+    private MapLook() {}
+
+    /** Whether nearly all the ranges that an NMT report names are in this map. Addresses are random, so another process has others. */
+    public static boolean sameProcess(MemoryMap map, List<Region> regions) {
+        // A map that is cut off lacks the highest, and the heap is at the same place in any process.
+        long end = map.space().mappings().get(map.space().mappings().size() - 1).end();
+        boolean cut =
+                map.space().first(mapping -> mapping.path().equals("[stack]")).isEmpty();
+        List<Region> judged =
+                regions.stream().filter(region -> !cut || region.end() <= end).toList();
+        return judged.stream()
+                        .filter(region -> map.space().covered(region.start(), region.end(), mapping -> true))
+                        .count()
+                >= judged.size() * 0.6;
+    }
+
+    public static History of(MemoryMap map, List<Region> fromNmt) {
+        History.Builder draft = new History.Builder(map.format());
+        draft.pid = map.pid();
+        draft.mark = map.space()
+                .first(mapping -> mapping.fileName().equals(Owner.JVM))
+                .map(library -> "address " + Long.toHexString(library.start()))
+                .orElse(null);
+        // With no resident sizes, the same books are kept of the accessible bytes.
+        AddressSpace space = map.resident()
+                ? map.space()
+                : new AddressSpace(map.space().mappings().stream()
+                        .map(each -> new Mapping(
+                                each.start(),
+                                each.end(),
+                                each.flags(),
+                                each.offset(),
+                                each.inode(),
+                                each.path(),
+                                each.inaccessible() ? 0 : each.size(),
+                                0))
+                        .toList());
+        boolean jvm =
+                space.first(mapping -> mapping.fileName().equals(Owner.JVM)).isPresent();
+        Claims claims = new Claims();
+        claims.addAll(map.known());
+        claims.addAll(fromNmt);
+        boolean named = claims.has(Kind.JAVA_HEAP);
+        claims.addAll(ThreadStacks.find(0, Map.of(), space, null).regions().stream()
+                .map(stack -> new Region(
+                        stack.start(),
+                        stack.end(),
+                        stack.kind(),
+                        named ? ThreadStacks.UNNAMED : "stacks",
+                        stack.basis()))
+                .toList());
+        Malloc malloc = Allocator.identify(space, "");
+        claims.addAll(Allocator.byShape(space, malloc));
+        if (jvm && !named) {
+            HotSpot.claimGuessed(space, claims, null, 0);
+        }
+        if (malloc.glibc()) {
+            HeapShapes.claimFull(space, claims, jvm && !named ? HotSpot.metaspaceNotFound(space, claims) : 0);
+        }
+        FileNames files = new FileNames(space);
+        LedgerDraft books = new LedgerDraft(space, claims, files, new GuessedResidency(claims));
+        long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
+        long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
+        books.enterUnlisted(rss - listed);
+        Adjustments.markEstimates(books, false);
+        Ledger ledger = books.close();
+
+        if (map.resident()) {
+            draft.rss = rss;
+            draft.ledger = new History.LedgerAt(null, ledger, List.of());
+            Optional.ofNullable(map.total())
+                    .ifPresent(total -> draft.add(new Breakdown(Breakdown.Origin.MAPPINGS, total, List.of())));
+        } else {
+            long size = space.mappings().stream().mapToLong(Mapping::size).sum();
+            draft.add(new Breakdown(
+                    Breakdown.Origin.MAPPINGS,
+                    Objects.requireNonNullElse(map.total(), new Category(Breakdown.TOTAL, size, listed, null, null)),
+                    ledger.rows().stream()
+                            .map(row -> new Category(row.kind().label(), row.reserved(), row.resident(), null, null))
+                            .toList()));
+            draft.notes.add("This memory map has no resident sizes, so it gives no ledger. /proc/PID/smaps has them.");
+        }
+        if (map.resident() && jvm && !named) {
+            draft.notes.add((claims.has(Kind.JAVA_HEAP)
+                            ? "The rows are told by the shapes of their mappings."
+                            : "The Java heap could not be located, so it is unattributed.")
+                    + " Add the output of 'jcmd PID VM.native_memory detail' to have the JVM name its own.");
+        }
+        if (space.first(mapping ->
+                        mapping.path().equals("[stack]") || mapping.path().equals("[vdso]"))
+                .isEmpty()) {
+            draft.notes.add("The memory map lacks the mappings that come last, so it may have been cut off.");
+        }
+        return draft.build();
+    }
+}

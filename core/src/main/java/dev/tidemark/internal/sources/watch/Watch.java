@@ -1,0 +1,80 @@
+package dev.tidemark.internal.sources.watch;
+
+import dev.tidemark.internal.findings.Holder;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.tracker.Tracking;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code leaks} saw.
+ *
+ * @param last absent if the process ended
+ * @param holders each as it was at its largest
+ * @param collections the collections that {@code --gc} ran, before the first pulse and after the last
+ * @param collectionRefused whether one was asked for and did not run
+ * @param descriptors how many more are open than at first, by the pattern of what they point to
+ * @param notes what cut the watch short, and what it could not do
+ */
+public record Watch(
+        Memory first,
+        @Nullable Memory last,
+        Tracking tracking,
+        List<WatchSample> samples,
+        Map<Holder.Key, Holder> holders,
+        List<Collected> collections,
+        boolean collectionRefused,
+        Map<String, Long> descriptors,
+        @Nullable Long maxDescriptors,
+        List<String> notes) {
+    public Watch {
+        samples = List.copyOf(samples);
+        holders = Map.copyOf(holders);
+        collections = List.copyOf(collections);
+        descriptors = Map.copyOf(descriptors);
+        notes = List.copyOf(notes);
+    }
+
+    /** A full collection, and the lowest point after it. */
+    public record Collected(WatchSample before, WatchSample after) {
+        public long freed(ToLongFunction<WatchSample> figure) {
+            return figure.applyAsLong(before) - figure.applyAsLong(after);
+        }
+    }
+
+    public WatchSample start() {
+        return samples.get(0);
+    }
+
+    public WatchSample end() {
+        return samples.get(samples.size() - 1);
+    }
+
+    public Duration span() {
+        return Duration.ofMillis(end().millis() - start().millis());
+    }
+
+    public Memory latest() {
+        return last == null ? first : last;
+    }
+
+    /** Of malloc's memory in use, how much the tracker did not see being allocated. */
+    public @Nullable Long allocatedEarlier() {
+        Long inUse = latest().malloc().inUse();
+        Tracking then = latest().tracking();
+        return inUse == null || then == null
+                ? null
+                : Math.max(0, inUse - then.total().live());
+    }
+
+    /** The collection at the end, if one was run. */
+    public Optional<Collected> lastCollection() {
+        return collections.stream()
+                .filter(collected -> collected.after().millis() > end().millis())
+                .findFirst();
+    }
+}

@@ -1,0 +1,97 @@
+package dev.tidemark.internal.sources.watch;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.findings.Holder;
+import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.runtime.hotspot.PerfData;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.StateFile;
+import dev.tidemark.internal.tracker.Tracking;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the readings of a watch. None of them involves the JVM. */
+final class WatchSampler {
+    /** Reading a link costs some microseconds. */
+    private static final int MAX_LINKS = 50_000;
+
+    private final Proc process;
+    private final StateFile state;
+    private final AddressSpace space;
+    private final long origin = System.nanoTime();
+    private final Map<Holder.Key, Holder> holders = new HashMap<>();
+
+    /** @param space to find the JVM's counters by */
+    WatchSampler(Proc process, StateFile state, AddressSpace space) {
+        this.process = process;
+        this.state = state;
+        this.space = space;
+    }
+
+    /** Empty once the process has ended or the tracker has stopped. */
+    Optional<WatchSample> take() {
+        long millis = (System.nanoTime() - origin) / 1_000_000;
+        Tracking tracking = state.read();
+        Map<Holder.Key, Long> held = new HashMap<>();
+        for (Holder holder : Holder.of(tracking)) {
+            if (holder.live() > 0) {
+                held.put(holder.key(), holder.live());
+                holders.merge(holder.key(), holder, (old, now) -> now.live() >= old.live() ? now : old);
+            }
+        }
+        PerfData counters = PerfData.read(process, space);
+        WatchSample sample = new WatchSample(
+                millis,
+                tracking.gauges().rss(),
+                tracking.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner, (a, b) -> a)),
+                held,
+                tracking.gauges().directUsed(),
+                process.stat().map(Proc.Stat::threads).orElse(0),
+                counters.liveClasses(),
+                countMappings(),
+                Proc.ids(process.path("fd")).size(),
+                counters.collections());
+        return process.alive() && sample.mappings() > 0 && tracking.run().status() == Tracking.Status.RUNNING
+                ? Optional.of(sample)
+                : Optional.empty();
+    }
+
+    /** Each as it was at its largest. */
+    Map<Holder.Key, Holder> holders() {
+        return holders;
+    }
+
+    private long countMappings() {
+        try (Stream<String> lines = Files.lines(process.path("maps"), ISO_8859_1)) {
+            return lines.count();
+        } catch (IOException | UncheckedIOException ended) {
+            return 0;
+        }
+    }
+
+    /** How many are open, by the pattern of what they point to. */
+    Map<String, Long> descriptors() {
+        return Proc.ids(process.path("fd")).stream()
+                .limit(MAX_LINKS)
+                .map(descriptor -> Names.pattern(Proc.link(process.path("fd/" + descriptor))))
+                .collect(Collectors.groupingBy(pattern -> pattern, Collectors.counting()));
+    }
+
+    @Nullable
+    Long maxDescriptors() {
+        Matcher limit = Pattern.compile("Max open files +(\\d{1,18})").matcher(Proc.text(process.path("limits")));
+        return limit.find() ? Long.valueOf(limit.group(1)) : null;
+    }
+}

@@ -1,0 +1,43 @@
+package dev.tidemark.internal.tracker;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** How a recording came to its end. {@code code} is the exit status, as a shell gives it, where that is known. */
+public record Ending(How how, @Nullable Integer code) {
+    /** A signal's number is added to this. */
+    public static final int SIGNALLED = 128;
+
+    public enum How {
+        /** The process ran on. */
+        STOPPED,
+        EXITED,
+        KILLED,
+        /** The process is gone, and nothing says how. */
+        ENDED,
+        /** The recorder itself did not finish. */
+        CUT;
+
+        public String id() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** Linux has 64 signals. A higher status is the program's own, as from {@code System.exit(-1)}. */
+    public static boolean isSignal(int code) {
+        return code > SIGNALLED && code <= SIGNALLED + 64;
+    }
+
+    /** Of a process that is gone. A JVM that exits says so in the tracker's state, whatever its exit status. */
+    public static Ending of(Tracking.@Nullable Status state, @Nullable Integer code) {
+        if (state == Tracking.Status.EXITED || (code != null && !isSignal(code))) {
+            return new Ending(How.EXITED, code);
+        }
+        return new Ending(code != null || state == Tracking.Status.RUNNING ? How.KILLED : How.ENDED, code);
+    }
+
+    /** Whether the last moment that was seen may be that of a kill. */
+    public boolean abrupt() {
+        return how == How.KILLED || how == How.ENDED;
+    }
+}

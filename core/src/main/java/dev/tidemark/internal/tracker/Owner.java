@@ -1,0 +1,40 @@
+package dev.tidemark.internal.tracker;
+
+import java.time.Duration;
+
+/**
+ * The exact counters of one library, or of all together.
+ *
+ * @param live malloc's usable bytes
+ * @param mapped writable anonymous bytes
+ * @param peak the high mark of their sum, which came {@code peakTime} after tracking began
+ * @param atTotalPeak their sum when the total was at its own peak
+ * @param earlierFreed bytes that it freed and that were allocated before the tracker came
+ */
+public record Owner(
+        String name,
+        long live,
+        long liveBlocks,
+        long mapped,
+        long peak,
+        long blocksAtPeak,
+        Duration peakTime,
+        long atTotalPeak,
+        long earlierFreed) {
+    public static final String JVM = "libjvm.so";
+
+    /** The name of all together. */
+    public static final String TOTAL = "total";
+
+    /** Has what the C and C++ runtimes did for a caller that could not be found. */
+    public static final String RUNTIME = "libc and libstdc++";
+
+    public long held() {
+        return live + mapped;
+    }
+
+    /** What it holds, less the JVM's own mappings: those are its heap, metaspace and code. */
+    public long nativeBytes() {
+        return name.equals(JVM) ? live : held();
+    }
+}
