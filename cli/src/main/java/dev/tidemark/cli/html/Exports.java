@@ -29,7 +29,7 @@ public final class Exports {
                         null,
                         ContentType.Html,
                         Exports.class.getClassLoader(),
-                        Exports.class.getPackageName() + ".templates")
+                        "dev.tidemark.cli.output.templates")
                 .render("report.jte", page, out);
         return UTF_8.encode(out.toString());
     }
