@@ -26,10 +26,7 @@ public final class Exports {
     private static ByteBuffer html(Page page) {
         StringOutput out = new StringOutput(1 << 17);
         TemplateEngine.createPrecompiled(
-                        null,
-                        ContentType.Html,
-                        Exports.class.getClassLoader(),
-                        "dev.tidemark.cli.output.templates")
+                        null, ContentType.Html, Exports.class.getClassLoader(), "dev.tidemark.cli.output.templates")
                 .render("report.jte", page, out);
         return UTF_8.encode(out.toString());
     }

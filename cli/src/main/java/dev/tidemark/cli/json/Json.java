@@ -39,7 +39,7 @@ public final class Json {
         return time == null ? null : time.toMillis();
     }
 
-    /** @param value a string, number, boolean, constant, instant, {@code Json}, or list of those */
+    /** Adds a field, whose value is a string, number, boolean, constant, instant, {@code Json}, or list of those. */
     public Json put(String name, @Nullable Object value) {
         if (value != null) {
             fields.put(name, value);

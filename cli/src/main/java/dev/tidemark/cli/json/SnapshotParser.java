@@ -51,8 +51,8 @@ final class SnapshotParser {
             Basis basis = Basis.MEASURED.id().equals(row.get("basis")) ? Basis.MEASURED : Basis.ESTIMATED;
             Stream.of(Kind.values())
                     .filter(kind -> kind.id().equals(id))
-                    .forEach(
-                            kind -> rows.add(new Row(kind, file.number(row, "resident"), null, null, basis, children)));
+                    .forEach(kind ->
+                            rows.add(new Row(kind, file.number(row, "resident"), null, null, basis, children, 0)));
         }
         List<Malloc.Blocks> sizes = file
                 .objects(file.field(root, "malloc", Map.class).get("sizes"))

@@ -5,8 +5,10 @@ package dev.tidemark.internal.image;
  *
  * @param path the file or the kernel's label, without the "(deleted)" mark; empty for plain anonymous memory
  * @param flags a union of the constants here
+ * @param hugePages the part of {@code rss} that is in anonymous transparent huge pages
  */
-public record Mapping(long start, long end, int flags, long offset, long inode, String path, long rss, long pss) {
+public record Mapping(
+        long start, long end, int flags, long offset, long inode, String path, long rss, long pss, long hugePages) {
     public static final int READ = 1;
     public static final int WRITE = 1 << 1;
     public static final int EXECUTE = 1 << 2;
@@ -20,6 +22,29 @@ public record Mapping(long start, long end, int flags, long offset, long inode, 
     public static final int HAS_SHARED_PAGES = 1 << 7;
     /** Some page of it is in swap. */
     public static final int HAS_SWAP = 1 << 8;
+
+    /** What the kernel puts after the path of a file that has been deleted. */
+    public static final String DELETED_MARK = " (deleted)";
+
+    /** The flags that permissions such as {@code rw-p} stand for. */
+    public static int flags(String permissions) {
+        return (permissions.contains("r") ? READ : 0)
+                | (permissions.contains("w") ? WRITE : 0)
+                | (permissions.contains("x") ? EXECUTE : 0)
+                | (permissions.contains("s") ? SHARED : 0);
+    }
+
+    /** A mapping from a list that gives no PSS and no inode. Its name may end with the mark of a deleted file. */
+    public static Mapping listed(long start, long end, int flags, long offset, String name, long rss, long hugePages) {
+        boolean deleted = name.endsWith(DELETED_MARK);
+        String path = deleted ? name.substring(0, name.length() - DELETED_MARK.length()) : name;
+        long resident = Math.min(rss, end - start);
+        return new Mapping(start, end, flags | (deleted ? DELETED : 0), offset, 0, path, resident, resident, hugePages);
+    }
+
+    public Mapping withFlag(int flag) {
+        return new Mapping(start, end, flags | flag, offset, inode, path, rss, pss, hugePages);
+    }
 
     public long size() {
         return end - start;

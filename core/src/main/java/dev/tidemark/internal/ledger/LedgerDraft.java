@@ -29,6 +29,7 @@ public final class LedgerDraft {
 
     private static final class RowTally {
         final Map<String, Long> resident = new HashMap<>();
+        final Map<String, Long> huge = new HashMap<>();
         final Map<String, Integer> counts = new HashMap<>();
         Basis basis = Basis.MEASURED;
         long committed;
@@ -53,11 +54,15 @@ public final class LedgerDraft {
     private void enter(Mapping mapping, List<Region> pieces, Residency residency) {
         pieces.sort(Comparator.comparingLong(Region::size));
         long left = mapping.rss();
+        long hugeLeft = Math.min(left, mapping.hugePages());
         for (int i = 0; i < pieces.size(); i++) {
             Region piece = pieces.get(i);
             long bytes = i == pieces.size() - 1 || left == 0
                     ? left
                     : Math.min(left, residency.resident(mapping, piece.start(), piece.end()));
+            // The kernel does not say where in a mapping its huge pages are.
+            long huge = Sizes.share(hugeLeft, bytes, left);
+            hugeLeft -= huge;
             left -= bytes;
             RowTally account = account(piece.kind());
             account.reserved += piece.size();
@@ -72,6 +77,7 @@ public final class LedgerDraft {
                         piece.kind(),
                         piece.kind() == Kind.UNATTRIBUTED ? describe(piece) : piece.name(),
                         bytes,
+                        huge,
                         piece.basis());
             }
         }
@@ -79,7 +85,7 @@ public final class LedgerDraft {
 
     /** Enters resident bytes whose mappings are not known. */
     public void enterUnlisted(long bytes) {
-        credit(Kind.UNATTRIBUTED, "mappings that were not kept", bytes, Basis.ESTIMATED);
+        credit(Kind.UNATTRIBUTED, "mappings that were not kept", bytes, 0, Basis.ESTIMATED);
     }
 
     private static String describe(Region unknown) {
@@ -90,18 +96,23 @@ public final class LedgerDraft {
         return accounts.computeIfAbsent(kind, key -> new RowTally());
     }
 
-    private void credit(Kind kind, String name, long bytes, Basis basis) {
+    private void credit(Kind kind, String name, long bytes, long huge, Basis basis) {
         if (bytes > 0) {
             RowTally account = account(kind);
             account.resident.merge(name, bytes, Long::sum);
             account.basis = account.basis.and(basis);
+            if (huge > 0) {
+                account.huge.merge(name, huge, Long::sum);
+            }
         }
     }
 
     public long resident(Kind kind) {
-        return account(kind).resident.values().stream()
-                .mapToLong(Long::longValue)
-                .sum();
+        return sum(account(kind).resident);
+    }
+
+    private static long sum(Map<String, Long> children) {
+        return children.values().stream().mapToLong(Long::longValue).sum();
     }
 
     public long resident(Kind kind, String name) {
@@ -121,8 +132,11 @@ public final class LedgerDraft {
     /** Moves up to {@code bytes} from one child to another. */
     void move(Kind from, String name, Kind to, String toName, long bytes, Basis basis) {
         long moved = Math.max(0, Math.min(bytes, resident(from, name)));
-        account(from).resident.merge(name, -moved, Long::sum);
-        credit(to, toName, moved, basis);
+        RowTally source = account(from);
+        long huge = Sizes.share(source.huge.getOrDefault(name, 0L), moved, resident(from, name));
+        source.resident.merge(name, -moved, Long::sum);
+        source.huge.merge(name, -huge, Long::sum);
+        credit(to, toName, moved, huge, basis);
     }
 
     /** Moves up to {@code bytes} out of a row, from each of its children in proportion. */
@@ -165,7 +179,8 @@ public final class LedgerDraft {
                 Long reserved = reservation || kind == Kind.THREAD_STACKS || kind == Kind.MAPPED_FILES
                         ? Long.valueOf(account.reserved)
                         : null;
-                rows.add(new Row(kind, resident, committed, reserved, account.basis, children(account)));
+                rows.add(new Row(
+                        kind, resident, committed, reserved, account.basis, children(account), sum(account.huge)));
             }
         });
         rows.sort(Comparator.<Row, Boolean>comparing(row -> row.kind() == Kind.UNATTRIBUTED)

@@ -4,14 +4,19 @@ import dev.tidemark.internal.base.Basis;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One row of the ledger. Its children, largest first, add up to {@code resident}. */
+/**
+ * One row of the ledger. Its children, largest first, add up to {@code resident}.
+ *
+ * @param hugePages the part of {@code resident} that is in transparent huge pages, or 0 where that is not known
+ */
 public record Row(
         Kind kind,
         long resident,
         @Nullable Long committed,
         @Nullable Long reserved,
         Basis basis,
-        List<Child> children) {
+        List<Child> children,
+        long hugePages) {
     public Row {
         children = List.copyOf(children);
     }

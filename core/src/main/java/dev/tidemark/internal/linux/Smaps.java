@@ -25,7 +25,6 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
     }
 
     private static final class Parser {
-        private static final String DELETED = " (deleted)";
 
         // A line holds at most one path, of 4,096 bytes that may each be escaped as four.
         private final byte[] buffer = new byte[1 << 16];
@@ -42,6 +41,7 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
         private String path = "";
         private long mappingRss;
         private long mappingPss;
+        private long mappingHuge;
 
         private long swap;
         private long anonymous;
@@ -88,7 +88,10 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
                 flags |= kilobytes() > 0 ? Mapping.HAS_SHARED_PAGES : 0;
             } else if (first == 'A' && skip("Anonymous:")) {
                 anonymous += kilobytes();
-            } else if (skip("AnonHugePages:") || skip("ShmemPmdMapped:") || skip("FilePmdMapped:")) {
+            } else if (skip("AnonHugePages:")) {
+                mappingHuge = kilobytes();
+                hugePages += mappingHuge;
+            } else if (skip("ShmemPmdMapped:") || skip("FilePmdMapped:")) {
                 hugePages += kilobytes();
             } else if (skip("Shared_Hugetlb:") || skip("Private_Hugetlb:")) {
                 hugetlb += kilobytes();
@@ -120,13 +123,14 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
             inode = number(10);
             skipSpaces();
             String name = at >= lineEnd ? "" : new String(buffer, at, lineEnd - at, UTF_8);
-            if (name.endsWith(DELETED)) {
-                name = name.substring(0, name.length() - DELETED.length());
+            if (name.endsWith(Mapping.DELETED_MARK)) {
+                name = name.substring(0, name.length() - Mapping.DELETED_MARK.length());
                 flags |= Mapping.DELETED;
             }
             path = name.equals(path) ? path : name;
             mappingRss = 0;
             mappingPss = 0;
+            mappingHuge = 0;
             inMapping = true;
         }
 
@@ -142,7 +146,7 @@ public record Smaps(AddressSpace space, long rss, long pss, long swap, long anon
                             "the process has more than " + Sizes.count(MAX_MAPPINGS) + " mappings",
                             "count them by file in its /proc/PID/maps");
                 }
-                mappings.add(new Mapping(start, end, flags, offset, inode, path, mappingRss, mappingPss));
+                mappings.add(new Mapping(start, end, flags, offset, inode, path, mappingRss, mappingPss, mappingHuge));
             }
             inMapping = false;
         }

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  */
 public record SavedMappings(long millis, AddressSpace space, long omitted, long tracked) {
     private static final int TEXT = 32;
-    private static final String DELETED = " (deleted)";
+
     private static final Pattern LINE = Pattern.compile(
             "([0-9a-f]{1,15})-([0-9a-f]{1,15}) ([-rwxps]{4}) ([0-9a-f]{1,15}) (\\d{1,11}) (r?h?)\\. (.*)");
 
@@ -48,24 +48,16 @@ public record SavedMappings(long millis, AddressSpace space, long omitted, long 
     }
 
     private static Mapping mapping(Matcher line) {
-        String permissions = line.group(3);
-        String path = line.group(7);
-        int flags = (permissions.contains("r") ? Mapping.READ : 0)
-                | (permissions.contains("w") ? Mapping.WRITE : 0)
-                | (permissions.contains("x") ? Mapping.EXECUTE : 0)
-                | (permissions.contains("s") ? Mapping.SHARED : 0)
+        int flags = Mapping.flags(line.group(3))
                 | (line.group(6).contains("r") ? Mapping.NO_RESERVE : 0)
-                | (line.group(6).contains("h") ? Mapping.NO_HUGE : 0)
-                | (path.endsWith(DELETED) ? Mapping.DELETED : 0);
-        long rss = KIB * Long.parseLong(line.group(5));
-        return new Mapping(
+                | (line.group(6).contains("h") ? Mapping.NO_HUGE : 0);
+        return Mapping.listed(
                 Long.parseLong(line.group(1), 16),
                 Long.parseLong(line.group(2), 16),
                 flags,
                 Long.parseLong(line.group(4), 16),
-                0,
-                path.endsWith(DELETED) ? path.substring(0, path.length() - DELETED.length()) : path,
-                rss,
-                rss);
+                line.group(7),
+                KIB * Long.parseLong(line.group(5)),
+                0);
     }
 }

@@ -77,8 +77,8 @@ class HistoryFindingsTest {
             draft.ending = ending;
             draft.ledger = new History.LedgerAt(
                     0L,
-                    new Ledger(
-                            List.of(new Row(Kind.JAVA_HEAP, 60 * MIB, 64 * MIB, 64 * MIB, Basis.MEASURED, List.of()))),
+                    new Ledger(List.of(
+                            new Row(Kind.JAVA_HEAP, 60 * MIB, 64 * MIB, 64 * MIB, Basis.MEASURED, List.of(), 0))),
                     List.of());
             draft.add(Topic.HEAP, 0, Map.of(Topic.USED, 56 * MIB));
             assertThat(HistoryFindings.of(draft.build())).hasSize(ending.code() == 3 || ending.code() == 255 ? 1 : 0);

@@ -48,7 +48,8 @@ class LedgerDraftTest {
                         0,
                         "",
                         count(first * 4096L, end * 4096L),
-                        0));
+                        0,
+                        count(first * 4096L, end * 4096L) / 2));
             }
             resident.stream()
                     .forEach(page -> expected.merge(
@@ -82,6 +83,8 @@ class LedgerDraftTest {
         Adjustments.countThreads(world.draft, Map.of("a", 3, "b", 7), 0, "part 1");
         List<Row> rows = world.draft.close().rows();
         assertThat(rows.stream().mapToLong(Row::resident).sum()).isEqualTo(4096L * world.resident.cardinality());
+        assertThat(rows.stream().mapToLong(Row::hugePages).sum()).isEqualTo(2048L * world.resident.cardinality());
+        assertThat(rows).allSatisfy(row -> assertThat(row.hugePages()).isBetween(0L, row.resident()));
         assertThat(rows)
                 .allSatisfy(row -> assertThat(row.children().stream()
                                 .mapToLong(Row.Child::resident)

@@ -25,7 +25,7 @@ public final class FakeProcess implements Pages, Bytes {
     private boolean swapsIn;
 
     public FakeProcess map(long start, long size, String path) {
-        mappings.add(new Mapping(start, start + size, Mapping.READ | Mapping.WRITE, 0, 0, path, 0, 0));
+        mappings.add(new Mapping(start, start + size, Mapping.READ | Mapping.WRITE, 0, 0, path, 0, 0, 0));
         return this;
     }
 

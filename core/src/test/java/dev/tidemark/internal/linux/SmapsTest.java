@@ -35,7 +35,7 @@ class SmapsTest {
             int flags = random.nextInt(Mapping.HAS_SHARED_PAGES) & (path.isEmpty() ? ~Mapping.DELETED : -1);
             long rss = random.nextInt(1 << 20);
             Mapping mapping = new Mapping(
-                    start, end, flags | Mapping.HAS_SWAP, PAGE * (long) i, i, path, rss * KIB, rss / 2 * KIB);
+                    start, end, flags | Mapping.HAS_SWAP, PAGE * (long) i, i, path, rss * KIB, rss / 2 * KIB, 2 * MIB);
             expected.add(mapping);
             text.append("%08x-%08x %s%s%s%s %08x fe:0a %d     %s%s\n"
                     .formatted(

@@ -26,8 +26,8 @@ class ThreadStacksTest {
     private static final long GUARD = 0x7f0000000000L;
     private static final long TOP = GUARD + MIB;
     private static final AddressSpace MERGED = new AddressSpace(List.of(
-            new Mapping(GUARD, GUARD + PAGE, 0, 0, 0, "", 0, 0),
-            new Mapping(GUARD + PAGE, TOP + 200 * MIB, Mapping.READ | Mapping.WRITE, 0, 0, "", 200 * MIB, 0)));
+            new Mapping(GUARD, GUARD + PAGE, 0, 0, 0, "", 0, 0, 0),
+            new Mapping(GUARD + PAGE, TOP + 200 * MIB, Mapping.READ | Mapping.WRITE, 0, 0, "", 200 * MIB, 0, 0)));
 
     /** At {@code at} is the thread's id. */
     private static void controlBlock(FakeProcess process, long at, long start, long end, long tid) {
@@ -40,7 +40,7 @@ class ThreadStacksTest {
 
     private static AddressSpace oneMarked(long size, long rss) {
         int flags = Mapping.READ | Mapping.WRITE | Mapping.NO_HUGE;
-        return new AddressSpace(List.of(new Mapping(GUARD, GUARD + size, flags, 0, 0, "", rss, 0)));
+        return new AddressSpace(List.of(new Mapping(GUARD, GUARD + size, flags, 0, 0, "", rss, 0, 0)));
     }
 
     /** On arm64 the block lies deeper, below the thread's local variables. */
@@ -79,8 +79,8 @@ class ThreadStacksTest {
     void aHeapOfGlibcAboveAnotherIsNoStack() {
         List<Mapping> heaps = new ArrayList<>();
         for (long start = GUARD; start < GUARD + 192 * MIB; start += 64 * MIB) {
-            heaps.add(new Mapping(start, start + 8 * MIB, Mapping.READ | Mapping.WRITE, 0, 0, "", MIB, 0));
-            heaps.add(new Mapping(start + 8 * MIB, start + 64 * MIB, 0, 0, 0, "", 0, 0));
+            heaps.add(new Mapping(start, start + 8 * MIB, Mapping.READ | Mapping.WRITE, 0, 0, "", MIB, 0, 0));
+            heaps.add(new Mapping(start + 8 * MIB, start + 64 * MIB, 0, 0, 0, "", 0, 0, 0));
         }
         assertThat(ThreadStacks.find(1, Map.of(), new AddressSpace(heaps), null).regions())
                 .isEmpty();

@@ -56,7 +56,8 @@ final class LedgerEvents {
                                 event.known("committed"),
                                 event.known("reserved"),
                                 event.flag("estimated") ? Basis.ESTIMATED : Basis.MEASURED,
-                                List.of())));
+                                List.of(),
+                                0)));
     }
 
     private static long rss(Collection<Row> ledger) {
@@ -156,6 +157,7 @@ final class LedgerEvents {
         if (!listed.isEmpty() && rest > 0) {
             listed.add(new Row.Child(Row.Child.OTHERS, rest, null));
         }
-        return new Row(row.kind(), row.resident(), row.committed(), row.reserved(), row.basis(), listed);
+        return new Row(
+                row.kind(), row.resident(), row.committed(), row.reserved(), row.basis(), listed, row.hugePages());
     }
 }

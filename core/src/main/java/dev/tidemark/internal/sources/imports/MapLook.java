@@ -61,6 +61,7 @@ public final class MapLook {
                                 each.inode(),
                                 each.path(),
                                 each.inaccessible() ? 0 : each.size(),
+                                0,
                                 0))
                         .toList());
         boolean jvm =

@@ -66,26 +66,6 @@ public record MemoryMap(
                         i == 0 ? 0 : starts.get(i), i + 1 < starts.size() ? starts.get(i + 1) : text.length()));
     }
 
-    static int flags(String permissions) {
-        return (permissions.contains("r") ? Mapping.READ : 0)
-                | (permissions.contains("w") ? Mapping.WRITE : 0)
-                | (permissions.contains("x") ? Mapping.EXECUTE : 0)
-                | (permissions.contains("s") ? Mapping.SHARED : 0);
-    }
-
-    static Mapping mapping(long start, long end, int flags, String name, long rss) {
-        String path = name.replace(" (deleted)", "");
-        return new Mapping(
-                start,
-                end,
-                flags | (path.equals(name) ? 0 : Mapping.DELETED),
-                0,
-                0,
-                path,
-                Math.min(rss, end - start),
-                Math.min(rss, end - start));
-    }
-
     /** For a list without the kernel's flags: what lies like a heap of glibc's, or is only reserved, gets the flag that says so. */
     static AddressSpace withoutFlags(List<Mapping> listed) {
         AddressSpace plain = ordered(listed);
@@ -101,15 +81,7 @@ public record MemoryMap(
                                     : below < Math.min(ARENA / 4, mapping.size())
                                             && plain.covered(mapping.end(), boundary, Mapping::inaccessible));
                     return heap || (mapping.anonymous() && mapping.inaccessible())
-                            ? new Mapping(
-                                    mapping.start(),
-                                    mapping.end(),
-                                    mapping.flags() | Mapping.NO_RESERVE,
-                                    0,
-                                    0,
-                                    mapping.path(),
-                                    mapping.rss(),
-                                    mapping.pss())
+                            ? mapping.withFlag(Mapping.NO_RESERVE)
                             : mapping;
                 })
                 .toList());

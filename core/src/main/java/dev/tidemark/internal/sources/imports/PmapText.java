@@ -34,6 +34,7 @@ final class PmapText {
         int size = Math.max(columns.indexOf("size"), columns.indexOf("kbytes"));
         int mode = Math.max(columns.indexOf("perm"), columns.indexOf("mode"));
         int rss = columns.indexOf("rss");
+        int huge = columns.indexOf("anonhugepages");
         if (size < 0 || mode < 0 || rss < 0) {
             return Optional.empty();
         }
@@ -53,14 +54,16 @@ final class PmapText {
                                         .map(MatchResult::group)
                                         .orElse("")
                                 : "";
-                        mappings.add(MemoryMap.mapping(
+                        mappings.add(Mapping.listed(
                                 start,
                                 start + KIB * Long.parseLong(cells[size]),
-                                MemoryMap.flags(cells[mode])
+                                Mapping.flags(cells[mode])
                                         | (flags.contains("nr") ? Mapping.NO_RESERVE : 0)
                                         | (flags.contains("nh") ? Mapping.NO_HUGE : 0),
+                                0,
                                 path(name.substring(flags.length())),
-                                KIB * Long.parseLong(cells[rss])));
+                                KIB * Long.parseLong(cells[rss]),
+                                huge >= 0 && cells[huge].matches("\\d{1,12}") ? KIB * Long.parseLong(cells[huge]) : 0));
                     }
                 });
         Long pid =
@@ -80,7 +83,10 @@ final class PmapText {
                     && next.data()
                     && next.start() - program.end() <= GIB
                     && next.start() > LOWEST_PIE) {
-                mappings.set(i, MemoryMap.mapping(next.start(), next.end(), next.flags(), "[heap]", next.rss()));
+                mappings.set(
+                        i,
+                        Mapping.listed(
+                                next.start(), next.end(), next.flags(), 0, "[heap]", next.rss(), next.hugePages()));
             }
         }
     }

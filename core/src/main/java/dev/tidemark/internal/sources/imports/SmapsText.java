@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 final class SmapsText {
     private static final Pattern HEADER =
             Pattern.compile("(\\p{XDigit}{1,16})-\\p{XDigit}{1,16} [r-][w-][x-][ps] \\p{XDigit}{1,16} \\w+:\\w+ \\d");
-    private static final Pattern FIELD = Pattern.compile("(?:Rss|Pss): +\\d{1,12} kB|VmFlags:.*");
+    private static final Pattern FIELD = Pattern.compile("(?:Rss|Pss|AnonHugePages): +\\d{1,12} kB|VmFlags:.*");
     private static final int MAX_LINE = 20_000;
     static final int MAX_MAPS = 1_000;
 

@@ -56,12 +56,14 @@ final class SystemMapText {
             }
             resident |= row.group(4) != null;
             boolean noHuge = row.group(5) != null && row.group(5).contains("nothp");
-            mappings.add(MemoryMap.mapping(
+            mappings.add(Mapping.listed(
                     start,
                     end,
-                    MemoryMap.flags(row.group(3)) | (noHuge ? Mapping.NO_HUGE : 0),
+                    Mapping.flags(row.group(3)) | (noHuge ? Mapping.NO_HUGE : 0),
+                    0,
                     !named && file.find() ? file.group(1) : "",
-                    row.group(4) == null ? 0 : Long.parseLong(row.group(4))));
+                    row.group(4) == null ? 0 : Long.parseLong(row.group(4)),
+                    0));
         }
         AddressSpace space = MemoryMap.withoutFlags(mappings);
         if (space.mappings().isEmpty()) {

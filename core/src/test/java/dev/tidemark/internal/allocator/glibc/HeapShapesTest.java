@@ -32,7 +32,7 @@ class HeapShapesTest {
     }
 
     private static Mapping mapping(long start, long end, int flags) {
-        return new Mapping(start, end, flags, 0, 0, "", 0, 0);
+        return new Mapping(start, end, flags, 0, 0, "", 0, 0, 0);
     }
 
     /** The places of the stretches that are taken for heaps. One more heap comes last, as every JVM has some. */
@@ -81,7 +81,7 @@ class HeapShapesTest {
     /** JDK 27 maps G1's mark stack late, so it often lands there. */
     @Test
     void anUntouchedTableBelowFullHeapsDoesNotHideThem() {
-        Mapping merged = new Mapping(BASE - 32 * MIB, BASE + 2 * HEAP_SIZE, DATA, 0, 0, "", 2 * HEAP_SIZE, 0);
+        Mapping merged = new Mapping(BASE - 32 * MIB, BASE + 2 * HEAP_SIZE, DATA, 0, 0, "", 2 * HEAP_SIZE, 0, 0);
         long last = BASE + 3 * HEAP_SIZE;
         AddressSpace space = new AddressSpace(
                 List.of(merged, mapping(last, last + MIB, DATA), mapping(last + MIB, last + HEAP_SIZE, 0)));

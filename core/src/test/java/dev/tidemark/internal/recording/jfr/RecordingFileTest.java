@@ -133,7 +133,7 @@ class RecordingFileTest {
     }
 
     private static Ledger ledger(long bytes) {
-        return new Ledger(List.of(new Row(Kind.MALLOC_IN_USE, bytes, null, null, Basis.MEASURED, List.of())));
+        return new Ledger(List.of(new Row(Kind.MALLOC_IN_USE, bytes, null, null, Basis.MEASURED, List.of(), 0)));
     }
 
     @Test
