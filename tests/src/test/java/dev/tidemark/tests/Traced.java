@@ -1,5 +1,6 @@
 package dev.tidemark.tests;
 
+import dev.tidemark.agent.MemoryCategory;
 import dev.tidemark.agent.Trace;
 import dev.tidemark.agent.TraceComponent;
 import dev.tidemark.harness.Checkout;
@@ -102,7 +103,10 @@ public final class Traced {
             return 0;
         });
         steps.put("set", words -> Trace.set(words.text(0)).size());
-
+        steps.put("category", words -> {
+            MemoryCategory.named("Tiles").allocated(1_000);
+            return 0;
+        });
         steps.put("hook-calls", words -> hookCalls());
         Subject.run(steps, arguments);
     }
