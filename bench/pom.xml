@@ -72,6 +72,18 @@
               <commandlineArgs>-std=c11 -O2 -Wall -Werror -shared -fPIC "-I${java.home}/include" "-I${java.home}/include/linux" -o target/libstorm.so src/main/c/storm.c</commandlineArgs>
             </configuration>
           </execution>
+          <!-- It is here because this module is built last. -->
+          <execution>
+            <id>skipped-tests</id>
+            <phase>verify</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <commandlineArgs>-Dtidemark.root=.. -classpath %classpath dev.tidemark.harness.SkipSummary ${maven.build.timestamp}</commandlineArgs>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>

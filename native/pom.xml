@@ -56,6 +56,36 @@
               <skip>${native.skip}</skip>
             </configuration>
           </execution>
+          <execution>
+            <id>test-musl</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <arguments>
+                <argument>check</argument>
+                <argument>musl</argument>
+              </arguments>
+              <skip>${native.skip}</skip>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-arm64</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <arguments>
+                <argument>check</argument>
+                <argument>arm64</argument>
+              </arguments>
+              <skip>${native.skip}</skip>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
@@ -100,36 +130,6 @@
                     <argument>${arm64.sysroot}</argument>
                     <argument>arm64</argument>
                   </arguments>
-                </configuration>
-              </execution>
-              <execution>
-                <id>test-musl</id>
-                <phase>integration-test</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <executable>sh</executable>
-                  <arguments>
-                    <argument>check</argument>
-                    <argument>musl</argument>
-                  </arguments>
-                  <skip>${native.skip}</skip>
-                </configuration>
-              </execution>
-              <execution>
-                <id>test-arm64</id>
-                <phase>integration-test</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <executable>sh</executable>
-                  <arguments>
-                    <argument>check</argument>
-                    <argument>arm64</argument>
-                  </arguments>
-                  <skip>${native.skip}</skip>
                 </configuration>
               </execution>
             </executions>

@@ -9,9 +9,6 @@
   <artifactId>tidemark-tests</artifactId>
   <description>A harness for child JVMs, and the tests that run the command against them</description>
 
-  <properties>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
