@@ -47,7 +47,7 @@ class BadTargetsTest {
     void anotherUsersProcess() {
         // Root without capabilities is just another user, and can still read the checkout.
         List<String> powerless = List.of("setpriv", "--bounding-set=-all", "--inh-caps=-all");
-        Tools.require(Tools.works("setpriv", "--reuid=65534", "true"), "setpriv, as root");
+        Tools.require(Tools.works("setpriv", "--reuid=65534", "true"), "root, to change user with setpriv");
         try (Child child =
                 Child.start(List.of("setpriv", "--reuid=65534", "sh", "-c", "echo ready; read -r line"), Map.of())) {
             List<String> command = new ArrayList<>(powerless);

@@ -149,7 +149,7 @@ class CommandLineTest {
 
     @Test
     void aTerminalGetsColourAndBarsButNoEscapesFromTheTarget() {
-        Tools.require(Tools.works("script", "--version"), "script, from util-linux");
+        Tools.requireProgram("script");
         try (Child child = Child.start(Jdk.current())) {
             child.step("thread", "evil\\e[2Jname");
             List<String> onTerminal =

@@ -45,9 +45,7 @@ class HardenedTest {
 
     @BeforeAll
     static void makeImage() throws IOException {
-        Tools.require(
-                Tools.works("unshare", "--pid", "--mount", "--fork", "true"),
-                "unshare, and the right to make namespaces");
+        Tools.requireNamespaces("--pid", "--mount", "--fork");
         Run.of(
                         List.of(
                                 Jdk.current().tool("jlink").toString(),

@@ -49,7 +49,7 @@ class LedgerTest {
     }
 
     static List<Pair> pairs() {
-        if (!"full".equals(System.getProperty("matrix"))) {
+        if (!Tools.fullMatrix()) {
             return List.of(
                     new Pair(8, "Parallel"),
                     new Pair(11, "Serial"),
@@ -248,8 +248,9 @@ class LedgerTest {
         }
     }
 
-    @ParameterizedTest
-    @MethodSource("dev.tidemark.tests.Tools#someJdks")
+    @OnJdks(
+            value = 25,
+            full = {8, 11, 17, 21})
     void tomcatUnderLoadIsHealthyAndExplained(int version) {
         try (Child child = Child.withLibraries(Tools.jdk(version), "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")) {
             child.step("tomcat", folder);

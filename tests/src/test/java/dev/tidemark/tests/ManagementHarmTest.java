@@ -137,7 +137,7 @@ class ManagementHarmTest {
                             TidemarkException.class,
                             failure -> assertThat(failure.reason()).isEqualTo(TidemarkException.Reason.INTERRUPTED));
             assertThat(Thread.interrupted()).isTrue();
-            assertThat(ManagementTest.load(meter.read(), LONG_NAME).allocated())
+            assertThat(ManagementThreadsTest.load(meter.read(), LONG_NAME).allocated())
                     .isCloseTo(50 * MIB, withinPercentage(5));
             assertThat(jvm.info().arguments()).isNotEmpty();
         }

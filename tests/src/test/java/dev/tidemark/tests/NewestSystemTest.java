@@ -33,8 +33,8 @@ class NewestSystemTest {
     @BeforeAll
     static void root() {
         Tools.requireMemoryAccess();
-        Tools.require(NewestRoot.has(27), "the root that .ci/newest-root makes");
-        Tools.require(Tools.works("unshare", "--mount", "true"), "the right to make namespaces");
+        Tools.require(NewestRoot.has(27), "the newest Debian, as .ci/newest-root unpacks it");
+        Tools.requireNamespaces("--mount");
     }
 
     /** Blocks this small fill a heap to its last page, which leaves it with no shape but its alignment. */
@@ -84,6 +84,7 @@ class NewestSystemTest {
 
     @Test
     void arenasAreFoundByShapeAndInSavedMaps() throws IOException {
+        Tools.requireProgram("pmap");
         try (Child child = NewestRoot.start(27, "-Xmx64m", "-Xint")) {
             plantRetained(child);
             Path smaps = Files.write(

@@ -46,8 +46,8 @@ class ReleaseTest {
         return place.resolve("tidemark-" + VERSION);
     }
 
-    /** Through a link, with nothing on the PATH but what the launcher calls. */
-    private void assertWorks(Path home, String javaHome) throws IOException {
+    /** Starts it through a link, with nothing on the PATH but what the launcher calls. */
+    private void assertWorks(Path home, String javaHome, boolean everyCommand) throws IOException {
         Path bin = Files.createDirectory(folder.resolve("bin"));
         Files.createSymbolicLink(bin.resolve("readlink"), Path.of("/usr/bin/readlink"));
         Files.createSymbolicLink(bin.resolve("od"), Path.of("/usr/bin/od"));
@@ -56,6 +56,14 @@ class ReleaseTest {
         Function<String, Look> run = words -> Look.of(Run.of(
                 List.of((link + " " + words + " --json").split(" ")),
                 Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome)));
+        assertFindsItsParts(link, run, Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome));
+        if (everyCommand) {
+            assertEveryOtherCommandWorks(link, run, Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome));
+        }
+    }
+
+    private void assertEveryOtherCommandWorks(
+            String link, Function<String, Look> run, Map<String, String> environment) {
         assertThat(run.apply("demo").verdicts()).contains("suspect");
         try (Child child = Child.start(Tools.jdk(8))) {
             child.step("every", 50, "malloc", 10, 100_000);
@@ -79,16 +87,25 @@ class ReleaseTest {
             assertThat(run.apply("top " + child.pid() + " --once --for 200ms").list("/threads"))
                     .isNotEmpty();
             try (Child server = Child.launch(
-                    List.of(link, "serve", String.valueOf(child.pid()), "--port", "0", "--json"),
-                    Map.of("JAVA_HOME", javaHome))) {
+                    List.of(link, "serve", String.valueOf(child.pid()), "--port", "0", "--json"), environment)) {
                 assertThat(server.await("{")).contains("http://127.0.0.1:");
                 server.kill();
             }
         }
-        assertStartsPrograms(link, run, Map.of("PATH", bin.toString(), "JAVA_HOME", javaHome));
+        String java = Jdk.current().tool("java").toString();
+        assertThat(Look.of(Run.of(
+                                List.of(link, "nmt-cost", "--json", "--repeats", "2", "--", java, "-version"),
+                                environment))
+                        .list("/levels"))
+                .hasSize(3);
+        try (Child child = Child.start(Jdk.current())) {
+            assertThat(run.apply("trace " + child.pid() + " none,count=gc").text("/on"))
+                    .isEqualTo("true");
+        }
     }
 
-    private void assertStartsPrograms(String link, Function<String, Look> run, Map<String, String> environment) {
+    /** These commands need the tracker, the agent and the player. */
+    private void assertFindsItsParts(String link, Function<String, Look> run, Map<String, String> environment) {
         String java = Jdk.current().tool("java").toString();
         Path mallocs = folder.resolve("a.mt");
         Path records = folder.resolve("a.trc");
@@ -111,21 +128,12 @@ class ReleaseTest {
         assertThat(run.apply("trace format " + records).list("/records")).isNotEmpty();
         assertThat(run.apply("jvm-options --state " + folder.resolve("state")).text("/option"))
                 .contains("/native/libtidemark.so");
-        assertThat(Look.of(Run.of(
-                                List.of(link, "nmt-cost", "--json", "--repeats", "2", "--", java, "-version"),
-                                environment))
-                        .list("/levels"))
-                .hasSize(3);
-        try (Child child = Child.start(Jdk.current())) {
-            assertThat(run.apply("trace " + child.pid() + " none,count=gc").text("/on"))
-                    .isEqualTo("true");
-        }
     }
 
     @Test
     void theTarballWorksAnywhere() throws IOException {
         Path home = unpack("tidemark-" + VERSION + ".tar.gz");
-        assertWorks(home, Jdk.current().home().toString());
+        assertWorks(home, Jdk.current().home().toString(), Tools.fullMatrix());
         assertThat(home.resolve("share/man/man1/tidemark-vm-watch.1"))
                 .content()
                 .contains(".SH OPTIONS", "\\-\\-container");
@@ -142,10 +150,11 @@ class ReleaseTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "tidemark.release", matches = "true", disabledReason = "needs -Prelease")
     void theTarballWithARuntimeNeedsNoJavaAndPicksItsTracker() throws IOException {
+        Tools.require(Boolean.getBoolean("tidemark.release"), "-Prelease");
         Path home = unpack("tidemark-" + VERSION + "-linux-x86_64.tar.gz");
-        assertWorks(home, Tools.jdk(8).home().toString());
+        // Any command may need a module that this runtime lacks.
+        assertWorks(home, Tools.jdk(8).home().toString(), true);
         String launcher = home.resolve("bin/tidemark").toString();
         assertThat(Run.of(List.of(launcher, "jvm-options", "--state", "a", "--musl"), Map.of())
                         .succeeded()
@@ -167,6 +176,7 @@ class ReleaseTest {
     @Test
     @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void aCloneBuildsItselfAndRuns() {
+        Tools.requireProgram("git");
         Tools.require(Files.exists(Checkout.ROOT.resolve(".git")), "a git checkout");
         Path clone = folder.resolve("a clone");
         Run.of(List.of("git", "clone", "-q", "file://" + Checkout.ROOT, clone.toString()), Map.of())
@@ -187,6 +197,7 @@ class ReleaseTest {
     /** The jars go into the local repository, as {@code mvn install} would put them. */
     @Test
     void anotherProjectUsesTheLibrary() {
+        Tools.requireProgram("mvn");
         for (String jar : List.of("core/target/tidemark-core-" + VERSION, "agent/target/tidemark-agent")) {
             assertThat(List.of("-sources.jar", "-javadoc.jar"))
                     .allSatisfy(suffix ->

@@ -44,7 +44,7 @@ class ServeTest {
                 .map(bin -> Path.of(bin, tool))
                 .filter(Files::exists)
                 .findFirst();
-        Tools.require(found.isPresent(), tool);
+        Tools.require(found.isPresent(), "Prometheus, with promtool");
         return found.orElseThrow().toString();
     }
 
@@ -90,6 +90,7 @@ class ServeTest {
 
     @Test
     void prometheusGetsJvmsAsTheyComeHangAndGo() throws IOException {
+        String program = prometheus("prometheus");
         String fleet = "fleet" + ProcessHandle.current().pid();
         try (Child first = start(
                 fleet + "-a", "-Xmx64m", "-XX:NativeMemoryTracking=summary", Tools.tracking(folder.resolve("state")))) {
@@ -114,7 +115,7 @@ class ServeTest {
                 String server = "http://127.0.0.1:" + port;
                 try (Child prometheus = Child.launch(
                         List.of(
-                                prometheus("prometheus"),
+                                program,
                                 "--config.file=" + config,
                                 "--storage.tsdb.path=" + folder.resolve("data"),
                                 "--web.listen-address=127.0.0.1:" + port),

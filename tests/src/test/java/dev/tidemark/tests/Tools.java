@@ -34,34 +34,52 @@ final class Tools {
 
     static Jdk jdk(int version) {
         Optional<Jdk> jdk = Jdk.find(version);
-        require(jdk.isPresent(), "JDK " + version + " (set TIDEMARK_JDK" + version + ")");
+        require(jdk.isPresent(), "JDK " + version + ", in /usr/lib/jvm or TIDEMARK_JDK" + version);
         return jdk.orElseThrow();
+    }
+
+    static boolean fullMatrix() {
+        return "full".equals(System.getProperty("matrix"));
     }
 
     /** For a slow test of what differs little between JDKs: the oldest and the newest, or with {@code -Dmatrix=full} all. */
     static List<Integer> someJdks() {
-        return "full".equals(System.getProperty("matrix")) ? Jdk.WATCHED : List.of(8, 25);
+        return jdks(List.of(8, 25), List.of(11, 17, 21));
+    }
+
+    /**
+     * The usual versions, and with {@code -Dmatrix=full} the others too. A machine that has none of the usual ones would
+     * skip the whole test, so there it also runs on the JDK of the build, if that is one of the others.
+     */
+    static List<Integer> jdks(List<Integer> usual, List<Integer> others) {
+        boolean noneIsHere =
+                usual.stream().allMatch(version -> Jdk.find(version).isEmpty());
+        Stream<Integer> added = others.stream()
+                .filter(version ->
+                        fullMatrix() || (noneIsHere && version == Jdk.current().version()));
+        return Stream.concat(usual.stream(), added).sorted().toList();
     }
 
     /** One release of a JDK, such as 17.0.9, as {@code .ci/run} installs it. */
     static Jdk release(String release) {
         Path home = Path.of(System.getProperty("user.home"), ".cache/tidemark/jdk" + release, "lib/jvm");
-        require(Files.isDirectory(home), "JDK " + release + " in " + home);
+        require(Files.isDirectory(home), "JDK " + release + ", as .ci/run installs it");
         return new Jdk(Integer.parseInt(release.split("\\.")[0]), home);
     }
 
     static String library(String fileName) {
-        Optional<Path> found = Stream.of("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
+        Optional<Path> found = Stream.of(
+                        "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib")
                 .map(folder -> Path.of(folder, fileName))
                 .filter(Files::exists)
                 .findFirst();
-        require(found.isPresent(), fileName);
+        require(found.isPresent(), "the library " + fileName);
         return found.orElseThrow().toString();
     }
 
-    /** The option that tracks from the start, as a user gets it. */
+    /** The option that tracks from the start. {@link TrackerTroubleTest} checks that {@code jvm-options} gives the same. */
     static String tracking(Path state) {
-        return Run.tidemark("jvm-options", "--state", state).succeeded().out().strip();
+        return "-agentpath:" + Checkout.TRACKER + "=state=" + state;
     }
 
     /** A watch that has begun. */
@@ -96,6 +114,18 @@ final class Tools {
         return Run.of(throughShell, Map.of()).status() == 0;
     }
 
+    static void requireProgram(String name) {
+        require(works("command", "-v", name), name);
+    }
+
+    /** @param kinds the options of {@code unshare} */
+    static void requireNamespaces(String... kinds) {
+        String[] command = Stream.of(Stream.of("unshare"), Stream.of(kinds), Stream.of("true"))
+                .flatMap(words -> words)
+                .toArray(String[]::new);
+        require(works(command), "root, to make namespaces with unshare");
+    }
+
     /** Under Yama, only root may read the memory of a process that is not its own child. */
     static void requireMemoryAccess() {
         require(
@@ -103,7 +133,7 @@ final class Tools {
                         "sh",
                         "-c",
                         "[ $(id -u) = 0 ] || [ \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" = 0 ]"),
-                "the right to read another process's memory (root, or ptrace_scope=0)");
+                "root or ptrace_scope=0, to read another process's memory");
     }
 
     /** Exit 1 or 2, nothing on standard output, and one line with a cause and a next step. */

@@ -28,7 +28,7 @@ class TopTest {
     Path folder;
 
     private static Tmux terminal() {
-        Tools.require(Tools.works("tmux", "-V"), "tmux");
+        Tools.requireProgram("tmux");
         return new Tmux(80, 24);
     }
 
@@ -169,8 +169,7 @@ class TopTest {
     /** In a pid namespace of its own, the list holds only the JVMs that this test has started. */
     @Test
     void listsJvmsToPickFrom() {
-        Tools.require(
-                Tools.works("unshare", "--pid", "--fork", "--mount-proc", "true"), "the right to make namespaces");
+        Tools.requireNamespaces("--pid", "--fork", "--mount-proc");
         String subject = "sleep 100 | " + Jdk.current().tool("java") + " -XX:+PerfDisableSharedMem -Xmx%dm -cp "
                 + Checkout.SUBJECTS.resolve("classes") + " dev.tidemark.subjects.Subject >/dev/null &";
         try (Tmux terminal = terminal()) {

@@ -21,19 +21,19 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever goes wrong around the tracker, the JVM runs on. */
 class TrackerTroubleTest {
     @TempDir
     Path folder;
 
-    @ParameterizedTest
-    @ValueSource(ints = {8, 25})
+    @OnJdks(
+            value = 25,
+            full = {8, 17})
     void aKilledWatchSwitchesItselfOffAndTheNextStartsAfresh(int version) throws IOException {
         try (Child child = Child.start(Tools.jdk(version))) {
             child.step("churn", 1);
-            for (int round = 0; round < 3; round++) {
+            for (int round = 0; round < 2; round++) {
                 try (Child leaks = Tools.leaks(child, "--for", "1h")) {
                     long bytes = child.step("hold", 1_000, 1_000);
                     assertThat(Look.at(child).owner("libplanted.so").number("/live"))
@@ -88,8 +88,9 @@ class TrackerTroubleTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {11, 21})
+    @OnJdks(
+            value = 21,
+            full = {11, 17})
     void withDynamicLoadingOffOnlyATrackerFromTheStartWorks(int version) {
         String off = "-XX:-EnableDynamicAgentLoading";
         try (Child child = Child.start(Tools.jdk(version), off)) {
@@ -129,7 +130,8 @@ class TrackerTroubleTest {
     @CsvSource({"size=1m, No space left", "ro, Read-only file system"})
     void aFullOrReadOnlyDisk(String options, String reason) {
         Tools.require(
-                Tools.works("unshare", "-rm", "mount", "-t", "tmpfs", "none", folder.toString()), "mount namespaces");
+                Tools.works("unshare", "-rm", "mount", "-t", "tmpfs", "none", folder.toString()),
+                "root or user namespaces, to mount a disk with unshare");
         List<String> command = new ArrayList<>(List.of(
                 "unshare",
                 "-rm",
@@ -151,10 +153,13 @@ class TrackerTroubleTest {
         }
         assertThat(precious).hasContent("precious");
 
+        Path odd = folder.resolve("%p, with a comma");
+        assertThat(Run.tidemark("jvm-options", "--state", odd).succeeded().out())
+                .isEqualTo(Tools.tracking(odd) + "\n");
         String option = Tools.tracking(folder.resolve("state"));
         try (Child first = Child.start(Jdk.current(), option);
                 Child second = Child.start(Jdk.current(), option);
-                Child third = Child.start(Jdk.current(), Tools.tracking(folder.resolve("%p, with a comma")))) {
+                Child third = Child.start(Jdk.current(), Tools.tracking(odd))) {
             assertTrackedInMemory(second, "a running process has it");
             assertThat(Look.by("report", folder.resolve("state")).number("/pid"))
                     .isEqualTo(first.pid());

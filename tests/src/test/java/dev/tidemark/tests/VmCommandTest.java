@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code vm} as a user runs it. {@link ManagementTest} checks its figures on every JDK. */
+/** {@code vm} as a user runs it. {@link ManagementTest} and {@link ManagementThreadsTest} check its figures. */
 class VmCommandTest {
     private static final String SECRET = "hunter2";
     private static final String STEERING = "bad\033[2J\033]0;x\007\nname";
@@ -247,7 +247,7 @@ class VmCommandTest {
     }
 
     @Test
-    void startsNoAgentInAFullContainerAndReachesNoneInAnotherNetwork() throws IOException {
+    void startsNoAgentInAFullContainer() throws IOException {
         try (Child fresh = Child.start(Jdk.current())) {
             Tools.assertRefused(
                     Run.tidemark(container(1000 * MIB, 990 * MIB), "vm", fresh.pid(), "pools"),
@@ -256,7 +256,11 @@ class VmCommandTest {
                     "--force");
             assertThat(Kernel.threadNames(fresh.pid())).noneMatch(name -> name.startsWith("RMI"));
         }
-        Tools.require(Tools.works("unshare", "--net", "true"), "the right to make namespaces");
+    }
+
+    @Test
+    void reachesNoAgentInAnotherNetwork() {
+        Tools.requireNamespaces("--net");
         try (Child apart = Child.start(
                 Stream.concat(Stream.of("unshare", "--net"), Child.command(Jdk.current()).stream())
                         .toList(),
