@@ -303,6 +303,11 @@ class ReleasedNamesTest {
             # Native memory allocation (mmap) failed to map 1048576 bytes
             #  Out of Memory Error (os_linux.cpp:2787), pid=77, tid=78
             """));
+        json("report", "report", Files.writeString(file("javacore.txt"), """
+            0SECTION       NATIVEMEMINFO subcomponent dump routine
+            1MEMUSER       JRE: 1,000,300 bytes / 7 allocations
+            2MEMUSER       +--VM: 1,000,300 bytes / 7 allocations
+            """));
         json("report", "report", Files.writeString(file("maps"), """
             e0000000-f0000000 rw-p 00000000 00:00 0
             7f1000000000-7f1000c00000 r-xp 00001000 fe:00 1234 /jdk/lib/server/libjvm.so
