@@ -1,6 +1,6 @@
 @import dev.tidemark.cli.html.Page
 @import dev.tidemark.cli.text.Sheet
-@import dev.tidemark.internal.diagnosis.Finding
+@import dev.tidemark.internal.evidence.Finding
 @import dev.tidemark.internal.tracker.Frame
 @param Page page
 <!doctype html>
@@ -31,8 +31,8 @@ $unsafe{"<style>" + page.styles() + "</style>"}
 <main>
 <section id="findings">
   <h2>Findings</h2>
-  @if(page.findings().isEmpty())
-    <p class="finding ${page.nothing().startsWith("Nothing") ? "healthy" : ""}">${page.nothing()}</p>
+  @if(page.allClear() != null)
+    <p class="finding healthy">${Page.plain(page.allClear())}</p>
   @endif
   @for(Finding finding : page.findings())
     <article class="finding ${finding.verdict().id()}">
@@ -48,7 +48,7 @@ $unsafe{"<style>" + page.styles() + "</style>"}
       </dl>
       @if(!finding.frames().isEmpty())
         <details>
-          <summary>Stack, leaf first</summary>
+          <summary>${finding.line() == null ? "Stack" : Page.plain(finding.line().text()) + ", and its stack"}, leaf first</summary>
           <ol class="stack">
             @for(Frame frame : finding.frames())
               <li>${Page.plain(frame.text())}</li>
@@ -58,6 +58,12 @@ $unsafe{"<style>" + page.styles() + "</style>"}
       @endif
     </article>
   @endfor
+  @for(String remark : page.remarks())
+    <p class="finding">${Page.plain(remark)}</p>
+  @endfor
+  @if(!page.scope().isEmpty())
+    <p class="foot">${page.scope()}</p>
+  @endif
 </section>
 @for(Page.Section section : page.sections())
   <section id="${section.id()}">

@@ -3,12 +3,13 @@ package dev.tidemark.bench;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.replay.plan.Plan;
 import dev.tidemark.internal.replay.plan.TraceCompiler;
 import dev.tidemark.internal.replay.trace.MallocTraceFile;
 import dev.tidemark.internal.sources.files.FileLook;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.tracing.TraceLine;
 import dev.tidemark.internal.tracing.file.TraceFiles;
 import java.io.IOException;
@@ -105,7 +106,7 @@ public final class KillProof {
                 })
                 .add(file)
                 .merged();
-        HistoryFindings.of(history);
+        Diagnosis.of(HistoryEvidence.of(history)).findings();
         return history.levels().rss() != null;
     }
 

@@ -4,10 +4,11 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.cli.command.ReportCommand;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.history.Topic;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Frame;
@@ -35,7 +36,7 @@ class RecordingFixtureTest {
                 .isEqualTo("libplanted.so");
         assertThat(history.nmt().orElseThrow().committed()).containsEntry("Java Heap", 128 * MIB);
         assertThat(history.cpu().threads().get(0).name()).isEqualTo("main");
-        assertThat(HistoryFindings.of(history))
+        assertThat(Diagnosis.of(HistoryEvidence.of(history)).findings())
                 .extracting(Finding::subject)
                 .containsExactly("zlib deflate streams", "libplanted.so");
     }

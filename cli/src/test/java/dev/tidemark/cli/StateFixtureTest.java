@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
-import dev.tidemark.internal.findings.StateFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracker.Frame;
@@ -58,7 +60,8 @@ class StateFixtureTest {
                         "dev.tidemark.subjects.Subject.main");
         assertThat(state.timeline()).hasSizeGreaterThan(10);
         assertThat(state.high().ledger().resident(Kind.NATIVE_MAPPINGS)).isCloseTo(80 * MIB, withinPercentage(10));
-        assertThat(StateFindings.of(state).stream().map(Finding::verdict))
+        assertThat(Diagnosis.of(HistoryEvidence.of(Histories.of(state))).findings().stream()
+                        .map(Finding::verdict))
                 .contains(Verdict.SPIKE)
                 .doesNotContain(Verdict.LEAK);
         assertThat(state.notes()).isEmpty();

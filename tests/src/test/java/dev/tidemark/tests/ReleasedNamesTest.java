@@ -12,7 +12,7 @@ import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Run;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.evidence.Verdict;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -6,11 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.Jvm;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.tracing.options.Action;
@@ -117,7 +118,7 @@ final class Dumps {
     private static List<String> ledger() {
         Memory memory = MemoryLook.at(Proc.self(), new Options(true, true, Duration.ofMillis(500), null));
         List<String> lines = new ArrayList<>();
-        for (Finding finding : Findings.of(memory, null)) {
+        for (Finding finding : Diagnosis.of(LookEvidence.of(memory)).findings()) {
             lines.addAll(List.of("", finding.verdict().id().toUpperCase(Locale.ROOT) + "  " + finding.summary()));
             finding.advice().forEach(advice -> lines.add("  " + advice));
         }

@@ -2,7 +2,7 @@ package dev.tidemark.cli.command;
 
 import dev.tidemark.cli.common.Ids;
 import dev.tidemark.cli.common.ThreadTable;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.evidence.Verdict;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.tidemark.cli.command;
 
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -16,8 +16,8 @@ final class FailOn {
             description = "Exit with 3 on a finding of leak, suspect, sizing, awaiting-gc, retained, cache or spike.")
     List<Verdict> verdicts = new ArrayList<>();
 
-    int status(List<Finding> findings) {
-        return findings.stream().anyMatch(finding -> verdicts.contains(finding.verdict()))
+    int status(Report report) {
+        return report.findings().stream().anyMatch(finding -> verdicts.contains(finding.verdict()))
                 ? ExitStatus.CONDITION_HELD
                 : 0;
     }

@@ -2,11 +2,10 @@ package dev.tidemark.cli.command;
 
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.html.Exports;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.history.History;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -31,8 +30,8 @@ final class HtmlOption {
                 Force.given(spec));
     }
 
-    void write(CommandSpec spec, Supplier<History> history, List<Finding> findings) {
-        write(spec, () -> Exports.html(history.get(), findings));
+    void write(CommandSpec spec, Supplier<History> history, Report report) {
+        write(spec, () -> Exports.html(history.get(), report));
     }
 
     void write(CommandSpec spec, Supplier<ByteBuffer> page) {

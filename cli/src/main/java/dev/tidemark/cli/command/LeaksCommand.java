@@ -6,9 +6,8 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.TrackingJson;
 import dev.tidemark.cli.terminal.Progress;
 import dev.tidemark.cli.text.LeaksText;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.Forecast;
-import dev.tidemark.internal.findings.LeakFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
@@ -16,11 +15,11 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.watch.LeakWatch;
 import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchEvidence;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -116,14 +115,8 @@ public final class LeaksCommand implements Callable<Integer> {
 
     private int report(LeakWatch.Watched result) {
         Watch watch = result.watch();
-        List<Finding> findings = LeakFindings.of(watch);
-        LeaksAnswer answer = new LeaksAnswer(
-                watch,
-                findings,
-                LeakFindings.tooShort(watch),
-                LeakFindings.unclear(watch),
-                LeakFindings.LEAST_GROWTH,
-                Forecast.untilLimit(watch, findings).orElse(null));
+        Report report = Diagnosis.of(WatchEvidence.of(watch));
+        LeaksAnswer answer = new LeaksAnswer(watch, report);
         PrintWriter out = spec.commandLine().getOut();
         out.print(json ? TrackingJson.leaks(answer) : LeaksText.render(answer, Style.detect(), all));
         out.flush();
@@ -132,7 +125,7 @@ public final class LeaksCommand implements Callable<Integer> {
             SavedFiles.write(save, result.state(), Force.given(spec));
             Notes.print(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
         }
-        html.write(spec, () -> Histories.of(watch, findings), findings);
-        return failOn.status(findings);
+        html.write(spec, () -> Histories.of(watch), report);
+        return failOn.status(report);
     }
 }

@@ -7,7 +7,8 @@ import dev.tidemark.cli.json.MemoryJson;
 import dev.tidemark.cli.json.Snapshots;
 import dev.tidemark.cli.text.MemoryText;
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
@@ -17,6 +18,7 @@ import dev.tidemark.internal.sources.live.Access;
 import dev.tidemark.internal.sources.live.Baseline;
 import dev.tidemark.internal.sources.live.Growth;
 import dev.tidemark.internal.sources.live.Interventions;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.sources.live.Trim;
@@ -134,8 +136,8 @@ public final class MemoryCommand implements Callable<Integer> {
                     "Saved. To see what grows: tidemark memory " + memory.pid() + " --since "
                             + Style.shellWord(save.toString()));
         }
-        html.write(spec, () -> Histories.of(answer.memory(), baseline, answer.findings()), answer.findings());
-        return failOn.status(answer.findings());
+        html.write(spec, () -> Histories.of(answer.memory(), baseline), answer.report());
+        return failOn.status(answer.report());
     }
 
     private void rejectConflicts() {
@@ -158,7 +160,7 @@ public final class MemoryCommand implements Callable<Integer> {
 
     /** The JVM is paused only if there is something to match, and the ledger is still given if it cannot be. */
     private static Memory withCensus(Memory memory, Proc process, Options options) {
-        if (!Findings.worthACensus(memory)) {
+        if (!Diagnosis.worthACensus(LookEvidence.of(memory))) {
             return memory.withNote("--classes did not pause the JVM: "
                     + (memory.malloc().sizes().isEmpty()
                             ? "the block sizes are out of sight."
@@ -173,7 +175,8 @@ public final class MemoryCommand implements Callable<Integer> {
 
     static Answer answer(Memory memory, @Nullable Baseline baseline, @Nullable Trim trim) {
         Growth growth = baseline == null ? null : Growth.between(baseline, memory);
-        return new Answer(memory, Findings.of(memory, baseline), Findings.knownSizes(memory), growth, trim);
+        Evidence evidence = LookEvidence.of(memory, baseline);
+        return new Answer(memory, Diagnosis.of(evidence), Diagnosis.knownSizes(evidence), growth, trim);
     }
 
     static void print(CommandSpec spec, Answer answer, boolean json, boolean all) {

@@ -10,12 +10,12 @@ import dev.tidemark.cli.text.HistoryText;
 import dev.tidemark.cli.text.ReportText;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.HistoryFindings;
-import dev.tidemark.internal.findings.StateFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.files.FileLook;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracker.Tracking;
@@ -110,13 +110,11 @@ public final class ReportCommand implements Callable<Integer> {
             return state(files.get(0));
         }
         History history = history(files);
-        List<Finding> findings = HistoryFindings.of(history);
+        Report report = Diagnosis.of(HistoryEvidence.of(history));
         return finish(
                 history,
-                findings,
-                json
-                        ? HistoryJson.report(history, findings)
-                        : HistoryText.render(history, findings, Style.detect(), all));
+                report,
+                json ? HistoryJson.report(history, report) : HistoryText.render(history, report, Style.detect(), all));
     }
 
     public static History history(List<Path> files) {
@@ -127,7 +125,8 @@ public final class ReportCommand implements Callable<Integer> {
 
     private int state(Path file) {
         SavedState state = read(file, StateLook::at);
-        List<Finding> findings = StateFindings.of(state);
+        History history = Histories.of(state);
+        Report report = Diagnosis.of(HistoryEvidence.of(history));
         String earlier = file + ".1";
         if (state.tracking().run().status() == Tracking.Status.RUNNING && Files.exists(Path.of(earlier))) {
             Notes.print(
@@ -135,16 +134,16 @@ public final class ReportCommand implements Callable<Integer> {
                     "This JVM still runs. For the run before this one: tidemark report " + Style.shellWord(earlier));
         }
         return finish(
-                Histories.of(state, findings),
-                findings,
-                json ? TrackingJson.report(state, findings) : ReportText.render(state, findings, Style.detect(), all));
+                history,
+                report,
+                json ? TrackingJson.report(state, report) : ReportText.render(state, report, Style.detect(), all));
     }
 
-    private int finish(History history, List<Finding> findings, String answer) {
+    private int finish(History history, Report report, String answer) {
         spec.commandLine().getOut().print(answer);
         spec.commandLine().getOut().flush();
         history.notes().forEach(note -> Notes.print(spec, note));
-        html.write(spec, () -> history, findings);
+        html.write(spec, () -> history, report);
         Map<Path, ByteBuffer> profiles = new LinkedHashMap<>();
         Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
         Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
@@ -157,7 +156,7 @@ public final class ReportCommand implements Callable<Integer> {
                                     ? ", with rows or categories for frames, since there are no stacks."
                                     : "."));
         });
-        return failOn.status(findings);
+        return failOn.status(report);
     }
 
     /** A JFR repository has a folder of chunks for each run. */

@@ -7,13 +7,14 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.HistoryJson;
 import dev.tidemark.cli.text.HistoryText;
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Permits;
 import dev.tidemark.internal.recording.Recorder;
 import dev.tidemark.internal.recording.StateSources;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.tracing.options.Xtrace;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -202,17 +203,17 @@ public final class RunCommand implements Callable<Integer> {
             throw new Problem("the program ended before anything could be recorded", "see its own output");
         }
         History history = ReportCommand.history(List.of(file));
-        List<Finding> findings = HistoryFindings.of(history);
+        Report report = Diagnosis.of(HistoryEvidence.of(history));
         PrintWriter err = spec.commandLine().getErr();
         err.print(
                 json
-                        ? HistoryJson.report(history, findings)
-                        : "\n" + HistoryText.render(history, findings, Style.ofErrors(), all));
+                        ? HistoryJson.report(history, report)
+                        : "\n" + HistoryText.render(history, report, Style.ofErrors(), all));
         err.flush();
         if (!json) {
             history.notes().forEach(note -> Notes.print(spec, note));
         }
-        html.write(spec, () -> history, findings);
-        return failOn.status(findings);
+        html.write(spec, () -> history, report);
+        return failOn.status(report);
     }
 }

@@ -3,20 +3,19 @@ package dev.tidemark.cli.html;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.common.ReplayAnswer;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.history.History;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import java.nio.ByteBuffer;
-import java.util.List;
 
 /** A history as the content of a file for another viewer. */
 public final class Exports {
     private Exports() {}
 
-    public static ByteBuffer html(History history, List<Finding> findings) {
-        return html(Page.of(history, findings));
+    public static ByteBuffer html(History history, Report report) {
+        return html(Page.of(history, report));
     }
 
     public static ByteBuffer html(ReplayAnswer answer) {

@@ -6,7 +6,8 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.text.Headline;
 import dev.tidemark.cli.text.Sheet;
 import dev.tidemark.cli.text.Sheets;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
 import java.io.IOException;
@@ -16,15 +17,20 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that {@code report.jte} shows. The template escapes it; only our own scripts and styles go in as they are.
  *
+ * @param remarks what stands in the way of an all-clear
+ * @param scope what was judged, and what was not
  * @param data the JSON that the script draws
  */
 public record Page(
         Headline headline,
-        String nothing,
+        @Nullable String allClear,
+        List<String> remarks,
+        String scope,
         List<Finding> findings,
         List<Section> sections,
         List<String> notes,
@@ -35,6 +41,7 @@ public record Page(
     private static final int MOST_LINES = 40;
 
     public Page {
+        remarks = List.copyOf(remarks);
         findings = List.copyOf(findings);
         sections = List.copyOf(sections);
         notes = List.copyOf(notes);
@@ -48,7 +55,7 @@ public record Page(
         }
     }
 
-    static Page of(History history, List<Finding> findings) {
+    static Page of(History history, Report report) {
         Drawings drawings = new Drawings(history);
         Sheets sheets = new Sheets(history, MOST_LINES);
         List<Section> sections = Stream.of(
@@ -87,19 +94,30 @@ public record Page(
                         section -> !(history.ofMoments() && section.id().equals("change"))))
                 .toList();
         return of(
-                Headline.of(history), Headline.nothing(history), findings, sections, history.notes(), drawings.json());
+                Headline.of(history),
+                report.allClear(),
+                report.doubts(),
+                report.scope(),
+                report.findings(),
+                sections,
+                history.notes(),
+                drawings.json());
     }
 
     static Page of(
             Headline headline,
-            String nothing,
+            @Nullable String allClear,
+            List<String> remarks,
+            String scope,
             List<Finding> findings,
             List<Section> sections,
             List<String> notes,
             String data) {
         return new Page(
                 headline,
-                nothing,
+                allClear,
+                remarks,
+                scope,
                 findings,
                 sections,
                 notes,

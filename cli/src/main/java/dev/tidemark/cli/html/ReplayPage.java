@@ -42,9 +42,11 @@ final class ReplayPage {
         }
         return Page.of(
                 ReplayText.headline(answer.replay()),
-                answer.advice()
+                null,
+                List.of(answer.advice()
                         .map(ReplayPage::advice)
-                        .orElse("With fewer than two allocators, there is nothing to compare."),
+                        .orElse("With fewer than two allocators, there is nothing to compare.")),
+                "",
                 List.of(),
                 List.of(
                         section("allocators", "Allocators", drawn, sheets.allocators(), sheets.changes()),

@@ -1,6 +1,6 @@
 package dev.tidemark.cli.json;
 
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.sources.history.CpuUse;
@@ -27,8 +27,8 @@ public final class HistoryJson {
         this.history = history;
     }
 
-    public static String report(History history, List<Finding> findings) {
-        return new HistoryJson(history).fill(findings).text();
+    public static String report(History history, Report report) {
+        return new HistoryJson(history).fill(report).text();
     }
 
     public static String recorded(long pid, Path file, long bytes, Ending ending, List<String> notes) {
@@ -41,7 +41,7 @@ public final class HistoryJson {
                 .text();
     }
 
-    private Json fill(List<Finding> findings) {
+    private Json fill(Report report) {
         History.About about = history.about();
         Ending ending = about.ending();
         History.LedgerAt ledger = history.ledger();
@@ -55,7 +55,7 @@ public final class HistoryJson {
                 .findFirst()
                 .orElse(null);
         Timeline rss = history.timeline(Topic.RSS);
-        return Json.document()
+        Json json = Json.document()
                 .put("formats", history.formats())
                 .put("pid", about.pid())
                 .put("name", about.name())
@@ -66,8 +66,8 @@ public final class HistoryJson {
                 .put("event", about.event())
                 .put("rss", history.levels().rss())
                 .put("peakRss", history.levels().peakRss())
-                .put("limit", history.levels().limit())
-                .putAll("findings", findings, MemoryJson::finding)
+                .put("limit", history.levels().limit());
+        return ReportJson.fill(json, report)
                 .put(
                         "ledger",
                         ledger == null

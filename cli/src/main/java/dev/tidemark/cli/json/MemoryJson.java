@@ -2,7 +2,6 @@ package dev.tidemark.cli.json;
 
 import dev.tidemark.cli.common.Answer;
 import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.diagnosis.Finding;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
@@ -12,8 +11,13 @@ import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Growth;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.Trim;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The answer of {@code memory} as JSON. Its field names are a contract; {@code docs/json.md} lists them. */
 public final class MemoryJson {
@@ -34,7 +38,25 @@ public final class MemoryJson {
                                 .put("version", SNAPSHOT_VERSION)
                                 .put("schema", Json.SCHEMA),
                         answer)
+                .put("tracker", tracker(answer.memory().tracking()))
                 .text();
+    }
+
+    /** What a later look needs to tell which stacks have grown. */
+    private static @Nullable Json tracker(@Nullable Tracking tracking) {
+        return tracking == null
+                ? null
+                : new Json()
+                        .put("replaced", sizes(Owner.byName(tracking.owners(), Owner::earlierFreed)))
+                        .put("stacks", sizes(Site.liveByStack(tracking.sites())));
+    }
+
+    private static List<Json> sizes(Map<String, Long> byName) {
+        return new TreeMap<>(byName)
+                .entrySet().stream()
+                        .filter(size -> size.getValue() > 0)
+                        .map(size -> new Json().put("name", size.getKey()).put("bytes", size.getValue()))
+                        .toList();
     }
 
     private static Json fill(Json json, Answer answer) {
@@ -43,7 +65,7 @@ public final class MemoryJson {
         Nmt nmt = memory.nmt();
         Trim trim = answer.trim();
         Tracking tracking = memory.tracking();
-        return json.put("pid", memory.pid())
+        json.put("pid", memory.pid())
                 .put("name", memory.process().name())
                 .put("startTicks", memory.process().started())
                 .put("time", memory.time().toString())
@@ -61,8 +83,8 @@ public final class MemoryJson {
                         "access",
                         new Json()
                                 .put("readMemory", memory.access().readMemory())
-                                .put("attach", memory.access().attach()))
-                .putAll("findings", answer.findings(), MemoryJson::finding)
+                                .put("attach", memory.access().attach()));
+        return ReportJson.fill(json, answer.report())
                 .putAll("ledger", memory.ledger().rows(), MemoryJson::row)
                 .put("malloc", malloc(memory, answer.knownSizes()))
                 .put("owners", tracking == null ? null : TrackingJson.owners(tracking))
@@ -93,17 +115,6 @@ public final class MemoryJson {
                 .put("maxHeap", vm.maxHeap())
                 .put("loadedClasses", vm.loadedClasses())
                 .put("unloadedClasses", vm.unloadedClasses());
-    }
-
-    static Json finding(Finding finding) {
-        return new Json()
-                .put("verdict", finding.verdict().id())
-                .put("subject", finding.subject())
-                .put("bytes", finding.bytes())
-                .put("summary", finding.summary())
-                .put("evidence", finding.evidence())
-                .put("advice", finding.advice())
-                .put("frames", finding.frames().isEmpty() ? null : TrackingJson.frames(finding.frames()));
     }
 
     static Json row(Row row) {

@@ -8,13 +8,16 @@ import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.tracker.Owner;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a snapshot, or the output of {@code memory --json}, which has the same fields. Unknown fields are ignored. */
 final class SnapshotParser {
@@ -54,9 +57,8 @@ final class SnapshotParser {
                     .forEach(kind ->
                             rows.add(new Row(kind, file.number(row, "resident"), null, null, basis, children, 0)));
         }
-        List<Malloc.Blocks> sizes = file
-                .objects(file.field(root, "malloc", Map.class).get("sizes"))
-                .stream()
+        Map<?, ?> malloc = file.field(root, "malloc", Map.class);
+        List<Malloc.Blocks> sizes = file.objects(malloc.get("sizes")).stream()
                 .map(blocks -> new Malloc.Blocks(
                         file.number(blocks, "size"), file.number(blocks, "count"), file.number(blocks, "resident")))
                 .toList();
@@ -68,10 +70,34 @@ final class SnapshotParser {
                         file.number(root, "startTicks")),
                 Instant.parse(file.field(root, "time", String.class)),
                 file.number(root, "rss"),
+                root.containsKey("hugePages") ? file.number(root, "hugePages") : 0,
                 new Ledger(rows),
+                malloc.containsKey("inUse") ? Long.valueOf(file.number(malloc, "inUse")) : null,
                 sizes,
+                sizes(root.get("nmt"), "type", "committed"),
+                tracked(root),
                 access.get("readMemory") == JsonToken.VALUE_TRUE,
                 access.get("attach") == JsonToken.VALUE_TRUE);
+    }
+
+    private Baseline.@Nullable Tracked tracked(Map<?, ?> root) {
+        Map<String, Long> libraries = sizes(root.get("owners"), "name", "live");
+        // What the JVM has mapped is its heap, metaspace and code.
+        sizes(root.get("owners"), "name", "mapped")
+                .forEach((name, bytes) -> libraries.merge(name, name.equals(Owner.JVM) ? 0 : bytes, Long::sum));
+        Map<?, ?> tracker = root.containsKey("tracker") ? file.field(root, "tracker", Map.class) : Map.of();
+        return libraries.isEmpty()
+                ? null
+                : new Baseline.Tracked(
+                        libraries,
+                        sizes(tracker.get("replaced"), "name", "bytes"),
+                        sizes(tracker.get("stacks"), "name", "bytes"));
+    }
+
+    private Map<String, Long> sizes(@Nullable Object list, String name, String size) {
+        Map<String, Long> sizes = new HashMap<>();
+        file.objects(list).forEach(each -> sizes.put(file.field(each, name, String.class), file.number(each, size)));
+        return sizes;
     }
 
     private Row.Child child(Map<?, ?> child) {

@@ -83,7 +83,7 @@ public final class TopJson {
                                     : tracking.owners().stream()
                                             .map(TrackingJson::owner)
                                             .toList())
-                    .putAll("findings", looks.findings(), MemoryJson::finding);
+                    .putAll("findings", looks.findings(), ReportJson::finding);
         }
         return json.put("notes", sample.notes()).text();
     }

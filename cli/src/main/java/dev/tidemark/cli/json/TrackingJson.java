@@ -2,7 +2,7 @@ package dev.tidemark.cli.json;
 
 import dev.tidemark.cli.common.LeaksAnswer;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.state.SavedState;
@@ -32,7 +32,7 @@ public final class TrackingJson {
     public static String leaks(LeaksAnswer answer) {
         Watch watch = answer.watch();
         Memory memory = watch.latest();
-        Duration left = answer.untilLimit();
+        Duration left = answer.report().untilLimit();
         Json json = Json.document()
                 .put("pid", memory.pid())
                 .put("name", memory.process().name())
@@ -40,11 +40,11 @@ public final class TrackingJson {
                 .put("rss", watch.end().rss())
                 .put("limit", memory.limit())
                 .put("secondsToLimit", left == null ? null : seconds(left))
-                .put("tooShort", answer.tooShort())
-                .put("unclear", answer.unclear())
+                .put("tooShort", answer.report().tooShort())
+                .put("unclear", answer.report().unclear())
                 .put(
                         "smallestRate",
-                        answer.tooShort()
+                        answer.report().tooShort()
                                 ? null
                                 : Sizes.share(
                                         answer.leastGrowth(), 1000, watch.span().toMillis()))
@@ -52,13 +52,13 @@ public final class TrackingJson {
                 .put("collected", watch.lastCollection().isPresent())
                 .put("start", counts(watch.start()))
                 .put("end", counts(watch.end()));
-        return fill(json, watch.tracking(), answer.findings())
+        return fill(json, watch.tracking(), answer.report())
                 .put("ledger", watch.last() == null ? null : rows(memory.ledger()))
                 .put("notes", watch.notes())
                 .text();
     }
 
-    public static String report(SavedState state, List<Finding> findings) {
+    public static String report(SavedState state, Report report) {
         Tracking.TrackedRun run = state.tracking().run();
         Tracking.Gauges gauges = state.tracking().gauges();
         SavedState.HighMark high = state.high();
@@ -70,7 +70,7 @@ public final class TrackingJson {
                 .put("rss", gauges.rss())
                 .put("peakRss", gauges.peakRss())
                 .put("limit", gauges.limit());
-        return fill(json, state.tracking(), findings)
+        return fill(json, state.tracking(), report)
                 .put("ledger", high == null ? null : rows(high.ledger()))
                 .put("ledgerSeconds", high == null ? null : high.millis() / 1000.0)
                 .putAll("timeline", state.timeline(), TrackingJson::tick)
@@ -78,14 +78,12 @@ public final class TrackingJson {
                 .text();
     }
 
-    private static Json fill(Json json, Tracking tracking, List<Finding> findings) {
+    private static Json fill(Json json, Tracking tracking, Report report) {
         Json dropped = new Json();
         new TreeMap<>(tracking.losses()).forEach((loss, count) -> dropped.put(loss.id(), count));
         Tracking.TrackedRun run = tracking.run();
-        return json.put("status", run.status().id())
-                .put("fromStart", run.fromStart())
-                .put("allocator", run.allocator())
-                .putAll("findings", findings, MemoryJson::finding)
+        json.put("status", run.status().id()).put("fromStart", run.fromStart()).put("allocator", run.allocator());
+        return ReportJson.fill(json, report)
                 .put("owners", owners(tracking))
                 .put("tracked", owner(tracking.total()))
                 .put(

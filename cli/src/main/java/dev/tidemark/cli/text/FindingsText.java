@@ -1,53 +1,40 @@
 package dev.tidemark.cli.text;
 
 import dev.tidemark.cli.common.Style;
-import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
-import dev.tidemark.internal.ledger.Ledger;
-import dev.tidemark.internal.ledger.Row;
-import dev.tidemark.internal.tracker.Tracking;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Findings as text: the verdict and summary, the evidence, then what to do. */
+/** A report as text. Each finding has its verdict and summary, the evidence, and then what to do. */
 final class FindingsText {
-    static final String ALL_CLEAR = "Nothing stands out.";
-
     private static final int LABEL_WIDTH = 8;
 
     private FindingsText() {}
 
-    /** In place of findings. */
-    static String nothing(@Nullable Ledger ledger, @Nullable Tracking tracking, long rss, Style style) {
-        return noVerdict(ledger, tracking).orElseGet(() -> allClear(ledger, rss, style));
+    /** The findings and then the doubts, or else the all-clear. With no finding, it ends with what was judged. */
+    static List<List<String>> sections(Report report, Style style, boolean all) {
+        List<List<String>> sections = new ArrayList<>();
+        report.findings().forEach(finding -> sections.add(lines(finding, style, all)));
+        List<String> conclusion = new ArrayList<>();
+        Stream.ofNullable(report.allClear())
+                .flatMap(sentence -> style.wrap("", sentence).stream())
+                .forEach(line -> conclusion.add(style.paint(Style.GREEN, line)));
+        report.doubts().forEach(doubt -> conclusion.addAll(style.wrap("", Style.plain(doubt))));
+        if (report.findings().isEmpty() || all) {
+            conclusion.addAll(style.wrap("", report.scope()));
+        }
+        if (!conclusion.isEmpty()) {
+            sections.add(conclusion);
+        }
+        return sections;
     }
 
-    /** Why there can be no all-clear, if there cannot. A tracker that was there from the start has seen every block. */
-    static Optional<String> noVerdict(@Nullable Ledger ledger, @Nullable Tracking tracking) {
-        return Optional.ofNullable(ledger)
-                .filter(known -> tracking == null || !tracking.run().fromStart())
-                .map(Ledger::unjudgedMalloc)
-                .filter(bytes -> bytes > 0)
-                .map(bytes -> "No verdict: malloc holds " + Sizes.of(bytes) + " in blocks that were not all read.");
-    }
-
-    private static String allClear(@Nullable Ledger ledger, long rss, Style style) {
-        return style.paint(Style.GREEN, ALL_CLEAR)
-                + Stream.ofNullable(ledger)
-                        .flatMap(known -> known.rows().stream())
-                        .max(Comparator.comparingLong(Row::resident))
-                        .map(row -> " The largest part is " + row.kind().label() + ", at "
-                                + Sizes.percent(row.resident(), rss) + " of RSS.")
-                        .orElse("");
-    }
-
-    static List<String> lines(Finding finding, Style style, boolean all) {
+    private static List<String> lines(Finding finding, Style style, boolean all) {
         String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
         String lead = verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
         List<String> lines = new ArrayList<>(style.wrap(lead, Style.plain(finding.summary())));
@@ -60,11 +47,8 @@ final class FindingsText {
             style.wrap(" ".repeat(LABEL_WIDTH + 2), Style.plain(evidence))
                     .forEach(line -> lines.add(style.paint(Style.DIM, line)));
         }
-        String label = "  Stack:  ";
-        for (String frame : StackText.lines(finding.frames(), all)) {
-            lines.add(label + Style.plain(frame));
-            label = " ".repeat(label.length());
-        }
+        lines.addAll(labelled("  Stack:  ", StackText.callers(finding, all)));
+        lines.addAll(labelled("  Calls:  ", StackText.called(finding, all)));
         for (String advice : finding.advice()) {
             // Advice starts with a label such as "Fix:".
             int end = advice.indexOf(": ") + 1;
@@ -72,5 +56,11 @@ final class FindingsText {
             lines.addAll(style.wrap(padded, Style.plain(advice.substring(end).strip())));
         }
         return lines;
+    }
+
+    private static List<String> labelled(String label, List<String> frames) {
+        return IntStream.range(0, frames.size())
+                .mapToObj(i -> (i == 0 ? label : " ".repeat(label.length())) + Style.plain(frames.get(i)))
+                .toList();
     }
 }

@@ -53,18 +53,6 @@ public record Headline(String name, String about, List<String> sentences) {
                         .toList());
     }
 
-    /** In place of findings. */
-    public static String nothing(History history) {
-        return history.levels().rss() == null && history.breakdowns().isEmpty()
-                ? "With no figures of resident or native memory, there is no telling what grew."
-                : FindingsText.noVerdict(
-                                history.ledger() == null
-                                        ? null
-                                        : history.ledger().ledger(),
-                                history.tracking())
-                        .orElse(FindingsText.ALL_CLEAR);
-    }
-
     private static @Nullable String time(History.About about) {
         Long start = about.start();
         Long end = about.end();

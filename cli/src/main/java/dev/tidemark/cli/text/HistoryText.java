@@ -7,7 +7,7 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
 import dev.tidemark.internal.sources.history.Topic;
@@ -31,19 +31,14 @@ public final class HistoryText {
 
     private HistoryText() {}
 
-    public static String render(History history, List<Finding> findings, Style style, boolean all) {
+    public static String render(History history, Report report, Style style, boolean all) {
         Headline headline = Headline.of(history);
         List<String> heading = new ArrayList<>(
                 List.of((style.paint(Style.BOLD, Style.plain(headline.name())) + "  " + Style.plain(headline.about()))
                         .strip()));
         headline.sentences().forEach(sentence -> heading.addAll(style.wrap("", Style.plain(sentence))));
         List<List<String>> sections = new ArrayList<>(List.of(heading));
-        if (findings.isEmpty()) {
-            String nothing = Headline.nothing(history);
-            sections.add(List.of(nothing.equals(FindingsText.ALL_CLEAR) ? style.paint(Style.GREEN, nothing) : nothing));
-        }
-        findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
-
+        sections.addAll(FindingsText.sections(report, style, all));
         Sheets sheets = new Sheets(history, all ? Integer.MAX_VALUE : FEW);
         Tracking tracking = history.tracking();
         if (history.ofMoments() || all) {
@@ -64,7 +59,7 @@ public final class HistoryText {
         if (tracking != null) {
             sections.add(TrackingText.owners(
                     tracking, style, all, "at total's peak", owner -> Sizes.mib(owner.atTotalPeak())));
-            sections.add(tracking.sites().isEmpty() ? List.of() : TrackingText.holders(tracking, style, all));
+            sections.add(TrackingText.stacks(report, style, all));
         } else {
             sections.add(callSites(history.stacks(), style, all));
         }

@@ -6,9 +6,9 @@ import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.watch.Watch;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The answer of {@code leaks} as text: the verdicts, the figures behind them, and what the watch could not see. */
@@ -17,8 +17,8 @@ public final class LeaksText {
 
     public static String render(LeaksAnswer answer, Style style, boolean all) {
         Watch watch = answer.watch();
-        List<List<String>> sections = new ArrayList<>(List.of(heading(watch, style), verdict(answer, style)));
-        answer.findings().forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
+        List<List<String>> sections = new ArrayList<>(List.of(heading(watch, style), forecast(answer, style)));
+        sections.addAll(FindingsText.sections(answer.report(), style, all));
         sections.add(TrackingText.owners(watch.tracking(), style, all, "net change", owner -> {
             long growth = owner.equals(watch.tracking().total())
                     ? watch.end().owners().keySet().stream()
@@ -27,7 +27,7 @@ public final class LeaksText {
                     : answer.growth(owner.name());
             return (growth >= 0 ? "+" : "") + Sizes.mib(growth);
         }));
-        sections.add(TrackingText.holders(watch.tracking(), style, all));
+        sections.add(TrackingText.stacks(answer.report(), style, all));
         sections.add(counts(watch, style));
         sections.add(limits(answer, style));
         return TrackingText.join(sections);
@@ -47,23 +47,12 @@ public final class LeaksText {
         return lines;
     }
 
-    private static List<String> verdict(LeaksAnswer answer, Style style) {
-        Duration left = answer.untilLimit();
-        if (answer.tooShort()) {
-            return style.wrap(
-                    "",
-                    "Too little to go on: a watch takes some seconds to tell growth from chance. Run it for longer.");
-        } else if (left != null) {
-            return List.of(style.paint(
-                    Style.RED, ContainerText.forecast(answer.watch().latest().container(), left)));
-        }
-        if (!answer.leaks() && !answer.unclear().isEmpty()) {
-            return style.wrap(
-                    "",
-                    Style.plain("Too little to go on: " + String.join(", and ", answer.unclear())
-                            + ", but not steadily. Run it for longer."));
-        }
-        return answer.leaks() ? List.of() : List.of(style.paint(Style.GREEN, "No leak seen."));
+    private static List<String> forecast(LeaksAnswer answer, Style style) {
+        return Stream.ofNullable(answer.report().untilLimit())
+                .map(left -> style.paint(
+                        Style.RED,
+                        ContainerText.forecast(answer.watch().latest().container(), left)))
+                .toList();
     }
 
     private static List<String> counts(Watch watch, Style style) {
@@ -94,7 +83,7 @@ public final class LeaksText {
                                     + ") of malloc that was there before the tracker came.")
                     + " 'tidemark jvm-options' tracks from the start.");
         }
-        if (!answer.tooShort()) {
+        if (!answer.report().tooShort()) {
             limits.add("A leak that comes in only a few bursts, or is slower than "
                     + Sizes.rate(answer.leastGrowth(), watch.span())
                     + ", or twice that in direct buffers. A longer --for lowers this.");

@@ -8,7 +8,7 @@ import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Container;
@@ -49,7 +49,7 @@ public final class MemoryText {
         MemoryText text = new MemoryText(answer.memory(), style, all);
         text.heading();
         Optional.ofNullable(answer.trim()).ifPresent(text::trim);
-        text.findings(answer.findings());
+        text.findings(answer.report());
         Optional.ofNullable(answer.growth()).ifPresent(text::growth);
         text.section(LedgerText.of(answer.memory(), style, all).lines());
         Optional.ofNullable(answer.memory().tracking())
@@ -101,11 +101,8 @@ public final class MemoryText {
                         + Sizes.of(trim.rssAfter()) + "."));
     }
 
-    private void findings(List<Finding> findings) {
-        if (findings.isEmpty()) {
-            section(List.of(FindingsText.nothing(memory.ledger(), memory.tracking(), memory.rss(), style)));
-        }
-        findings.forEach(finding -> section(FindingsText.lines(finding, style, all)));
+    private void findings(Report report) {
+        FindingsText.sections(report, style, all).forEach(this::section);
         Optional.ofNullable(memory.access().refusal()).ifPresent(why -> section(style.wrap("", Style.plain(why))));
     }
 

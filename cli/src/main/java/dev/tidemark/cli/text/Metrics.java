@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.Json;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.fleet.JvmMetrics;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
@@ -19,12 +21,15 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.prometheus.metrics.model.snapshots.Unit;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -223,11 +228,27 @@ public final class Metrics {
         look.ledger()
                 .forEach((kind, bytes) -> gauge(
                         "tidemark_ledger_resident_bytes", "Resident memory by kind.", jvm.add("kind", kind), bytes));
-        look.findings()
-                .forEach((verdict, bytes) -> gauge(
-                        "tidemark_finding_bytes",
-                        "The bytes of a look's findings.",
-                        jvm.add("verdict", verdict.id()),
+        // One look cannot show growth, so it has no figure for leaks.
+        for (Verdict verdict : EnumSet.complementOf(EnumSet.of(Verdict.LEAK))) {
+            gauge(
+                    "tidemark_finding_bytes",
+                    "The bytes of a look's findings.",
+                    jvm.add("verdict", verdict.id()),
+                    look.findings().stream()
+                            .filter(finding -> finding.verdict() == verdict)
+                            .mapToLong(Finding::bytes)
+                            .sum());
+        }
+        look.findings().stream()
+                .collect(Collectors.groupingBy(
+                        finding ->
+                                List.of(finding.rule().id(), finding.verdict().id()),
+                        LinkedHashMap::new,
+                        Collectors.summingLong(Finding::bytes)))
+                .forEach((ids, bytes) -> gauge(
+                        "tidemark_rule_finding_bytes",
+                        "The bytes of a look's findings, by the rule that made them.",
+                        jvm.add("rule", ids.get(0)).add("verdict", ids.get(1)),
                         bytes));
         for (Owner owner : look.owners()) {
             Labels library = jvm.add("owner", text(owner.name()));

@@ -5,7 +5,7 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.Tracking;
@@ -25,24 +25,14 @@ public final class ReportText {
 
     private ReportText() {}
 
-    public static String render(SavedState state, List<Finding> findings, Style style, boolean all) {
+    public static String render(SavedState state, Report report, Style style, boolean all) {
         Tracking tracking = state.tracking();
         List<List<String>> sections = new ArrayList<>(List.of(heading(state, style)));
         SavedState.HighMark high = state.high();
-        if (findings.isEmpty()) {
-            sections.add(List.of(
-                    state.timeline().isEmpty()
-                            ? "With no timeline, there is no telling what grew."
-                            : FindingsText.nothing(
-                                    high == null ? null : high.ledger(),
-                                    state.tracking(),
-                                    high == null ? 0 : high.rss(),
-                                    style)));
-        }
-        findings.forEach(finding -> sections.add(FindingsText.lines(finding, style, all)));
+        sections.addAll(FindingsText.sections(report, style, all));
         sections.add(
                 TrackingText.owners(tracking, style, all, "at total's peak", owner -> Sizes.mib(owner.atTotalPeak())));
-        sections.add(TrackingText.holders(tracking, style, all));
+        sections.add(TrackingText.stacks(report, style, all));
         sections.add(timeline(state.timeline(), style, all));
         if (high != null) {
             sections.add(new LedgerText(

@@ -5,8 +5,8 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.findings.Holder;
-import dev.tidemark.internal.findings.Use;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.diagnosis.StackTotal;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Tracking;
@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 /** The tables that every view of the tracker shares. */
 final class TrackingText {
     private static final int FEW_OWNERS = 8;
-    private static final int FEW_HOLDERS = 5;
-    private static final int MANY_HOLDERS = 50;
+    private static final int FEW_STACKS = 5;
+    private static final int MANY_STACKS = 50;
 
     private TrackingText() {}
 
@@ -72,33 +72,36 @@ final class TrackingText {
     }
 
     /** The largest stacks, each by its nearest frames or with {@code all} in whole. None if all are small. */
-    static List<String> holders(Tracking tracking, Style style, boolean all) {
-        List<Holder> holders = Holder.of(tracking).stream()
-                .filter(holder -> Math.max(holder.live(), holder.atPeak()) >= (all ? 1 : MIB))
-                .sorted(Comparator.comparingLong(holder -> -Math.max(holder.live(), holder.atPeak())))
-                .limit(all ? MANY_HOLDERS : FEW_HOLDERS)
+    static List<String> stacks(Report report, Style style, boolean all) {
+        List<StackTotal> totals = report.stacks().stream()
+                .filter(total -> Math.max(total.live(), total.atPeak()) >= (all ? 1 : MIB))
+                .limit(all ? MANY_STACKS : FEW_STACKS)
                 .toList();
         Table table = new Table(style, "rrl");
         table.add(Style.BOLD, "MiB", "at peak", "Stacks, estimated from samples");
-        for (Holder holder : holders) {
-            List<Frame> frames = holder.largest().frames();
-            boolean internal = holder.use() == Use.JVM;
+        for (StackTotal total : totals) {
+            List<Frame> frames = total.frames();
             table.add(
                     "",
-                    Sizes.mib(holder.live()),
-                    Sizes.mib(holder.atPeak()),
-                    holder.owner() + (internal ? ", for the JVM itself" : holder.hasStack() ? "" : ", not sampled"));
+                    Sizes.mib(total.live()),
+                    Sizes.mib(total.atPeak()),
+                    total.library()
+                            + (total.ofJvm()
+                                    ? ", for the JVM itself"
+                                    : frames.isEmpty()
+                                            ? ", not sampled"
+                                            : total.library().equals(Owner.JVM) ? ", for the application" : ""));
             Stream<Frame> nearest = Stream.concat(
+                    Stream.ofNullable(total.line()),
                     frames.stream()
                             .filter(Frame.Java.class::isInstance)
                             .findFirst()
                             .or(() -> frames.stream().findFirst())
-                            .stream(),
-                    Stream.ofNullable(holder.caller()));
-            (all ? frames.stream() : internal ? Stream.<Frame>empty() : nearest.distinct())
+                            .stream());
+            (all ? frames.stream() : total.ofJvm() ? Stream.<Frame>empty() : nearest.distinct())
                     .forEach(frame -> table.add(Style.DIM, "", "", "  " + frame.text()));
         }
-        return holders.isEmpty() ? List.of() : table.lines();
+        return totals.isEmpty() ? List.of() : table.lines();
     }
 
     /** The sections that have lines, with an empty line between them. */

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.allocator;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.internal.base.Basis;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,9 @@ public record Malloc(
         List<Blocks> sizes) {
     public static final String GLIBC = "glibc";
 
+    /** How many block sizes a look keeps. */
+    public static final int MAX_SIZES = 40;
+
     public Malloc {
         sizes = List.copyOf(sizes);
     }
@@ -37,6 +42,9 @@ public record Malloc(
 
     /** The live blocks of one size, which includes glibc's header and rounding. */
     public record Blocks(long size, long count, long resident) {
+        /** glibc may give a block of this size or more a mapping of its own, rounded up to pages. */
+        public static final long MAY_BE_MAPPED = 128 * KIB;
+
         public long bytes() {
             return size * count;
         }

@@ -1,4 +1,4 @@
-/** Turns evidence into findings. */
+/** The one diagnosis, which is a pure function from evidence to a report. */
 @NullMarked
 package dev.tidemark.internal.diagnosis;
 

@@ -1,7 +1,7 @@
 package dev.tidemark.internal.fleet;
 
 import dev.tidemark.internal.base.Identity;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.tracker.Owner;
@@ -53,11 +53,11 @@ public record JvmMetrics(
     }
 
     /** As little of a look as the metrics need. */
-    public record Look(Map<String, Long> ledger, List<Owner> owners, Map<Verdict, Long> findings) {
+    public record Look(Map<String, Long> ledger, List<Owner> owners, List<Finding> findings) {
         public Look {
             ledger = Map.copyOf(ledger);
             owners = List.copyOf(owners);
-            findings = Map.copyOf(findings);
+            findings = List.copyOf(findings);
         }
     }
 }

@@ -2,13 +2,14 @@ package dev.tidemark.internal.fleet;
 
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.cpu.LoadMeter;
-import dev.tidemark.internal.diagnosis.Verdict;
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.process.Permits;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Peaks;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.tracker.Owner;
@@ -16,14 +17,12 @@ import dev.tidemark.internal.tracker.Tracking;
 import dev.tidemark.internal.vitals.Vitals;
 import dev.tidemark.internal.vitals.VitalsMeter;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One JVM of a fleet. Its counters and its ledger are each read by one thread at a time, and any thread may take the result. */
@@ -113,11 +112,7 @@ final class MonitoredJvm implements AutoCloseable {
 
     void look() {
         Memory memory = MemoryLook.at(process, permits.look());
-        Map<Verdict, Long> findings = new EnumMap<>(Verdict.class);
-        Stream.of(Verdict.values())
-                .filter(verdict -> verdict != Verdict.LEAK)
-                .forEach(verdict -> findings.put(verdict, 0L));
-        Findings.of(memory, null).forEach(finding -> findings.merge(finding.verdict(), finding.bytes(), Long::sum));
+        List<Finding> findings = Diagnosis.of(LookEvidence.of(memory)).findings();
         Tracking tracking = memory.tracking();
         List<Owner> owners = tracking == null || tracking.run().status() != Tracking.Status.RUNNING
                 ? List.of()

@@ -2,9 +2,10 @@ package dev.tidemark.internal.management;
 
 import dev.tidemark.MemoryLedger;
 import dev.tidemark.internal.base.Basis;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 
 /** Gives a look in the shape that the library promises. */
@@ -17,7 +18,9 @@ public final class Ledgers {
                 memory.footprint().peakRss(),
                 memory.limit(),
                 memory.ledger().rows().stream().map(Ledgers::entry).toList(),
-                Findings.of(memory, null).stream().map(Ledgers::diagnosis).toList(),
+                Diagnosis.of(LookEvidence.of(memory)).findings().stream()
+                        .map(Ledgers::diagnosis)
+                        .toList(),
                 memory.access().notes());
     }
 

@@ -1,12 +1,13 @@
 package dev.tidemark.internal.recording;
 
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.linux.PageSize;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.sources.state.SavedState;
@@ -55,14 +56,22 @@ final class LedgerSampler implements Runnable {
             Memory memory = tracker.withState(state -> MemoryLook.at(process, options, state));
             // A look that has raced a burst cannot tell whose the new mappings are.
             boolean raced = Math.abs(process.status().number("VmRSS", 0) - memory.rss()) > memory.rss() / 10;
-            List<Finding> now = raced ? findings : Findings.recorded(memory);
+            List<Finding> now = raced
+                    ? findings
+                    : Diagnosis.of(LookEvidence.toRecord(memory)).findings();
             boolean higher = memory.rss() > highest + highest / 50;
             boolean detailed = last
                     || higher
                     || start - lastDetails >= BETWEEN_DETAILS
                     || !subjects(now).equals(subjects(findings));
             context.writer().rss(memory.rss(), memory.footprint().peakRss());
-            context.writer().ledger(memory.ledger(), detailed ? now : null);
+            if (detailed && !raced) {
+                context.writer().look(memory, now);
+            } else if (detailed) {
+                context.writer().ledger(memory.ledger(), now);
+            } else {
+                context.writer().ledger(memory.ledger());
+            }
             memory.access().notes().stream()
                     .filter(note -> !note.startsWith("malloc's figures") && !note.startsWith("Not attached"))
                     .forEach(context::note);

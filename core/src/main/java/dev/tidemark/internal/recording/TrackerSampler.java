@@ -4,9 +4,11 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.findings.StateFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.recording.jfr.RecordingWriter;
+import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracker.Ending;
@@ -106,7 +108,10 @@ final class TrackerSampler implements Closeable {
         return context.writer()
                 .stacks(
                         RecordingWriter.largest(named.sites()),
-                        StateFindings.of(new SavedState(named, open.timeline(), null, List.of())));
+                        Diagnosis.of(HistoryEvidence.of(
+                                        Histories.of(new SavedState(named, open.timeline(), null, List.of()))))
+                                .findings(),
+                        named.run().elapsed());
     }
 
     synchronized Optional<Tracking.Status> status() {

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.runtime;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,11 @@ public record Vm(
     public Vm {
         loaders = List.copyOf(loaders);
         traits = Set.copyOf(traits);
+    }
+
+    /** Loaded classes less those that were unloaded, if the JVM counts them. */
+    public @Nullable Long liveClasses() {
+        return loadedClasses == null ? null : loadedClasses - Objects.requireNonNullElse(unloadedClasses, 0L);
     }
 
     public boolean has(Trait trait) {

@@ -1,9 +1,10 @@
 package dev.tidemark.internal.top;
 
-import dev.tidemark.internal.findings.Findings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import java.time.Duration;
@@ -46,7 +47,8 @@ public final class LedgerSeries {
                                 memory.ledger().resident(kind)));
             }
             history = extended;
-            return new TopSample.Looks(memory, Findings.of(memory, null), history);
+            return new TopSample.Looks(
+                    memory, Diagnosis.of(LookEvidence.of(memory)).findings(), history);
         } finally {
             // One slow look is a stall of the JVM, which costs us nothing.
             long cost = System.nanoTime() - start;

@@ -2,7 +2,7 @@ package dev.tidemark.internal.top;
 
 import dev.tidemark.CpuLoad;
 import dev.tidemark.internal.base.Identity;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.vitals.Vitals;

@@ -36,6 +36,17 @@ public record Ending(How how, @Nullable Integer code) {
         return new Ending(code != null || state == Tracking.Status.RUNNING ? How.KILLED : How.ENDED, code);
     }
 
+    /** As a state tells it, once it is known whether its process still runs. */
+    public static Ending of(Tracking.Status state) {
+        return new Ending(
+                switch (state) {
+                    case RUNNING, STOPPED -> How.STOPPED;
+                    case EXITED -> How.EXITED;
+                    case KILLED -> How.KILLED;
+                },
+                null);
+    }
+
     /** Whether the last moment that was seen may be that of a kill. */
     public boolean abrupt() {
         return how == How.KILLED || how == How.ENDED;

@@ -1,6 +1,10 @@
 package dev.tidemark.internal.tracker;
 
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /**
  * The exact counters of one library, or of all together.
@@ -28,6 +32,11 @@ public record Owner(
 
     /** Has what the C and C++ runtimes did for a caller that could not be found. */
     public static final String RUNTIME = "libc and libstdc++";
+
+    /** One figure of each, by its name. */
+    public static Map<String, Long> byName(Collection<Owner> owners, ToLongFunction<Owner> figure) {
+        return owners.stream().collect(Collectors.toMap(Owner::name, figure::applyAsLong, Long::sum));
+    }
 
     public long held() {
         return live + mapped;

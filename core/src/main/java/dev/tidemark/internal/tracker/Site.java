@@ -1,6 +1,8 @@
 package dev.tidemark.internal.tracker;
 
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * A stack that holds memory. Its figures are estimates from samples.
@@ -13,6 +15,9 @@ import java.util.List;
  */
 public record Site(
         String owner, boolean mapped, long live, long blocks, long atPeak, long since, long until, List<Frame> frames) {
+    /** A large odd number, which spreads each frame over all the bits of a fingerprint. */
+    private static final long MIX = 0x9e3779b97f4a7c15L;
+
     public Site {
         frames = List.copyOf(frames);
     }
@@ -20,6 +25,27 @@ public record Site(
     /** The JVM's own mappings are not: they are its heap, metaspace and code. */
     public boolean isNative() {
         return !(mapped && owner.equals(Owner.JVM));
+    }
+
+    /** The same for one stack at every reading of a process. A native frame counts by its address, since its name can come later. */
+    public String fingerprint() {
+        long hash = owner.hashCode() + (mapped ? 1L << 32 : 0);
+        for (Frame frame : frames) {
+            if (frame instanceof Frame.Native call) {
+                hash = MIX * (MIX * hash + call.module().path().hashCode())
+                        + (call.offset() == 0 ? call.name().hashCode() : call.offset());
+            } else if (frame instanceof Frame.Java call) {
+                hash = MIX * (MIX * hash + call.name().hashCode()) + call.line();
+            }
+        }
+        return Long.toHexString(hash);
+    }
+
+    /** Live bytes by {@link #fingerprint}. One stack can have several sites, one for each size of block. */
+    public static Map<String, Long> liveByStack(List<Site> sites) {
+        return sites.stream()
+                .filter(site -> site.isNative() && site.live > 0)
+                .collect(Collectors.toUnmodifiableMap(Site::fingerprint, Site::live, Long::sum));
     }
 
     /** The same place, with nothing but what it gained. */

@@ -35,7 +35,6 @@ import org.jspecify.annotations.Nullable;
  * @param doubt the main reason, if the figures are estimated
  */
 public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doubt doubt) {
-    private static final int SIZES_KEPT = 40;
 
     public GlibcHeap {
         parts = List.copyOf(parts);
@@ -100,7 +99,7 @@ public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doub
         Basis basis = seenEnough ? Basis.MEASURED : Basis.ESTIMATED;
         List<Malloc.Blocks> sizes = total.sizes().stream()
                 .sorted(Comparator.comparingLong(Malloc.Blocks::bytes).reversed())
-                .limit(SIZES_KEPT)
+                .limit(Malloc.MAX_SIZES)
                 .toList();
         Malloc malloc = new Malloc(
                 Malloc.GLIBC,

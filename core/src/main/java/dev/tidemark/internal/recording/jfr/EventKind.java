@@ -66,8 +66,8 @@ enum EventKind {
     ROW(
             "LedgerRow",
             "resident memory of one kind",
-            "kind TEXT, resident BYTES, committed BYTES, reserved BYTES, estimated FLAG"),
-    CHILD("LedgerChild", "a part of a ledger row", "kind TEXT, name TEXT, resident BYTES, count COUNT"),
+            "kind TEXT, resident BYTES, committed BYTES, reserved BYTES, estimated FLAG, hugePages BYTES"),
+    CHILD("LedgerChild", "a part of a ledger row", "kind TEXT, name TEXT, resident BYTES, count COUNT, deleted FLAG"),
     TRACKER(
             "Tracker",
             "the state of the tracker",
@@ -75,17 +75,22 @@ enum EventKind {
     OWNER(
             "Owner",
             "what one library holds",
-            "name TEXT, live BYTES, liveBlocks COUNT, mapped BYTES, peak BYTES, blocksAtPeak COUNT, peakTime MILLIS, atTotalPeak BYTES"),
+            "name TEXT, live BYTES, liveBlocks COUNT, mapped BYTES, peak BYTES, blocksAtPeak COUNT, peakTime MILLIS, atTotalPeak BYTES, earlierFreed BYTES"),
     SITE(
             "Site",
             "what one stack holds, estimated from samples",
-            "stackTrace STACK, owner TEXT, mapped FLAG, live BYTES, blocks COUNT, atPeak BYTES"),
+            "stackTrace STACK, owner TEXT, mapped FLAG, live BYTES, blocks COUNT, atPeak BYTES, since MILLIS, until MILLIS"),
     FINDING(
             "Finding",
             "a diagnosis",
-            "stackTrace STACK, source TEXT, verdict TEXT, subject TEXT, bytes BYTES, summary TEXT, evidence TEXT, advice TEXT"),
+            "stackTrace STACK, source TEXT, verdict TEXT, subject TEXT, bytes BYTES, summary TEXT, evidence TEXT, advice TEXT, rule TEXT, account TEXT, growingFor MILLIS"),
     NOTE("Note", "what was out of reach", "text TEXT"),
-    END("End", "how the recording ended", "how TEXT, exitStatus COUNT");
+    END("End", "how the recording ended", "how TEXT, exitStatus COUNT"),
+    LOOK(
+            "Look",
+            "what a look saw beside its ledger",
+            "mappings COUNT, classes COUNT, mallocInUse BYTES, hugePages BYTES, allocator TEXT, traits TEXT, libraries TEXT"),
+    BLOCKS("Blocks", "malloc's live blocks of one size", "size BYTES, count COUNT, resident BYTES");
 
     static final String OURS = "tidemark.";
     static final int VERSION = 1;

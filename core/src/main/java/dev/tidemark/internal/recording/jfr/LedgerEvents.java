@@ -1,11 +1,16 @@
 package dev.tidemark.internal.recording.jfr;
 
+import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
 import java.util.ArrayList;
@@ -15,25 +20,53 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ledgers, and the findings that were recorded. */
+/** The ledgers, what else the looks saw, and the findings that were recorded. */
 final class LedgerEvents {
     private static final int MAX_ITEMS = 200;
 
     private final History.Builder draft;
     private final Batches<Row> rows = new Batches<>(this::ledger);
     private final Map<String, Latest> findings = new HashMap<>();
-    private final List<Finding> findingsThen = new ArrayList<>();
-    private final Map<Kind, List<Row.Child>> children = new EnumMap<>(Kind.class);
-    private List<Row> highest = List.of();
-    private long highestTime;
-    private boolean detailed;
-    private Collection<Row> last = List.of();
-    private long lastTime;
+    private @Nullable Look look;
+    private History.@Nullable LedgerAt highest;
+    private History.@Nullable LedgerAt highestDetailed;
 
     private record Latest(long time, List<Finding> findings) {}
+
+    /** The events of one look, which follow its rows. Only a look with findings, even if they say "none", has its rows' children. */
+    private static final class Look {
+        final long time;
+        final Collection<Row> rows;
+        final Map<Kind, List<Row.Child>> children = new EnumMap<>(Kind.class);
+        final List<Row.Child> deleted = new ArrayList<>();
+        final List<Malloc.Blocks> sizes = new ArrayList<>();
+        final List<Finding> findings = new ArrayList<>();
+        boolean detailed;
+
+        Look(long time, Collection<Row> rows) {
+            this.time = time;
+            this.rows = rows;
+        }
+
+        Ledger ledger() {
+            return new Ledger(rows.stream().map(this::withChildren).toList());
+        }
+
+        private Row withChildren(Row row) {
+            List<Row.Child> listed = new ArrayList<>(children.getOrDefault(row.kind(), List.of()));
+            long rest = row.resident()
+                    - listed.stream().mapToLong(Row.Child::resident).sum();
+            if (!listed.isEmpty() && rest > 0) {
+                listed.add(new Row.Child(Row.Child.OTHERS, rest, null));
+            }
+            return new Row(
+                    row.kind(), row.resident(), row.committed(), row.reserved(), row.basis(), listed, row.hugePages());
+        }
+    }
 
     LedgerEvents(History.Builder draft) {
         this.draft = draft;
@@ -57,107 +90,130 @@ final class LedgerEvents {
                                 event.known("reserved"),
                                 event.flag("estimated") ? Basis.ESTIMATED : Basis.MEASURED,
                                 List.of(),
-                                0)));
-    }
-
-    private static long rss(Collection<Row> ledger) {
-        return ledger.stream().mapToLong(Row::resident).sum();
+                                event.number("hugePages"))));
     }
 
     private void ledger(long time, Map<String, Row> batch) {
-        last = batch.values();
-        lastTime = time;
-        draft.add(Topic.LEDGER, time, new Ledger(List.copyOf(last)).byKind());
-        if (!detailed && rss(last) > rss(highest)) {
-            takeLast();
+        closeLook();
+        look = new Look(time, batch.values());
+        draft.add(Topic.LEDGER, time, look.ledger().byKind());
+    }
+
+    private void closeLook() {
+        if (look == null) {
+            return;
+        }
+        History.LedgerAt at = new History.LedgerAt(look.time, look.ledger(), look.findings);
+        highest = highest == null || at.rss() > highest.rss() ? at : highest;
+        if (look.detailed) {
+            highestDetailed = highestDetailed == null || at.rss() > highestDetailed.rss() ? at : highestDetailed;
+            draft.readings
+                    .add(new Readings.Detail(look.time, at.ledger(), look.deleted, true))
+                    .addBlocks(look.time, look.sizes);
+        }
+    }
+
+    /** The look that an event of this time is a detail of. */
+    private Optional<Look> detailed(long time) {
+        rows.finish();
+        Optional<Look> found = Optional.ofNullable(look).filter(latest -> latest.time == time);
+        found.ifPresent(latest -> latest.detailed = true);
+        return found;
+    }
+
+    private static <T> void addTo(List<T> items, T item) {
+        if (items.size() < MAX_ITEMS) {
+            items.add(item);
         }
     }
 
     @Nullable
     Long lastRss() {
-        return last.isEmpty() ? null : rss(last);
-    }
-
-    private void takeLast() {
-        highest = List.copyOf(last);
-        highestTime = lastTime;
-        children.clear();
-        findingsThen.clear();
-    }
-
-    /** Whether the ledger whose details these are is the highest that has any. */
-    private boolean ofHighest(long time) {
-        rows.finish();
-        if (time == lastTime && time != highestTime && (!detailed || rss(last) > rss(highest))) {
-            takeLast();
-        }
-        detailed = true;
-        return time == highestTime;
+        return look == null ? null : look.rows.stream().mapToLong(Row::resident).sum();
     }
 
     void child(long time, EventValues event) {
         Long count = event.known("count");
-        if (ofHighest(time)) {
-            kind(event)
-                    .map(kind -> children.computeIfAbsent(kind, each -> new ArrayList<>()))
-                    .filter(list -> list.size() < MAX_ITEMS)
-                    .ifPresent(list -> list.add(new Row.Child(
-                            event.text("name"), event.number("resident"), count == null ? null : count.intValue())));
-        }
+        Row.Child child =
+                new Row.Child(event.text("name"), event.number("resident"), count == null ? null : count.intValue());
+        detailed(time)
+                .ifPresent(of -> kind(event)
+                        .ifPresent(kind -> addTo(
+                                event.flag("deleted")
+                                        ? of.deleted
+                                        : of.children.computeIfAbsent(kind, each -> new ArrayList<>()),
+                                child)));
+    }
+
+    void blocks(long time, EventValues event) {
+        Malloc.Blocks blocks = new Malloc.Blocks(event.number("size"), event.number("count"), event.number("resident"));
+        detailed(time).filter(of -> blocks.size() > 0 && blocks.count() > 0).ifPresent(of -> addTo(of.sizes, blocks));
+    }
+
+    void look(long time, EventValues event) {
+        draft.readings
+                .add(Meter.MAPPINGS, time, event.known("mappings"))
+                .add(Meter.CLASSES, time, event.known("classes"))
+                .add(Meter.MALLOC_IN_USE, time, event.known("mallocInUse"))
+                .add(Meter.HUGE_PAGES, time, event.known("hugePages"));
+        List<String> traits = event.text("traits").lines().toList();
+        draft.traits = Stream.of(Vm.Trait.values())
+                .filter(trait -> traits.contains(trait.name()))
+                .collect(Collectors.toSet());
+        draft.allocator = event.text("allocator");
+        draft.libraries = event.text("libraries").lines().limit(MAX_ITEMS).toList();
     }
 
     void finding(long time, EventValues event) {
         boolean ofLook = event.text("source").equals(EventKind.BY_LOOK);
-        boolean atPeak = ofLook && ofHighest(time);
+        Optional<Look> of = ofLook ? detailed(time) : Optional.empty();
         Latest latest = findings.merge(
                 ofLook ? EventKind.BY_LOOK : EventKind.BY_TRACKER,
                 new Latest(time, new ArrayList<>()),
                 (old, now) -> old.time() == time ? old : now);
         for (Verdict verdict : Verdict.values()) {
-            if (verdict.id().equals(event.text("verdict")) && latest.findings().size() < MAX_ITEMS) {
+            if (verdict.id().equals(event.text("verdict"))) {
+                Rule rule = Stream.of(Rule.values())
+                        .filter(each -> each.id().equals(event.text("rule")))
+                        .findFirst()
+                        .orElse(Rule.usualFor(verdict));
                 Finding finding = new Finding(
+                        rule,
                         verdict,
+                        event.text("account"),
                         event.text("subject"),
                         event.number("bytes"),
+                        null,
                         event.text("summary"),
                         event.text("evidence").lines().toList(),
                         event.text("advice").lines().toList(),
-                        event.frames());
-                latest.findings().add(finding);
-                if (atPeak) {
-                    findingsThen.add(finding);
-                }
+                        event.frames(),
+                        null);
+                addTo(latest.findings(), finding);
+                of.ifPresent(then -> addTo(then.findings, finding));
             }
         }
     }
 
-    /** The tracker has seen more of a culprit than one look has. */
     void finish() {
         rows.finish();
-        if (!highest.isEmpty()) {
-            draft.ledger = new History.LedgerAt(
-                    highestTime,
-                    new Ledger(highest.stream().map(this::withChildren).toList()),
-                    findingsThen);
-        }
-        Latest none = new Latest(0, List.of());
-        List<Finding> tracked =
-                findings.getOrDefault(EventKind.BY_TRACKER, none).findings();
-        draft.findings.addAll(tracked);
-        findings.getOrDefault(EventKind.BY_LOOK, none).findings().stream()
-                .filter(finding ->
-                        tracked.stream().noneMatch(other -> other.subject().equals(finding.subject())))
-                .forEach(draft.findings::add);
+        closeLook();
+        draft.ledger = highestDetailed == null ? highest : highestDetailed;
+        Stream.of(EventKind.BY_TRACKER, EventKind.BY_LOOK)
+                .flatMap(source -> Stream.ofNullable(findings.get(source)))
+                .flatMap(latest -> latest.findings().stream())
+                .filter(LedgerEvents::restsOnMore)
+                .filter(finding -> draft.findings.stream()
+                        .noneMatch(other -> other.subject().equals(finding.subject())))
+                .forEachOrdered(draft.findings::add);
     }
 
-    private Row withChildren(Row row) {
-        List<Row.Child> listed = new ArrayList<>(children.getOrDefault(row.kind(), List.of()));
-        long rest =
-                row.resident() - listed.stream().mapToLong(Row.Child::resident).sum();
-        if (!listed.isEmpty() && rest > 0) {
-            listed.add(new Row.Child(Row.Child.OTHERS, rest, null));
-        }
-        return new Row(
-                row.kind(), row.resident(), row.committed(), row.reserved(), row.basis(), listed, row.hugePages());
+    /**
+     * Whether a finding rests on more than the recording has, so that it cannot be made anew: on the container, on class
+     * loaders, or on the block sizes that a recording without accounts did not keep.
+     */
+    private static boolean restsOnMore(Finding finding) {
+        return finding.frames().isEmpty()
+                && (finding.account().isEmpty() || finding.account().endsWith(Kind.METASPACE.id()));
     }
 }

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.sources.history.CpuUse;
 import dev.tidemark.internal.sources.history.History;
@@ -110,6 +111,8 @@ public final class RecordingReader {
             case "tidemark.ThreadInterval" -> cpu.interval(event);
             case "tidemark.LedgerRow" -> ledgers.row(time, event);
             case "tidemark.LedgerChild" -> ledgers.child(time, event);
+            case "tidemark.Look" -> ledgers.look(time, event);
+            case "tidemark.Blocks" -> ledgers.blocks(time, event);
             case "tidemark.Finding" -> finding(time, event);
             case "tidemark.Tracker" -> tracker.tracker(time, event);
             case "tidemark.Owner" -> tracker.owner(time, event);
@@ -183,6 +186,7 @@ public final class RecordingReader {
 
     private void counters(long time, EventValues event) {
         draft.add(Topic.THREADS, time, event.number("threads"));
+        draft.readings.add(Meter.COLLECTIONS, time, event.known("collections"));
         if (event.known("collections") != null) {
             CpuUse.Collecting now = new CpuUse.Collecting(
                     event.number("collections"), Duration.ofMillis(event.number("collectionTime")));

@@ -5,16 +5,20 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.CpuLoad;
 import dev.tidemark.ThreadKind;
+import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Names;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
@@ -22,6 +26,7 @@ import dev.tidemark.internal.vitals.Vitals;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -47,6 +52,7 @@ public final class RecordingWriter implements Closeable {
     private static final int MAX_OWNERS = 12;
     private static final int MAX_SITES = 200;
     private static final int MAX_CHILDREN = 8;
+    private static final long LEAST_BLOCKS = 256 * KIB;
     private static final int MAX_TEXT = 1_000;
 
     private final ChunkFile file;
@@ -172,9 +178,43 @@ public final class RecordingWriter implements Closeable {
         }
     }
 
-    /** With findings, it has the rows' largest children too. */
-    public synchronized void ledger(Ledger ledger, @Nullable List<Finding> findings) {
+    /** The rows alone. */
+    public synchronized void ledger(Ledger ledger) {
+        rows(ledger, clock.getAsLong());
+    }
+
+    /** The rows with their largest children, and the findings of that moment. */
+    public synchronized void ledger(Ledger ledger, List<Finding> findings) {
+        details(ledger, List.of(), findings, clock.getAsLong());
+    }
+
+    /** All of a look that a later diagnosis needs. */
+    public synchronized void look(Memory memory, List<Finding> findings) {
         long now = clock.getAsLong();
+        details(memory.ledger(), memory.files().deleted(), findings, now);
+        Vm vm = memory.vm();
+        chunks.add(
+                EventKind.LOOK,
+                now,
+                memory.files().mappings(),
+                vm == null ? null : vm.liveClasses(),
+                memory.malloc().inUse(),
+                memory.footprint().hugePages(),
+                cut(memory.malloc().allocator()),
+                vm == null
+                        ? ""
+                        : lines(vm.traits().stream().map(Enum::name).sorted().toList()),
+                lines(memory.libraries()));
+        // The largest size is kept however little it holds, which shows that the sizes could be read.
+        for (Malloc.Blocks blocks : memory.malloc().sizes()) {
+            if (blocks.resident() >= LEAST_BLOCKS
+                    || blocks.size() == memory.malloc().sizes().get(0).size()) {
+                chunks.add(EventKind.BLOCKS, now, blocks.size(), blocks.count(), blocks.resident());
+            }
+        }
+    }
+
+    private void rows(Ledger ledger, long now) {
         for (Row row : ledger.rows()) {
             chunks.add(
                     EventKind.ROW,
@@ -183,27 +223,27 @@ public final class RecordingWriter implements Closeable {
                     row.resident(),
                     row.committed(),
                     row.reserved(),
-                    row.basis() == Basis.ESTIMATED);
+                    row.basis() == Basis.ESTIMATED,
+                    row.hugePages());
         }
-        if (findings != null) {
-            highestLedger = Math.max(
-                    highestLedger,
-                    ledger.rows().stream().mapToLong(Row::resident).sum());
-            for (Row row : ledger.rows()) {
-                row.children().stream()
-                        .filter(child ->
-                                child.resident() >= MIB && !child.name().equals(Row.Child.OTHERS))
-                        .limit(MAX_CHILDREN)
-                        .forEach(child -> chunks.add(
-                                EventKind.CHILD,
-                                now,
-                                row.kind().id(),
-                                cut(child.name()),
-                                child.resident(),
-                                child.count()));
-            }
-            findings(EventKind.BY_LOOK, findings, now);
+    }
+
+    private void details(Ledger ledger, List<Row.Child> deleted, List<Finding> findings, long now) {
+        rows(ledger, now);
+        highestLedger = Math.max(
+                highestLedger, ledger.rows().stream().mapToLong(Row::resident).sum());
+        for (Row row : ledger.rows()) {
+            row.children().stream()
+                    .filter(child -> child.resident() >= MIB && !child.name().equals(Row.Child.OTHERS))
+                    .limit(MAX_CHILDREN)
+                    .forEach(child -> child(row.kind(), child, false, now));
         }
+        deleted.stream().limit(MAX_CHILDREN).forEach(files -> child(Kind.MAPPED_FILES, files, true, now));
+        findings(EventKind.BY_LOOK, findings, Duration.ZERO, now);
+    }
+
+    private void child(Kind kind, Row.Child child, boolean deleted, long now) {
+        chunks.add(EventKind.CHILD, now, kind.id(), cut(child.name()), child.resident(), child.count(), deleted);
     }
 
     public synchronized void owners(Tracking tracking) {
@@ -233,11 +273,12 @@ public final class RecordingWriter implements Closeable {
                         owner.peak(),
                         owner.blocksAtPeak(),
                         owner.peakTime().toMillis(),
-                        owner.atTotalPeak()));
+                        owner.atTotalPeak(),
+                        owner.earlierFreed()));
     }
 
-    /** The largest stacks. Returns how many bytes they took. */
-    public synchronized int stacks(List<Site> sites, List<Finding> findings) {
+    /** The largest stacks, and the findings of all the time that was tracked. Returns how many bytes they took. */
+    public synchronized int stacks(List<Site> sites, List<Finding> findings, Duration tracked) {
         long now = clock.getAsLong();
         int before = chunks.size();
         hasStacks = true;
@@ -251,10 +292,12 @@ public final class RecordingWriter implements Closeable {
                         site.mapped(),
                         site.live(),
                         site.blocks(),
-                        site.atPeak());
+                        site.atPeak(),
+                        site.since(),
+                        site.until());
             }
         }
-        findings(EventKind.BY_TRACKER, findings, now);
+        findings(EventKind.BY_TRACKER, findings, tracked, now);
         return chunks.size() - before;
     }
 
@@ -266,8 +309,9 @@ public final class RecordingWriter implements Closeable {
                 .toList();
     }
 
-    private void findings(String source, List<Finding> findings, long now) {
+    private void findings(String source, List<Finding> findings, Duration watched, long now) {
         for (Finding finding : findings) {
+            Duration since = finding.since();
             chunks.add(
                     EventKind.FINDING,
                     now,
@@ -278,10 +322,26 @@ public final class RecordingWriter implements Closeable {
                     finding.bytes(),
                     cut(finding.summary()),
                     lines(finding.evidence()),
-                    lines(finding.advice()));
+                    lines(finding.advice()),
+                    finding.rule().id(),
+                    cut(finding.account()),
+                    since == null ? null : watched.minus(since).toMillis());
         }
         if (findings.isEmpty()) {
-            chunks.add(EventKind.FINDING, now, List.of(), source, null, null, 0, "No finding.", null, null);
+            chunks.add(
+                    EventKind.FINDING,
+                    now,
+                    List.of(),
+                    source,
+                    null,
+                    null,
+                    0,
+                    "No finding.",
+                    null,
+                    null,
+                    null,
+                    null,
+                    null);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.recording.jfr;
 
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
 import dev.tidemark.internal.tracker.Owner;
@@ -14,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The tracker's owners and stacks. */
@@ -27,10 +28,9 @@ final class TrackerEvents {
     private @Nullable EventValues tracker;
     private long trackerTime;
 
-    /** The frames are only made for the two sets of stacks that are kept. */
-    private @Nullable List<EventValues> firstSites;
+    private @Nullable List<Site> firstSites;
 
-    private List<EventValues> lastSites = new ArrayList<>();
+    private List<Site> lastSites = new ArrayList<>();
     private long sitesTime = -1;
 
     TrackerEvents(History.Builder draft) {
@@ -40,6 +40,7 @@ final class TrackerEvents {
     void tracker(long time, EventValues event) {
         tracker = event;
         trackerTime = time;
+        draft.readings.add(Meter.DIRECT, time, event.known("directUsed"));
     }
 
     void owner(long time, EventValues event) {
@@ -55,12 +56,13 @@ final class TrackerEvents {
                         event.number("blocksAtPeak"),
                         Duration.ofMillis(event.number("peakTime")),
                         event.number("atTotalPeak"),
-                        0));
+                        event.number("earlierFreed")));
     }
 
     private void owners(long time, Map<String, Owner> batch) {
         latest = batch;
-        draft.add(Topic.OWNERS, time, libraries().stream().collect(Collectors.toMap(Owner::name, Owner::nativeBytes)));
+        draft.add(Topic.OWNERS, time, Owner.byName(libraries(), Owner::nativeBytes));
+        draft.readings.add(Readings.Split.REPLACED, time, Owner.byName(libraries(), Owner::earlierFreed));
     }
 
     private List<Owner> libraries() {
@@ -73,16 +75,26 @@ final class TrackerEvents {
     /** A set of stacks ends with the tracker's findings, so one with no stack in it is known too. */
     void stacksAt(long time) {
         if (time != sitesTime) {
+            addStacks();
             firstSites = firstSites == null && sitesTime >= 0 ? lastSites : firstSites;
             lastSites = new ArrayList<>();
             sitesTime = time;
         }
     }
 
+    private void addStacks() {
+        if (sitesTime >= 0) {
+            long started = trackerTime - (tracker == null ? 0 : tracker.number("elapsed"));
+            draft.readings
+                    .add(Readings.Split.STACKS, sitesTime, Site.liveByStack(lastSites))
+                    .describe(lastSites, started);
+        }
+    }
+
     void site(long time, EventValues event) {
         stacksAt(time);
         if (lastSites.size() < MAX_SITES) {
-            lastSites.add(event);
+            lastSites.add(site(event));
         }
     }
 
@@ -93,18 +105,19 @@ final class TrackerEvents {
                 event.number("live"),
                 event.number("blocks"),
                 event.number("atPeak"),
-                0,
-                0,
+                event.number("since"),
+                event.number("until"),
                 event.frames());
     }
 
     void finish() {
         owners.finish();
+        addStacks();
         Owner total = latest.get(Owner.TOTAL);
         if (total == null) {
             return;
         }
-        List<Site> sites = lastSites.stream().map(TrackerEvents::site).toList();
+        List<Site> sites = lastSites;
         // The agent writes only the owners.
         Optional<EventValues> state = Optional.ofNullable(tracker);
         Duration elapsed =
@@ -138,10 +151,10 @@ final class TrackerEvents {
     }
 
     /** One stack can have several sites, one for each size of block. */
-    private static List<Site> growth(List<EventValues> first, List<Site> last) {
+    private static List<Site> growth(List<Site> first, List<Site> last) {
         Map<Site, Long> gained = new LinkedHashMap<>();
         last.forEach(site -> gained.merge(site.gaining(0), site.live(), Long::sum));
-        first.stream().map(TrackerEvents::site).forEach(site -> gained.merge(site.gaining(0), -site.live(), Long::sum));
+        first.forEach(site -> gained.merge(site.gaining(0), -site.live(), Long::sum));
         return gained.entrySet().stream()
                 .filter(entry -> entry.getValue() > 0)
                 .map(entry -> entry.getKey().gaining(entry.getValue()))

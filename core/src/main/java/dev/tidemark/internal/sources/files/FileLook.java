@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.findings.StateFindings;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.recording.jfr.RecordingReader;
 import dev.tidemark.internal.replay.trace.MallocTraceFile;
@@ -17,7 +16,6 @@ import dev.tidemark.internal.sources.imports.MapLook;
 import dev.tidemark.internal.sources.imports.MemoryMap;
 import dev.tidemark.internal.sources.imports.NativeImageText;
 import dev.tidemark.internal.sources.imports.NmtReport;
-import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracing.file.TraceReader;
 import dev.tidemark.internal.tracker.StateFile;
@@ -71,8 +69,7 @@ public final class FileLook {
     /** A pipe can only bring text. */
     public FileLook add(Path file) throws IOException {
         if (isState(file)) {
-            SavedState state = StateLook.at(file);
-            add(Histories.of(state, StateFindings.of(state)));
+            add(Histories.of(StateLook.at(file)));
         } else if (Files.isRegularFile(file) && MallocTraceFile.reads(start(file))) {
             throw new Problem(file + " is a malloc trace", "give it to 'tidemark replay'");
         } else if (Files.isRegularFile(file) && TraceReader.reads(start(file))) {

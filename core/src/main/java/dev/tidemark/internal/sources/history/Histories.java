@@ -1,7 +1,8 @@
 package dev.tidemark.internal.sources.history;
 
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Baseline;
@@ -10,11 +11,13 @@ import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.watch.Watch;
 import dev.tidemark.internal.sources.watch.WatchSample;
 import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.Tracking;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -24,9 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class Histories {
     private Histories() {}
 
-    public static History of(Memory memory, @Nullable Baseline earlier, List<Finding> findings) {
+    public static History of(Memory memory, @Nullable Baseline earlier) {
         History.Builder draft = draft(memory, "one look");
-        draft.findings.addAll(findings);
         return earlier == null ? draft.build() : Merger.merge(List.of(of(earlier), draft.build()));
     }
 
@@ -66,37 +68,39 @@ public final class Histories {
         draft.end = draft.start;
         draft.rss = snapshot.rss();
         draft.ledger = new History.LedgerAt(draft.start, snapshot.ledger(), List.of());
+        snapshot.addTo(draft.readings, true);
+        snapshot.addTrackedTo(draft.readings);
         return draft.build();
     }
 
-    public static History of(Watch watch, List<Finding> findings) {
+    public static History of(Watch watch) {
         History.Builder draft = draft(watch.latest(), History.WATCH);
-        long start = watch.first().time().toEpochMilli();
-        draft.start = start;
-        draft.end = start + watch.end().millis();
+        draft.start = watch.start().millis();
+        draft.end = watch.end().millis();
         for (WatchSample sample : watch.samples()) {
-            draft.add(Topic.RSS, start + sample.millis(), sample.rss());
-            draft.add(Topic.THREADS, start + sample.millis(), sample.threads());
+            draft.add(Topic.RSS, sample.millis(), sample.rss());
+            draft.add(Topic.THREADS, sample.millis(), sample.threads());
             draft.add(
-                    Topic.OWNERS,
-                    start + sample.millis(),
-                    sample.owners().keySet().stream().collect(Collectors.toMap(name -> name, sample::nativeBytes)));
+                    Topic.OWNERS, sample.millis(), Owner.byName(sample.owners().values(), Owner::nativeBytes));
         }
-        List<Site> growth = new ArrayList<>();
-        watch.holders()
-                .forEach((key, holder) -> growth.add(holder.largest()
-                        .gaining(watch.end().held(key) - watch.start().held(key))));
+        Map<String, Site> growth = new LinkedHashMap<>();
+        for (Site site : watch.tracking().sites()) {
+            String stack = site.fingerprint();
+            growth.put(
+                    stack,
+                    site.gaining(watch.end().stacks().getOrDefault(stack, 0L)
+                            - watch.start().stacks().getOrDefault(stack, 0L)));
+        }
         draft.tracking = watch.tracking();
         draft.stacks = new History.Stacks(
                 watch.tracking().sites(),
-                growth.stream().filter(site -> site.live() > 0).toList(),
+                growth.values().stream().filter(site -> site.live() > 0).toList(),
                 "during the watch");
-        draft.findings.addAll(findings);
         draft.notes.addAll(watch.notes());
         return draft.build();
     }
 
-    public static History of(SavedState state, List<Finding> findings) {
+    public static History of(SavedState state) {
         History.Builder draft = new History.Builder(History.STATE);
         Tracking tracking = state.tracking();
         Tracking.TrackedRun run = tracking.run();
@@ -109,19 +113,18 @@ public final class Histories {
         draft.jvm = jvm(run.javaVersion(), null);
         draft.start = start;
         draft.end = start + run.elapsed().toMillis();
-        draft.ending = new Ending(
-                switch (run.status()) {
-                    case RUNNING, STOPPED -> Ending.How.STOPPED;
-                    case EXITED -> Ending.How.EXITED;
-                    case KILLED -> Ending.How.KILLED;
-                },
-                null);
+        draft.ending = Ending.of(run.status());
         draft.rss = tracking.gauges().rss();
         draft.peakRss = tracking.gauges().peakRss();
         draft.limit = tracking.gauges().limit();
         for (Tick tick : state.timeline()) {
             draft.add(Topic.RSS, start + tick.millis(), tick.rss());
             draft.add(Topic.THREADS, start + tick.millis(), tick.threads());
+            // This usage has the page cache in it, so it only tells something of a process that was killed.
+            draft.readings.add(
+                    Meter.CONTAINER,
+                    start + tick.millis(),
+                    run.status() == Tracking.Status.KILLED ? tick.cgroup() : null);
             draft.add(
                     Topic.OWNERS,
                     start + tick.millis(),
@@ -131,10 +134,12 @@ public final class Histories {
         }
         SavedState.HighMark high = state.high();
         draft.ledger = high == null ? null : new History.LedgerAt(start + high.millis(), high.ledger(), List.of());
+        if (high != null) {
+            draft.readings.add(new Readings.Detail(start + high.millis(), high.ledger(), high.deleted(), true));
+        }
         draft.tracking = tracking;
         draft.stacks =
                 new History.Stacks(tracking.sites(), laterHalf(tracking), "in the later half of the run, estimated");
-        draft.findings.addAll(findings);
         draft.notes.addAll(state.notes());
         return draft.build();
     }

@@ -1,10 +1,14 @@
 package dev.tidemark.internal.sources.history;
 
+import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
@@ -25,9 +29,10 @@ import org.jspecify.annotations.Nullable;
  * What a file, or several, say of a process. Any part may be missing.
  *
  * @param formats what the files were
- * @param timed false if the times of the courses only give an order
+ * @param timed false if the times of the timelines only give an order
  * @param ledger from the highest RSS at which one was taken
- * @param findings those that were made with the process at hand
+ * @param readings the figures that only the diagnosis needs. They do not change once the history is built
+ * @param findings those that were made with the process at hand, and that cannot be made anew from the rest
  */
 public record History(
         About about,
@@ -40,6 +45,8 @@ public record History(
         @Nullable Tracking tracking,
         Stacks stacks,
         CpuUse cpu,
+        Readings readings,
+        Background background,
         List<Finding> findings,
         List<String> notes) {
     public static final int MAX_NOTES = 20;
@@ -47,12 +54,6 @@ public record History(
     public static final String OTHER_RECORDING = "JFR recording";
     public static final String STATE = "tracker's state";
     public static final String WATCH = "watch for leaks";
-    public static final String SEVERAL_PROCESSES =
-            "The files are of different processes, so a change between them is a difference, not growth.";
-    public static final String NMT_CUT =
-            "The NMT report's categories add up to less than its total, so some of it may have been cut off.";
-    public static final String NMT_ROUNDED =
-            "The NMT report is rounded to whole GB, and leaves out what is smaller; scale=KB gives all.";
 
     public History {
         formats = List.copyOf(formats);
@@ -72,6 +73,25 @@ public record History(
             @Nullable Ending ending,
             @Nullable String event,
             @Nullable String mark) {}
+
+    /**
+     * What bears on the diagnosis, and is no figure.
+     *
+     * @param severalProcesses whether the files are of different processes
+     * @param exhausted what the JVM crashed for want of
+     * @param libraries the file names of its native libraries, if they were recorded
+     */
+    public record Background(
+            boolean severalProcesses,
+            Events.@Nullable Resource exhausted,
+            String allocator,
+            Set<Vm.Trait> traits,
+            List<String> libraries) {
+        public Background {
+            traits = Set.copyOf(traits);
+            libraries = List.copyOf(libraries);
+        }
+    }
 
     /** RSS at the end and at its highest, and the container's limit. */
     public record Levels(
@@ -104,7 +124,7 @@ public record History(
         return timelines.getOrDefault(topic, Timeline.NONE);
     }
 
-    /** Whether its courses, if it has any, were put together of single readings. */
+    /** Whether its timelines, if it has any, were put together of single readings. */
     public boolean ofMoments() {
         return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, STATE, WATCH));
     }
@@ -149,6 +169,12 @@ public record History(
         public @Nullable Tracking tracking;
         public Stacks stacks = Stacks.NONE;
         public CpuUse cpu = CpuUse.NONE;
+        public boolean severalProcesses;
+        public Events.@Nullable Resource exhausted;
+        public String allocator = Malloc.GLIBC;
+        public Set<Vm.Trait> traits = Set.of();
+        public List<String> libraries = List.of();
+        public final Readings readings = new Readings();
         public final Set<String> formats = new LinkedHashSet<>();
         public final List<Finding> findings = new ArrayList<>();
         public final Set<String> notes = new LinkedHashSet<>();
@@ -187,6 +213,8 @@ public record History(
                     tracking,
                     stacks,
                     cpu,
+                    readings,
+                    new Background(severalProcesses, exhausted, allocator, traits, libraries),
                     findings,
                     List.copyOf(notes));
         }

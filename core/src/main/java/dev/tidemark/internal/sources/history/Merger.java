@@ -1,6 +1,7 @@
 package dev.tidemark.internal.sources.history;
 
-import dev.tidemark.internal.diagnosis.Finding;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.tracker.Ending;
 import java.time.Instant;
@@ -19,7 +20,11 @@ public final class Merger {
 
     private final boolean several;
 
-    private Merger(boolean several) {
+    /** Whether the merged times are real. Otherwise they only give the order of the files. */
+    private final boolean timesAgree;
+
+    private Merger(boolean several, boolean timesAgree) {
+        this.timesAgree = timesAgree;
         this.several = several;
     }
 
@@ -32,7 +37,7 @@ public final class Merger {
                 parts.stream().filter(part -> !part.timelines().isEmpty()).toList());
         List<History> moments = inOrder(
                 parts.stream().filter(part -> part.timelines().isEmpty()).toList());
-        Merger merger = new Merger(ofSeveralProcesses(parts));
+        Merger merger = new Merger(ofSeveralProcesses(parts), !recordings.isEmpty() || haveOwnTimes(moments));
         moments.forEach(merger::take);
         recordings.forEach(merger::take);
         if (recordings.isEmpty()) {
@@ -42,7 +47,9 @@ public final class Merger {
         }
         if (merger.several) {
             merger.draft.pid = null;
-            merger.draft.notes.add(History.SEVERAL_PROCESSES);
+            merger.draft.severalProcesses = true;
+            merger.draft.notes.add(
+                    "The files are of different processes, so a change between them is a difference, not growth.");
         }
         return merger.draft.build();
     }
@@ -97,9 +104,22 @@ public final class Merger {
         draft.tracking = later(draft.tracking, part.tracking());
         draft.stacks = part.stacks().sites().isEmpty() ? draft.stacks : part.stacks();
         draft.cpu = part.cpu().equals(CpuUse.NONE) ? draft.cpu : part.cpu();
-        List<Finding> brought = part.findings().stream()
-                .map(finding -> several && about.pid() != null ? finding.withEvidence(run(about)) : finding)
-                .toList();
+        History.Background background = part.background();
+        draft.exhausted = later(draft.exhausted, background.exhausted());
+        if (!background.libraries().isEmpty()) {
+            draft.allocator = background.allocator();
+            draft.traits = background.traits();
+            draft.libraries = background.libraries();
+        }
+        if (timesAgree || !part.timed()) {
+            draft.readings.addAll(part.readings());
+        }
+        // The files of several processes make no one course, so each is diagnosed by itself.
+        List<Finding> brought = several
+                ? Diagnosis.of(HistoryEvidence.of(part)).findings().stream()
+                        .map(finding -> about.pid() == null ? finding : finding.withEvidence(run(about)))
+                        .toList()
+                : part.findings();
         for (Finding finding : brought) {
             draft.findings.removeIf(old -> old.subject().equals(finding.subject())
                     && old.verdict() == finding.verdict()
@@ -146,9 +166,13 @@ public final class Merger {
         }
     }
 
-    private void lineUp(List<History> moments) {
-        boolean timed = moments.stream().allMatch(History::timed)
+    private static boolean haveOwnTimes(List<History> moments) {
+        return moments.stream().allMatch(History::timed)
                 && moments.stream().map(Merger::start).distinct().count() == moments.size();
+    }
+
+    private void lineUp(List<History> moments) {
+        boolean timed = timesAgree;
         draft.start = timed ? start(moments.get(0)) : null;
         draft.end = timed ? start(moments.get(moments.size() - 1)) : null;
         lineUp(

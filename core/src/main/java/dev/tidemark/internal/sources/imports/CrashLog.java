@@ -2,10 +2,8 @@ package dev.tidemark.internal.sources.imports;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
 
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.diagnosis.Verdict;
+import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.sources.history.History;
-import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -46,26 +44,11 @@ public final class CrashLog {
                 .filter(limit -> limit > 0)
                 .orElse(null);
         if (draft.event.contains("Java heap space")) {
-            draft.findings.add(new Finding(
-                    Verdict.SIZING, "Java heap", 0, "The Java heap was full.", List.of(), List.of(Finding.HEAP_DUMP)));
+            draft.exhausted = Events.Resource.HEAP;
         } else if (draft.event.matches(".*Cannot create .*[Tt]hread.*")) {
-            draft.findings.add(new Finding(
-                    Verdict.SIZING,
-                    "threads",
-                    0,
-                    "The kernel refused the JVM a thread.",
-                    List.of(),
-                    List.of("Fix: check the container's pids.max, ulimit -u and -v, and kernel.threads-max.")));
+            draft.exhausted = Events.Resource.THREADS;
         } else if (text.contains("There is insufficient memory for")) {
-            draft.findings.add(
-                    new Finding(
-                            Verdict.SIZING,
-                            "the system's memory",
-                            0,
-                            "The kernel refused the JVM memory, which a container's limit never does.",
-                            List.of(),
-                            List.of(
-                                    "Fix: check free memory and swap, vm.overcommit_memory, vm.max_map_count, and ulimit -v and -u.")));
+            draft.exhausted = Events.Resource.SYSTEM_MEMORY;
         }
         if (!text.contains("Total: reserved=")) {
             draft.notes.add("The hs_err file has no NMT report, which takes -XX:NativeMemoryTracking=summary.");

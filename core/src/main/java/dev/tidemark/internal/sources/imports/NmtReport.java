@@ -129,10 +129,14 @@ public record NmtReport(
         History.Builder now = draft(nmt);
         now.stacks = stacks;
         if (!whole) {
-            now.notes.add(History.NMT_CUT);
+            now.notes.add(
+                    "The NMT report's categories add up to less than its total, so some of it may have been cut off.");
         }
         if (rounded) {
-            now.notes.add(History.NMT_ROUNDED);
+            now.notes.add("The NMT report is rounded to whole GB, and leaves out what is smaller; scale=KB gives all.");
+        }
+        if (!whole || rounded) {
+            now.readings.withRoundedCategories();
         }
         return Stream.concat(Stream.ofNullable(baseline).map(this::draft), Stream.of(now))
                 .map(History.Builder::build)

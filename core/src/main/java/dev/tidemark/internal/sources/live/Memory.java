@@ -45,11 +45,6 @@ public record Memory(
         return rss() - repeated();
     }
 
-    /** The Java heap's resident bytes, each counted once. */
-    public long heapResident() {
-        return ledger.resident(Kind.JAVA_HEAP) - repeated();
-    }
-
     private long repeated() {
         return ledger.children(Kind.JAVA_HEAP).stream()
                 .filter(child -> child.name().equals(Row.Child.REPEATED))
@@ -61,8 +56,9 @@ public record Memory(
         return container == null ? null : container.cgroup().limit();
     }
 
-    public boolean has(Vm.Trait trait) {
-        return vm != null && vm.has(trait);
+    /** The file names of its native libraries. */
+    public List<String> libraries() {
+        return ledger.children(Kind.LIBRARIES).stream().map(Row.Child::name).toList();
     }
 
     /** Malloc that NMT does not see, which is what libraries took for themselves, plus the allocator's headers. */

@@ -5,7 +5,6 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.findings.Holder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Target;
@@ -16,6 +15,7 @@ import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
+import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,7 +23,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -92,13 +91,12 @@ public final class LeakWatch {
     private Watch watch(BiConsumer<WatchSample, WatchSample> progress) {
         collectGarbage();
         Memory first = MemoryLook.at(process, plan.options(), state);
-        Map<String, Long> descriptors = new HashMap<>();
-        source.descriptors().forEach((pattern, count) -> descriptors.put(pattern, -count));
+        Map<String, Long> descriptorsBefore = source.descriptors();
         boolean whole = poll(progress);
         if (samples.isEmpty()) {
             throw Target.ended(process);
         }
-        source.descriptors().forEach((pattern, count) -> descriptors.merge(pattern, count, Long::sum));
+        Map<String, Long> descriptorsAfter = source.descriptors();
         Long maxDescriptors = source.maxDescriptors();
         if (whole) {
             collectGarbage();
@@ -117,18 +115,19 @@ public final class LeakWatch {
         }
         notes.addAll(last == null ? tracking.lossNotes() : last.access().notes());
         Symbols symbols = new Symbols(process);
-        Map<Holder.Key, Holder> holders = new HashMap<>();
-        source.holders().forEach((key, holder) -> holders.put(key, holder.with(symbols.name(holder.largest()))));
+        List<Tick> ticks = tracking.run().status() == Tracking.Status.KILLED ? state.timeline() : List.of();
         return new Watch(
                 first,
                 last,
                 symbols.name(tracking),
                 samples,
-                holders,
+                source.largest().stream().map(symbols::name).toList(),
                 collections,
                 refused,
-                descriptors,
+                descriptorsBefore,
+                descriptorsAfter,
                 maxDescriptors,
+                ticks.isEmpty() ? null : ticks.get(ticks.size() - 1).cgroup(),
                 List.copyOf(notes));
     }
 

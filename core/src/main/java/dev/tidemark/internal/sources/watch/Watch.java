@@ -1,23 +1,23 @@
 package dev.tidemark.internal.sources.watch;
 
-import dev.tidemark.internal.findings.Holder;
 import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code leaks} saw.
  *
  * @param last absent if the process ended
- * @param holders each as it was at its largest
- * @param collections the collections that {@code --gc} ran, before the first pulse and after the last
+ * @param stacks those that held much at some time, each as it was at its largest
+ * @param collections the collections that {@code --gc} ran, before the first sample and after the last
  * @param collectionRefused whether one was asked for and did not run
- * @param descriptors how many more are open than at first, by the pattern of what they point to
+ * @param descriptorsBefore how many were open at first, by the pattern of what they point to
+ * @param usageAtDeath what the container was charged for, if the process was killed
  * @param notes what cut the watch short, and what it could not do
  */
 public record Watch(
@@ -25,26 +25,25 @@ public record Watch(
         @Nullable Memory last,
         Tracking tracking,
         List<WatchSample> samples,
-        Map<Holder.Key, Holder> holders,
+        List<Site> stacks,
         List<Collected> collections,
         boolean collectionRefused,
-        Map<String, Long> descriptors,
+        Map<String, Long> descriptorsBefore,
+        Map<String, Long> descriptorsAfter,
         @Nullable Long maxDescriptors,
+        @Nullable Long usageAtDeath,
         List<String> notes) {
     public Watch {
         samples = List.copyOf(samples);
-        holders = Map.copyOf(holders);
+        stacks = List.copyOf(stacks);
         collections = List.copyOf(collections);
-        descriptors = Map.copyOf(descriptors);
+        descriptorsBefore = Map.copyOf(descriptorsBefore);
+        descriptorsAfter = Map.copyOf(descriptorsAfter);
         notes = List.copyOf(notes);
     }
 
     /** A full collection, and the lowest point after it. */
-    public record Collected(WatchSample before, WatchSample after) {
-        public long freed(ToLongFunction<WatchSample> figure) {
-            return figure.applyAsLong(before) - figure.applyAsLong(after);
-        }
-    }
+    public record Collected(WatchSample before, WatchSample after) {}
 
     public WatchSample start() {
         return samples.get(0);

@@ -1,18 +1,20 @@
 package dev.tidemark.internal.sources.watch;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tidemark.internal.base.Names;
-import dev.tidemark.internal.findings.Holder;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.runtime.hotspot.PerfData;
 import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -27,11 +29,15 @@ final class WatchSampler {
     /** Reading a link costs some microseconds. */
     private static final int MAX_LINKS = 50_000;
 
+    /** A stack that never holds this much can be forgotten once it holds nothing. */
+    private static final long LEAST_REMEMBERED = 256 * KIB;
+
     private final Proc process;
     private final StateFile state;
     private final AddressSpace space;
     private final long origin = System.nanoTime();
-    private final Map<Holder.Key, Holder> holders = new HashMap<>();
+    private final long startMillis = System.currentTimeMillis();
+    private final Map<String, Site> largest = new HashMap<>();
 
     /** @param space to find the JVM's counters by */
     WatchSampler(Proc process, StateFile state, AddressSpace space) {
@@ -42,21 +48,18 @@ final class WatchSampler {
 
     /** Empty once the process has ended or the tracker has stopped. */
     Optional<WatchSample> take() {
-        long millis = (System.nanoTime() - origin) / 1_000_000;
+        long millis = startMillis + (System.nanoTime() - origin) / 1_000_000;
         Tracking tracking = state.read();
-        Map<Holder.Key, Long> held = new HashMap<>();
-        for (Holder holder : Holder.of(tracking)) {
-            if (holder.live() > 0) {
-                held.put(holder.key(), holder.live());
-                holders.merge(holder.key(), holder, (old, now) -> now.live() >= old.live() ? now : old);
-            }
-        }
+        tracking.sites().stream()
+                .filter(site -> site.live() >= LEAST_REMEMBERED)
+                .forEach(site ->
+                        largest.merge(site.fingerprint(), site, (old, now) -> now.live() >= old.live() ? now : old));
         PerfData counters = PerfData.read(process, space);
         WatchSample sample = new WatchSample(
                 millis,
                 tracking.gauges().rss(),
                 tracking.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner, (a, b) -> a)),
-                held,
+                Site.liveByStack(tracking.sites()),
                 tracking.gauges().directUsed(),
                 process.stat().map(Proc.Stat::threads).orElse(0),
                 counters.liveClasses(),
@@ -68,9 +71,9 @@ final class WatchSampler {
                 : Optional.empty();
     }
 
-    /** Each as it was at its largest. */
-    Map<Holder.Key, Holder> holders() {
-        return holders;
+    /** The stacks that held much at some time, each as it was at its largest. */
+    Collection<Site> largest() {
+        return largest.values();
     }
 
     private long countMappings() {

@@ -4,12 +4,13 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.base.Basis;
-import dev.tidemark.internal.diagnosis.Finding;
-import dev.tidemark.internal.findings.HistoryFindings;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.sources.history.CpuUse;
 import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import java.io.IOException;
 import java.lang.invoke.MethodType;
 import java.nio.file.Path;
@@ -99,7 +100,7 @@ class OtherJvmsTest {
                         3 * MIB,
                         null,
                         new Category.Peak(209 * MIB, 203 * MIB, 900L, Basis.MEASURED, null)));
-        assertThat(HistoryFindings.of(history))
+        assertThat(Diagnosis.of(HistoryEvidence.of(history)).findings())
                 .singleElement()
                 .extracting(Finding::summary)
                 .asString()

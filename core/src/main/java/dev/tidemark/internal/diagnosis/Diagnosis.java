@@ -1,0 +1,120 @@
+package dev.tidemark.internal.diagnosis;
+
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.Attribution;
+import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.Identification;
+import dev.tidemark.internal.diagnosis.rules.Identified;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.LimitRule;
+import dev.tidemark.internal.diagnosis.rules.Shortage;
+import dev.tidemark.internal.diagnosis.wording.ConclusionWording;
+import dev.tidemark.internal.diagnosis.wording.FindingWording;
+import dev.tidemark.internal.diagnosis.wording.Forecast;
+import dev.tidemark.internal.diagnosis.wording.ShortageWording;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Identifies the accounts, judges them along their tree, and words the result last. */
+public final class Diagnosis {
+    /** More than this would bury the ones that matter. */
+    private static final int MAX_FINDINGS = 12;
+
+    private Diagnosis() {}
+
+    public static Report of(Evidence evidence) {
+        Setting setting = Identification.setting(evidence);
+        Identified root = Identification.of(evidence, setting);
+        Attribution.Outcome outcome = Attribution.of(evidence, root);
+        List<Judgement> judgements = outcome.judgements();
+        List<Shortage> shortages = LimitRule.of(
+                evidence, judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED));
+        Coverage coverage = Coverage.of(evidence, outcome);
+
+        FindingWording wording = new FindingWording(evidence, setting);
+        List<Finding> made = Stream.concat(
+                        judgements.stream().map(wording::of),
+                        shortages.stream().map(new ShortageWording(evidence, judgements)::of))
+                .toList();
+        List<Finding> findings = withRecorded(made, evidence).stream()
+                .sorted(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()))
+                .limit(MAX_FINDINGS)
+                .toList();
+        List<String> unclear = outcome.unclear().stream().map(wording::rising).toList();
+        ConclusionWording conclusion = new ConclusionWording(evidence, coverage);
+        List<String> doubts = conclusion.doubts(outcome.tooShort(), unclear, !findings.isEmpty());
+        List<Judgement> leaks = judgements.stream()
+                .filter(judgement -> judgement.verdict() == Verdict.LEAK)
+                .toList();
+        return new Report(
+                findings,
+                findings.isEmpty() && doubts.isEmpty() ? conclusion.allClear() : null,
+                doubts,
+                conclusion.scope(),
+                coverage,
+                unclear,
+                outcome.tooShort(),
+                Forecast.untilLimit(evidence, leaks).orElse(null),
+                StackTotal.of(root));
+    }
+
+    /**
+     * A recording keeps what a look found with the process at hand, which can rest on more than the recording has. Such a
+     * finding is shown as it is, unless one was made anew of the same account, of a part of it, or of the same subject.
+     */
+    private static List<Finding> withRecorded(List<Finding> made, Evidence evidence) {
+        List<Finding> all = new ArrayList<>(made);
+        for (Finding recorded : evidence.recorded()) {
+            if (made.stream()
+                    .noneMatch(finding -> finding.subject().equals(recorded.subject())
+                            || overlap(finding.account(), recorded.account()))) {
+                all.add(recorded);
+            }
+        }
+        return all;
+    }
+
+    private static boolean overlap(String path, String other) {
+        return !path.isEmpty()
+                && !other.isEmpty()
+                && (path.equals(other) || path.startsWith(other + Finding.PATH_SEPARATOR));
+    }
+
+    /** What the block sizes that give themselves away are, however little they hold. */
+    public static Map<Long, String> knownSizes(Evidence evidence) {
+        Map<Long, String> labels = new HashMap<>();
+        for (BlockGroup group :
+                Catalogue.ofBlocks(evidence.program().malloc().sizes(), Identification.setting(evidence))) {
+            Optional.ofNullable(group.entry())
+                    .filter(entry -> group.certain() || entry.nature() == Nature.JVM)
+                    .flatMap(Entry::subject)
+                    .ifPresent(subject -> group.sizes().forEach(blocks -> labels.put(blocks.size(), subject)));
+        }
+        return labels;
+    }
+
+    /** Whether malloc holds enough, in blocks that can be seen, for a count of objects to explain anything. */
+    public static boolean worthACensus(Evidence evidence) {
+        return !evidence.program().malloc().sizes().isEmpty()
+                && Attribution.of(evidence, Identification.of(evidence, Identification.setting(evidence)))
+                        .judgements()
+                        .stream()
+                        .anyMatch(judgement -> judgement.verdict() != Verdict.SPIKE
+                                && Stream.concat(judgement.above().stream(), Stream.of(judgement.account()))
+                                        .anyMatch(account -> account.type() == Account.Type.MALLOC
+                                                || account.type() == Account.Type.LIBRARY));
+    }
+}

@@ -1,0 +1,110 @@
+package dev.tidemark.internal.diagnosis.catalogue;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the entry for what the evidence shows. */
+public final class Catalogue {
+    /** Deeper than this, a frame is only on the way to something else, such as loading a class. */
+    private static final int MAX_DEPTH = 12;
+
+    private static final Pattern STANDARD_LIBRARY = Pattern.compile(
+            "java|ld-.*|lib(jvm|java|jli|jimage|nio|net|extnet|zip|verify|management\\w*|instrument|jsvml|simdsort|sunec|prefs|rmi|jaas|attach|syslookup"
+                    + "|c|m|z|dl|rt|pthread|resolv|nss_\\w+|gcc_s|stdc\\+\\+|unwind|lzma|jemalloc|tcmalloc\\w*|mimalloc)[-.].*|.*tidemark.*");
+
+    private Catalogue() {}
+
+    /** The user's own frame in a stack, if it has one. */
+    public static Optional<Frame.Java> userFrame(List<Frame> frames, String main) {
+        return UserCode.firstFrame(frames, main);
+    }
+
+    /**
+     * The entry nearest to the user's own frame, else that of the library as a whole, else one of {@link RuntimeEntries}.
+     *
+     * @param owner the library that called malloc or mmap
+     * @param frames leaf first; empty for memory that was not sampled
+     * @param user the user's frame among them
+     */
+    public static Entry ofStack(
+            String owner, boolean mapped, List<Frame> frames, Frame.@Nullable Java user, Setting setting) {
+        List<Frame> java = frames.stream()
+                .filter(Frame.Java.class::isInstance)
+                .limit(MAX_DEPTH)
+                .toList();
+        if (owner.equals(Owner.JVM) && (java.isEmpty() || !java.get(0).name().contains(".Unsafe."))) {
+            return RuntimeEntries.JVM;
+        }
+        List<Frame> near = Stream.concat(frames.stream().filter(Frame.Native.class::isInstance), java.stream())
+                .toList();
+        return Entries.ALL.stream()
+                .filter(entry -> entry.signs().owners().stream().anyMatch(owner::contains))
+                .filter(entry -> entry.signs().frames().isEmpty()
+                        || near.stream()
+                                .anyMatch(
+                                        frame -> entry.signs().frames().stream().anyMatch(frame.name()::contains)))
+                .findFirst()
+                .orElse(mapped ? RuntimeEntries.LIBRARY_MAPPINGS : RuntimeEntries.LIBRARY);
+    }
+
+    /** Divides block sizes into groups that each belong to one kind of object. Every size is in one group. */
+    public static List<BlockGroup> ofBlocks(List<Malloc.Blocks> sizes, Setting setting) {
+        return BlockGroups.of(sizes, setting);
+    }
+
+    /** The entry whose threads have names of this pattern. */
+    public static Optional<Entry> ofThreads(String pattern) {
+        return Entries.ALL.stream()
+                .filter(entry -> entry.signs().threads().stream().anyMatch(pattern::startsWith))
+                .findFirst();
+    }
+
+    /** The entry whose memory instances of this class hold. */
+    public static Optional<Entry> ofClass(String name) {
+        return Entries.ALL.stream()
+                .filter(entry -> entry.signs().classes().stream().anyMatch(name::startsWith))
+                .findFirst();
+    }
+
+    /** The entry for mapped files whose paths have this pattern. */
+    public static Entry ofFiles(String pattern, boolean deleted) {
+        boolean shared = pattern.equals(Row.Child.SHARED_ANONYMOUS)
+                || Stream.of("/memfd:", "/SYSV", "/dev/shm/").anyMatch(pattern::startsWith);
+        return shared ? RuntimeEntries.SHARED_MEMORY : deleted ? RuntimeEntries.DELETED_FILES : RuntimeEntries.MAPPINGS;
+    }
+
+    /** The entry for class loaders of this type. */
+    public static Entry ofLoaders(String type) {
+        return RuntimeEntries.CLASSES;
+    }
+
+    /** The entry for a category of HotSpot's NMT, of Native Image or of OpenJ9. */
+    public static Optional<Entry> ofCategory(String name) {
+        String leaf = name.substring(name.lastIndexOf('/') + 1).strip();
+        if (name.contains("Unsafe") || name.equals("Other") || leaf.equals("Direct Byte Buffers")) {
+            return Optional.of(RuntimeEntries.DIRECT_CATEGORY);
+        }
+        return Optional.ofNullable(
+                switch (name.contains("Classes") ? "Class" : name.contains("Threads") ? "Thread" : leaf) {
+                    case "Internal" -> RuntimeEntries.INTERNAL_CATEGORY;
+                    case "Thread", "Threading" -> RuntimeEntries.THREADS;
+                    case "Class", "Metaspace" -> RuntimeEntries.CLASSES;
+                    case "Symbol" -> RuntimeEntries.SYMBOLS;
+                    case "Compiler", "Arena Chunk" -> RuntimeEntries.COMPILER;
+                    case "Object Monitors" -> RuntimeEntries.MONITORS;
+                    default -> null;
+                });
+    }
+
+    /** Whether the JDK, the system or Tidemark brought this library, rather than the application. */
+    public static boolean isStandard(String library) {
+        return STANDARD_LIBRARY.matcher(library).matches();
+    }
+}

@@ -1,0 +1,126 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Judges memory that only waits for a collection. */
+record GarbageRule(Evidence evidence) {
+    /** @param library the exact counter that has to agree, since an estimate also falls when one heavy sample goes */
+    Optional<Judgement> judge(Observation seen, @Nullable Series library, List<Judgement> below) {
+        Identified account = seen.account();
+        if (!account.nature().mayAwaitCollection() && account.type() != Account.Type.BLOCKS) {
+            return Optional.empty();
+        }
+        long explained = below.stream()
+                .filter(judgement -> judgement.verdict() == Verdict.AWAITING_GC)
+                .mapToLong(Judgement::bytes)
+                .sum();
+        Series bytes = account.account().bytes();
+        long freed = freed(bytes) - explained;
+        return switch (account.type()) {
+            case STACK -> explained > 0 ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
+            case LIBRARY -> explained > 0 ? Optional.empty() : ofOlderBlocks(seen);
+            case BLOCKS, MALLOC ->
+                found(Judgement.Fact.COLLECTED, freed, seen)
+                        .filter(judgement -> freed >= seen.held() / 2 && new SizeRule(evidence).isLarge(seen));
+            case JVM_CATEGORY ->
+                explained > 0 || account.nature() != Nature.FREED_BY_CLEANER ? Optional.empty() : sawtooth(seen, bytes);
+            default -> ofCount(seen, below);
+        };
+    }
+
+    private static Optional<Judgement> found(Judgement.Fact fact, long bytes, Observation seen) {
+        return Optional.of(Judgement.of(fact, Verdict.AWAITING_GC, bytes, seen));
+    }
+
+    /** The most that a collection of ours freed. */
+    private long freed(Series series) {
+        return evidence.events().forced().stream()
+                .mapToLong(gc -> series.at(gc.from()) - series.at(gc.to()))
+                .max()
+                .orElse(0);
+    }
+
+    private Optional<Judgement> ofStack(Observation seen, Series library) {
+        long freed = Math.min(freed(seen.account().account().bytes()), freed(library) / 2 * 3);
+        return freed >= Thresholds.FREED_BY_COLLECTION
+                ? found(Judgement.Fact.COLLECTED, freed, seen)
+                : sawtooth(seen, library);
+    }
+
+    /** Without a collection of ours, garbage shows by falling and building up again. One fall alone is a spike. */
+    private Optional<Judgement> sawtooth(Observation seen, Series exact) {
+        Series bytes = evidence.watched(seen.account().account().bytes());
+        List<Fall> falls = Fall.all(bytes.points(), Thresholds.NOTABLE).stream()
+                .filter(fall -> exact.at(fall.from()) - lowest(exact, fall) >= fall.bytes() / 3 * 2)
+                .toList();
+        long largest = falls.stream().mapToLong(Fall::bytes).max().orElse(0);
+        if (falls.isEmpty()
+                || (falls.size() == 1 && bytes.last() - bytes.at(falls.get(0).to()) < largest / 10)) {
+            return Optional.empty();
+        }
+        boolean cleaner = seen.account().nature() == Nature.FREED_BY_CLEANER;
+        Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
+        if (collections.size() < Thresholds.READINGS_FOR_A_SHAPE) {
+            return found(Judgement.Fact.SAWTOOTH, Math.max(largest, seen.held()), seen)
+                    .filter(judgement -> cleaner);
+        }
+        // Cleaners may finish a reading later than their collection.
+        long slack = 2 * (collections.end() - collections.start()) / collections.size();
+        boolean together = falls.stream()
+                .allMatch(fall -> collections.at(fall.to() + slack) > collections.at(fall.from() - slack));
+        // Where collections hardly pause, any fall comes with one.
+        boolean rare = collections.points().stream()
+                        .map(Series.Point::value)
+                        .distinct()
+                        .count()
+                <= collections.size() / 3 + 1;
+        return found(rare ? Judgement.Fact.FALLS_WITH_COLLECTIONS : Judgement.Fact.SAWTOOTH, largest, seen)
+                .filter(judgement -> together && (rare || cleaner));
+    }
+
+    private static long lowest(Series series, Fall fall) {
+        return series.between(fall.from(), fall.to()).points().stream()
+                .mapToLong(Series.Point::value)
+                .min()
+                .orElse(series.at(fall.to()));
+    }
+
+    /** Older blocks that our first collection freed have no stack, but the library that freed them is known. */
+    private Optional<Judgement> ofOlderBlocks(Observation seen) {
+        Series replaced = seen.account().account().marks().replaced();
+        Series direct = evidence.meter(Meter.DIRECT);
+        return evidence.events().forced().stream()
+                .limit(1)
+                .flatMap(gc -> {
+                    long freed = replaced.at(gc.to()) - replaced.at(gc.from());
+                    // The JVM frees its own working memory at any time, so only its direct buffers count.
+                    boolean telling = !seen.account().name().equals(Owner.JVM)
+                            || direct.at(gc.from()) - direct.at(gc.to()) >= freed / 2;
+                    return found(Judgement.Fact.COLLECTED_OLDER, freed, seen)
+                            .filter(judgement -> telling && freed >= Thresholds.NOTABLE)
+                            .stream();
+                })
+                .findFirst();
+    }
+
+    /** Classes, mappings or descriptors that grew in number, and went in our collection. */
+    private Optional<Judgement> ofCount(Observation seen, List<Judgement> below) {
+        Account account = seen.account().account();
+        long least = seen.account().thresholds().countGrowth(evidence.events().fromJvmStart());
+        return found(Judgement.Fact.COLLECTED, evidence.watched(account.bytes()).growth(), seen)
+                .filter(judgement -> below.isEmpty()
+                        && seen.count().grows()
+                        && seen.count().growth() < least
+                        && freed(account.count()) >= least / 2);
+    }
+}

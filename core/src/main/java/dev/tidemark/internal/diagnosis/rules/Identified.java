@@ -1,0 +1,81 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.tracker.Frame;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An account, with what the catalogue knows of it.
+ *
+ * @param library the one that allocated it, or empty if that is unknown
+ * @param line the user's own frame in its stack
+ * @param blocks for a group of block sizes
+ * @param classes those with as many instances as the group has objects
+ */
+public record Identified(
+        Account account,
+        Role role,
+        Thresholds thresholds,
+        @Nullable Entry entry,
+        String library,
+        Frame.@Nullable Java line,
+        @Nullable BlockGroup blocks,
+        List<ClassMatch> classes,
+        List<Identified> children) {
+    public Identified {
+        classes = List.copyOf(classes);
+        children = List.copyOf(children);
+    }
+
+    /** The levels that identification adds to the evidence's own. */
+    public enum Role {
+        /** The account is as the evidence has it. */
+        GIVEN,
+        /** All of a library's stacks that have the same entry. */
+        API,
+        /** All of an API's stacks that have the same line of the user's code. */
+        LINE
+    }
+
+    static Identified of(Account account, Thresholds thresholds, @Nullable Entry entry, List<Identified> children) {
+        String library = account.type() == Account.Type.LIBRARY ? account.name() : "";
+        return new Identified(account, Role.GIVEN, thresholds, entry, library, null, null, List.of(), children);
+    }
+
+    Identified withChildren(List<Identified> parts) {
+        return new Identified(account, role, thresholds, entry, library, line, blocks, classes, parts);
+    }
+
+    public Account.Type type() {
+        return account.type();
+    }
+
+    public String name() {
+        return account.name();
+    }
+
+    public Nature nature() {
+        return entry == null ? Nature.UNKNOWN : entry.nature();
+    }
+
+    /** Whether the catalogue knows it as a library or an API of its own. */
+    public boolean isKnown() {
+        return entry != null && !RuntimeEntries.has(entry);
+    }
+
+    /** Whether its count says more than its bytes, as that of threads does. */
+    public boolean isCounted() {
+        return thresholds.countGrowth(false) < Thresholds.NEVER;
+    }
+
+    /** This account and all below it, parents first. */
+    public Stream<Identified> all() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(Identified::all));
+    }
+}

@@ -1,0 +1,123 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Verdict;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a rule has found of one account, before it is put into words.
+ *
+ * @param account the one that it is told by: the account that was judged, or the part of it that has most of what was found
+ * @param above the ancestors of that one, the root first
+ * @param seen what was judged
+ * @param peak for a spike
+ * @param along other judgements that have the same cause
+ */
+public record Judgement(
+        Fact fact,
+        Verdict verdict,
+        long bytes,
+        Identified account,
+        List<Identified> above,
+        Observation seen,
+        Account.@Nullable Peak peak,
+        List<Judgement> along) {
+    public Judgement {
+        above = List.copyOf(above);
+        along = List.copyOf(along);
+    }
+
+    /** What was seen. */
+    public enum Fact {
+        GREW,
+        /** It grew in number, as threads do. */
+        MULTIPLIED,
+        STILL_RISING,
+        ROSE_ONCE,
+        LEVELLED_OFF,
+        LARGE,
+        MANY,
+        /** A collection that we ran freed it. */
+        COLLECTED,
+        /** The same, of blocks from before the tracker came. */
+        COLLECTED_OLDER,
+        /** It falls with the JVM's own collections, and builds up again. */
+        FALLS_WITH_COLLECTIONS,
+        /** It falls and builds up again, and a cleaner frees its kind. */
+        SAWTOOTH,
+        PEAKED,
+        ROSE_BEFORE_DEATH,
+        FREED_BUT_KEPT,
+        /** The tracker saw every block, and this much of malloc's arenas is in none. */
+        UNOWNED_IN_ARENAS,
+        WHOLE_STACKS_RESIDENT,
+        HUGE_PAGES_FILLED_IN
+    }
+
+    static Judgement of(Fact fact, Verdict verdict, long bytes, Observation seen) {
+        return new Judgement(fact, verdict, bytes, seen.account(), List.of(), seen, null, List.of());
+    }
+
+    Judgement toldBy(Identified part, List<Identified> ancestors) {
+        return new Judgement(fact, verdict, bytes, part, ancestors, seen, peak, along);
+    }
+
+    Judgement with(Verdict other) {
+        return new Judgement(fact, other, bytes, account, above, seen, peak, along);
+    }
+
+    Judgement alongWith(Judgement other) {
+        return new Judgement(
+                fact,
+                verdict,
+                bytes,
+                account,
+                above,
+                seen,
+                peak,
+                Stream.concat(along.stream(), Stream.of(other)).toList());
+    }
+
+    public Rule rule() {
+        return switch (fact) {
+            case WHOLE_STACKS_RESIDENT, HUGE_PAGES_FILLED_IN -> Rule.HUGE_PAGES;
+            case GREW, STILL_RISING -> verdict == Verdict.CACHE ? Rule.CACHE : Rule.GROWTH;
+            default -> Rule.usualFor(verdict);
+        };
+    }
+
+    /** The trend that it rests on. */
+    public Trend trend() {
+        return fact == Fact.MULTIPLIED ? seen.count() : seen.bytes();
+    }
+
+    public boolean isGrowth() {
+        return fact == Fact.GREW || fact == Fact.MULTIPLIED;
+    }
+
+    /** That something is large, or once was, does not say why it grew. */
+    public boolean explainsGrowth() {
+        return verdict == Verdict.CACHE
+                || verdict == Verdict.RETAINED
+                || (fact != Fact.LARGE && fact != Fact.MANY && fact != Fact.PEAKED);
+    }
+
+    /** The growth of its account before any threshold, for an account that has no judged part. */
+    public long rawGrowth() {
+        return seen.account().children().isEmpty() || seen.account().isCounted()
+                ? seen.account().account().bytes().growth()
+                : 0;
+    }
+
+    /** The names from the root down to its account. */
+    public String path() {
+        return Stream.concat(above.stream(), Stream.of(account))
+                .map(Identified::name)
+                .collect(Collectors.joining(Finding.PATH_SEPARATOR));
+    }
+}

@@ -1,0 +1,166 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.List;
+import java.util.function.Function;
+
+/** Measures how each account moved, with all that the evidence knows of why a figure can mislead. */
+final class Observer {
+    /** By default the kernel fills in huge pages at up to 16 MiB in 10 s. */
+    private static final long HUGE_PAGES_PER_SECOND = 2 * MIB;
+
+    /** A process that lives on at its limit for longer than this is not stalled there. */
+    private static final long LONGEST_STALL_MILLIS = 600_000;
+
+    private final Evidence evidence;
+    private final boolean fromStart;
+    private final long stall;
+
+    Observer(Evidence evidence) {
+        this.evidence = evidence;
+        this.fromStart = evidence.events().fromJvmStart();
+        this.stall = stall(evidence);
+    }
+
+    /** If the container is full at the end, the time from which RSS was within 7% of its highest. */
+    private static long stall(Evidence evidence) {
+        Series rss = evidence.watched(evidence.rss().bytes());
+        long highest =
+                rss.points().stream().mapToLong(Series.Point::value).max().orElse(0);
+        long from = rss.points().stream()
+                .filter(point -> point.value() >= highest / 100 * 93)
+                .mapToLong(Series.Point::millis)
+                .findFirst()
+                .orElse(Trends.NO_STALL);
+        return LimitRule.isFull(evidence)
+                ? Math.max(from, evidence.events().watched().to() - LONGEST_STALL_MILLIS)
+                : Trends.NO_STALL;
+    }
+
+    /** @param above its ancestors, the root first */
+    Observation observe(Identified node, List<Identified> above) {
+        Account account = node.account();
+        Trend bytes = trend(node, above, Account::bytes, node.thresholds().growth(fromStart));
+        Trend count = node.isCounted()
+                ? trend(node, above, Account::count, node.thresholds().countGrowth(fromStart))
+                : Trend.flat(bytes.until());
+        long growth = Math.min(
+                survivors(account.bytes(), bytes.growth()), bytes.growth() - inHugePages(node, bytes.growth()));
+        return new Observation(
+                node,
+                bytes.withGrowth(account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, growth)),
+                count.withGrowth(survivors(account.count(), count.growth())),
+                evidence.now(account.bytes()),
+                evidence.now(account.count()));
+    }
+
+    /**
+     * An account with few readings takes its shape from the nearest ancestor that has many, if it is much of that one's
+     * growth. The rows of a watch get theirs from RSS in this way.
+     */
+    private Trend trend(Identified node, List<Identified> above, Function<Account, Series> figure, long least) {
+        Series own = evidence.watched(figure.apply(node.account()));
+        Trend trend = new Trends(least, pause(node), stall).of(own);
+        for (int i = above.size() - 1; i >= 0 && trend.shape() == Trend.Shape.HIGHER; i--) {
+            Series guide = evidence.watched(figure.apply(above.get(i).account()));
+            if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
+                boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
+                return related ? new Trends(least / 2, 0, stall).of(guide).withGrowth(trend.growth()) : trend;
+            }
+        }
+        return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
+                ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.until())
+                : trend;
+    }
+
+    /** An arena that doubles shows only a step or two in a short watch, but RSS shows the steady use of each. */
+    private boolean fillsItsSteps(Identified node, Series own, Trend trend) {
+        boolean allocated = node.type() == Account.Type.LIBRARY || node.type() == Account.Type.STACK;
+        Series floor = own.floor();
+        boolean twice = floor.points().stream()
+                .anyMatch(point -> point.value() - floor.first() >= trend.growth() / 5
+                        && floor.last() - point.value() >= trend.growth() / 2);
+        Trend rss = new Trends(Math.max(Thresholds.NOTABLE, trend.growth() / 2), 0, stall)
+                .of(evidence.watched(evidence.rss().bytes()));
+        return allocated && twice && rss.grows() && rss.growth() <= 2 * trend.growth();
+    }
+
+    /**
+     * A full cache goes on allocating, and a leak that has paused does not. So a stack that has taken nothing since it last
+     * rose may be still for longer, and for longest if it holds objects that nobody would keep by the hundred.
+     */
+    private double pause(Identified node) {
+        Events.Interval taking = node.account().marks().taking();
+        Series floor = evidence.watched(node.account().bytes()).floor();
+        if (taking == null || floor.at(taking.to() - 1_000) >= floor.last() - floor.growth() / 100) {
+            return 0;
+        }
+        return SizeRule.holdsOpenObjects(node) ? 1 : 1 / 3.0;
+    }
+
+    /** How much of the growth outlived the collection that we ran at the end; all of it if we ran none. */
+    private long survivors(Series series, long growth) {
+        Events events = evidence.events();
+        Events.Interval last = events.lastForced().orElse(null);
+        if (last == null || series.isEmpty() || series.end() < last.to()) {
+            return growth;
+        }
+        // It is measured from just after the first collection, where that is lower than the start.
+        long base = Math.min(
+                series.at(events.watched().from()),
+                series.at(events.forced().get(0).to()));
+        long left = series.at(last.to())
+                - (events.forced().size() > 1
+                        ? base
+                        : series.at(events.watched().from()));
+        // The program goes on, so some garbage is new since the collection.
+        long fresh = Sizes.share(growth, last.millis(), events.watched().millis());
+        boolean freed = series.at(last.from()) > series.at(last.to());
+        return freed && left <= Math.min(fresh + fresh / 2, growth / 2) ? 0 : Math.max(0, Math.min(growth, left));
+    }
+
+    /** To a tracker that came late, a full cache that replaces its old blocks seems to grow. */
+    private long unreplaced(Identified node, long growth) {
+        Series freed = evidence.watched(node.account().marks().replaced());
+        long replaced = freed.size() == 1 ? freed.last() : freed.growth();
+        Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
+        // The JVM frees old working memory at any time, and counts its direct buffers apart.
+        boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;
+        if (confirmed || replaced <= growth / 8) {
+            return growth;
+        }
+        // New blocks differ in size from those that they replace, by chance.
+        return growth - replaced < replaced / 8 ? 0 : growth - replaced;
+    }
+
+    /** The part of a row's growth that may only be the kernel filling in huge pages around what was there before. */
+    long inHugePages(Identified node, long growth) {
+        Account account = node.account();
+        if (account.resolution() != Account.Resolution.LEDGER) {
+            return 0;
+        }
+        long filled = Math.min(
+                evidence.watched(evidence.meter(Meter.HUGE_PAGES)).growth(),
+                HUGE_PAGES_PER_SECOND * (1 + evidence.events().watched().millis() / 1_000));
+        long allocated =
+                switch (node.type()) {
+                    case MALLOC ->
+                        evidence.watched(evidence.meter(Meter.MALLOC_IN_USE)).growth();
+                    case BLOCKS ->
+                        account.children().stream()
+                                .mapToLong(size -> Long.parseLong(size.name())
+                                        * evidence.watched(size.count()).growth())
+                                .sum();
+                    default -> 0;
+                };
+        return Math.max(0, Math.min(filled, growth - allocated));
+    }
+}

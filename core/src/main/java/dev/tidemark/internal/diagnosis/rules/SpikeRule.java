@@ -1,0 +1,125 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Verdict;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Judges what rose and fell again, or shot up just before the process died. */
+public record SpikeRule(Evidence evidence) {
+    /** Peaks that lie this close are one event. Ledgers are not taken every second. */
+    public static final long TOGETHER_MILLIS = 5_000;
+
+    private static final long LAST_MILLIS = 2_000;
+
+    /** Every JVM shoots up in its first second. */
+    private static final long STARTING_MILLIS = 1_000;
+
+    Optional<Judgement> peaked(Observation seen, List<Judgement> below) {
+        Account account = seen.account().account();
+        Series bytes = evidence.watched(account.bytes());
+        List<Judgement> spikes = new ArrayList<>();
+        // A course that was inferred has the falls of the whole library in it.
+        for (Fall fall : account.resolution() == Account.Resolution.INFERRED
+                ? List.<Fall>of()
+                : Fall.all(bytes.points(), seen.account().thresholds().spike())) {
+            spikes.add(
+                    spike(seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
+        }
+        Account.Peak peak = account.peak();
+        if (peak != null && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
+            Long millis = peak.millis();
+            long after = millis == null || bytes.isEmpty()
+                    ? bytes.last()
+                    : bytes.floor().at(Math.min(millis + TOGETHER_MILLIS, bytes.end()));
+            // A peak at the first reading may be where the figure had been all along.
+            long before = millis == null || bytes.size() < 2 ? 0 : bytes.first();
+            spikes.add(0, spike(seen, peak, peak.bytes() - Math.max(before, after)));
+        }
+        return spikes.stream()
+                .filter(spike ->
+                        spike.bytes() >= Objects.requireNonNull(spike.peak()).bytes() / 5
+                                && isUnexplained(spike, below))
+                .max(Comparator.comparingLong(Judgement::bytes));
+    }
+
+    private static Judgement spike(Observation seen, Account.Peak peak, long height) {
+        return new Judgement(
+                Judgement.Fact.PEAKED, Verdict.SPIKE, height, seen.account(), List.of(), seen, peak, List.of());
+    }
+
+    /** RSS is often lower than it once was. With no time to it, that is only worth a word if a kill was near. */
+    private boolean cameNearLimit(Account.Peak peak) {
+        Long limit = evidence.limits().memory();
+        return limit != null
+                && peak.bytes() >= limit / 10 * 9
+                && evidence.program().repeated() == 0;
+    }
+
+    /** Garbage and caches rise and fall by their nature, so they explain a spike at any time. */
+    private boolean isUnexplained(Judgement spike, List<Judgement> below) {
+        Long millis = Objects.requireNonNull(spike.peak()).millis();
+        long rest = spike.bytes();
+        for (Judgement other : below) {
+            Long then = other.peak() == null ? null : other.peak().millis();
+            if (other.verdict() == Verdict.SPIKE
+                    && (millis == null || then == null || Math.abs(millis - then) <= TOGETHER_MILLIS)) {
+                rest -= other.bytes();
+            } else if (other.verdict() == Verdict.AWAITING_GC
+                    || other.verdict() == Verdict.CACHE
+                    || other.verdict() == Verdict.RETAINED) {
+                rest -= Math.max(other.bytes(), highest(other.account().account()));
+            }
+        }
+        return rest >= Math.max(spike.account().thresholds().spike(), spike.bytes() / 2);
+    }
+
+    private static long highest(Account account) {
+        return Math.max(
+                account.peak() == null ? 0 : account.peak().bytes(),
+                account.bytes().points().stream()
+                        .mapToLong(Series.Point::value)
+                        .max()
+                        .orElse(0));
+    }
+
+    Optional<Judgement> roseBeforeDeath(Observation seen, List<Judgement> below) {
+        Events events = evidence.events();
+        Account account = seen.account().account();
+        long end = events.watched().to();
+        long from =
+                Math.max(end - LAST_MILLIS, events.watched().from() + (events.fromJvmStart() ? STARTING_MILLIS : 0));
+        Events.Interval taking = account.marks().taking();
+        long held = evidence.now(account.bytes());
+        long before = account.bytes().size() == 1 && taking != null && taking.from() >= from
+                ? 0
+                : account.bytes().at(from);
+        long rise = held
+                - before
+                - below.stream()
+                        .filter(Judgement::explainsGrowth)
+                        .mapToLong(Judgement::bytes)
+                        .sum();
+        return events.endedAbruptly()
+                        && rise
+                                >= Math.max(
+                                        seen.account().thresholds().spike(),
+                                        Math.max(evidence.size() / 5, (held - before) / 2))
+                ? Optional.of(new Judgement(
+                        Judgement.Fact.ROSE_BEFORE_DEATH,
+                        Verdict.SPIKE,
+                        rise,
+                        seen.account(),
+                        List.of(),
+                        seen,
+                        new Account.Peak(held, null, end),
+                        List.of()))
+                : Optional.empty();
+    }
+}

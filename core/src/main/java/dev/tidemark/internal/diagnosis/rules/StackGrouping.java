@@ -1,0 +1,203 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Marks;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Groups the stacks of one library by the API that they go through, and then by the line of the user's own code. */
+final class StackGrouping {
+    /** A buffer or two of a fixed size is how many healthy programs work. */
+    static final int FEW_BLOCKS = 4;
+
+    /** A stack's times are in ticks, and rest on samples. */
+    private static final long BLUR_MILLIS = 200;
+
+    private static final long SHORTEST_COURSE_MILLIS = 1_000;
+
+    private record Sampled(Account stack, Entry entry, Frame.@Nullable Java line) {}
+
+    private final Evidence evidence;
+    private final Setting setting;
+    private final Account library;
+    private final List<Sampled> members = new ArrayList<>();
+
+    StackGrouping(Evidence evidence, Setting setting, Account library) {
+        this.evidence = evidence;
+        this.setting = setting;
+        this.library = library;
+        for (Account stack : library.children()) {
+            Marks marks = stack.marks();
+            Frame.Java line = Catalogue.userFrame(
+                            marks.frames(), evidence.program().main())
+                    .orElse(null);
+            members.add(new Sampled(
+                    stack, Catalogue.ofStack(library.name(), marks.mapped(), marks.frames(), line, setting), line));
+        }
+    }
+
+    Identified library() {
+        List<Identified> apis = grouped(members, member -> member.entry().id()).stream()
+                .map(this::api)
+                .toList();
+        boolean jvm = library.name().equals(Owner.JVM);
+        return Identified.of(
+                library,
+                jvm ? Thresholds.JVM_MALLOC : Thresholds.LIBRARY,
+                jvm ? null : Catalogue.ofStack(library.name(), false, List.of(), null, setting),
+                apis);
+    }
+
+    private Identified api(List<Sampled> stacks) {
+        Entry entry = stacks.get(0).entry();
+        // Which line makes a pool or a cache grow is a matter of chance.
+        boolean whole = entry.nature().keptOnPurpose() || entry.nature() == Nature.JVM;
+        List<Identified> lines = whole
+                ? List.of()
+                : grouped(stacks, StackGrouping::place).stream()
+                        .map(same -> group(place(same.get(0)), Identified.Role.LINE, same, List.of()))
+                        .toList();
+        return group(entry.id(), Identified.Role.API, stacks, lines);
+    }
+
+    /** A stack with no Java frame is known by where it called malloc. */
+    private static String place(Sampled member) {
+        List<Frame> frames = member.stack().marks().frames();
+        return member.line() != null
+                ? member.line().text()
+                : frames.isEmpty() ? "" : frames.get(0).text();
+    }
+
+    private static Collection<List<Sampled>> grouped(List<Sampled> stacks, Function<Sampled, String> key) {
+        Map<String, List<Sampled>> groups = new LinkedHashMap<>();
+        stacks.forEach(stack -> groups.computeIfAbsent(key.apply(stack), name -> new ArrayList<>())
+                .add(stack));
+        return groups.values();
+    }
+
+    private Identified group(String name, Identified.Role role, List<Sampled> stacks, List<Identified> lines) {
+        Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> highest(member.stack())));
+        Series bytes =
+                Series.sum(stacks.stream().map(member -> member.stack().bytes()).toList());
+        Series count = Series.of(
+                evidence.events().watched().to(),
+                stacks.stream()
+                        .mapToLong(member -> member.stack().count().last())
+                        .sum());
+        Events.Interval taking = stacks.stream()
+                .map(member -> member.stack().marks().taking())
+                .filter(Objects::nonNull)
+                .reduce((one, other) ->
+                        new Events.Interval(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())))
+                .orElse(null);
+        Account.Peak peak = stacks.stream()
+                .map(member -> member.stack().peak())
+                .filter(Objects::nonNull)
+                .reduce((one, other) -> new Account.Peak(one.bytes() + other.bytes(), null, one.millis()))
+                .orElse(null);
+        Series inferred =
+                bytes.size() == 1 && taking != null ? inferred(stacks, bytes.last(), taking, peak) : Series.UNKNOWN;
+        Marks marks = largest.stack().marks();
+        Account account = new Account(
+                Account.Type.STACK,
+                name,
+                inferred.isEmpty() ? Account.Resolution.SAMPLED : Account.Resolution.INFERRED,
+                inferred.isEmpty() ? bytes : inferred,
+                count,
+                peak,
+                new Marks(
+                        marks.frames(),
+                        marks.mapped(),
+                        taking,
+                        false,
+                        library.marks().replaced()),
+                List.of());
+        Entry entry = largest.entry();
+        Thresholds thresholds = entry.nature() == Nature.JVM
+                ? Thresholds.JVM_MALLOC
+                : marks.mapped() ? Thresholds.MAPPING_STACK : Thresholds.STACK;
+        return new Identified(account, role, thresholds, entry, library.name(), largest.line(), null, List.of(), lines);
+    }
+
+    private static long highest(Account stack) {
+        long highest = stack.peak() == null ? 0 : stack.peak().bytes();
+        for (Series.Point point : stack.bytes().points()) {
+            highest = Math.max(highest, point.value());
+        }
+        return highest;
+    }
+
+    /**
+     * A state has the course of each library, but of a stack only what it holds at the end, and when it took memory. The
+     * library's course is lent to these stacks if its other stacks cannot account for it. Otherwise theirs stays unknown.
+     */
+    private Series inferred(List<Sampled> stacks, long live, Events.Interval taking, Account.@Nullable Peak peak) {
+        Series floor = library.bytes().floor();
+        long until = taking.to() + BLUR_MILLIS;
+        // What a stack took at once at its start is no part of a course.
+        long from = taking.from() + taking.millis() / 10;
+        long gained = floor.at(until) - floor.at(from);
+        if (live < MIB || taking.millis() < SHORTEST_COURSE_MILLIS || gained <= 0) {
+            return Series.UNKNOWN;
+        }
+        long rivals = 0;
+        long ofJvm = 0;
+        for (Sampled other : members) {
+            Events.Interval also = other.stack().marks().taking();
+            if (also != null
+                    && also.to() > from
+                    && also.from() < until
+                    && stacks.stream()
+                            .noneMatch(own ->
+                                    own.stack().name().equals(other.stack().name()))) {
+                rivals += other.stack().bytes().last();
+                ofJvm += other.entry().nature() == Nature.JVM
+                        ? other.stack().bytes().last()
+                        : 0;
+            }
+        }
+        boolean proven = gained - rivals >= Math.min(gained / 3, live / 2);
+        boolean onlyMatch = alike(live, gained) && !alike(rivals - ofJvm, gained);
+        if (!proven && !onlyMatch) {
+            return Series.UNKNOWN;
+        }
+        // Falls are only lent to what is known to fall: garbage, or a stack that held more at the peak.
+        boolean falls = stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER
+                || (peak != null && peak.bytes() > live + live / 5);
+        Series course = falls ? library.bytes() : floor;
+        long whole = Math.max(live, floor.at(until) - floor.at(taking.from()));
+        long earliest =
+                falls ? taking.from() - 2 * taking.millis() - 2 * SHORTEST_COURSE_MILLIS : taking.from() - BLUR_MILLIS;
+        long level = course.at(until);
+        return course.map((millis, bytes) -> {
+            if (millis >= until) {
+                return live;
+            }
+            long below = level - course.at(Math.max(millis, earliest));
+            return Math.max(0, live - Math.round((double) below * live / whole));
+        });
+    }
+
+    private static boolean alike(long bytes, long gained) {
+        return 3 * gained >= 2 * bytes && 2 * gained <= 3 * bytes;
+    }
+}

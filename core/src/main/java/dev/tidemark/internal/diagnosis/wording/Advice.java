@@ -1,0 +1,223 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.ClassMatch;
+import dev.tidemark.internal.diagnosis.rules.Identified;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.ProcessFacts;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.tracker.Owner;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What to do about a finding: the catalogue's remedy if it has one, and then the command that would tell more. */
+final class Advice {
+    private final Evidence evidence;
+    private final ProcessFacts program;
+    private final Setting setting;
+    private final Judgement judgement;
+    private final Identified account;
+    private final List<String> lines = new ArrayList<>();
+
+    private Advice(Evidence evidence, Setting setting, Judgement judgement) {
+        this.evidence = evidence;
+        this.program = evidence.program();
+        this.setting = setting;
+        this.judgement = judgement;
+        this.account = judgement.account();
+    }
+
+    static List<String> of(Evidence evidence, Setting setting, Judgement judgement) {
+        Advice advice = new Advice(evidence, setting, judgement);
+        if (judgement.rule() == Rule.HUGE_PAGES) {
+            advice.hugePages();
+        } else if (judgement.verdict() == Verdict.RETAINED) {
+            advice.retained();
+        } else if (judgement.verdict() == Verdict.SPIKE) {
+            advice.spike();
+        } else {
+            advice.remedy();
+            advice.whoHoldsIt();
+            advice.whetherItGrows();
+        }
+        return advice.lines;
+    }
+
+    /** Whether a collection could free it, as far as is known. */
+    static boolean mayBeGarbage(Judgement judgement) {
+        Identified account = judgement.account();
+        return switch (account.type()) {
+            case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
+            case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
+                account.nature().mayAwaitCollection();
+            default -> account.nature() == Nature.FREED_BY_CLEANER;
+        };
+    }
+
+    private void add(boolean applies, String line) {
+        if (applies) {
+            lines.add(line);
+        }
+    }
+
+    private String command(String name, String options) {
+        return Sentences.command(name, options, evidence);
+    }
+
+    private void remedy() {
+        Entry entry = account.entry();
+        if (account.type() == Account.Type.THREADS
+                && (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.GREW)) {
+            entry = RuntimeEntries.DEEP_STACKS;
+        } else if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER
+                && account.name().equals(Owner.JVM)) {
+            entry = Catalogue.ofClass(ClassMatch.DIRECT_BUFFER).orElseThrow();
+        }
+        if (entry != null) {
+            lines.addAll(entry.advice(judgement.verdict(), setting));
+        }
+        add(
+                entry == null && judgement.verdict() == Verdict.AWAITING_GC,
+                "Fix: close or reuse the objects that hold it, instead of leaving them to the collector.");
+    }
+
+    private void whoHoldsIt() {
+        boolean unowned = account.library().isEmpty()
+                && switch (account.type()) {
+                    case BLOCKS, MALLOC, UNATTRIBUTED, JVM_CATEGORY, BEYOND_JVM -> true;
+                    default -> false;
+                };
+        if (program.pid() == null) {
+            add(
+                    unowned || (account.type() == Account.Type.THREADS && !Subjects.isPattern(account)),
+                    "Who: 'tidemark memory PID' on the running process can tell more");
+            add(
+                    unowned && !program.tracked(),
+                    "Code: 'tidemark leaks PID' on the running process names the line that allocates it");
+            return;
+        }
+        boolean glibc = program.malloc().glibc();
+        boolean urgent = judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT;
+        add(
+                account.name().equals(Row.Child.DEEP_STACKS),
+                "Who: with access to its memory, Tidemark names these threads");
+        add(
+                unowned && glibc && !program.readMemory(),
+                "Who: with access to its memory, Tidemark shows malloc's block sizes, and how much is only freed and kept");
+        add(
+                account.type() == Account.Type.UNATTRIBUTED && !glibc,
+                "Who: see " + program.malloc().allocator()
+                        + "'s own statistics, or run one instance on glibc's allocator and look at that");
+        add(
+                account.type() == Account.Type.MALLOC
+                        && evidence.resident(Kind.MALLOC) >= judgement.bytes() / 2
+                        && canTrim(),
+                "Now: " + command("memory", "--trim") + " returns what is only freed and kept");
+        boolean sized = account.type() == Account.Type.BLOCKS
+                || (account.type() == Account.Type.MALLOC
+                        && !account.account().children().isEmpty());
+        add(
+                sized && urgent && program.attach() && program.census() == null,
+                "Who: " + command("memory", "--classes")
+                        + " (pauses the JVM) shows whether a collection frees it, and looks for a class with as many instances");
+        add(
+                unowned && urgent && program.attach() && !program.tracked(),
+                "Code: if it still grows, " + command("leaks", "") + " names the line that allocates it");
+    }
+
+    private void whetherItGrows() {
+        Events events = evidence.events();
+        if (program.pid() == null) {
+            add(
+                    judgement.fact() == Judgement.Fact.LARGE && events.watched().millis() == 0,
+                    "Check: one reading cannot tell a leak from a cache, so give a later one too");
+        } else if (!events.continuous()) {
+            boolean once = (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.MANY)
+                    && events.watched().millis() == 0;
+            add(
+                    once,
+                    "Check: "
+                            + (account.library().isEmpty()
+                                    ? command("memory", "--save a.json") + ", and later --since a.json,"
+                                    : command("leaks", ""))
+                            + " shows whether it grows");
+        } else if (judgement.isGrowth()) {
+            add(
+                    judgement.verdict() == Verdict.LEAK
+                            && mayBeGarbage(judgement)
+                            && events.forced().isEmpty()
+                            && !events.refused(),
+                    "Check: " + command("leaks", "--gc") + " (pauses the JVM) tells a leak from garbage");
+        } else if (judgement.fact() == Judgement.Fact.STILL_RISING
+                || (judgement.explainsGrowth()
+                        && judgement.verdict() != Verdict.AWAITING_GC
+                        && !account.nature().keptOnPurpose())) {
+            lines.add("Check: "
+                    + command(
+                            "leaks",
+                            "--for "
+                                    + Math.max(
+                                            2,
+                                            4
+                                                    * Duration.ofMillis(events.watched()
+                                                                    .millis())
+                                                            .toMinutes()) + "m"));
+        }
+    }
+
+    private boolean canTrim() {
+        return program.pid() != null
+                && program.attach()
+                && program.malloc().glibc()
+                && !program.has(Vm.Trait.CANNOT_TRIM);
+    }
+
+    private void retained() {
+        Integer arenas = program.malloc().arenas();
+        Long trimmable = program.malloc().trimmable();
+        boolean periodic =
+                (trimmable == null || trimmable >= judgement.bytes() / 10) && program.has(Vm.Trait.TRIMS_PERIODICALLY);
+        add(canTrim(), "Now: " + command("memory", "--trim"));
+        lines.add("Later: " + (arenas != null && arenas <= 2 ? "" : "MALLOC_ARENA_MAX=2, or ")
+                + (periodic ? "-XX:TrimNativeHeapInterval=30000, or " : "")
+                + "preload jemalloc with MALLOC_CONF=background_thread:true");
+        lines.add("Test: tidemark run --malloc-trace FILE -- java ..., and then tidemark replay FILE");
+    }
+
+    private void hugePages() {
+        add(
+                judgement.fact() == Judgement.Fact.WHOLE_STACKS_RESIDENT,
+                "Fix: -Xss1m, if that is enough for these threads, since a smaller stack has no room for a huge page.");
+        lines.add("Host: write madvise to /sys/kernel/mm/transparent_hugepage/enabled, and restart the JVM.");
+    }
+
+    /** A remedy for a leak does nothing for memory that was given back. */
+    private void spike() {
+        lines.add("Limit: size it for the peak" + (account.type() == Account.Type.HEAP ? ", or lower -Xmx." : "."));
+        if (judgement.fact() == Judgement.Fact.ROSE_BEFORE_DEATH || account.type() == Account.Type.JVM_CATEGORY) {
+            remedy();
+        }
+        boolean unnamed = account.type() == Account.Type.RSS
+                || account.type() == Account.Type.NATIVE
+                || account.type() == Account.Type.LIBRARY;
+        add(
+                unnamed
+                        && !(evidence.events().continuous()
+                                && !evidence.recorded().isEmpty()
+                                && program.tracked()),
+                "Code: " + command("record", "--track -o app.jfr")
+                        + " keeps the stacks that hold memory at the next peak");
+    }
+}

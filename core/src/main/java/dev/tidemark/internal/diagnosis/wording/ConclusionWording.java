@@ -1,0 +1,100 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The sentences on the diagnosis as a whole: an all-clear, or why there can be none, and what was not judged. */
+public record ConclusionWording(Evidence evidence, Coverage coverage) {
+    private static final int ROWS_NAMED = 3;
+
+    /** What stands in the way of an all-clear, other than a finding. */
+    public List<String> doubts(boolean tooShort, List<String> unclear, boolean anyFinding) {
+        List<String> doubts = new ArrayList<>();
+        if (tooShort) {
+            doubts.add(
+                    "Too little to go on: a watch takes some seconds to tell growth from chance. Run it for longer.");
+        } else if (!unclear.isEmpty()) {
+            doubts.add("Too little to go on: " + Sentences.list(unclear) + ", but not steadily. Watch it for longer.");
+        } else if (coverage.unexplained() > 0) {
+            doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + growth(anyFinding));
+        }
+        if (!anyFinding
+                && coverage.unreadMalloc() > 0
+                && !(evidence.program().tracked()
+                        && evidence.events().continuous()
+                        && evidence.program().pid() != null)) {
+            doubts.add("No verdict: malloc holds " + Sizes.of(coverage.unreadMalloc())
+                    + " in blocks that were not all read.");
+        } else if (!anyFinding
+                && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
+            doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
+        }
+        return doubts;
+    }
+
+    private String growth(boolean anyFinding) {
+        List<Row.Child> rows = coverage.rows().stream()
+                .filter(row -> row.resident() >= coverage.unexplained() / 10)
+                .limit(ROWS_NAMED)
+                .toList();
+        String lead = "RSS grew by " + Sizes.of(coverage.unexplained()) + (anyFinding ? " more" : "")
+                + (evidence.events().fromJvmStart() ? " in the later half of the run." : ".");
+        if (rows.isEmpty()) {
+            return lead + " Nothing here shows in which row of the ledger.";
+        }
+        return lead + " The " + (rows.size() == 1 ? "row that grew is " : "rows that grew are ")
+                + Sentences.list(rows.stream()
+                        .map(row -> "'" + Kind.labelOf(row.name()) + "' (+" + Sizes.of(row.resident()) + ")")
+                        .toList())
+                + "."
+                + (rows.stream().anyMatch(row -> row.name().equals(Kind.JAVA_HEAP.id()))
+                        ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart."
+                        : "");
+    }
+
+    public String allClear() {
+        boolean watched = evidence.events().continuous() && evidence.program().pid() != null;
+        return (watched ? "No leak seen." : "Nothing stands out.")
+                + Stream.ofNullable(evidence.ledger())
+                        .filter(ledger -> !evidence.events().continuous() && evidence.size() > 0)
+                        .flatMap(ledger -> ledger.rows().stream())
+                        .max(Comparator.comparingLong(Row::resident))
+                        .map(row -> " The largest part is " + row.kind().label() + ", at "
+                                + Sizes.percent(
+                                        row.resident(),
+                                        evidence.now(evidence.rss().bytes())) + " of RSS.")
+                        .orElse("");
+    }
+
+    /** {@code Judged: malloc and threads. Not judged: the Java heap.} */
+    public String scope() {
+        List<String> judged = new ArrayList<>();
+        List<String> notJudged = new ArrayList<>();
+        for (Coverage.Area area : Coverage.Area.values()) {
+            (coverage.notJudged().contains(area) ? notJudged : judged).add(label(area));
+        }
+        return (judged.isEmpty() ? "" : "Judged: " + Sentences.list(judged) + ". ") + "Not judged: "
+                + Sentences.list(notJudged) + ".";
+    }
+
+    private static String label(Coverage.Area area) {
+        return switch (area) {
+            case HEAP -> "what is in the Java heap";
+            case MALLOC -> "malloc";
+            case THREADS -> "threads";
+            case CLASSES -> "classes";
+            case MAPPINGS -> "mappings";
+            case DESCRIPTORS -> "file descriptors";
+            case GROWTH -> "growth over time";
+            case LIMIT -> "the container's limit";
+            case CHILD_PROCESSES -> "child processes";
+        };
+    }
+}

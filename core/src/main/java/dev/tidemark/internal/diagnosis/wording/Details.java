@@ -1,0 +1,426 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.rules.ClassMatch;
+import dev.tidemark.internal.diagnosis.rules.Identified;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.SizeRule;
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.diagnosis.rules.Trend;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Limits;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.ProcessFacts;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The sentences that say how a finding is known, and what could still make it wrong. */
+final class Details {
+    private static final int MOST_LISTED = 5;
+
+    private final Evidence evidence;
+    private final Subjects subjects;
+    private final Judgement judgement;
+    private final Identified account;
+    private final List<String> lines = new ArrayList<>();
+
+    private Details(Evidence evidence, Subjects subjects, Judgement judgement) {
+        this.evidence = evidence;
+        this.subjects = subjects;
+        this.judgement = judgement;
+        this.account = judgement.account();
+    }
+
+    static List<String> of(Evidence evidence, Subjects subjects, Judgement judgement) {
+        Details details = new Details(evidence, subjects, judgement);
+        details.whatItIs();
+        details.howItMoved();
+        details.collections();
+        details.limits();
+        return details.lines;
+    }
+
+    private void add(boolean applies, String line) {
+        if (applies) {
+            lines.add(line);
+        }
+    }
+
+    private long now(Series series) {
+        return evidence.now(series);
+    }
+
+    private void whatItIs() {
+        if (judgement.rule() == Rule.HUGE_PAGES) {
+            add(
+                    judgement.fact() == Judgement.Fact.WHOLE_STACKS_RESIDENT,
+                    "A stack of 2 MiB or more can get a whole huge page at its first touch, however little of it is used. -XX:+AlwaysPreTouchStacks looks the same.");
+            return;
+        }
+        switch (account.type()) {
+            case STACK -> stack();
+            case LIBRARY -> library();
+            case BLOCKS -> blocks();
+            case MALLOC -> malloc();
+            case UNATTRIBUTED -> unattributed();
+            case RETAINED -> retained();
+            case THREADS -> threads();
+            case METASPACE -> classes();
+            case BEYOND_JVM ->
+                lines.add("That is " + (evidence.meter(Meter.JVM_COMMITTED).isEmpty() ? "the JVM's own, " : "")
+                        + "a library's, or freed memory that malloc keeps.");
+            default -> {}
+        }
+        Entry entry = account.entry();
+        if (entry != null) {
+            lines.addAll(entry.facts(
+                    now(account.account().count()), now(account.account().bytes())));
+        }
+    }
+
+    private void stack() {
+        List<Frame> java = account.account().marks().frames().stream()
+                .filter(Frame.Java.class::isInstance)
+                .toList();
+        Frame.Java line = account.line();
+        int index = line == null ? -1 : java.indexOf(line);
+        boolean byLibrary = !account.library().equals(Owner.JVM);
+        if (account.nature() == Nature.JVM) {
+            return;
+        } else if (java.isEmpty()) {
+            lines.add("Allocated by " + account.library()
+                    + " with no Java frame on the stack, as on a thread of its own or during a collection.");
+        } else if (account.children().size() > 1) {
+            parts(account.children(), "It comes from several lines: ");
+        } else {
+            lines.add("Allocated " + (byLibrary ? "by " + account.library() + " " : "") + "in " + name(java.get(0))
+                    + (line == null || index <= 0
+                            ? ""
+                            : ", when " + line.text() + " calls " + (index == 1 ? "it" : name(java.get(index - 1))))
+                    + ".");
+        }
+        add(
+                account.nature() == Nature.POOL,
+                "This is a pool: the stack shows who made it grow, not who holds the buffers.");
+    }
+
+    private static String name(Frame frame) {
+        return frame.name().isEmpty() ? frame.text() : frame.name();
+    }
+
+    private void parts(List<Identified> parts, String lead) {
+        ToLongFunction<Identified> size =
+                part -> judgement.isGrowth() && part.account().bytes().size() > 1
+                        ? part.account().bytes().growth()
+                        : now(part.account().bytes());
+        List<String> largest = parts.stream()
+                .filter(part -> part.line() != null && size.applyAsLong(part) >= Math.max(1, judgement.bytes() / 10))
+                .sorted(Comparator.comparingLong(size).reversed())
+                .limit(MOST_LISTED)
+                .map(part -> Sizes.of(size.applyAsLong(part)) + " from "
+                        + Objects.requireNonNull(part.line()).text())
+                .toList();
+        add(!largest.isEmpty(), lead + Sentences.list(largest) + ".");
+    }
+
+    private void library() {
+        if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER) {
+            lines.add("It was allocated before the tracker came, so its stack is unknown.");
+        } else if (account.name().equals(Owner.JVM)) {
+            lines.add(
+                    "That is direct buffers, Unsafe and FFM as well as the JVM's own working memory. No stack of it was kept.");
+        } else if (judgement.verdict() == Verdict.SPIKE) {
+            lines.add("No single stack is known to account for it.");
+        } else {
+            lines.add(
+                    "The counter is exact, but no stack stands out: it is spread over many, or is a rare leak on a busy path, which a longer watch catches.");
+            parts(
+                    account.all()
+                            .filter(part -> part.role() == Identified.Role.LINE)
+                            .toList(),
+                    "Its largest lines have ");
+        }
+    }
+
+    private void blocks() {
+        BlockGroup group = Objects.requireNonNull(account.blocks());
+        Census census = evidence.program().census();
+        boolean named = !subjects.subject(judgement).startsWith("blocks of ")
+                && !subjects.subject(judgement).equals(ClassMatch.DIRECT_BUFFER);
+        add(
+                named || judgement.fact() != Judgement.Fact.LARGE,
+                (group.certain() ? "Known by their sizes: " : "It is in ") + subjects.blocks(account) + ".");
+        add(!group.reason().isEmpty(), group.reason());
+        if (judgement.isGrowth()) {
+            account.account().children().stream()
+                    .filter(size -> evidence.watched(size.bytes()).growth() >= judgement.bytes() / 5)
+                    .forEach(size -> lines.add("There are "
+                            + Sizes.count(evidence.watched(size.count()).growth()) + " more blocks of "
+                            + Sizes.count(Long.parseLong(size.name())) + " bytes."));
+        }
+        if (census != null && judgement.verdict() == Verdict.AWAITING_GC) {
+            lines.add("Before a full collection there were " + Sizes.count(group.objects()) + ", and after it "
+                    + Sizes.count(account.account().count().last()) + ".");
+        } else if (census != null) {
+            instances(group, census);
+        } else if (account.entry() == null) {
+            add(
+                    group.round(4 * KIB) && evidence.program().vm() != null,
+                    "A round size, as direct buffers (ByteBuffer.allocateDirect) usually have.");
+        }
+        if (account.entry() == null) {
+            foreignLibraries();
+        }
+    }
+
+    private void instances(BlockGroup group, Census census) {
+        if (!account.classes().isEmpty()) {
+            lines.add("As many objects are alive: "
+                    + Sentences.list(account.classes().stream()
+                            .map(match -> Sizes.count(match.instances()) + " " + match.name())
+                            .toList())
+                    + (account.entry() == null ? ". Equal counts can be chance." : "."));
+        } else if (account.entry() == null) {
+            lines.add(
+                    group.objects() < ClassMatch.LEAST_OBJECTS
+                            ? "The blocks are too few to be matched to a class."
+                            : "No class has as many instances. Native code may hold them, or their Java owners were dropped without being closed.");
+            add(
+                    2 * census.directBuffers() >= group.objects(),
+                    "They may also be among the " + Sizes.count(census.directBuffers(), "live direct buffer") + ".");
+        }
+    }
+
+    /** The libraries that neither the JDK nor the system brought are the likely callers of malloc. */
+    private void foreignLibraries() {
+        List<String> names = evidence.libraries().stream()
+                .filter(name -> name.contains(".so") && !Catalogue.isStandard(name))
+                .limit(MOST_LISTED)
+                .toList();
+        add(
+                !names.isEmpty() && evidence.program().jdk() > 0,
+                "Native libraries loaded: " + String.join(", ", names) + ".");
+    }
+
+    private void malloc() {
+        if (judgement.fact() == Judgement.Fact.UNOWNED_IN_ARENAS) {
+            lines.add("Blocks from a malloc that FFM or JNA looked up by name would look the same.");
+            return;
+        }
+        pastTheHooks();
+        add(
+                judgement.fact() == Judgement.Fact.LARGE
+                        && evidence.program().tracker() != ProcessFacts.Tracker.AT_START,
+                "The process's own needs would explain about " + Sizes.of(Thresholds.jvmOwnMalloc(evidence))
+                        + " at most.");
+        add(
+                !evidence.meter(Meter.JVM_COMMITTED).isEmpty() && judgement.verdict() != Verdict.AWAITING_GC,
+                "No category of NMT has much of it, so native libraries took it, not the JVM.");
+        foreignLibraries();
+    }
+
+    private void pastTheHooks() {
+        add(
+                evidence.program().tracked()
+                        && (judgement.isGrowth() || evidence.program().tracker() == ProcessFacts.Tracker.AT_START),
+                "The tracker does not see an allocator that is linked into a library, raw system calls, or a malloc that FFM or JNA looked up by name."
+                        + " Older blocks that are only now being written to look the same.");
+    }
+
+    private void unattributed() {
+        Malloc malloc = evidence.program().malloc();
+        Stream.ofNullable(evidence.ledger())
+                .flatMap(ledger -> ledger.children(Kind.UNATTRIBUTED).stream())
+                .limit(1)
+                .forEach(largest ->
+                        lines.add("The largest part is " + Sizes.of(largest.resident()) + ", " + largest.name() + "."));
+        pastTheHooks();
+        if (SizeRule.mallocWalked(evidence)) {
+            lines.add(
+                    "It is neither the JVM's nor malloc's: native code mapped it, or a library has an allocator of its own.");
+        } else if (malloc.glibc()) {
+            add(
+                    evidence.program().tracker() != ProcessFacts.Tracker.AT_START,
+                    "Large malloc blocks, such as direct buffers, look the same from outside.");
+        } else {
+            lines.add("The memory of " + malloc.allocator()
+                    + ", in use or freed, is among it and cannot be told from other mappings.");
+        }
+        foreignLibraries();
+    }
+
+    private void retained() {
+        lines.add("glibc gives memory back only from the end of a heap, so a few live blocks keep the rest resident.");
+        Long trimmable = evidence.program().malloc().trimmable();
+        if (trimmable != null) {
+            lines.add(
+                    trimmable >= judgement.bytes() / 10
+                            ? "A trim would return about " + Sizes.of(trimmable) + "."
+                            : "Only " + Sizes.of(trimmable)
+                                    + " lies in whole free pages as it is, so a trim may return little.");
+        }
+    }
+
+    private void threads() {
+        long count = now(account.account().count());
+        long bytes = now(account.account().bytes());
+        add(
+                count > 0 && bytes > 0,
+                "There are " + Sizes.count(count, "thread") + " now, with " + Sizes.of(bytes / Math.max(1, count))
+                        + " of resident stack each.");
+        add(judgement.fact() == Judgement.Fact.MULTIPLIED, "A pool that is still filling up looks the same.");
+    }
+
+    private void classes() {
+        Vm vm = evidence.program().vm();
+        if (vm != null && vm.loadedClasses() != null) {
+            lines.add("In all, " + Sizes.count(vm.loadedClasses()) + " classes were loaded and "
+                    + Sizes.count(Objects.requireNonNullElse(vm.unloadedClasses(), 0L)) + " unloaded; metaspace is at "
+                    + Sizes.of(now(account.account().bytes())) + ".");
+        }
+        Optional<Vm.Loaders> loaders = SizeRule.tooManyLoaders(evidence);
+        loaders.ifPresent(type -> add(
+                judgement.fact() != Judgement.Fact.LARGE || type.small() > 0,
+                "There are " + Sizes.count(type.count()) + " class loaders of type " + type.type()
+                        + (type.small() > 0
+                                ? ", and " + Sizes.count(type.small()) + " of them hold " + Vm.Loaders.FEW_CLASSES
+                                        + " classes or fewer."
+                                : ".")));
+        add(loaders.isEmpty() && judgement.isGrowth(), "An application that is still starting looks the same.");
+    }
+
+    private void howItMoved() {
+        Events events = evidence.events();
+        Trend trend = judgement.trend();
+        Series bytes = evidence.watched(account.account().bytes());
+        if (judgement.isGrowth()) {
+            add(
+                    trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
+                    "So few readings cannot tell a leak from a process that is still warming up; six can.");
+            add(
+                    events.timed()
+                            && trend.since() - events.watched().from()
+                                    > events.watched().millis() / 10,
+                    "It began to grow " + Sentences.when(trend.since(), events) + ".");
+            add(
+                    trend.shape() == Trend.Shape.GROWING
+                            && events.watched().to() - trend.until() >= 1_000
+                            && events.timed(),
+                    "It last rose "
+                            + Sizes.span(Duration.ofMillis(events.watched().to() - trend.until()))
+                            + " before the end, which is no longer than a leak can pause for.");
+        } else if (judgement.fact() == Judgement.Fact.LARGE && bytes.size() > 1 && events.timed()) {
+            lines.add(
+                    events.watched().millis() < Thresholds.SHORTEST_WATCH_MILLIS && events.continuous()
+                            ? "The watch was too short to show whether it grows."
+                            : "It was " + Sizes.of(bytes.first()) + " "
+                                    + Sizes.span(Duration.ofMillis(bytes.end() - bytes.start()))
+                                    + " before, and has shown no steady growth.");
+        }
+        add(
+                judgement.fact() == Judgement.Fact.LEVELLED_OFF
+                        && judgement.verdict() == Verdict.CACHE
+                        && !account.nature().keptOnPurpose(),
+                "A leak looks the same once the work that feeds it has stopped.");
+        add(
+                account.type() == Account.Type.NAMED_CATEGORY && judgement.verdict() == Verdict.SPIKE,
+                "If it has both blocks and address space, this adds their peaks, and is an upper bound.");
+        boolean allocated = !account.library().isEmpty()
+                && judgement.verdict() != Verdict.AWAITING_GC
+                && judgement.verdict() != Verdict.SPIKE;
+        long resident = Forecast.resident(evidence, judgement.bytes());
+        if (allocated && bytes.last() > evidence.size() && evidence.size() > 0) {
+            lines.add(
+                    "This counts what is allocated, which is more than RSS. Much of it was never written, or is in swap.");
+        } else {
+            add(
+                    allocated && judgement.fact() == Judgement.Fact.GREW && resident < judgement.bytes() / 3 * 2,
+                    "This counts what is allocated. RSS grew by " + Sizes.of(resident) + ".");
+        }
+    }
+
+    private void collections() {
+        Events events = evidence.events();
+        boolean urgent = judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT;
+        if (!urgent || !Advice.mayBeGarbage(judgement)) {
+            return;
+        }
+        Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
+        if (events.refused()) {
+            lines.add("The JVM refused to run a collection, so this may only be waiting for one.");
+        } else if (events.lastForced().isPresent()) {
+            lines.add("It outlived a full collection.");
+        } else if (judgement.isGrowth() && (events.continuous() || account.nature() == Nature.FREED_BY_CLEANER)) {
+            lines.add((collections.size() > 1 && collections.growth() == 0
+                            ? "No collection ran in that time"
+                            : "No full collection was forced")
+                    + ", so it may only be waiting for one.");
+        } else {
+            add(
+                    account.entry() == null && evidence.program().has(Vm.Trait.EXPLICIT_GC_DISABLED),
+                    "Under -XX:+DisableExplicitGC, dropped direct buffers wait for the next collection.");
+        }
+    }
+
+    private void limits() {
+        Limits limits = evidence.limits();
+        Entry entry = account.entry();
+        Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
+        boolean leak = judgement.isGrowth() && judgement.verdict() == Verdict.LEAK;
+        if (leak) {
+            Forecast.toLimit(evidence, judgement).ifPresent(lines::add);
+        }
+        if (entry != null
+                && entry.allocatedByJvm()
+                && limits.direct() != null
+                && direct.last() >= Math.max(MIB, judgement.bytes() / 2)) {
+            lines.add("Direct memory takes " + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
+                    + " that MaxDirectMemorySize allows.");
+            Forecast.until(evidence, limits.direct() - direct.last(), leak ? direct.growth() : 0)
+                    .ifPresent(left -> lines.add("It will reach MaxDirectMemorySize in " + Sizes.span(left)
+                            + ". Unless a collection then frees some, allocating throws OutOfMemoryError."));
+        }
+        Account.Type counted = judgement.seen().account().type();
+        if (counted == Account.Type.MAPPED_FILES) {
+            against(Meter.MAPPINGS, limits.mappings(), "vm.max_map_count", "every mmap fails");
+        } else if (counted == Account.Type.DESCRIPTORS) {
+            against(Meter.DESCRIPTORS, limits.descriptors(), "ulimit -n", "every open and accept fails");
+        }
+    }
+
+    private void against(Meter meter, @Nullable Long most, String limit, String consequence) {
+        Series count = evidence.watched(evidence.meter(meter));
+        if (most != null && !count.isEmpty()) {
+            lines.add("The process has " + Sizes.count(count.last()) + " of the " + Sizes.count(most) + " that " + limit
+                    + " allows. "
+                    + Forecast.until(evidence, most - count.last(), judgement.isGrowth() ? count.growth() : 0)
+                            .map(left -> "At this rate, " + consequence + " in " + Sizes.span(left) + ".")
+                            .orElse("Past that, " + consequence + "."));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.Identified;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Observation;
+import dev.tidemark.internal.diagnosis.rules.SpikeRule;
+import dev.tidemark.internal.diagnosis.rules.Trend;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Verdict;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Makes a finding of a judgement. */
+public final class FindingWording {
+    private final Evidence evidence;
+    private final Setting setting;
+    private final Subjects subjects;
+    private final Summaries summaries;
+
+    public FindingWording(Evidence evidence, Setting setting) {
+        this.evidence = evidence;
+        this.setting = setting;
+        this.subjects = new Subjects(evidence);
+        this.summaries = new Summaries(evidence, subjects);
+    }
+
+    public Finding of(Judgement judgement) {
+        Identified account = judgement.account();
+        List<String> details = new ArrayList<>(Details.of(evidence, subjects, judgement));
+        for (Judgement other : judgement.along()) {
+            boolean older = other.account().type() == Account.Type.BLOCKS
+                    && !account.library().isEmpty();
+            details.add((older ? "Counting what came before the tracker: " : "With it: ") + summaries.of(other));
+        }
+        Account.Peak peak = judgement.peak();
+        if (peak != null && account.type() != Account.Type.STACK && isHighestRss(peak)) {
+            evidence.recordedAtPeak().stream()
+                    .filter(finding -> finding.verdict() == Verdict.SUSPECT)
+                    .limit(1)
+                    .forEach(finding -> details.add("At the peak: " + finding.summary()));
+        }
+        boolean rose = judgement.explainsGrowth()
+                && judgement.trend().shape() != Trend.Shape.FLAT
+                && peak == null
+                && judgement.verdict() != Verdict.RETAINED;
+        Duration since = rose && evidence.events().timed()
+                ? Duration.ofMillis(Math.max(
+                        0,
+                        judgement.trend().since() - evidence.events().watched().from()))
+                : null;
+        boolean telling = account.nature() != Nature.JVM && account.children().size() <= 1;
+        return new Finding(
+                judgement.rule(),
+                judgement.verdict(),
+                judgement.path(),
+                subjects.subject(judgement),
+                judgement.bytes(),
+                since,
+                summaries.of(judgement),
+                details,
+                Advice.of(evidence, setting, judgement),
+                account.account().marks().frames(),
+                telling ? account.line() : null);
+    }
+
+    private boolean isHighestRss(Account.Peak peak) {
+        Long millis = peak.millis();
+        Series rss = evidence.rss().bytes();
+        return millis != null
+                && rss.points().stream()
+                        .max(Comparator.comparingLong(Series.Point::value))
+                        .filter(highest -> Math.abs(highest.millis() - millis) <= SpikeRule.TOGETHER_MILLIS)
+                        .isPresent();
+    }
+
+    /** {@code libfoo.so rose by 3.0 MiB}. */
+    public String rising(Observation seen) {
+        Entry entry = seen.account().entry();
+        return (entry == null
+                        ? seen.account().name()
+                        : entry.subject().orElse(seen.account().library())) + " rose by "
+                + Sizes.of(seen.bytes().growth());
+    }
+}

@@ -1,0 +1,57 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+
+/** Small pieces of English that several findings share. */
+final class Sentences {
+    private static final Duration ONE_DAY_IS_CLEAR = Duration.ofHours(12);
+
+    private Sentences() {}
+
+    /** {@code a, b and c}. */
+    static String list(List<String> items) {
+        int last = items.size() - 1;
+        return last < 1
+                ? String.join("", items)
+                : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
+    }
+
+    /** Only our own articles are capitalised, since a name has to stay as it is. */
+    static String start(String title) {
+        return title.startsWith("the ") ? "T" + title.substring(1) : title;
+    }
+
+    /** {@code 393 MiB (61%)}. */
+    static String share(long bytes, Evidence evidence) {
+        return Sizes.of(bytes) + (bytes <= evidence.size() ? " (" + Sizes.percent(bytes, evidence.size()) + ")" : "");
+    }
+
+    /** {@code at 06:12:09 UTC, 45 s in}. */
+    static String when(long millis, Events events) {
+        if (!events.timed()) {
+            return "in reading " + (millis / 1000 + 1);
+        }
+        String time = Instant.ofEpochMilli(millis)
+                .truncatedTo(ChronoUnit.SECONDS)
+                .toString()
+                .replace('T', ' ')
+                .replace("Z", " UTC");
+        boolean days = events.watched().millis() > ONE_DAY_IS_CLEAR.toMillis();
+        return "at " + (days ? time : time.substring(time.indexOf(' ') + 1))
+                + (millis < events.watched().from()
+                        ? ""
+                        : ", "
+                                + Sizes.span(Duration.ofMillis(
+                                        millis - events.watched().from())) + " in");
+    }
+
+    static String command(String name, String options, Evidence evidence) {
+        return ("tidemark " + name + " " + evidence.program().pidInCommand() + " " + options).strip();
+    }
+}

@@ -1,0 +1,265 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.rules.HeapFit;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Shortage;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.linux.Container;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/** Makes a finding of a limit that does not hold what it has to. */
+public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
+    private static final String SHRINK = ", or shrink the largest row below.";
+
+    public ShortageWording {
+        judgements = List.copyOf(judgements);
+    }
+
+    public Finding of(Shortage shortage) {
+        long bytes = shortage.bytes();
+        return switch (shortage.cause()) {
+            case TMPFS ->
+                neighbour(
+                        shortage,
+                        "tmpfs",
+                        "files in tmpfs and shared memory",
+                        "Fix: see what is in /dev/shm, /tmp and memory-backed volumes (df -t tmpfs), and move it to a disk.");
+            case OTHER_PROCESSES ->
+                neighbour(
+                        shortage,
+                        "other processes",
+                        "other processes in the same cgroup",
+                        "Fix: see which they are (ps -eo pid,rss,args in the container), and end them or give them their own limit.");
+            case KERNEL ->
+                cgroup().version() == 2
+                        ? neighbour(
+                                shortage,
+                                "kernel memory",
+                                "kernel memory that cannot be reclaimed, such as socket buffers and page tables",
+                                "Fix: see which in the cgroup's memory.stat; for sockets, ss -m shows the connections with full buffers.")
+                        : neighbour(
+                                shortage,
+                                "kernel memory",
+                                "the kernel, and cgroup v1 does not tell how much of that is cache that it would drop before a kill",
+                                "Check: slabtop on the host. If dentry and inode caches lead, this is harmless.");
+            case HEAP_TOO_LARGE -> heap(shortage, HeapFit.of(evidence).orElseThrow());
+            case THROTTLED -> throttled(shortage);
+            case SWAPPING ->
+                finding(
+                        shortage,
+                        "swap",
+                        "The container holds " + Sizes.of(ceiling().used() + bytes)
+                                + " in memory and swap together, and its "
+                                + ceiling().name() + " is " + Sizes.of(ceiling().size()) + ".",
+                        Stream.concat(swap(), waiting()).toList(),
+                        raise());
+            case FULL ->
+                finding(
+                        shortage,
+                        "limit",
+                        "Only " + Sizes.of(ceiling().left()) + " is left under the limit of "
+                                + Sizes.of(ceiling().size()) + ", even once caches are reclaimed.",
+                        Stream.concat(
+                                        Stream.of("This process holds "
+                                                + Sizes.of(container().shares().process()) + " of it."
+                                                + (cgroup().swapLeft() > 0
+                                                        ? " After that, " + Sizes.of(cgroup().swapLeft())
+                                                                + " can go to swap before the kernel kills."
+                                                        : "")),
+                                        waiting())
+                                .toList(),
+                        raise());
+            case RECLAIMING ->
+                finding(
+                        shortage,
+                        "memory pressure",
+                        "With its caches, the container is at its " + ceiling().name() + " of " + Sizes.of(bytes)
+                                + ", and it is slowed down while the kernel reclaims them.",
+                        waiting().toList(),
+                        raise());
+            case MAPPINGS -> mappings(shortage);
+            case HEAP_FULL ->
+                finding(
+                        shortage,
+                        "Java heap",
+                        bytes == 0
+                                ? "The Java heap was full."
+                                : "The Java heap was nearly full at the end: " + Sizes.of(bytes) + " of "
+                                        + Sizes.of(Objects.requireNonNullElse(
+                                                evidence.limits().heap(), bytes)) + ".",
+                        List.of(),
+                        "Who: -XX:+HeapDumpOnOutOfMemoryError keeps what fills it; if all of that is needed, raise -Xmx");
+            case THREAD_REFUSED ->
+                finding(
+                        shortage,
+                        "threads",
+                        "The kernel refused the JVM a thread.",
+                        List.of(),
+                        "Fix: check the container's pids.max, ulimit -u and -v, and kernel.threads-max.");
+            case MEMORY_REFUSED ->
+                finding(
+                        shortage,
+                        "the system's memory",
+                        "The kernel refused the JVM memory, which a container's limit never does.",
+                        List.of(),
+                        "Fix: check free memory and swap, vm.overcommit_memory, vm.max_map_count, and ulimit -v and -u.");
+            case DIED_AT_LIMIT ->
+                finding(
+                        shortage,
+                        "limit",
+                        diedAtLimit() + ".",
+                        List.of("This process held " + Sizes.of(evidence.size()) + "."),
+                        "Fix: raise the limit" + SHRINK);
+            case DIED_BESIDE_OTHERS ->
+                finding(
+                        shortage,
+                        "the rest of the container",
+                        diedAtLimit() + ", and " + Sizes.of(bytes) + " of that was not this process's.",
+                        List.of(
+                                "That is other processes, files in tmpfs, the kernel or page cache. Page cache alone causes no kill."),
+                        "Who: 'tidemark memory PID' on the running process tells these apart");
+        };
+    }
+
+    private static Finding finding(
+            Shortage shortage, String subject, String summary, List<String> details, String... advice) {
+        return new Finding(
+                shortage.cause().rule(),
+                Verdict.SIZING,
+                "",
+                subject,
+                shortage.bytes(),
+                null,
+                summary,
+                details,
+                List.of(advice),
+                List.of(),
+                null);
+    }
+
+    private Container container() {
+        return Objects.requireNonNull(evidence.limits().container());
+    }
+
+    private Cgroup cgroup() {
+        return container().cgroup();
+    }
+
+    private Cgroup.Ceiling ceiling() {
+        return Objects.requireNonNull(cgroup().ceiling());
+    }
+
+    private String raise() {
+        return "Fix: raise " + (ceiling().throttles() ? "memory.high" : "the limit") + SHRINK;
+    }
+
+    private String diedAtLimit() {
+        return "The container was at its limit of "
+                + Sizes.of(Objects.requireNonNull(evidence.limits().memory())) + " when the process died";
+    }
+
+    private Stream<String> swap() {
+        return Stream.ofNullable(cgroup().swap())
+                .map(swap -> Sizes.of(swap.used()) + " is swapped out, and " + Sizes.of(swap.left()) + " more can be.");
+    }
+
+    private Stream<String> waiting() {
+        return Stream.ofNullable(cgroup().pressure())
+                .filter(pressure -> pressure >= 1)
+                .map(pressure -> "It waited for memory for " + Math.round(pressure) + "% of the last 10 s.");
+    }
+
+    private Finding neighbour(Shortage shortage, String subject, String what, String advice) {
+        long limit = Objects.requireNonNullElse(cgroup().limit(), ceiling().size());
+        return finding(
+                shortage,
+                subject,
+                Sizes.of(shortage.bytes()) + ", " + Sizes.percent(shortage.bytes(), limit) + " of the limit, goes to "
+                        + what + ".",
+                List.of("It counts against the limit and is no part of this process's RSS."),
+                advice);
+    }
+
+    private Finding throttled(Shortage shortage) {
+        List<String> details = new ArrayList<>();
+        Long events = Objects.requireNonNull(cgroup().throttle()).events();
+        if (events != null && events > 0) {
+            details.add("It went over that " + Sizes.count(events, "time") + " so far.");
+        }
+        Stream.concat(waiting(), swap()).forEach(details::add);
+        if (cgroup().swapLeft() == 0) {
+            details.add("A process that keeps growing there nearly stops, and may never be killed.");
+        }
+        return finding(
+                shortage,
+                ceiling().name(),
+                "The container holds " + Sizes.of(shortage.bytes())
+                        + ", and the kernel throttles it at its memory.high of "
+                        + Sizes.of(ceiling().size()) + ".",
+                details,
+                "Fix: raise memory.high (MemoryHigh in systemd)" + SHRINK);
+    }
+
+    private Finding heap(Shortage shortage, HeapFit fit) {
+        Container container = evidence.limits().container();
+        String outcome =
+                container != null && shortage.bytes() <= container.cgroup().swapLeft()
+                        ? "swap part of it out"
+                        : fit.throttles() ? "throttle it" : "kill it";
+        OptionalLong heap = fit.heapThatFits();
+        String fix = "Fix: "
+                + (heap.isPresent() ? "-Xmx" + heap.getAsLong() / MIB + "m, if the live data fits in that, or " : "")
+                + "a " + (fit.throttles() ? "memory.high" : "limit") + " of " + Sizes.of(fit.limitThatFits()) + ".";
+        boolean othersFirst = judgements.stream()
+                .anyMatch(other -> other.verdict() != Verdict.SPIKE && other.bytes() >= fit.own() / 3);
+        return finding(
+                shortage,
+                "Java heap",
+                "With a full heap this JVM needs " + Sizes.of(fit.needed()) + ", and "
+                        + (fit.throttles() ? "memory.high" : "the limit") + " is " + Sizes.of(fit.limit())
+                        + ". The kernel would " + outcome + " before it runs out of heap.",
+                List.of(
+                        "Maximum heap " + Sizes.of(fit.max()) + " + rest of the JVM " + Sizes.of(fit.own())
+                                + (fit.neighbours() >= MIB
+                                        ? " + others in the container " + Sizes.of(fit.neighbours())
+                                        : "")
+                                + " = " + Sizes.of(fit.needed()) + ".",
+                        Sizes.of(Math.min(fit.max(), evidence.heapResident()))
+                                + " of the heap is resident so far. Garbage alone can make the rest resident; no leak is needed."),
+                othersFirst
+                        ? new String[] {
+                            "First: deal with the other findings, which are much of the rest of the JVM.", fix
+                        }
+                        : new String[] {fix});
+    }
+
+    private Finding mappings(Shortage shortage) {
+        long most = Objects.requireNonNull(evidence.limits().mappings());
+        long count = evidence.now(evidence.meter(Meter.MAPPINGS));
+        List<String> details = Stream.ofNullable(evidence.ledger())
+                .flatMap(ledger -> ledger.children(Kind.MAPPED_FILES).stream())
+                .filter(files -> Objects.requireNonNullElse(files.count(), 0) > count / 10)
+                .map(files ->
+                        Sizes.count(Objects.requireNonNullElse(files.count(), 0)) + " are of " + files.name() + ".")
+                .toList();
+        return finding(
+                shortage,
+                "vm.max_map_count",
+                "The process has " + Sizes.count(count) + " mappings of the " + Sizes.count(most)
+                        + " that vm.max_map_count allows; past that, every mmap fails.",
+                details,
+                "Fix: map fewer files, or raise it on the host: sysctl vm.max_map_count=" + 4 * most);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.rules.ClassMatch;
+import dev.tidemark.internal.diagnosis.rules.Identified;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.SizeRule;
+import dev.tidemark.internal.diagnosis.rules.Trend;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.ledger.Kind;
+import java.util.Objects;
+
+/** The one sentence that a finding leads with. */
+record Summaries(Evidence evidence, Subjects subjects) {
+    private static final String BUILDS_UP = " This is not a leak, but it builds up again.";
+
+    String of(Judgement judgement) {
+        Identified account = judgement.account();
+        String title = subjects.title(judgement);
+        String size = Sizes.of(judgement.bytes());
+        String rose = "Memory in " + title + " rose by about "
+                + Sizes.of(judgement.trend().growth());
+        return switch (judgement.fact()) {
+            case GREW -> grew(judgement, title);
+            case MULTIPLIED -> multiplied(judgement);
+            case STILL_RISING ->
+                rose + " and may still be rising."
+                        + (judgement.verdict() == Verdict.CACHE ? "" : " That is too little to go on.");
+            case ROSE_ONCE ->
+                "Memory in " + title + " rose once, by about "
+                        + Sizes.of(judgement.trend().growth())
+                        + ", and stayed there. That is no leak unless it happens again.";
+            case LEVELLED_OFF ->
+                rose + " and levelled off"
+                        + (judgement.verdict() == Verdict.CACHE
+                                ? ", as a pool or a cache does."
+                                : ", but none of it has been freed.");
+            case LARGE, MANY -> large(judgement, title);
+            case COLLECTED, FALLS_WITH_COLLECTIONS ->
+                account.isCounted()
+                        ? Subjects.counted(
+                                        account,
+                                        evidence.watched(account.account().count())
+                                                .growth(),
+                                        "more ") + " built up, and a collection freed them." + BUILDS_UP
+                        : "About " + size + " in " + title + " was only waiting for a collection, which freed it."
+                                + BUILDS_UP;
+            case COLLECTED_OLDER ->
+                size + " of " + title + " from before the watch was only waiting for a collection, which freed it."
+                        + BUILDS_UP;
+            case SAWTOOTH ->
+                "About " + size + " in " + title
+                        + " was most likely waiting for a collection: it falls, and builds up again.";
+            case PEAKED -> peaked(judgement, title + category(judgement));
+            case ROSE_BEFORE_DEATH ->
+                Sentences.start(title) + " rose by " + size + ", to "
+                        + Sizes.of(Objects.requireNonNull(judgement.peak()).bytes())
+                        + ", just before the process ended "
+                        + Sentences.when(evidence.events().watched().to(), evidence.events()) + ".";
+            case FREED_BUT_KEPT -> {
+                Integer arenas = evidence.program().malloc().arenas();
+                yield Sentences.share(judgement.bytes(), evidence) + " is freed but kept "
+                        + (arenas == null ? "by glibc" : "in " + Sizes.count(arenas, "glibc arena"))
+                        + ". This is not a leak.";
+            }
+            case UNOWNED_IN_ARENAS ->
+                "About " + size
+                        + " in glibc's arenas has no owner, so it is most likely freed but kept. That is not a leak.";
+            case WHOLE_STACKS_RESIDENT ->
+                Sentences.share(judgement.bytes(), evidence)
+                        + " is thread stacks, most likely because transparent huge pages make each one resident in full.";
+            case HUGE_PAGES_FILLED_IN ->
+                "RSS grew by " + size
+                        + " as the kernel filled in transparent huge pages around memory that was there before. This is not a leak.";
+        };
+    }
+
+    private String grew(Judgement judgement, String title) {
+        Trend trend = judgement.trend();
+        String size = Sizes.of(judgement.bytes());
+        if (trend.shape() == Trend.Shape.HIGHER) {
+            return Sentences.start(title) + (title.contains(", ") ? "," : "") + " grew by " + size + during(trend)
+                    + ", to "
+                    + Sizes.of(evidence.now(judgement.seen().account().account().bytes())) + ".";
+        }
+        return "Steady growth in " + title + ": about " + size + during(trend)
+                + (evidence.events().timed() ? ", or " + Sizes.rate(judgement.bytes(), trend.span()) : "")
+                + stalled(trend);
+    }
+
+    private String multiplied(Judgement judgement) {
+        Trend trend = judgement.trend();
+        Identified counted = judgement.account().isCounted()
+                ? judgement.account()
+                : judgement.seen().account();
+        return (trend.shape() == Trend.Shape.HIGHER ? "Growth" : "Steady growth")
+                + (judgement.account().entry() != null
+                                && judgement.account().entry().subject().isPresent()
+                        ? " in " + subjects.title(judgement)
+                        : "")
+                + ": " + Subjects.counted(counted, trend.growth(), "more ") + during(trend)
+                + (judgement.bytes() >= MIB / 10 ? ", taking " + Sizes.of(judgement.bytes()) : "") + stalled(trend);
+    }
+
+    private String during(Trend trend) {
+        return evidence.events().timed()
+                ? " in " + Sizes.span(trend.span())
+                : " over " + (trend.span().toSeconds() + 1) + " readings";
+    }
+
+    private static String stalled(Trend trend) {
+        return trend.shape() == Trend.Shape.STALLED ? ", until the process stalled at its limit." : ".";
+    }
+
+    private String large(Judgement judgement, String title) {
+        Identified account = judgement.account();
+        String share = Sentences.share(judgement.bytes(), evidence);
+        long number = evidence.now(account.account().count());
+        return switch (account.type()) {
+            case BLOCKS ->
+                blocks(
+                        judgement,
+                        (evidence.program().malloc().basis() == Basis.ESTIMATED ? "An estimated " : "") + share);
+            case THREADS ->
+                number == 0
+                        ? share + " is thread stacks."
+                        : judgement.bytes() == 0
+                                ? "There are " + Subjects.counted(account, number, "") + "."
+                                : Subjects.counted(account, number, "") + " hold " + share + " of stack.";
+            case MAPPED_FILES ->
+                account.account().marks().deleted()
+                        ? Subjects.counted(account, number, "") + " hold " + Sizes.of(judgement.bytes()) + "."
+                        : share + " is shared memory, in " + Sizes.count(Math.max(1, number), "mapping") + " of "
+                                + account.name() + ".";
+            case METASPACE ->
+                share + " of metaspace"
+                        + SizeRule.tooManyLoaders(evidence)
+                                .map(loaders -> ", with " + Sizes.count(loaders.count()) + " class loaders of type "
+                                        + loaders.type())
+                                .orElse(", which is more than an application's own classes usually take")
+                        + ".";
+            case MALLOC ->
+                evidence.resident(Kind.MALLOC) >= judgement.bytes() / 2
+                        ? share + " is in malloc's heaps, in use or freed."
+                        : share + " of malloc is in use"
+                                + (account.account().children().isEmpty() ? "." : ", in blocks of many sizes.");
+            case UNATTRIBUTED -> share + " is in anonymous mappings of unknown owner.";
+            case JVM_CATEGORY, NAMED_CATEGORY ->
+                Sizes.of(evidence.now(account.account().bytes())) + " is in " + title + ".";
+            default -> "About " + Sizes.of(judgement.bytes()) + " is held by " + title + ".";
+        };
+    }
+
+    private String blocks(Judgement judgement, String share) {
+        Identified account = judgement.account();
+        BlockGroup group = Objects.requireNonNull(account.blocks());
+        String subject = subjects.subject(judgement);
+        if (group.certain()) {
+            return share + " in " + Sizes.count(group.objects()) + " " + subject + ".";
+        } else if (subject.equals(ClassMatch.DIRECT_BUFFER)) {
+            return share + " in " + subjects.blocks(account) + ", matching the live " + subject + " objects.";
+        } else if (account.entry() == null || account.entry().subject().isEmpty()) {
+            return share + " in " + subjects.blocks(account) + ".";
+        }
+        return share + " is most likely in " + subject + "."
+                + (account.nature() == Nature.POOL
+                        ? " A pool keeps its memory, so a plateau is no leak; growth is."
+                        : "");
+    }
+
+    private static String category(Judgement judgement) {
+        return judgement.above().stream()
+                .filter(account -> account.type() == Account.Type.JVM_CATEGORY)
+                .map(account -> ", in the JVM's category " + account.name() + ",")
+                .findFirst()
+                .orElse("");
+    }
+
+    private String peaked(Judgement judgement, String title) {
+        Account.Peak peak = Objects.requireNonNull(judgement.peak());
+        Long millis = peak.millis();
+        return Sentences.start(title) + " peaked at " + Sizes.of(peak.bytes())
+                + (peak.count() == null ? "" : " in " + Sizes.count(peak.count(), "block"))
+                + (millis != null
+                        ? " " + Sentences.when(millis, evidence.events())
+                        : evidence.events().continuous() ? " before its first reading" : "")
+                + ", and fell to "
+                + Sizes.of(
+                        millis == null
+                                ? peak.bytes() - judgement.bytes()
+                                : judgement
+                                        .seen()
+                                        .account()
+                                        .account()
+                                        .bytes()
+                                        .floor()
+                                        .at(millis + 5_000))
+                + ".";
+    }
+}

@@ -1,0 +1,89 @@
+package dev.tidemark.internal.evidence;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A part of a process's memory, over time. Its children are parts of it, though they need not add up to it.
+ *
+ * @param name a row's id, a library's file name, the pattern of some threads' names, and so on
+ * @param count of its threads, classes, mappings, descriptors or blocks
+ * @param peak a high mark that may lie between the readings
+ */
+public record Account(
+        Type type,
+        String name,
+        Resolution resolution,
+        Series bytes,
+        Series count,
+        @Nullable Peak peak,
+        Marks marks,
+        List<Account> children) {
+    public Account {
+        children = List.copyOf(children);
+    }
+
+    public enum Type {
+        RSS,
+        HEAP,
+        /** A row that grows only up to a size that is set, such as the code cache. */
+        BOUNDED,
+        METASPACE,
+        THREADS,
+        MAPPED_FILES,
+        DESCRIPTORS,
+        /** Freed memory that malloc keeps. */
+        RETAINED,
+        /** The sum of malloc, libraries' mappings and what is unattributed. */
+        NATIVE,
+        /** RSS beyond what the JVM has committed, where there is no ledger. */
+        BEYOND_JVM,
+        /** The part of malloc that the tracker did not see being allocated, which without the tracker is all of it. */
+        MALLOC,
+        UNATTRIBUTED,
+        LIBRARY,
+        STACK,
+        /** Malloc's blocks of one size. */
+        BLOCKS,
+        /** A category of NMT, or of what stands for it in another JVM. */
+        JVM_CATEGORY,
+        /** A category that the program itself has named. */
+        NAMED_CATEGORY
+    }
+
+    public enum Resolution {
+        /** Counted as it was allocated. */
+        EXACT,
+        /** Estimated from sampled allocations. */
+        SAMPLED,
+        /** Sampled at the end only, and before that taken from the course of its library. */
+        INFERRED,
+        /** Resident pages, which also grow when old memory is first written to. */
+        LEDGER,
+        /** So rounded or incomplete that a change means nothing. */
+        ROUNDED
+    }
+
+    /**
+     * A high mark.
+     *
+     * @param count live blocks then
+     * @param millis absent if it came before the first reading, or at an unknown time
+     */
+    public record Peak(
+            long bytes, @Nullable Long count, @Nullable Long millis) {}
+
+    static Account of(Type type, String name, Series bytes, Series count, List<Account> children) {
+        return new Account(type, name, Resolution.LEDGER, bytes, count, null, Marks.NONE, children);
+    }
+
+    public Account withChildren(List<Account> parts) {
+        return new Account(type, name, resolution, bytes, count, peak, marks, parts);
+    }
+
+    /** This account and all below it, parents first. */
+    public Stream<Account> all() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(Account::all));
+    }
+}

@@ -1,0 +1,317 @@
+package dev.tidemark.internal.evidence;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.tracker.Owner;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Arranges the readings of a process as one tree of accounts. */
+final class AccountTree {
+    /** A stack and its guard. */
+    private static final int MAPPINGS_PER_THREAD = 2;
+
+    /** Without NMT, this much is allowed for the JVM's own memory outside the heap. */
+    private static final long JVM_OUTSIDE_HEAP = 256 * MIB;
+
+    private final Readings readings;
+    private final ProcessFacts program;
+    private final long end;
+
+    AccountTree(Readings readings, ProcessFacts program, long end) {
+        this.readings = readings;
+        this.program = program;
+        this.end = end;
+    }
+
+    Account root() {
+        List<Account> parts = new ArrayList<>();
+        parts.add(Account.of(Account.Type.HEAP, Kind.JAVA_HEAP.id(), row(Kind.JAVA_HEAP), Series.UNKNOWN, List.of()));
+        for (Kind kind : List.of(Kind.CODE_CACHE, Kind.GC, Kind.LIBRARIES, Kind.TIDEMARK)) {
+            parts.add(Account.of(Account.Type.BOUNDED, kind.id(), row(kind), Series.UNKNOWN, List.of()));
+        }
+        parts.add(Account.of(
+                Account.Type.METASPACE, Kind.METASPACE.id(), row(Kind.METASPACE), meter(Meter.CLASSES), List.of()));
+        Series threads = meter(Meter.THREADS);
+        parts.add(Account.of(
+                Account.Type.THREADS,
+                Kind.THREAD_STACKS.id(),
+                row(Kind.THREAD_STACKS),
+                threads,
+                children(Account.Type.THREADS, Kind.THREAD_STACKS)));
+        parts.add(Account.of(
+                Account.Type.MAPPED_FILES,
+                Kind.MAPPED_FILES.id(),
+                row(Kind.MAPPED_FILES),
+                meter(Meter.MAPPINGS).map((millis, count) -> count - MAPPINGS_PER_THREAD * threads.at(millis)),
+                children(Account.Type.MAPPED_FILES, Kind.MAPPED_FILES)));
+        parts.add(Account.of(
+                Account.Type.DESCRIPTORS,
+                "descriptors",
+                Series.UNKNOWN,
+                meter(Meter.DESCRIPTORS),
+                names(Readings.Split.DESCRIPTORS).stream()
+                        .map(name -> Account.of(
+                                Account.Type.DESCRIPTORS,
+                                name,
+                                Series.UNKNOWN,
+                                column(Readings.Split.DESCRIPTORS, name),
+                                List.of()))
+                        .toList()));
+        parts.add(Account.of(
+                Account.Type.RETAINED,
+                Kind.MALLOC_RETAINED.id(),
+                row(Kind.MALLOC_RETAINED),
+                Series.UNKNOWN,
+                List.of()));
+        parts.add(nativeMemory());
+        Series rss = meter(Meter.RSS);
+        return new Account(
+                Account.Type.RSS,
+                "rss",
+                Account.Resolution.LEDGER,
+                rss.isEmpty() ? row(Kind.values()) : rss,
+                Series.UNKNOWN,
+                readings.peakRss,
+                Marks.NONE,
+                parts);
+    }
+
+    private Account nativeMemory() {
+        List<Account> libraries =
+                names(Readings.Split.LIBRARIES).stream().map(this::library).toList();
+        Series tracked = Series.sum(libraries.stream().map(Account::bytes).toList());
+        List<Account> parts = new ArrayList<>(libraries);
+        parts.addAll(categories(Readings.Split.NAMED_CATEGORIES, Account.Type.NAMED_CATEGORY));
+        parts.addAll(categories(Readings.Split.JVM_CATEGORIES, Account.Type.JVM_CATEGORY));
+        parts.add(Account.of(Account.Type.MALLOC, "malloc", untracked(tracked), Series.UNKNOWN, blocks()));
+        // Wherever the heap was not located, it is among what is unattributed.
+        boolean heapLocated = readings.readings(Readings.Split.ROWS).values().stream()
+                .allMatch(rows -> rows.containsKey(Kind.JAVA_HEAP.id()));
+        parts.add(Account.of(
+                heapLocated ? Account.Type.UNATTRIBUTED : Account.Type.HEAP,
+                Kind.UNATTRIBUTED.id(),
+                row(Kind.UNATTRIBUTED),
+                Series.UNKNOWN,
+                List.of()));
+        Series all = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS, Kind.UNATTRIBUTED);
+        return all.isEmpty() && !program.tracked()
+                ? Account.of(Account.Type.BEYOND_JVM, "native", beyondJvm(), Series.UNKNOWN, parts)
+                : Account.of(Account.Type.NATIVE, "native", all, Series.UNKNOWN, parts);
+    }
+
+    /** What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. */
+    private Series beyondJvm() {
+        Series all = meter(Meter.JVM_COMMITTED);
+        Series committed =
+                all.isEmpty() ? meter(Meter.HEAP_COMMITTED).map((millis, heap) -> heap + JVM_OUTSIDE_HEAP) : all;
+        return committed.isEmpty()
+                ? committed
+                : meter(Meter.RSS).map((millis, rss) -> Math.max(0, rss - committed.at(millis)));
+    }
+
+    /** A ledger and the tracker's counters are read at different moments, so the larger of their two figures is taken off. */
+    private Series untracked(Series tracked) {
+        if (!program.tracked()) {
+            return row(Kind.MALLOC, Kind.MALLOC_IN_USE);
+        }
+        Set<String> libraries = names(Readings.Split.LIBRARIES);
+        return row(Kind.MALLOC, Kind.MALLOC_IN_USE).map((millis, bytes) -> {
+            Readings.Detail look = readings.details.get(millis);
+            long named = look == null
+                    ? 0
+                    : look.ledger().children(Kind.MALLOC_IN_USE).stream()
+                            .filter(child -> libraries.contains(child.name()))
+                            .mapToLong(Row.Child::resident)
+                            .sum();
+            long mapped = readings.readings(Readings.Split.ROWS)
+                    .getOrDefault(millis, Map.of())
+                    .getOrDefault(Kind.NATIVE_MAPPINGS.id(), 0L);
+            return Math.max(0, bytes - Math.max(named, tracked.at(millis) - mapped));
+        });
+    }
+
+    private Account library(String name) {
+        List<Account> stacks = new ArrayList<>();
+        readings.stacks.forEach((fingerprint, stack) -> {
+            if (stack.name().equals(name)) {
+                stacks.add(new Account(
+                        stack.type(),
+                        fingerprint,
+                        stack.resolution(),
+                        column(Readings.Split.STACKS, fingerprint),
+                        stack.count(),
+                        peak(Readings.Split.STACKS, fingerprint),
+                        stack.marks(),
+                        List.of()));
+            }
+        });
+        // The C and C++ runtimes free blocks for callers that cannot be found.
+        Series replaced = series(
+                readings.readings(Readings.Split.REPLACED),
+                freed -> freed.getOrDefault(name, 0L)
+                        + (name.equals(Owner.RUNTIME) ? 0 : freed.getOrDefault(Owner.RUNTIME, 0L)));
+        return new Account(
+                Account.Type.LIBRARY,
+                name,
+                Account.Resolution.EXACT,
+                column(Readings.Split.LIBRARIES, name),
+                Series.UNKNOWN,
+                peak(Readings.Split.LIBRARIES, name),
+                new Marks(List.of(), false, null, false, replaced),
+                stacks);
+    }
+
+    private List<Account> categories(Readings.Split split, Account.Type type) {
+        Account.Resolution resolution =
+                readings.categoriesRounded ? Account.Resolution.ROUNDED : Account.Resolution.EXACT;
+        return names(split).stream()
+                .map(name -> new Account(
+                        type,
+                        name,
+                        resolution,
+                        column(split, name),
+                        Series.UNKNOWN,
+                        peak(split, name),
+                        Marks.NONE,
+                        List.of()))
+                .toList();
+    }
+
+    /** One account for each size that the latest regular look has. Its name is the size. */
+    private List<Account> blocks() {
+        Map.Entry<Long, List<Malloc.Blocks>> latest = readings.blocks.floorEntry(end);
+        return Stream.ofNullable(latest)
+                .flatMap(look -> look.getValue().stream())
+                .map(now -> Account.of(
+                        Account.Type.BLOCKS,
+                        Long.toString(now.size()),
+                        series(readings.blocks, sizes -> among(sizes, now).resident()),
+                        series(readings.blocks, sizes -> among(sizes, now).count()),
+                        List.of()))
+                .toList();
+    }
+
+    /** A look keeps only its leading sizes, so one that a full list lacks may have held as much as the last of them. */
+    private static Malloc.Blocks among(List<Malloc.Blocks> sizes, Malloc.Blocks wanted) {
+        long least = wanted.resident();
+        for (Malloc.Blocks blocks : sizes) {
+            if (blocks.size() == wanted.size()) {
+                return blocks;
+            }
+            least = Math.min(least, blocks.resident());
+        }
+        long resident = sizes.size() < Malloc.MAX_SIZES ? 0 : least;
+        return new Malloc.Blocks(wanted.size(), Sizes.share(wanted.count(), resident, wanted.resident()), resident);
+    }
+
+    private List<Account> children(Account.Type type, Kind kind) {
+        if (readings.details.isEmpty()) {
+            return List.of();
+        }
+        Readings.Detail latest = readings.details.lastEntry().getValue();
+        Set<String> deleted = new LinkedHashSet<>();
+        (kind == Kind.MAPPED_FILES ? latest.deleted() : List.<Row.Child>of())
+                .forEach(files -> deleted.add(files.name()));
+        Set<String> names = new LinkedHashSet<>(deleted);
+        // Stacks whose threads were not counted have no name of their own, and stay with the row.
+        latest.ledger().children(kind).stream()
+                .filter(child -> kind == Kind.MAPPED_FILES || child.count() != null)
+                .forEach(child -> names.add(child.name()));
+        NavigableMap<Long, Readings.Detail> comparable = new TreeMap<>(readings.details);
+        comparable.values().removeIf(look -> !look.comparable());
+        return names.stream()
+                .map(name -> new Account(
+                        type,
+                        name,
+                        Account.Resolution.LEDGER,
+                        series(
+                                comparable,
+                                look -> named(look, kind, name)
+                                        .mapToLong(Row.Child::resident)
+                                        .sum()),
+                        series(
+                                readings.details,
+                                look -> named(look, kind, name)
+                                        .mapToLong(child -> Objects.requireNonNullElse(child.count(), 0))
+                                        .sum()),
+                        null,
+                        new Marks(List.of(), false, null, deleted.contains(name), Series.UNKNOWN),
+                        List.of()))
+                .toList();
+    }
+
+    /** One of two looks may have had only the start of a thread's name. A mapping that is not resident is only among the deleted. */
+    private static Stream<Row.Child> named(Readings.Detail look, Kind kind, String name) {
+        List<Row.Child> children = look.ledger().children(kind);
+        return Stream.concat(kind == Kind.MAPPED_FILES ? look.deleted().stream() : Stream.empty(), children.stream())
+                .filter(child -> child.name().equals(name))
+                .findFirst()
+                .map(Stream::of)
+                .orElseGet(() ->
+                        children.stream().filter(child -> starts(child.name(), name) || starts(name, child.name())));
+    }
+
+    private static boolean starts(String cut, String name) {
+        return cut.endsWith("*") && name.startsWith(cut.substring(0, cut.length() - 1));
+    }
+
+    Series meter(Meter meter) {
+        return series(readings.meters.getOrDefault(meter, Collections.emptyNavigableMap()), Long::longValue);
+    }
+
+    Map<Kind, Series> rows() {
+        Map<Kind, Series> rows = new EnumMap<>(Kind.class);
+        for (Kind kind : Kind.values()) {
+            rows.put(kind, row(kind));
+        }
+        return rows;
+    }
+
+    private Series row(Kind... kinds) {
+        return series(readings.readings(Readings.Split.ROWS), rows -> {
+            long sum = 0;
+            for (Kind kind : kinds) {
+                sum += rows.getOrDefault(kind.id(), 0L);
+            }
+            return sum;
+        });
+    }
+
+    private Series column(Readings.Split split, String name) {
+        return series(readings.readings(split), values -> values.getOrDefault(name, 0L));
+    }
+
+    private Set<String> names(Readings.Split split) {
+        Set<String> names =
+                new TreeSet<>(readings.peaks.getOrDefault(split, Map.of()).keySet());
+        readings.readings(split).values().forEach(values -> names.addAll(values.keySet()));
+        return names;
+    }
+
+    private Account.@Nullable Peak peak(Readings.Split split, String name) {
+        return readings.peaks.getOrDefault(split, Map.of()).get(name);
+    }
+
+    private static <T> Series series(NavigableMap<Long, T> byTime, ToLongFunction<T> value) {
+        List<Series.Point> points = new ArrayList<>();
+        byTime.forEach((millis, reading) -> points.add(new Series.Point(millis, value.applyAsLong(reading))));
+        return new Series(points);
+    }
+}

@@ -1,0 +1,26 @@
+package dev.tidemark.internal.evidence;
+
+/** The figures of a process that are read as one number each. */
+public enum Meter {
+    RSS,
+    THREADS,
+    /** Loaded classes, less those that were unloaded. */
+    CLASSES,
+    MAPPINGS,
+    DESCRIPTORS,
+    /** How many collections have run. */
+    COLLECTIONS,
+    /** The bytes that count against {@code MaxDirectMemorySize}. */
+    DIRECT,
+    /** What the container is charged for. Page cache is left out wherever the source can tell it. */
+    CONTAINER,
+    /** The part of RSS that is in transparent huge pages. */
+    HUGE_PAGES,
+    SWAP,
+    /** What malloc has handed out, resident or not. */
+    MALLOC_IN_USE,
+    HEAP_USED,
+    HEAP_COMMITTED,
+    /** All that NMT counts as committed. */
+    JVM_COMMITTED
+}

@@ -1,0 +1,158 @@
+package dev.tidemark.internal.sources.history;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Limits;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.ProcessFacts;
+import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.Breakdown;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.tracker.Tracking;
+import java.util.List;
+import java.util.Objects;
+
+/** The evidence of what files say: a state, a recording, snapshots, or other tools' output. */
+public final class HistoryEvidence {
+    /** A recording that begins this soon after the tracker has the JVM's start in it. */
+    private static final long STARTING_MILLIS = 3_000;
+
+    private HistoryEvidence() {}
+
+    public static Evidence of(History history) {
+        Readings readings = new Readings();
+        // The changes between several processes are no course, so then each was diagnosed by itself.
+        if (!history.background().severalProcesses()) {
+            readings.addAll(history.readings());
+            addTimelines(readings, history);
+        }
+        long from = Objects.requireNonNullElse(history.about().start(), 0L);
+        long to = Math.max(Objects.requireNonNullElse(history.about().end(), from), readings.latest());
+        if (history.findings().isEmpty() || !history.background().severalProcesses()) {
+            addLastReading(readings, history, to);
+        }
+        Tracking tracking = history.tracking();
+        boolean fromJvmStart = tracking != null
+                && tracking.run().fromStart()
+                && from - tracking.run().started().toEpochMilli() < STARTING_MILLIS;
+        Events events = new Events(
+                new Events.Interval(from, to),
+                history.timed(),
+                !history.ofMoments(),
+                fromJvmStart,
+                List.of(),
+                false,
+                history.about().ending(),
+                history.background().exhausted());
+        History.LedgerAt peak = history.ledger();
+        return readings.evidence(
+                facts(history),
+                limits(history),
+                events,
+                history.findings(),
+                peak == null ? List.of() : peak.findings());
+    }
+
+    private static void addTimelines(Readings readings, History history) {
+        history.timelines()
+                .forEach((topic, timeline) -> timeline.points().forEach(point -> {
+                    long millis = point.millis();
+                    switch (topic) {
+                        case RSS -> readings.add(Meter.RSS, millis, point.total());
+                        case CONTAINER -> readings.add(Meter.CONTAINER, millis, point.total());
+                        case THREADS -> readings.add(Meter.THREADS, millis, point.total());
+                        case HEAP ->
+                            readings.add(Meter.HEAP_USED, millis, point.of(Topic.USED))
+                                    .add(Meter.HEAP_COMMITTED, millis, point.of(Topic.COMMITTED));
+                        case NMT ->
+                            readings.add(Readings.Split.JVM_CATEGORIES, millis, point.values())
+                                    .add(Meter.JVM_COMMITTED, millis, point.total());
+                        case NAMED -> readings.add(Readings.Split.NAMED_CATEGORIES, millis, point.values());
+                        case LEDGER -> readings.add(Readings.Split.ROWS, millis, point.values());
+                        case OWNERS -> readings.add(Readings.Split.LIBRARIES, millis, point.values());
+                        case CPU -> {}
+                    }
+                }));
+    }
+
+    /** Adds what the history has only once, and not as a timeline. */
+    private static void addLastReading(Readings readings, History history, long end) {
+        readings.add(Meter.RSS, end, history.levels().rss())
+                .addPeakRss(history.levels().peakRss());
+        History.LedgerAt at = history.ledger();
+        if (at != null && !readings.hasDetail()) {
+            readings.add(new Readings.Detail(
+                    history.ofMoments() || at.millis() == null ? end : at.millis(), at.ledger(), List.of(), true));
+        }
+        for (Breakdown breakdown : history.breakdowns().values()) {
+            boolean named = breakdown.source() == Breakdown.Origin.NAMED;
+            if (breakdown.source() != Breakdown.Origin.MAPPINGS) {
+                readings.addPeaks(breakdown)
+                        .add(
+                                named ? Readings.Split.NAMED_CATEGORIES : Readings.Split.JVM_CATEGORIES,
+                                end,
+                                breakdown.committed());
+            }
+        }
+        Tracking tracking = history.tracking();
+        if (tracking != null && !history.background().severalProcesses()) {
+            readings.add(
+                            end,
+                            tracking,
+                            Objects.requireNonNullElse(history.about().start(), 0L))
+                    .add(Meter.DIRECT, end, tracking.gauges().directUsed());
+        }
+    }
+
+    private static ProcessFacts facts(History history) {
+        Tracking tracking = history.tracking();
+        History.Background background = history.background();
+        String allocator = tracking == null || tracking.run().allocator().isEmpty()
+                ? background.allocator()
+                : tracking.run().allocator();
+        Vm vm = background.traits().isEmpty()
+                ? null
+                : new Vm(null, null, null, null, null, List.of(), background.traits());
+        List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
+                ? history.ledger().ledger().children(Kind.LIBRARIES).stream()
+                        .map(Row.Child::name)
+                        .toList()
+                : background.libraries();
+        ProcessFacts.Tracker tracker = tracking == null && history.readings().hasLibraries()
+                ? ProcessFacts.Tracker.LATE
+                : ProcessFacts.Tracker.of(tracking);
+        return new ProcessFacts(
+                null,
+                tracking == null ? "" : tracking.run().main(),
+                ProcessFacts.jdk(history.about().jvm()),
+                vm,
+                Malloc.named(allocator),
+                libraries,
+                tracker,
+                history.readings().hasBlocks(),
+                false,
+                null,
+                0);
+    }
+
+    private static Limits limits(History history) {
+        Tracking tracking = history.tracking();
+        History.LedgerAt at = history.ledger();
+        Long heap = tracking != null && tracking.gauges().maxHeap() != null
+                ? tracking.gauges().maxHeap()
+                : at == null
+                        ? null
+                        : at.ledger().row(Kind.JAVA_HEAP).map(Row::reserved).orElse(null);
+        return new Limits(
+                history.levels().limit(),
+                null,
+                null,
+                heap,
+                tracking == null ? null : tracking.gauges().directMax(),
+                null,
+                null);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.tidemark.internal.sources.watch;
+
+import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Limits;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.sources.live.LookEvidence;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Tracking;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The evidence of a watch. */
+public final class WatchEvidence {
+    private WatchEvidence() {}
+
+    public static Evidence of(Watch watch) {
+        long from = watch.start().millis();
+        long to = watch.end().millis();
+        Memory last = watch.last();
+        Tracking tracking = watch.tracking();
+        Readings readings =
+                new Readings().describe(watch.stacks(), tracking.run().started().toEpochMilli());
+        readings.add(to, tracking, from);
+        watch.samples().forEach(sample -> add(readings, sample));
+        List<Events.Interval> forced = new ArrayList<>();
+        for (Watch.Collected collection : watch.collections()) {
+            add(readings, collection.before());
+            add(readings, collection.after());
+            forced.add(new Events.Interval(
+                    collection.before().millis(), collection.after().millis()));
+        }
+        // The two looks lie just outside the samples, and count as taken at the first and the last of them.
+        LookEvidence.add(readings, from, watch.first());
+        readings.add(Readings.Split.DESCRIPTORS, from, watch.descriptorsBefore());
+        if (last != null) {
+            LookEvidence.add(readings, to, last);
+            readings.add(Readings.Split.DESCRIPTORS, to, watch.descriptorsAfter());
+        }
+        readings.add(Meter.CONTAINER, to, watch.usageAtDeath());
+        Limits known = LookEvidence.limits(watch.latest(), watch.maxDescriptors());
+        Limits limits = last != null
+                ? known
+                : new Limits(
+                        known.memory(),
+                        null,
+                        null,
+                        known.heap(),
+                        known.direct(),
+                        known.mappings(),
+                        known.descriptors());
+        Events events = new Events(
+                new Events.Interval(from, to),
+                true,
+                true,
+                false,
+                forced,
+                watch.collectionRefused(),
+                last == null ? Ending.of(tracking.run().status()) : null,
+                null);
+        return readings.evidence(LookEvidence.facts(watch.latest(), tracking, last != null), limits, events);
+    }
+
+    private static void add(Readings readings, WatchSample sample) {
+        long millis = sample.millis();
+        readings.add(Meter.RSS, millis, sample.rss())
+                .add(Meter.THREADS, millis, sample.threads())
+                .add(Meter.CLASSES, millis, sample.classes())
+                .add(Meter.MAPPINGS, millis, sample.mappings())
+                .add(Meter.DESCRIPTORS, millis, sample.descriptors())
+                .add(Meter.COLLECTIONS, millis, sample.collections())
+                .add(Meter.DIRECT, millis, sample.direct())
+                .add(
+                        Readings.Split.LIBRARIES,
+                        millis,
+                        Owner.byName(sample.owners().values(), Owner::nativeBytes))
+                .add(
+                        Readings.Split.REPLACED,
+                        millis,
+                        Owner.byName(sample.owners().values(), Owner::earlierFreed))
+                .add(Readings.Split.STACKS, millis, sample.stacks());
+    }
+}
