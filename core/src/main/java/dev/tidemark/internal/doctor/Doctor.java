@@ -14,7 +14,6 @@ import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.process.TrackerLibraries;
 import dev.tidemark.internal.runtime.hotspot.Control;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
-import dev.tidemark.internal.sources.live.TrackerClaims;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Tracking;
@@ -94,7 +93,7 @@ public final class Doctor {
                     "memory",
                     "block sizes, measured rows, and thread names and allocation with no pause",
                     target.reader() != null ? null : memoryClosed(target));
-            String allocator = target.allocator().allocator();
+            String allocator = target.allocator().name();
             add(
                     "malloc",
                     "what malloc has in use, and what it keeps",
@@ -176,7 +175,7 @@ public final class Doctor {
                         ? noAttach
                         : new Obstacle("it is off", "start it with -XX:NativeMemoryTracking=summary"));
         add("jmx", "vm pools, gc, threads and deadlocks", jmx(target, control, noAttach));
-        boolean running = TrackerClaims.read(target)
+        boolean running = target.tracking()
                 .filter(tracking -> tracking.run().status() == Tracking.Status.RUNNING)
                 .isPresent();
         add("tracker", "leaks, and record --track", running ? null : tracker(jvm, noAttach, trackers));

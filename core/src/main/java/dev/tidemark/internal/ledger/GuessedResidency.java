@@ -2,6 +2,7 @@ package dev.tidemark.internal.ledger;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.Residency;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -4,6 +4,7 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.Residency;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;

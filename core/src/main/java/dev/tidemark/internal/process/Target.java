@@ -1,18 +1,22 @@
 package dev.tidemark.internal.process;
 
-import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.allocator.glibc.Allocator;
+import dev.tidemark.internal.allocator.NativeAllocator;
+import dev.tidemark.internal.allocator.detect.Allocators;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.image.ProcessImage;
+import dev.tidemark.internal.image.Residency;
 import dev.tidemark.internal.linux.AddressedFile;
 import dev.tidemark.internal.linux.LibraryFiles;
 import dev.tidemark.internal.linux.Pagemap;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.linux.Smaps;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.tracker.StateFile;
+import dev.tidemark.internal.tracker.Tracking;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -25,7 +29,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A process opened for one look: its mappings as they were then, and its memory if that is allowed. */
-public final class Target implements Closeable {
+public final class Target implements ProcessImage, Residency, Closeable {
     private final Proc process;
     private final Smaps smaps;
     private final Map<Long, String> threadNames;
@@ -75,7 +79,7 @@ public final class Target implements Closeable {
         }
     }
 
-    /** Lets {@link #peek} reach what has been mapped since. */
+    /** Lets {@link #reader} reach what has been mapped since. */
     void remap() {
         if (reader != null) {
             reader.forget(readSmaps(process, "maps").space());
@@ -125,31 +129,59 @@ public final class Target implements Closeable {
         return smaps;
     }
 
-    public AddressSpace space() {
+    @Override
+public AddressSpace space() {
         return smaps.space();
     }
 
-    public Map<Long, String> threadNames() {
+    @Override
+public long firstThread() {
+return process.ownPid();
+}
+
+@Override
+public Map<Long, String> threadNames() {
         return threadNames;
     }
 
-    public @Nullable MemoryReader reader() {
+    @Override
+public @Nullable MemoryReader reader() {
         return reader;
     }
 
-    public boolean countsPages() {
+    @Override
+public long unlisted() {
+return 0;
+}
+
+@Override
+public Residency residency() {
+return this;
+}
+
+@Override
+public boolean countsPages() {
         return pagemap != null;
     }
 
     /** Without the page map, a mapping's resident pages are taken to be spread evenly. */
-    public long resident(Mapping mapping, long start, long end) {
+    @Override
+public long resident(Mapping mapping, long start, long end) {
         return pagemap != null
                 ? pagemap.resident(mapping, start, end)
                 : Sizes.share(mapping.rss(), end - start, mapping.size());
     }
 
-    public Malloc allocator() {
-        return Allocator.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""));
+    /** Reads the tracker's state. The result is empty if there is none, or if it is not understood. */
+    public Optional<Tracking> tracking() {
+        try (StateFile state = StateFile.of(process, space()).orElse(null)) {
+            return Optional.ofNullable(state).map(StateFile::read);
+        } catch (IOException | Problem unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    public NativeAllocator allocator() { return Allocators.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""));
     }
 
     public Optional<HotSpot> hotSpot(boolean attach) {

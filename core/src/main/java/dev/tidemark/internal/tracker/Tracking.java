@@ -26,16 +26,7 @@ public record Tracking(
         List<Region> regions,
         Map<Loss, Long> losses,
         OtherTools otherTools) {
-    public Tracking(
-            TrackedRun run,
-            Gauges gauges,
-            Owner total,
-            List<Owner> owners,
-            List<Site> sites,
-            List<Region> regions,
-            Map<Loss, Long> losses) {
-        this(run, gauges, total, owners, sites, regions, losses, OtherTools.NONE);
-    }
+    
 
     public Tracking {
         owners = List.copyOf(owners);

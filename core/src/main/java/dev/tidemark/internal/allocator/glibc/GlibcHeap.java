@@ -2,6 +2,9 @@ package dev.tidemark.internal.allocator.glibc;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
 
+import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
+import dev.tidemark.internal.allocator.AllocatorWalk.MallocPart;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
@@ -27,33 +30,14 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The result of walking all of glibc's heaps.
- *
- * @param parts how the resident bytes of each arena, and of the large blocks, divide
- * @param missed the bytes of large blocks that glibc counts and that were not found, resident or not
- * @param doubt the main reason, if the figures are estimated
- */
-public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doubt doubt) {
+/** Walks all of glibc's arenas and large blocks. */
+public final class GlibcHeap {
 
-    public GlibcHeap {
-        parts = List.copyOf(parts);
-    }
-
-    /** Why a walk did not see every block. */
-    public enum Doubt {
-        OUT_OF_TIME,
-        SWAPPED,
-        MANY_SMALL_FREED,
-        CHANGED
-    }
-
-    /** Resident bytes under one child's name. Of the first two figures, {@code guessed} bytes were not seen as such. */
-    public record MallocPart(String name, long inUse, long retained, long unknown, long guessed) {}
+    private GlibcHeap() {}
 
     /** Walks the heaps and adds them to the claims. Empty if glibc's main arena cannot be found. */
-    public static Optional<GlibcHeap> walk(MemoryReader reader, Claims claims, Deadline deadline) {
-        Optional<Library> libc = Library.find(reader, Allocator::isGlibc);
+    static Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline) {
+        Optional<Library> libc = Library.find(reader, Glibc::isLibrary);
         List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
         if (arenas.isEmpty()) {
             return Optional.empty();
@@ -79,7 +63,7 @@ public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doub
         boolean cutShort = counted == null && half.passed();
         boolean late = half.passed() && found < Objects.requireNonNullElse(counted, Long.MAX_VALUE);
         List<MallocPart> parts = new ArrayList<>();
-        parts.add(new MallocPart(Allocator.LARGE_BLOCKS, found, 0, 0, missed));
+        parts.add(new MallocPart(AllocatorWalk.LARGE_BLOCKS, found, 0, 0, missed));
 
         boolean longLists = false;
         for (int i = 0; i < arenas.size(); i++) {
@@ -117,7 +101,7 @@ public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doub
                 .isPresent()) {
             doubt = Doubt.SWAPPED;
         }
-        return Optional.of(new GlibcHeap(malloc, parts, missed, doubt));
+        return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
     }
 
     /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
@@ -163,7 +147,7 @@ public record GlibcHeap(Malloc malloc, List<MallocPart> parts, long missed, Doub
     }
 
     private static String name(int index) {
-        return index == 0 ? Allocator.MAIN_ARENA : "arena " + index;
+        return index == 0 ? Glibc.MAIN_ARENA : "arena " + index;
     }
 
     /** Read off the code of {@code gnu_get_libc_version}, which loads the address of a constant. */

@@ -23,7 +23,7 @@ import java.util.List;
  * HotSpot            lacks it        has it
  * </pre>
  */
-public final class HeapShapes {
+final class HeapShapes {
     /** glibc reserves room for two heaps at a time, and the kernel merges those once the lower one is full. */
     private static final long PAIR = 2 * HEAP_SIZE;
 
@@ -78,7 +78,7 @@ public final class HeapShapes {
      * claims, and leaves out what may be full nodes of metaspace: those that lie just above a node, as older nodes do,
      * and as many more as the metaspace that was not found would fill.
      */
-    public static void claimFull(AddressSpace space, Claims claims, long metaspaceNotFound) {
+    static void claimFull(AddressSpace space, Claims claims, long metaspaceNotFound) {
         if (withTails(space).size() <= flagged(space).size()) {
             return;
         }

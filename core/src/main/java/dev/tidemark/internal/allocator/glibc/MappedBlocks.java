@@ -3,6 +3,7 @@ package dev.tidemark.internal.allocator.glibc;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
+import dev.tidemark.internal.allocator.AllocatorWalk;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
@@ -101,7 +102,7 @@ final class MappedBlocks {
             found += length;
             at += length;
         }
-        claims.add(new Region(from, at, Kind.MALLOC, Allocator.LARGE_BLOCKS, Basis.MEASURED));
+        claims.add(new Region(from, at, Kind.MALLOC, AllocatorWalk.LARGE_BLOCKS, Basis.MEASURED));
         return at;
     }
 

@@ -4,6 +4,7 @@ import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.OtherTools;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
@@ -145,7 +146,7 @@ final class TrackerEvents {
                 libraries(),
                 sites,
                 List.of(),
-                Map.of());
+                Map.of(), OtherTools.NONE);
         draft.stacks = new History.Stacks(
                 sites, firstSites == null ? List.of() : growth(firstSites, sites), "during the recording");
     }

@@ -2,14 +2,18 @@ package dev.tidemark.internal.runtime.hotspot;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 
+import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.ledger.Adjustments;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.LedgerDraft;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.runtime.ManagedRuntime;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import java.time.Duration;
@@ -28,11 +32,9 @@ import org.jspecify.annotations.Nullable;
  * A running HotSpot JVM. Each fact comes from the gentlest source that has it: its memory and its counters, which it
  * does not notice, then its diagnostic commands, and last the shapes of its mappings.
  */
-public final class HotSpot {
-    /** The child of {@code java-heap} that holds the heap. */
-    public static final String HEAP = Parts.HEAP;
+public final class HotSpot implements ManagedRuntime {
     /** The children of {@code metaspace} that hold what it allocates itself. */
-    public static final List<String> METASPACE = List.of(Parts.METADATA, Parts.CLASS_SPACE);
+    private static final List<String> METASPACE = List.of(Parts.METADATA, Parts.CLASS_SPACE);
 
     /** {@code VM.info} holds a copy of the whole memory map, which the JVM would have to find room for. */
     private static final int MAX_MAPPINGS_FOR_INFO = 10_000;
@@ -147,7 +149,7 @@ public final class HotSpot {
         return commands.closed();
     }
 
-    /** What can be found of the names that the kernel has cut. */
+    @Override
     public Map<Long, String> fullThreadNames(Map<Long, String> kernelNames) {
         return structs == null ? Map.of() : new JavaThreads(structs, flags).cutNames(kernelNames);
     }
@@ -156,8 +158,8 @@ public final class HotSpot {
         return flags.tracksNativeMemory();
     }
 
-    /** Claims the ranges that the JVM itself gives, and returns glibc's totals if those came along. */
-    public Optional<VmText.CHeap> claimKnown(Claims claims) {
+    @Override
+public Optional<MallocTotals> claimKnown(Claims claims) {
         List<String> info = new ArrayList<>();
         if (structs != null) {
             claims.addAll(VmRegions.find(structs, flags));
@@ -178,7 +180,7 @@ public final class HotSpot {
         return VmText.cHeap(info);
     }
 
-    /** Claims by their shapes the ranges that are still missing. */
+    @Override
     public void claimGuessed(Claims claims) {
         VmShapes shapes = new VmShapes(space, claims);
         metaspaceKnown = claims.has(Kind.METASPACE);
@@ -205,32 +207,18 @@ public final class HotSpot {
         }
     }
 
-    /** The same for a process that is gone, of which only the mappings and two figures are left. */
-    public static void claimGuessed(AddressSpace space, Claims claims, @Nullable Long maxHeap, long committedHeap) {
-        VmShapes shapes = new VmShapes(space, claims);
-        shapes.codeCache();
-        shapes.classSpaceAfterArchive();
-        if (space.first(Mapping::zgcHeap).isEmpty()) {
-            shapes.heap(maxHeap, committedHeap);
-        }
-        shapes.files();
-        shapes.classSpaceAlone();
-        shapes.metaspaceNodes(0);
-    }
-
-    /** How much metaspace may lie outside the ranges that were claimed for it. */
-    public long metaspaceNotFound(Claims claims) {
+    @Override
+public long notFound(Claims claims) {
         return metaspaceKnown ? 0 : new VmShapes(space, claims).metaspaceNotFound(counters.mostMetaspace());
     }
 
-    /** The same for a process that is gone. */
-    public static long metaspaceNotFound(AddressSpace space, Claims claims) {
-        return new VmShapes(space, claims).metaspaceNotFound(0);
-    }
-
-    /** Where metaspace's ranges could only be guessed, the bytes in use as of the last collection; else 0. */
-    public long metaspaceByCounter() {
-        return metaspaceKnown ? 0 : counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L);
+    @Override
+    public long adjust(LedgerDraft draft) {
+        if (!metaspaceKnown) {
+            // The counter is as of the last collection.
+            Adjustments.completeMetaspace(draft, counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L), METASPACE);
+        }
+        return Adjustments.separateZgcViews(draft, space, Parts.HEAP, maxHeap());
     }
 
     private @Nullable Long maxHeap() {

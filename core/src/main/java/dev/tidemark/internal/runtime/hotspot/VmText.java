@@ -3,6 +3,7 @@ package dev.tidemark.internal.runtime.hotspot;
 import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
+import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Reads ranges and totals out of {@code VM.info}, {@code GC.heap_info}, {@code Compiler.codecache} and {@code VM.metaspace}. */
 public final class VmText {
@@ -32,13 +32,6 @@ public final class VmText {
     private static final Pattern GLIBC = Pattern.compile("libc: ?glibc (2\\.[0-9.]+) .*");
 
     private VmText() {}
-
-    /**
-     * glibc's {@code mallinfo2}, as the JVM reports it.
-     *
-     * @param free whether resident or not
-     */
-    public record CHeap(long inUse, long free, @Nullable String glibcVersion) {}
 
     /** Drops the long tables of {@code VM.info} as they arrive: heap regions, events and the memory map. */
     static boolean worthKeeping(String line) {
@@ -82,7 +75,7 @@ public final class VmText {
     }
 
     /** Absent where the JVM says that the figures may have wrapped, as with glibc before 2.33 past 4 GiB. */
-    static Optional<CHeap> cHeap(List<String> lines) {
+    static Optional<MallocTotals> cHeap(List<String> lines) {
         String version = lines.stream()
                 .map(GLIBC::matcher)
                 .filter(Matcher::matches)
@@ -93,7 +86,7 @@ public final class VmText {
                 .map(C_HEAP::matcher)
                 .filter(Matcher::matches)
                 .map(line ->
-                        new CHeap(Long.parseLong(line.group(1)) * KIB, Long.parseLong(line.group(2)) * KIB, version))
+                        new MallocTotals(version, Long.parseLong(line.group(1)) * KIB, Long.parseLong(line.group(2)) * KIB))
                 .findFirst();
     }
 

@@ -1,26 +1,20 @@
 package dev.tidemark.internal.sources.imports;
 
-import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.allocator.glibc.Allocator;
-import dev.tidemark.internal.allocator.glibc.HeapShapes;
+import dev.tidemark.internal.allocator.detect.Allocators;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
-import dev.tidemark.internal.ledger.Adjustments;
+import dev.tidemark.internal.image.SavedImage;
 import dev.tidemark.internal.ledger.Claims;
-import dev.tidemark.internal.ledger.FileNames;
-import dev.tidemark.internal.ledger.GuessedResidency;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
-import dev.tidemark.internal.ledger.LedgerDraft;
 import dev.tidemark.internal.ledger.Region;
-import dev.tidemark.internal.linux.ThreadStacks;
+import dev.tidemark.internal.ledger.build.LedgerBuilder;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
-import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.runtime.hotspot.SavedHotSpot;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -49,7 +43,7 @@ public final class MapLook {
                 .first(mapping -> mapping.fileName().equals(Owner.JVM))
                 .map(library -> "address " + Long.toHexString(library.start()))
                 .orElse(null);
-        // With no resident sizes, the same books are kept of the accessible bytes.
+        // With no resident sizes, the accessible bytes are divided instead.
         AddressSpace space = map.resident()
                 ? map.space()
                 : new AddressSpace(map.space().mappings().stream()
@@ -66,33 +60,14 @@ public final class MapLook {
                         .toList());
         boolean jvm =
                 space.first(mapping -> mapping.fileName().equals(Owner.JVM)).isPresent();
-        Claims claims = new Claims();
-        claims.addAll(map.known());
-        claims.addAll(fromNmt);
-        boolean named = claims.has(Kind.JAVA_HEAP);
-        claims.addAll(ThreadStacks.find(0, Map.of(), space, null).regions().stream()
-                .map(stack -> new Region(
-                        stack.start(),
-                        stack.end(),
-                        stack.kind(),
-                        named ? ThreadStacks.UNNAMED : "stacks",
-                        stack.basis()))
-                .toList());
-        Malloc malloc = Allocator.identify(space, "");
-        claims.addAll(Allocator.byShape(space, malloc));
-        if (jvm && !named) {
-            HotSpot.claimGuessed(space, claims, null, 0);
-        }
-        if (malloc.glibc()) {
-            HeapShapes.claimFull(space, claims, jvm && !named ? HotSpot.metaspaceNotFound(space, claims) : 0);
-        }
-        FileNames files = new FileNames(space);
-        LedgerDraft books = new LedgerDraft(space, claims, files, new GuessedResidency(claims));
+        Claims known = new Claims();
+        known.addAll(map.known());
+        known.addAll(fromNmt);
+        boolean guessed = jvm && !known.has(Kind.JAVA_HEAP);
         long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
         long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
-        books.enterUnlisted(rss - listed);
-        Adjustments.markEstimates(books, false);
-        Ledger ledger = books.close();
+        SavedHotSpot runtime = new SavedHotSpot(space, List.copyOf(known.all()), guessed, null, 0, !guessed);
+        Ledger ledger = new LedgerBuilder(new SavedImage(space, rss - listed), Allocators.identify(space, ""), runtime).build().ledger();
 
         if (map.resident()) {
             draft.rss = rss;
@@ -109,9 +84,8 @@ public final class MapLook {
                             .toList()));
             draft.notes.add("This memory map has no resident sizes, so it gives no ledger. /proc/PID/smaps has them.");
         }
-        if (map.resident() && jvm && !named) {
-            draft.notes.add((claims.has(Kind.JAVA_HEAP)
-                            ? "The rows are told by the shapes of their mappings."
+        if (map.resident() && guessed) {
+            draft.notes.add((ledger.row(Kind.JAVA_HEAP).isPresent() ? "The rows are told by the shapes of their mappings."
                             : "The Java heap could not be located, so it is unattributed.")
                     + " Add the output of 'jcmd PID VM.native_memory detail' to have the JVM name its own.");
         }

@@ -26,7 +26,7 @@ public final class Interventions {
     public static Trim trim(Proc process, Options options) {
         try (Target target = new Target(process, options.readMemory())) {
             HotSpot jvm = attached(target, "trim");
-            Malloc malloc = target.allocator();
+            Malloc malloc = Malloc.named(target.allocator().name());
             if (!malloc.glibc()) {
                 throw new Problem(
                         "cannot trim pid " + process.pid() + ": a trim only reaches glibc's allocator, and it uses "

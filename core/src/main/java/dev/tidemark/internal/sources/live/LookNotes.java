@@ -1,14 +1,14 @@
 package dev.tidemark.internal.sources.live;
 
+import dev.tidemark.internal.allocator.AllocatorWalk;
 import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.allocator.glibc.Allocator;
-import dev.tidemark.internal.allocator.glibc.GlibcHeap;
+import dev.tidemark.internal.allocator.detect.Allocators;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.ledger.Kind;
-import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.build.BuiltLedger;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Target;
@@ -25,21 +25,20 @@ final class LookNotes {
 
     private LookNotes() {}
 
-    /** @param repeated the bytes that RSS counts more than once */
+    
     static Access access(
             Target target,
             Options options,
             @Nullable HotSpot jvm,
-            Ledger ledger,
-            Malloc malloc,
-            @Nullable GlibcHeap walk,
-            long repeated,
+            BuiltLedger built,
             @Nullable Tracking tracking) {
-        List<String> notes = new ArrayList<>(tracking == null ? List.of() : tracking.lossNotes());
+        Malloc malloc = built.malloc();
+AllocatorWalk walk = built.walk();
+List<String> notes = new ArrayList<>(tracking == null ? List.of() : tracking.lossNotes());
         boolean readMemory = target.reader() != null;
         Optional<String> closed = jvm == null ? Optional.empty() : jvm.attachClosed();
-        if (repeated > 0) {
-            notes.add("This ZGC maps its heap three times, so RSS counts " + Sizes.of(repeated) + " again. PSS, "
+        if (built.repeated() > 0) {
+            notes.add("This ZGC maps its heap three times, so RSS counts " + Sizes.of(built.repeated()) + " again. PSS, "
                     + Sizes.of(target.smaps().pss()) + ", is the true figure.");
         }
         long swap = target.smaps().swap();
@@ -51,7 +50,7 @@ final class LookNotes {
         } else if (readMemory && !jvm.structuresRead()) {
             notes.add("HotSpot's structures were not found in its memory: " + whyNoStructures(target, jvm) + ".");
         }
-        if (jvm != null && ledger.row(Kind.JAVA_HEAP).isEmpty()) {
+        if (jvm != null && built.ledger().row(Kind.JAVA_HEAP).isEmpty()) {
             notes.add("The Java heap could not be located, so it is unattributed.");
         }
         String refusal =
@@ -65,7 +64,7 @@ final class LookNotes {
                     + (jvm.tracksNativeMemory() ? "NMT's categories, " : "")
                     + "--classes and --trim.");
         }
-        if (!malloc.glibc() && !malloc.allocator().equals(Allocator.UNKNOWN)) {
+        if (!malloc.glibc() && !malloc.allocator().equals(Allocators.UNKNOWN)) {
             notes.add(
                     "The allocator is " + malloc.allocator()
                             + (tracking != null
@@ -108,7 +107,7 @@ final class LookNotes {
                 : "its libjvm.so does not export them as HotSpot 8 to 27 does";
     }
 
-    private static String reason(GlibcHeap.Doubt doubt) {
+    private static String reason(AllocatorWalk.Doubt doubt) {
         return switch (doubt) {
             case OUT_OF_TIME -> "the walk took longer than --budget";
             case SWAPPED -> "the headers of some blocks are in swap";

@@ -1,22 +1,13 @@
 package dev.tidemark.internal.sources.state;
 
-import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.allocator.glibc.Allocator;
-import dev.tidemark.internal.allocator.glibc.HeapShapes;
+import dev.tidemark.internal.allocator.detect.Allocators;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
-import dev.tidemark.internal.ledger.Adjustments;
-import dev.tidemark.internal.ledger.Claims;
-import dev.tidemark.internal.ledger.FileNames;
-import dev.tidemark.internal.ledger.GuessedResidency;
-import dev.tidemark.internal.ledger.Ledger;
-import dev.tidemark.internal.ledger.LedgerDraft;
-import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.image.SavedImage;
 import dev.tidemark.internal.ledger.Row;
-import dev.tidemark.internal.linux.ThreadStacks;
-import dev.tidemark.internal.runtime.hotspot.HotSpot;
-import dev.tidemark.internal.sources.live.TrackerClaims;
+import dev.tidemark.internal.ledger.build.BuiltLedger;
+import dev.tidemark.internal.ledger.build.LedgerBuilder;
+import dev.tidemark.internal.runtime.hotspot.SavedHotSpot;
 import dev.tidemark.internal.tracker.SavedMappings;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
@@ -97,27 +88,7 @@ public final class StateLook {
 
     /** By the shapes of the mappings, as when a live process can be neither read nor attached to. */
     private static SavedState.HighMark highMark(SavedMappings saved, Tracking tracking, List<Tick> timeline) {
-        AddressSpace space = saved.space();
-        TrackerClaims owned = new TrackerClaims(space, tracking);
-        Claims claims = new Claims();
-        claims.addAll(owned.own());
-        claims.addAll(ThreadStacks.find(0, Map.of(), space, null).regions().stream()
-                .map(stack -> new Region(stack.start(), stack.end(), stack.kind(), "stacks", stack.basis()))
-                .toList());
-        claims.addAll(owned.ofLibraries());
-        Malloc malloc = Malloc.named(tracking.run().allocator());
-        claims.addAll(Allocator.byShape(space, malloc));
-        HotSpot.claimGuessed(
-                space, claims, tracking.gauges().maxHeap(), tracking.gauges().committedHeap());
-        claims.addAll(owned.ofJvm());
-        if (malloc.glibc()) {
-            // A tracker that was there from the start has seen all that the JVM mapped.
-            HeapShapes.claimFull(
-                    space, claims, tracking.run().fromStart() ? 0 : HotSpot.metaspaceNotFound(space, claims));
-        }
-        FileNames files = new FileNames(space);
-        LedgerDraft draft = new LedgerDraft(space, claims, files, new GuessedResidency(claims));
-        draft.enterUnlisted(saved.omitted());
+        
         Map<String, Long> live = timeline.stream()
                 .min(Comparator.comparingLong(tick -> Math.abs(tick.millis() - saved.millis())))
                 .map(Tick::live)
@@ -125,10 +96,10 @@ public final class StateLook {
         long listed = live.values().stream().mapToLong(Long::longValue).sum();
         Map<String, Long> scaled = new HashMap<>();
         live.forEach((owner, bytes) -> scaled.put(owner, Sizes.share(saved.tracked(), bytes, listed)));
-        Adjustments.nameOwners(draft, scaled, owned.rest());
-        Adjustments.markEstimates(draft, false);
-        Ledger ledger = draft.close();
-        return new SavedState.HighMark(
-                saved.millis(), ledger.rows().stream().mapToLong(Row::resident).sum(), ledger, files.deleted());
+        
+        // A tracker that was there from the start has seen all that the JVM mapped.
+        SavedHotSpot jvm = new SavedHotSpot(saved.space(), List.of(), true, tracking.gauges().maxHeap(), tracking.gauges().committedHeap(), tracking.run().fromStart());
+        BuiltLedger built = new LedgerBuilder(new SavedImage(saved.space(), saved.omitted()), Allocators.named(tracking.run().allocator()), jvm).tracked(tracking, scaled).build();
+        return new SavedState.HighMark(saved.millis(), built.ledger().rows().stream().mapToLong(Row::resident).sum(), built.ledger(), built.deletedFiles());
     }
 }

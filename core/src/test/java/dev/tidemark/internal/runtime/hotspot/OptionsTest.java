@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.ledger.Region;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +58,7 @@ class OptionsTest {
     @Test
     void totalsThatMayHaveWrappedAreNotUsed() {
         assertThat(VmText.cHeap(List.of("C-Heap outstanding allocations: 10K, retained: 2K")))
-                .contains(new VmText.CHeap(10 * KIB, 2 * KIB, null));
+                .contains(new MallocTotals(null, 10 * KIB, 2 * KIB));
         assertThat(VmText.cHeap(List.of("C-Heap outstanding allocations: 10K, retained: 2K (may have wrapped)")))
                 .isEmpty();
     }

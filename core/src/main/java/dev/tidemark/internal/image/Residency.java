@@ -1,6 +1,4 @@
-package dev.tidemark.internal.ledger;
-
-import dev.tidemark.internal.image.Mapping;
+package dev.tidemark.internal.image;
 
 /** How much of a range within one mapping is resident. */
 public interface Residency {

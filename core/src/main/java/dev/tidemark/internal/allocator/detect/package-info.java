@@ -1,0 +1,5 @@
+/** Tells which allocator a process uses. */
+@NullMarked
+package dev.tidemark.internal.allocator.detect;
+
+import org.jspecify.annotations.NullMarked;
