@@ -112,7 +112,7 @@
           <version>3.11.3</version>
           <configuration>
             <skip>${quick}</skip>
-            <excludePackageNames>dev.tidemark.internal:dev.tidemark.internal.*:dev.tidemark.agent.start:dev.tidemark.agent.trace</excludePackageNames>
+            <excludePackageNames>dev.tidemark.internal:dev.tidemark.internal.*:dev.tidemark.agent.start:dev.tidemark.agent.trace:dev.tidemark.agent.trace.*</excludePackageNames>
             <doclint>all,-missing</doclint>
             <detectOfflineLinks>false</detectOfflineLinks>
             <quiet>true</quiet>

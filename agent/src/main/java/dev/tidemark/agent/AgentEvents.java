@@ -12,7 +12,10 @@ import jdk.jfr.StackTrace;
 import jdk.jfr.Timespan;
 import org.jspecify.annotations.Nullable;
 
-/** The events. Those that {@code tidemark record} writes too have the same names and fields there. An absent number is {@link Long#MIN_VALUE}. */
+/**
+ * The agent's JFR events. Those that {@code tidemark record} writes too have the same names and fields there. An absent
+ * number is {@link Long#MIN_VALUE}.
+ */
 final class AgentEvents {
     private static final String OURS = "Tidemark's own event: ";
 

@@ -15,13 +15,13 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The events of NMT and of the named categories. Those of one period share a reading of NMT. */
+/** Emits the events of NMT and of the named categories. The events of one period share a reading of NMT. */
 final class CategorySampler {
     private static final Duration FRESH = Duration.ofMillis(50);
     private static final boolean JDK_HAS_USAGE = Runtime.version().feature() >= 20;
 
     private final Peaks peaks = new Peaks();
-    private final Guard reader = Guard.of("NMT events", this::readNmt);
+    private final Guard reader = new Guard("NMT events", this::readNmt);
     private @Nullable Connection connection;
     private @Nullable Breakdown nmt;
     private Deadline stale = Deadline.after(Duration.ZERO);

@@ -2,7 +2,10 @@ package dev.tidemark.agent;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Blocks and address space, each with its peak. No method takes a lock unless it sets a new peak. */
+/**
+ * Counts a category's blocks and its address space, each with its peak. No method takes a lock unless it sets a new
+ * peak.
+ */
 final class Counters {
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong count = new AtomicLong();
@@ -37,7 +40,7 @@ final class Counters {
         peakCommitted.accumulateAndGet(committed.addAndGet(bytes), Math::max);
     }
 
-    /** A figure is raised a moment before its peak is. */
+    /** A figure is raised a moment before its peak is, so the larger of the two counts as the peak. */
     synchronized MemoryCategory.Totals read() {
         long blocks = used.get();
         long nowReserved = blocks + reserved.get();

@@ -6,13 +6,9 @@ final class Guard implements Runnable {
     private final Runnable part;
     private volatile boolean failed;
 
-    private Guard(String what, Runnable part) {
+    Guard(String what, Runnable part) {
         this.what = what;
         this.part = part;
-    }
-
-    static Guard of(String what, Runnable part) {
-        return new Guard(what, part);
     }
 
     @Override

@@ -12,7 +12,7 @@ final class Hooks {
         FlightRecorder.addListener(new FlightRecorderListener() {
             @Override
             public void recorderInitialized(FlightRecorder recorder) {
-                Guard.of("events", Hooks::addEvents).run();
+                new Guard("events", Hooks::addEvents).run();
             }
         });
     }

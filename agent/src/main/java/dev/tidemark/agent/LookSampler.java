@@ -12,7 +12,10 @@ import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** The events of the ledger and the owners. A look is too slow for JFR's own thread, and is left out when it would cost too much. */
+/**
+ * Emits the events of the ledger and of the owners. A look is too slow for JFR's own thread, and is left out when it
+ * would cost too much.
+ */
 final class LookSampler {
     private static final int REST = 100;
 
@@ -25,7 +28,7 @@ final class LookSampler {
     private static final long ROOM = 24L << 20;
 
     private final AtomicBoolean busy = new AtomicBoolean();
-    private final Guard look = Guard.of("ledger events", this::look);
+    private final Guard look = new Guard("ledger events", this::look);
     private volatile Deadline rested = Deadline.after(Duration.ZERO);
     private volatile int rest = FIRST_REST;
 
@@ -40,7 +43,7 @@ final class LookSampler {
         }
     }
 
-    /** If it fails, it stays busy. */
+    /** If a look fails, {@code busy} stays set, so that no other is started. */
     private void look() {
         long start = System.nanoTime();
         Memory memory = MemoryLook.at(Proc.self(), OPTIONS);

@@ -114,7 +114,7 @@ public final class MemoryCategory {
         return counters.read();
     }
 
-    /** Of all categories together, with a peak of its own. */
+    /** Returns the bytes of all categories together, which have a peak of their own. */
     public static Totals total() {
         return TOTAL.read();
     }
@@ -126,7 +126,7 @@ public final class MemoryCategory {
         return bytes;
     }
 
-    /** Empty while there is no category. */
+    /** The result is empty while there is no category. */
     static Optional<Breakdown> breakdown() {
         List<Category> categories;
         synchronized (ALL) {

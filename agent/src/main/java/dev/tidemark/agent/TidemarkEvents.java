@@ -9,12 +9,13 @@ public final class TidemarkEvents {
     private TidemarkEvents() {}
 
     /**
-     * What {@code -javaagent} does, and the first {@link MemoryCategory} too. A second call does nothing. Nothing is read or
-     * started until a recording has the events enabled. In a runtime without JFR it says so on standard error.
+     * Registers the events, as {@code -javaagent} and the first {@link MemoryCategory} also do. A second call does
+     * nothing. Nothing is read or started until a recording has the events enabled. In a runtime without JFR it says so
+     * on standard error.
      */
     public static void register() {
         if (!REGISTERED.getAndSet(true)) {
-            Guard.of("events", () -> Hooks.install()).run();
+            new Guard("events", () -> Hooks.install()).run();
         }
     }
 }

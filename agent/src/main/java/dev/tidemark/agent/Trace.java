@@ -1,8 +1,8 @@
 package dev.tidemark.agent;
 
 import dev.tidemark.agent.trace.Engine;
-import dev.tidemark.agent.trace.Listeners;
-import dev.tidemark.agent.trace.TriggerActions;
+import dev.tidemark.agent.trace.hit.Listeners;
+import dev.tidemark.agent.trace.hit.TriggerActions;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.tracing.options.Action;
 import java.util.List;
@@ -68,7 +68,10 @@ public final class Trace {
 
     /** Adds a listener. */
     public static void addListener(Listener listener) {
-        Listeners.add(Objects.requireNonNull(listener));
+        Listeners.add(
+                Objects.requireNonNull(listener),
+                (point, text) -> listener.onHit(new Hit(
+                        point.component(), point.id(), point.type().word(), point.level(), point.groups(), text)));
     }
 
     /** Removes a listener. */

@@ -1,7 +1,7 @@
 package dev.tidemark.agent;
 
-import dev.tidemark.agent.trace.Binder;
-import dev.tidemark.agent.trace.Tracepoints;
+import dev.tidemark.agent.trace.hit.Tracepoints;
+import dev.tidemark.agent.trace.weave.Binder;
 import dev.tidemark.internal.tracing.PointType;
 import java.lang.invoke.MethodHandles;
 import java.util.List;

@@ -1,5 +1,16 @@
 package dev.tidemark.agent.trace;
 
+import dev.tidemark.agent.trace.buffer.Callers;
+import dev.tidemark.agent.trace.buffer.Store;
+import dev.tidemark.agent.trace.hit.Dumps;
+import dev.tidemark.agent.trace.hit.Hits;
+import dev.tidemark.agent.trace.hit.InForce;
+import dev.tidemark.agent.trace.hit.Listeners;
+import dev.tidemark.agent.trace.hit.Printer;
+import dev.tidemark.agent.trace.hit.Tracepoints;
+import dev.tidemark.agent.trace.weave.Skipped;
+import dev.tidemark.agent.trace.weave.Transformer;
+import dev.tidemark.agent.trace.weave.Wanted;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.tracing.BuiltIn;
@@ -34,7 +45,7 @@ public final class Engine {
 
     private static @Nullable Transformer transformer;
     private static @Nullable GcWatch collections;
-    private static @Nullable EngineThread keeper;
+    private static @Nullable EngineThread thread;
     private static boolean hooked;
 
     private Engine() {}
@@ -124,12 +135,12 @@ public final class Engine {
     }
 
     private static @Nullable Store storeFor(Setup next, @Nullable Store present) {
-        Store.StoreOptions shape = Store.StoreOptions.of(next);
-        if (present != null ? present.shape().equals(shape) : !next.buffers()) {
+        Store.StoreOptions wanted = Store.StoreOptions.of(next);
+        if (present != null ? present.options().equals(wanted) : !next.buffers()) {
             return present;
         }
         try {
-            return new Store(shape);
+            return new Store(wanted);
         } catch (IOException | InvalidPathException failure) {
             throw new Problem(
                     "the trace buffers cannot be made, since " + failure.getMessage(),
@@ -139,13 +150,13 @@ public final class Engine {
 
     /** Starts what the options need, and stops the rest. */
     private static void follow(Setup next, List<TraceOption> given) {
-        if (next.isOff() && keeper != null) {
-            keeper.stop();
-            keeper = null;
-        } else if (!next.isOff() && keeper == null) {
-            keeper = new EngineThread().start();
+        if (next.isOff() && thread != null) {
+            thread.stop();
+            thread = null;
+        } else if (!next.isOff() && thread == null) {
+            thread = new EngineThread().start();
         }
-        EngineThread running = keeper;
+        EngineThread running = thread;
         if (running != null) {
             running.watch(next.thresholds());
             for (TraceOption option : given) {
@@ -183,10 +194,10 @@ public final class Engine {
         }
     }
 
-    /** For the keeper, once the time is over or a hit has failed. */
+    /** Called by the engine's thread, once the time is over or a hit has failed. */
     static synchronized void end(EngineThread asking) {
         String failure = Hits.failure;
-        if (!asking.equals(keeper)) {
+        if (!asking.equals(thread)) {
             return;
         } else if (failure != null) {
             Printer.say("tracing is off after a failure (" + failure + "); the program goes on");
@@ -225,7 +236,7 @@ public final class Engine {
         }
     }
 
-    /** In OpenJ9's form, and under its name unless that is taken. */
+    /** Writes the counts in OpenJ9's form, and under its file name unless that is taken. */
     private static void writeCounts(InForce from, List<String> notes) {
         Map<String, Long> counts = Tracepoints.counts();
         Tracepoints.resetCounts();
@@ -259,7 +270,7 @@ public final class Engine {
                 Skipped.all(),
                 Stream.of(
                                 notes.stream(),
-                                Stream.ofNullable(keeper)
+                                Stream.ofNullable(thread)
                                         .flatMap(each -> each.timeLeft().stream())
                                         .map(left -> "All of it goes off in " + Sizes.span(left) + ", as for= asked."),
                                 Stream.of(Sizes.count(dropped, "hit") + " found no stack, heap or standard error.")

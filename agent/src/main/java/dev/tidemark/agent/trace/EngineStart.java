@@ -2,6 +2,10 @@ package dev.tidemark.agent.trace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.agent.trace.buffer.BlockFile;
+import dev.tidemark.agent.trace.buffer.Callers;
+import dev.tidemark.agent.trace.hit.Printer;
+import dev.tidemark.agent.trace.weave.Skipped;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.tracing.TraceStatus;
 import dev.tidemark.internal.tracing.file.TraceFiles;

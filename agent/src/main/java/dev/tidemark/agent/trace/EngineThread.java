@@ -1,5 +1,10 @@
 package dev.tidemark.agent.trace;
 
+import dev.tidemark.agent.trace.buffer.Caller;
+import dev.tidemark.agent.trace.buffer.Callers;
+import dev.tidemark.agent.trace.hit.Hits;
+import dev.tidemark.agent.trace.hit.Tracepoint;
+import dev.tidemark.agent.trace.hit.Tracepoints;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.tracing.BuiltIn;
 import java.lang.management.ClassLoadingMXBean;

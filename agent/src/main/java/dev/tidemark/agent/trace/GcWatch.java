@@ -3,6 +3,11 @@ package dev.tidemark.agent.trace;
 import static dev.tidemark.internal.base.Sizes.KIB;
 
 import com.sun.management.GarbageCollectionNotificationInfo;
+import dev.tidemark.agent.trace.buffer.Caller;
+import dev.tidemark.agent.trace.buffer.Callers;
+import dev.tidemark.agent.trace.hit.Hits;
+import dev.tidemark.agent.trace.hit.Tracepoint;
+import dev.tidemark.agent.trace.hit.Tracepoints;
 import dev.tidemark.internal.tracing.BuiltIn;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -21,7 +26,10 @@ import javax.management.NotificationListener;
 import javax.management.openmbean.CompositeData;
 import org.jspecify.annotations.Nullable;
 
-/** The component {@code gc}. Its hits come shortly after each collection, on the JVM's thread for notifications. */
+/**
+ * Fires the tracepoints of the component {@code gc}. Its hits come shortly after each collection, on the JVM's thread
+ * for notifications.
+ */
 final class GcWatch implements NotificationListener {
     private final Tracepoint collection = Tracepoints.of(BuiltIn.COLLECTION);
     private final Tracepoint full = Tracepoints.of(BuiltIn.FULL_COLLECTION);

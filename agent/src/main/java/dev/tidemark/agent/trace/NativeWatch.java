@@ -2,6 +2,9 @@ package dev.tidemark.agent.trace;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 
+import dev.tidemark.agent.trace.buffer.Caller;
+import dev.tidemark.agent.trace.hit.Tracepoint;
+import dev.tidemark.agent.trace.hit.Tracepoints;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.sources.live.OutsideHeap;
 import dev.tidemark.internal.tracing.BuiltIn;
@@ -11,7 +14,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Peaks and thresholds of native memory, which is read again when the process's anonymous memory has moved far enough. */
+/**
+ * Fires the tracepoints for peaks and thresholds of native memory, which is read again when the process's anonymous
+ * memory has moved far enough.
+ */
 final class NativeWatch {
     private static final long STEP = 4 * MIB;
 

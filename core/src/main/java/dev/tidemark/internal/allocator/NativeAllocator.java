@@ -34,7 +34,8 @@ public interface NativeAllocator {
             String path = mapping.path();
             boolean brk = path.equals("[heap]");
             if (brk || path.startsWith("[anon: glibc: malloc") || path.equals("[anon:mimalloc]")) {
-                claims.add(new Region(mapping.start(), mapping.end(), Kind.MALLOC, brk ? brkName : path, Basis.MEASURED));
+                claims.add(
+                        new Region(mapping.start(), mapping.end(), Kind.MALLOC, brk ? brkName : path, Basis.MEASURED));
             }
         }
     }

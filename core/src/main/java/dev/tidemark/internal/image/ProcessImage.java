@@ -8,10 +8,12 @@ public interface ProcessImage {
     AddressSpace space();
 
     /** Null if the contents of its memory cannot be read. */
-    @Nullable MemoryReader reader();
+    @Nullable
+    MemoryReader reader();
 
     /** Null if nothing says where in a mapping its resident pages are. */
-    @Nullable Residency residency();
+    @Nullable
+    Residency residency();
 
     /** Whether {@link #residency} counts pages, and does not estimate. */
     boolean countsPages();

@@ -130,43 +130,43 @@ public final class Target implements ProcessImage, Residency, Closeable {
     }
 
     @Override
-public AddressSpace space() {
+    public AddressSpace space() {
         return smaps.space();
     }
 
     @Override
-public long firstThread() {
-return process.ownPid();
-}
+    public long firstThread() {
+        return process.ownPid();
+    }
 
-@Override
-public Map<Long, String> threadNames() {
+    @Override
+    public Map<Long, String> threadNames() {
         return threadNames;
     }
 
     @Override
-public @Nullable MemoryReader reader() {
+    public @Nullable MemoryReader reader() {
         return reader;
     }
 
     @Override
-public long unlisted() {
-return 0;
-}
+    public long unlisted() {
+        return 0;
+    }
 
-@Override
-public Residency residency() {
-return this;
-}
+    @Override
+    public Residency residency() {
+        return this;
+    }
 
-@Override
-public boolean countsPages() {
+    @Override
+    public boolean countsPages() {
         return pagemap != null;
     }
 
     /** Without the page map, a mapping's resident pages are taken to be spread evenly. */
     @Override
-public long resident(Mapping mapping, long start, long end) {
+    public long resident(Mapping mapping, long start, long end) {
         return pagemap != null
                 ? pagemap.resident(mapping, start, end)
                 : Sizes.share(mapping.rss(), end - start, mapping.size());
@@ -181,7 +181,8 @@ public long resident(Mapping mapping, long start, long end) {
         }
     }
 
-    public NativeAllocator allocator() { return Allocators.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""));
+    public NativeAllocator allocator() {
+        return Allocators.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""));
     }
 
     public Optional<HotSpot> hotSpot(boolean attach) {

@@ -26,7 +26,6 @@ public record Tracking(
         List<Region> regions,
         Map<Loss, Long> losses,
         OtherTools otherTools) {
-    
 
     public Tracking {
         owners = List.copyOf(owners);

@@ -26,7 +26,8 @@ public final class Allocators {
      */
     public static NativeAllocator identify(AddressSpace space, String preload) {
         for (String name : REPLACEMENTS) {
-            if (space.first(mapping -> mapping.fileName().startsWith("lib" + name)).isPresent()
+            if (space.first(mapping -> mapping.fileName().startsWith("lib" + name))
+                            .isPresent()
                     && (preload.contains(name) || !Glibc.hasArenas(space))) {
                 return named(name);
             }

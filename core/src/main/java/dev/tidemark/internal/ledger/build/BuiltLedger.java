@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param deletedFiles the mappings of deleted data files by pattern, the most numerous first
  * @param repeated the bytes that RSS counts more than once
  */
-public record BuiltLedger(Ledger ledger, Malloc malloc, @Nullable AllocatorWalk walk, List<Row.Child> deletedFiles, long repeated) {
+public record BuiltLedger(
+        Ledger ledger, Malloc malloc, @Nullable AllocatorWalk walk, List<Row.Child> deletedFiles, long repeated) {
     public BuiltLedger {
         deletedFiles = List.copyOf(deletedFiles);
     }

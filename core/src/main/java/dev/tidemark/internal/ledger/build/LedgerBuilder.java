@@ -81,7 +81,8 @@ public final class LedgerBuilder {
 
         FileNames files = new FileNames(space);
         Residency residency = image.residency();
-        LedgerDraft draft = new LedgerDraft(space, claims, files, residency != null ? residency : new GuessedResidency(claims));
+        LedgerDraft draft =
+                new LedgerDraft(space, claims, files, residency != null ? residency : new GuessedResidency(claims));
         draft.enterUnlisted(image.unlisted());
 
         long repeated = runtime == null ? 0 : runtime.adjust(draft);
@@ -96,13 +97,15 @@ public final class LedgerBuilder {
 
     private ThreadStacks claimStacks() {
         Map<Long, String> names = image.threadNames();
-        Map<Long, String> patterns = ThreadPatterns.of(names, runtime == null ? Map.of() : runtime.fullThreadNames(names));
+        Map<Long, String> patterns =
+                ThreadPatterns.of(names, runtime == null ? Map.of() : runtime.fullThreadNames(names));
         ThreadStacks stacks = ThreadStacks.find(image.firstThread(), patterns, image.space(), image.reader());
         if (!names.isEmpty()) {
             claims.addAll(stacks.regions());
             return stacks;
         }
-        // With no threads to name them by, the stacks make one child. A runtime that named its heap named some stacks too.
+        // With no threads to name them by, the stacks make one child. A runtime that named its heap named some stacks
+        // too.
         String name = claims.has(Kind.JAVA_HEAP) ? ThreadStacks.UNNAMED : "stacks";
         for (Region stack : stacks.regions()) {
             claims.add(new Region(stack.start(), stack.end(), stack.kind(), name, stack.basis()));
@@ -121,7 +124,13 @@ public final class LedgerBuilder {
 
     private static Malloc divideMalloc(LedgerDraft draft, AllocatorWalk walk) {
         for (AllocatorWalk.MallocPart part : walk.parts()) {
-            Adjustments.divideMalloc(draft, part.name(), part.inUse(), part.retained(), part.unknown(), walk.malloc().basis());
+            Adjustments.divideMalloc(
+                    draft,
+                    part.name(),
+                    part.inUse(),
+                    part.retained(),
+                    part.unknown(),
+                    walk.malloc().basis());
         }
         if (walk.doubt() == AllocatorWalk.Doubt.SWAPPED) {
             Adjustments.addLargeBlocks(draft, walk.missed(), AllocatorWalk.LARGE_BLOCKS);

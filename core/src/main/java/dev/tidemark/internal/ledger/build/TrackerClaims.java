@@ -29,7 +29,7 @@ record TrackerClaims(AddressSpace space, @Nullable Tracking tracking) {
     }
 
     /** These are claimed last, since most of the JVM's ranges have rows of their own. */
- List<Region> ofJvm() {
+    List<Region> ofJvm() {
         return mappings(true);
     }
 

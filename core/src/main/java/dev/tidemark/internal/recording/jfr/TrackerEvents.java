@@ -146,7 +146,8 @@ final class TrackerEvents {
                 libraries(),
                 sites,
                 List.of(),
-                Map.of(), OtherTools.NONE);
+                Map.of(),
+                OtherTools.NONE);
         draft.stacks = new History.Stacks(
                 sites, firstSites == null ? List.of() : growth(firstSites, sites), "during the recording");
     }

@@ -159,7 +159,7 @@ public final class HotSpot implements ManagedRuntime {
     }
 
     @Override
-public Optional<MallocTotals> claimKnown(Claims claims) {
+    public Optional<MallocTotals> claimKnown(Claims claims) {
         List<String> info = new ArrayList<>();
         if (structs != null) {
             claims.addAll(VmRegions.find(structs, flags));
@@ -208,7 +208,7 @@ public Optional<MallocTotals> claimKnown(Claims claims) {
     }
 
     @Override
-public long notFound(Claims claims) {
+    public long notFound(Claims claims) {
         return metaspaceKnown ? 0 : new VmShapes(space, claims).metaspaceNotFound(counters.mostMetaspace());
     }
 
@@ -216,7 +216,8 @@ public long notFound(Claims claims) {
     public long adjust(LedgerDraft draft) {
         if (!metaspaceKnown) {
             // The counter is as of the last collection.
-            Adjustments.completeMetaspace(draft, counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L), METASPACE);
+            Adjustments.completeMetaspace(
+                    draft, counters.numbers().getOrDefault("sun.gc.metaspace.used", 0L), METASPACE);
         }
         return Adjustments.separateZgcViews(draft, space, Parts.HEAP, maxHeap());
     }

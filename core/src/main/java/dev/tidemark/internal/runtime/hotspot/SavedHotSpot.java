@@ -21,7 +21,12 @@ import org.jspecify.annotations.Nullable;
  * @param metaspaceKnown whether another source accounts for all of metaspace
  */
 public record SavedHotSpot(
-        AddressSpace space, List<Region> known, boolean guess, @Nullable Long maxHeap, long committedHeap, boolean metaspaceKnown)
+        AddressSpace space,
+        List<Region> known,
+        boolean guess,
+        @Nullable Long maxHeap,
+        long committedHeap,
+        boolean metaspaceKnown)
         implements ManagedRuntime {
     public SavedHotSpot {
         known = List.copyOf(known);

@@ -85,8 +85,8 @@ public final class VmText {
         return lines.stream()
                 .map(C_HEAP::matcher)
                 .filter(Matcher::matches)
-                .map(line ->
-                        new MallocTotals(version, Long.parseLong(line.group(1)) * KIB, Long.parseLong(line.group(2)) * KIB))
+                .map(line -> new MallocTotals(
+                        version, Long.parseLong(line.group(1)) * KIB, Long.parseLong(line.group(2)) * KIB))
                 .findFirst();
     }
 

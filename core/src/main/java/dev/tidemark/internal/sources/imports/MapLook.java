@@ -67,7 +67,9 @@ public final class MapLook {
         long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
         long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
         SavedHotSpot runtime = new SavedHotSpot(space, List.copyOf(known.all()), guessed, null, 0, !guessed);
-        Ledger ledger = new LedgerBuilder(new SavedImage(space, rss - listed), Allocators.identify(space, ""), runtime).build().ledger();
+        Ledger ledger = new LedgerBuilder(new SavedImage(space, rss - listed), Allocators.identify(space, ""), runtime)
+                .build()
+                .ledger();
 
         if (map.resident()) {
             draft.rss = rss;
@@ -85,7 +87,8 @@ public final class MapLook {
             draft.notes.add("This memory map has no resident sizes, so it gives no ledger. /proc/PID/smaps has them.");
         }
         if (map.resident() && guessed) {
-            draft.notes.add((ledger.row(Kind.JAVA_HEAP).isPresent() ? "The rows are told by the shapes of their mappings."
+            draft.notes.add((ledger.row(Kind.JAVA_HEAP).isPresent()
+                            ? "The rows are told by the shapes of their mappings."
                             : "The Java heap could not be located, so it is unattributed.")
                     + " Add the output of 'jcmd PID VM.native_memory detail' to have the JVM name its own.");
         }

@@ -25,21 +25,16 @@ final class LookNotes {
 
     private LookNotes() {}
 
-    
     static Access access(
-            Target target,
-            Options options,
-            @Nullable HotSpot jvm,
-            BuiltLedger built,
-            @Nullable Tracking tracking) {
+            Target target, Options options, @Nullable HotSpot jvm, BuiltLedger built, @Nullable Tracking tracking) {
         Malloc malloc = built.malloc();
-AllocatorWalk walk = built.walk();
-List<String> notes = new ArrayList<>(tracking == null ? List.of() : tracking.lossNotes());
+        AllocatorWalk walk = built.walk();
+        List<String> notes = new ArrayList<>(tracking == null ? List.of() : tracking.lossNotes());
         boolean readMemory = target.reader() != null;
         Optional<String> closed = jvm == null ? Optional.empty() : jvm.attachClosed();
         if (built.repeated() > 0) {
-            notes.add("This ZGC maps its heap three times, so RSS counts " + Sizes.of(built.repeated()) + " again. PSS, "
-                    + Sizes.of(target.smaps().pss()) + ", is the true figure.");
+            notes.add("This ZGC maps its heap three times, so RSS counts " + Sizes.of(built.repeated())
+                    + " again. PSS, " + Sizes.of(target.smaps().pss()) + ", is the true figure.");
         }
         long swap = target.smaps().swap();
         if (swap >= Math.max(Sizes.MIB, target.smaps().rss() / 10)) {

@@ -38,15 +38,14 @@ public final class MemoryLook {
     private final Target target;
     private final Options options;
     private final @Nullable HotSpot jvm;
-    
+
     private final @Nullable Tracking tracking;
 
     private MemoryLook(Target target, Options options, @Nullable StateFile state) {
         this.target = target;
         this.options = options;
         this.jvm = target.hotSpot(options.attach()).orElse(null);
-        this.tracking =
-                state != null ? state.read() : target.tracking().orElse(null);
+        this.tracking = state != null ? state.read() : target.tracking().orElse(null);
     }
 
     public static Memory at(Connection connection) {
@@ -77,7 +76,7 @@ public final class MemoryLook {
     private Memory look() {
         Instant time = Instant.now();
         Proc process = target.process();
-        
+
         Fields status = process.status();
         Optional<Path> cgroupFolder = Optional.ofNullable(options.cgroup()).or(() -> Cgroups.locate(process));
         Optional<Cgroup> cgroup = cgroupFolder.flatMap(Cgroups::read);
@@ -88,7 +87,9 @@ public final class MemoryLook {
 
         LedgerBuilder builder = new LedgerBuilder(target, target.allocator(), jvm).budget(options.budget());
         if (tracking != null) {
-            builder.tracked(tracking, tracking.owners().stream().collect(Collectors.toMap(Owner::name, Owner::live, Long::sum)));
+            builder.tracked(
+                    tracking,
+                    tracking.owners().stream().collect(Collectors.toMap(Owner::name, Owner::live, Long::sum)));
         }
         BuiltLedger built = builder.build();
         Ledger ledger = built.ledger();
@@ -102,7 +103,8 @@ public final class MemoryLook {
                 time,
                 footprint,
                 ledger,
-                built.malloc(), new MappedFiles(target.space().mappings().size(), maxMappings, built.deletedFiles()),
+                built.malloc(),
+                new MappedFiles(target.space().mappings().size(), maxMappings, built.deletedFiles()),
                 vm,
                 nmt,
                 cgroup.map(group -> container(group, footprint, ledger, observer))

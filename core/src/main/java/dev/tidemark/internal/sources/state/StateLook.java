@@ -88,7 +88,7 @@ public final class StateLook {
 
     /** By the shapes of the mappings, as when a live process can be neither read nor attached to. */
     private static SavedState.HighMark highMark(SavedMappings saved, Tracking tracking, List<Tick> timeline) {
-        
+
         Map<String, Long> live = timeline.stream()
                 .min(Comparator.comparingLong(tick -> Math.abs(tick.millis() - saved.millis())))
                 .map(Tick::live)
@@ -96,10 +96,25 @@ public final class StateLook {
         long listed = live.values().stream().mapToLong(Long::longValue).sum();
         Map<String, Long> scaled = new HashMap<>();
         live.forEach((owner, bytes) -> scaled.put(owner, Sizes.share(saved.tracked(), bytes, listed)));
-        
+
         // A tracker that was there from the start has seen all that the JVM mapped.
-        SavedHotSpot jvm = new SavedHotSpot(saved.space(), List.of(), true, tracking.gauges().maxHeap(), tracking.gauges().committedHeap(), tracking.run().fromStart());
-        BuiltLedger built = new LedgerBuilder(new SavedImage(saved.space(), saved.omitted()), Allocators.named(tracking.run().allocator()), jvm).tracked(tracking, scaled).build();
-        return new SavedState.HighMark(saved.millis(), built.ledger().rows().stream().mapToLong(Row::resident).sum(), built.ledger(), built.deletedFiles());
+        SavedHotSpot jvm = new SavedHotSpot(
+                saved.space(),
+                List.of(),
+                true,
+                tracking.gauges().maxHeap(),
+                tracking.gauges().committedHeap(),
+                tracking.run().fromStart());
+        BuiltLedger built = new LedgerBuilder(
+                        new SavedImage(saved.space(), saved.omitted()),
+                        Allocators.named(tracking.run().allocator()),
+                        jvm)
+                .tracked(tracking, scaled)
+                .build();
+        return new SavedState.HighMark(
+                saved.millis(),
+                built.ledger().rows().stream().mapToLong(Row::resident).sum(),
+                built.ledger(),
+                built.deletedFiles());
     }
 }
