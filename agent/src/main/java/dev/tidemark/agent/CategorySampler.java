@@ -24,7 +24,7 @@ final class CategorySampler {
     private final Guard reader = new Guard("NMT events", this::readNmt);
     private @Nullable Connection connection;
     private @Nullable Breakdown nmt;
-    private Deadline stale = Deadline.after(Duration.ZERO);
+    private Deadline stale = Deadline.now();
 
     private void readNmt() {
         nmt = null;

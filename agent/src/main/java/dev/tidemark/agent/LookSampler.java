@@ -29,7 +29,7 @@ final class LookSampler {
 
     private final AtomicBoolean busy = new AtomicBoolean();
     private final Guard look = new Guard("ledger events", this::look);
-    private volatile Deadline rested = Deadline.after(Duration.ZERO);
+    private volatile Deadline rested = Deadline.now();
     private volatile int rest = FIRST_REST;
 
     void request() {

@@ -31,12 +31,12 @@ final class NativeWatch {
     private final Tracepoint thresholds = Tracepoints.of(BuiltIn.NATIVE_THRESHOLD);
     private final Set<Long> passed = new HashSet<>();
     private @Nullable OutsideHeap outside;
-    private Deadline rested = Deadline.after(Duration.ZERO);
+    private Deadline rested = Deadline.now();
     private List<Long> marks = List.of();
     private long anonymous;
     private long peak;
     private long last;
-    private Deadline stale = Deadline.after(Duration.ZERO);
+    private Deadline stale = Deadline.now();
 
     private long nextPeak() {
         return peak + Math.max(STEP, peak / 50);

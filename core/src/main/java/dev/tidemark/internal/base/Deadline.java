@@ -8,6 +8,11 @@ public record Deadline(long nanos) {
         return new Deadline(System.nanoTime() + duration.toNanos());
     }
 
+    /** A deadline that has passed already. */
+    public static Deadline now() {
+        return after(Duration.ZERO);
+    }
+
     public boolean passed() {
         return System.nanoTime() - nanos >= 0;
     }

@@ -25,12 +25,12 @@ public final class Names {
         return plain.toString();
     }
 
-    /** From the version of its VM, which on JDK 8 is 25.UPDATE-bBUILD. */
+    /** Gives the Java version from that of the VM, which on JDK 8 is 25.UPDATE-bBUILD. */
     public static String javaVersion(String vmVersion) {
         return vmVersion.replaceFirst("^25\\.(\\d+)-b\\d+$", "1.8.0_$1").replaceFirst("[-+].*", "");
     }
 
-    /** Without the random number or UUID that a library gets when it is unpacked from a jar. */
+    /** Removes the random number or UUID that a library gets when it is unpacked from a jar. */
     public static String library(String fileName) {
         return RANDOM_PART.matcher(fileName).replaceAll("");
     }

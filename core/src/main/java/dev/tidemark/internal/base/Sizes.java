@@ -13,7 +13,7 @@ public final class Sizes {
 
     private Sizes() {}
 
-    /** With thousands separators: {@code 69,616}. */
+    /** Writes a number with thousands separators: {@code 69,616}. */
     public static String count(long number) {
         StringBuilder text = new StringBuilder(Long.toString(number));
         int sign = number < 0 ? 1 : 0;
@@ -23,12 +23,12 @@ public final class Sizes {
         return text.toString();
     }
 
-    /** {@code 1 thread}, {@code 2,000 threads}. */
+    /** Writes a number and its noun, as in {@code 1 thread} or {@code 2,000 threads}. */
     public static String count(long number, String noun) {
         return count(number) + " " + noun + (number == 1 ? "" : "s");
     }
 
-    /** In MiB without the unit: whole from 10 up, with one decimal below. */
+    /** Writes a size in MiB without the unit. It is whole from 10 up, and has one decimal below that. */
     public static String mib(long bytes) {
         long tenths = Math.round(Math.abs((double) bytes) * 10 / MIB);
         if (tenths >= 100) {
@@ -37,7 +37,7 @@ public final class Sizes {
         return (bytes < 0 && tenths > 0 ? "-" : "") + tenths / 10 + "." + tenths % 10;
     }
 
-    /** With the unit: {@code 393 MiB}, {@code 88 KiB}. */
+    /** Writes a size with its unit, as in {@code 393 MiB} or {@code 88 KiB}. */
     public static String of(long bytes) {
         return bytes > -MIB && bytes < MIB ? count(Math.round((double) bytes / KIB)) + " KiB" : mib(bytes) + " MiB";
     }
@@ -46,7 +46,7 @@ public final class Sizes {
         return (whole <= 0 ? 0 : Math.round(100.0 * part / whole)) + "%";
     }
 
-    /** {@code 45 s}, {@code 12 min}, {@code 3 h}. */
+    /** Writes a time, as in {@code 45 s}, {@code 12 min} or {@code 3 h}. */
     public static String span(Duration duration) {
         long seconds = Math.max(1, duration.plusMillis(500).toSeconds());
         if (seconds < 120) {
@@ -55,7 +55,7 @@ public final class Sizes {
         return seconds < 7200 ? (seconds + 30) / 60 + " min" : count((seconds + 1800) / 3600) + " h";
     }
 
-    /** {@code 12 MiB/s}, {@code 40 MiB/min}, {@code 120 MiB/h}. */
+    /** Writes a rate, as in {@code 12 MiB/s}, {@code 40 MiB/min} or {@code 120 MiB/h}. */
     public static String rate(long bytes, Duration span) {
         long hourly = share(bytes, 3_600_000, Math.max(1, span.toMillis()));
         return hourly >= 3600 * MIB
@@ -63,7 +63,7 @@ public final class Sizes {
                 : hourly >= 600 * MIB ? of(hourly / 60) + "/min" : of(hourly) + "/h";
     }
 
-    /** {@code total * part / whole}, without overflow. */
+    /** Computes {@code total * part / whole} without overflow. */
     public static long share(long total, long part, long whole) {
         return whole <= 0 ? 0 : part == whole ? total : (long) ((double) total * part / whole);
     }

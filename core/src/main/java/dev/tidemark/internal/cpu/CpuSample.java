@@ -34,7 +34,10 @@ public record CpuSample(
             return new Times((user + system) * TICK_NANOS, user, system);
         }
 
-        /** The user's part of the time since {@code earlier}, from 0 to 1. Short of a tick, the past has to stand in. */
+        /**
+         * The share of user time since {@code earlier}, from 0 to 1. If no tick has passed, the share since the start
+         * is used.
+         */
         public double userShare(Times earlier) {
             long user = Math.max(0, userTicks - earlier.userTicks);
             long system = Math.max(0, systemTicks - earlier.systemTicks);
@@ -60,7 +63,7 @@ public record CpuSample(
     public record Quota(double cores, long periods, long throttledPeriods, long throttledNanos) {}
 
     /**
-     * A thread.
+     * The counters of one thread.
      *
      * @param started in ticks since boot, which tells it from an earlier thread with the same tid
      */

@@ -22,7 +22,10 @@ public final class LoadMeter implements CpuMeter {
         this(connection, new Tasks(connection.process()));
     }
 
-    /** With no threads, which is far cheaper. All that the process uses is then in the row of those that ended. */
+    /**
+     * Samples only the whole process, which is far cheaper. All that it uses is then in the row of the threads that
+     * ended.
+     */
     public static LoadMeter ofProcess(Connection connection) {
         return new LoadMeter(connection, null);
     }

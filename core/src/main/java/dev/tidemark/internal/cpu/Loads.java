@@ -103,8 +103,8 @@ public final class Loads {
     }
 
     /**
-     * What the process used and no live thread did. The two are read at different moments and in different units, so a
-     * small rest counts only if some thread is known to have ended.
+     * Makes a row of the CPU time that the process used beyond its live threads. The two are read at different moments
+     * and in different units, so a small remainder counts only if some thread is known to have ended.
      */
     private Optional<ThreadLoad> ended(List<ThreadLoad> live, boolean known) {
         double process = Math.max(0, after.process().total() - before.process().total()) / nanos;
@@ -129,7 +129,7 @@ public final class Loads {
                 thread.allocationRate());
     }
 
-    /** With no quota at either end, the process was free to use every processor for some of the time. */
+    /** If either sample has no quota, the process was free to use every processor for some of the time. */
     private @Nullable Double quota() {
         CpuSample.Quota first = before.quota();
         CpuSample.Quota last = after.quota();

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How much CPU there is for a process, and what the machine is using. */
+/** Reads how much CPU a process may use, and how much the machine is using. */
 public final class Processors {
     private Processors() {}
 
@@ -17,7 +17,9 @@ public final class Processors {
         return machine(Proc.text(Path.of("/proc/stat")));
     }
 
-    /** Guests are in the user's time already. Idle, waiting for I/O and stolen time are not busy. */
+    /**
+     * The time of guests is already part of user time. Idle time, waiting for I/O and stolen time do not count as busy.
+     */
     static CpuSample.@Nullable Machine machine(String stat) {
         List<String> ticks =
                 Fields.parse(stat.substring(0, stat.indexOf('\n') + 1)).words("cpu");
@@ -33,7 +35,7 @@ public final class Processors {
         return total == 0 ? null : new CpuSample.Machine(busy, total, processors);
     }
 
-    /** The processors that it may run on, or 0 if that is not known. */
+    /** The number of processors that a process may run on, or 0 if that is not known. */
     public static int allowed(Fields status) {
         return String.join("", status.words("Cpus_allowed"))
                 .chars()

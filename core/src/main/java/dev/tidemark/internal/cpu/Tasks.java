@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tasks {
     /**
-     * A thread.
+     * One reading of a thread.
      *
      * @param ownTid its id as the process itself sees it
      * @param started in ticks since boot

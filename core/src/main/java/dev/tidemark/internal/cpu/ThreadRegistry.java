@@ -21,10 +21,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who each thread is, and how much it has allocated. Only a thread that has run is looked at again.
+ * Finds each thread's full name, its kind, and how much it has allocated. Only a thread that has run is looked at
+ * again.
  *
- * <p>The JVM's memory has both, and reading it costs the JVM nothing. Failing that, a thread dump gives the names, now
- * and then, and JMX the bytes.
+ * <p>The JVM's memory has all three, and reading it costs the JVM nothing. Failing that, a thread dump gives the names,
+ * now and then, and JMX the bytes.
  */
 public final class ThreadRegistry {
     private static final Duration BETWEEN_LISTS = Duration.ofSeconds(10);
@@ -54,13 +55,13 @@ public final class ThreadRegistry {
     }
 
     private final Connection connection;
-    private Map<Integer, KnownThread> members = Map.of();
+    private Map<Integer, KnownThread> known = Map.of();
     private @Nullable Control control;
     private @Nullable JavaThreads memory;
-    private Deadline nextList = now();
-    private Deadline nextRemap = now();
-    private Deadline nextDump = now();
-    private Deadline nextQuestion = now();
+    private Deadline nextList = Deadline.now();
+    private Deadline nextRemap = Deadline.now();
+    private Deadline nextDump = Deadline.now();
+    private Deadline nextQuestion = Deadline.now();
     private boolean listed;
     private String failure = "";
 
@@ -68,22 +69,18 @@ public final class ThreadRegistry {
         this.connection = connection;
     }
 
-    private static Deadline now() {
-        return Deadline.after(Duration.ZERO);
-    }
-
     List<CpuSample.Task> describe(List<TaskReading> readings) {
         Map<Integer, KnownThread> current = new LinkedHashMap<>();
         for (TaskReading reading : readings) {
-            KnownThread old = members.get(reading.tid());
-            KnownThread member =
+            KnownThread old = known.get(reading.tid());
+            KnownThread thread =
                     old != null && old.reading.started() == reading.started() ? old : new KnownThread(reading);
-            member.kind = member.reading.name().equals(reading.name()) ? member.kind : null;
-            member.reading = reading;
-            member.samples++;
-            current.put(reading.tid(), member);
+            thread.kind = thread.reading.name().equals(reading.name()) ? thread.kind : null;
+            thread.reading = reading;
+            thread.samples++;
+            current.put(reading.tid(), thread);
         }
-        members = current;
+        known = current;
         Control found = connection.findControl().orElse(null);
         if (found == null) {
             connection.note("Full thread names and allocation are missing: "
@@ -92,38 +89,38 @@ public final class ThreadRegistry {
             if (!found.equals(control)) {
                 control = found;
                 memory = found.javaThreads().orElse(null);
-                nextList = now();
-                members.values().forEach(member -> member.place = null);
+                nextList = Deadline.now();
+                known.values().forEach(thread -> thread.place = null);
             }
             if (memory != null) {
                 readMemory(memory);
             }
             ask(found);
         }
-        return members.values().stream().map(this::task).toList();
+        return known.values().stream().map(this::task).toList();
     }
 
     private void readMemory(JavaThreads threads) {
         threads.refresh();
         boolean list = nextList.passed()
-                || members.values().stream().anyMatch(each -> each.place == null && each.samples <= YOUNG_SAMPLES);
+                || known.values().stream().anyMatch(each -> each.place == null && each.samples <= YOUNG_SAMPLES);
         if (list) {
             list(threads);
         }
-        for (KnownThread member : members.values()) {
-            JavaThreads.ThreadAddress place = member.place;
-            if (place == null || !(member.reading.ran() || member.allocated == null || (list && member.name == null))) {
+        for (KnownThread thread : known.values()) {
+            JavaThreads.ThreadAddress place = thread.place;
+            if (place == null || !(thread.reading.ran() || thread.allocated == null || (list && thread.name == null))) {
                 continue;
             }
-            member.allocated = threads.allocated(place);
-            if (member.allocated == null) {
-                member.place = null;
+            thread.allocated = threads.allocated(place);
+            if (thread.allocated == null) {
+                thread.place = null;
                 continue;
             }
             // Some servers rename a thread for each request. That matters only for one that does some work.
-            if (member.name == null || member.reading.times().total() - member.totalWhenNamed > CpuSample.TICK_NANOS) {
-                member.totalWhenNamed = member.reading.times().total();
-                threads.name(place, member.reading.name()).ifPresent(name -> rename(member, name));
+            if (thread.name == null || thread.reading.times().total() - thread.totalWhenNamed > CpuSample.TICK_NANOS) {
+                thread.totalWhenNamed = thread.reading.times().total();
+                threads.name(place, thread.reading.name()).ifPresent(name -> rename(thread, name));
             }
         }
     }
@@ -135,14 +132,14 @@ public final class ThreadRegistry {
             nextRemap = listed ? restAfter(start, Duration.ZERO) : nextRemap;
         }
         Map<Long, JavaThreads.ThreadAddress> places = threads.list();
-        for (KnownThread member : members.values()) {
-            JavaThreads.ThreadAddress place = places.get(member.reading.ownTid());
-            if (place != null && !place.equals(member.place)) {
-                member.place = place;
-                member.kind = null;
+        for (KnownThread thread : known.values()) {
+            JavaThreads.ThreadAddress place = places.get(thread.reading.ownTid());
+            if (place != null && !place.equals(thread.place)) {
+                thread.place = place;
+                thread.kind = null;
                 // The first thread with a long name shows where names are, and the main thread comes before it.
-                if (KernelName.of(member.reading.name()).mayBeCut()) {
-                    threads.name(place, member.reading.name()).ifPresent(name -> rename(member, name));
+                if (KernelName.of(thread.reading.name()).mayBeCut()) {
+                    threads.name(place, thread.reading.name()).ifPresent(name -> rename(thread, name));
                 }
             }
         }
@@ -150,13 +147,13 @@ public final class ThreadRegistry {
         nextList = Deadline.after(BETWEEN_LISTS);
     }
 
-    private static void rename(KnownThread member, String name) {
-        member.kind = name.equals(member.name) ? member.kind : null;
-        member.name = name;
+    private static void rename(KnownThread thread, String name) {
+        thread.kind = name.equals(thread.name) ? thread.kind : null;
+        thread.name = name;
     }
 
     private void ask(Control jvm) {
-        boolean unnamed = members.values().stream()
+        boolean unnamed = known.values().stream()
                 .anyMatch(each -> !each.dumped
                         && each.name == null
                         && (memory == null || (each.place != null && mayDiffer(each))));
@@ -180,38 +177,38 @@ public final class ThreadRegistry {
             nextQuestion = Deadline.after(
                     Collections.min(List.of(AFTER_FAILURE, Duration.ofNanos(REST * (System.nanoTime() - start)))));
             if (memory == null) {
-                members.values().forEach(member -> member.allocated = null);
+                known.values().forEach(thread -> thread.allocated = null);
             }
         }
     }
 
     /** A JVM that is too old to name its threads leaves them all with the name of the program. */
-    private boolean mayDiffer(KnownThread member) {
-        KnownThread first = members.get(connection.process().pid());
-        return KernelName.of(member.reading.name()).mayBeCut()
-                || (first != null && first.reading.name().equals(member.reading.name()));
+    private boolean mayDiffer(KnownThread thread) {
+        KnownThread first = known.get(connection.process().pid());
+        return KernelName.of(thread.reading.name()).mayBeCut()
+                || (first != null && first.reading.name().equals(thread.reading.name()));
     }
 
     private void dump(Control jvm) {
-        boolean first = members.values().stream().noneMatch(member -> member.dumped);
+        boolean first = known.values().stream().noneMatch(thread -> thread.dumped);
         long start = System.nanoTime();
         Map<Long, ThreadDump.DumpedThread> entries = new HashMap<>();
         jvm.threadDump().forEach(entry -> entries.put(entry.tid(), entry));
         // Attaching starts threads of its own, so the first dump is soon out of date.
         nextDump = first ? nextDump : restAfter(start, BETWEEN_DUMPS);
-        for (KnownThread member : members.values()) {
-            ThreadDump.DumpedThread entry = entries.get(member.reading.ownTid());
-            member.dumped = true;
-            member.kind = null;
+        for (KnownThread thread : known.values()) {
+            ThreadDump.DumpedThread entry = entries.get(thread.reading.ownTid());
+            thread.dumped = true;
+            thread.kind = null;
             if (entry != null) {
-                member.id = entry.id();
-                member.name = entry.name() == null ? member.name : entry.name();
+                thread.id = entry.id();
+                thread.name = entry.name() == null ? thread.name : entry.name();
             }
         }
     }
 
     private void askAllocated() {
-        List<KnownThread> changed = members.values().stream()
+        List<KnownThread> changed = known.values().stream()
                 .filter(each -> each.id != null && (each.reading.ran() || each.allocated == null))
                 .toList();
         if (!changed.isEmpty()) {
@@ -219,7 +216,7 @@ public final class ThreadRegistry {
                     .allocated(changed.stream()
                             .mapToLong(each -> Objects.requireNonNull(each.id))
                             .toArray());
-            changed.forEach(member -> member.allocated = bytes.get(member.id));
+            changed.forEach(thread -> thread.allocated = bytes.get(thread.id));
         }
     }
 
@@ -227,20 +224,20 @@ public final class ThreadRegistry {
         return Deadline.after(Duration.ofNanos(Math.max(least.toNanos(), REST * (System.nanoTime() - startNanos))));
     }
 
-    private CpuSample.Task task(KnownThread member) {
-        TaskReading reading = member.reading;
-        String name = member.name != null ? member.name : JvmThreadNames.complete(reading.name());
-        if (member.kind == null) {
-            boolean java = member.place != null || member.id != null;
-            boolean ruledOut = control == null || memory != null || member.dumped;
-            member.kind = ThreadKinds.of(name, java || !ruledOut ? ThreadKind.JAVA : ThreadKind.NATIVE);
+    private CpuSample.Task task(KnownThread thread) {
+        TaskReading reading = thread.reading;
+        String name = thread.name != null ? thread.name : JvmThreadNames.complete(reading.name());
+        if (thread.kind == null) {
+            boolean java = thread.place != null || thread.id != null;
+            boolean ruledOut = control == null || memory != null || thread.dumped;
+            thread.kind = ThreadKinds.of(name, java || !ruledOut ? ThreadKind.JAVA : ThreadKind.NATIVE);
         }
         return new CpuSample.Task(
                 reading.tid(),
                 reading.started(),
                 name,
-                member.kind,
+                thread.kind,
                 reading.times(),
-                member.kind == ThreadKind.JAVA ? member.allocated : null);
+                thread.kind == ThreadKind.JAVA ? thread.allocated : null);
     }
 }

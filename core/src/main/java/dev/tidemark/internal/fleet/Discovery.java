@@ -10,7 +10,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Finds the processes that a fleet is of, again and again. One that is old is judged only once. */
+/**
+ * Finds the processes that belong to a fleet, each time that it is asked. Only a new process is examined more than
+ * once.
+ */
 final class Discovery implements Supplier<List<Proc>> {
     /** A process may yet become a JVM, as a start script does, but then its command changes. */
     private record ProcessKey(int pid, long started, String command) {}
@@ -21,7 +24,7 @@ final class Discovery implements Supplier<List<Proc>> {
 
     private final List<Proc> named = new ArrayList<>();
     private final List<String> parts = new ArrayList<>();
-    private Map<ProcessKey, Decision> verdicts = Map.of();
+    private Map<ProcessKey, Decision> decisions = Map.of();
 
     Discovery(List<String> targets) {
         for (String target : targets) {
@@ -42,21 +45,18 @@ final class Discovery implements Supplier<List<Proc>> {
         Map<ProcessKey, Decision> now = new HashMap<>();
         for (int pid : parts.isEmpty() ? List.<Integer>of() : Proc.ids(Path.of("/proc"))) {
             Proc.listed(pid).ifPresent(process -> {
-                ProcessKey key = new ProcessKey(
-                        pid,
-                        process.started(),
-                        process.stat().map(Proc.Stat::command).orElse(""));
-                Decision old = verdicts.getOrDefault(key, new Decision(0, false));
-                Decision verdict = old.wanted() || old.rounds() >= YOUNG_ROUNDS
+                ProcessKey key = new ProcessKey(pid, process.started(), process.command());
+                Decision old = decisions.getOrDefault(key, new Decision(0, false));
+                Decision decision = old.wanted() || old.rounds() >= YOUNG_ROUNDS
                         ? old
                         : new Decision(old.rounds() + 1, wanted(process));
-                now.put(key, verdict);
-                if (verdict.wanted()) {
+                now.put(key, decision);
+                if (decision.wanted()) {
                     found.add(process);
                 }
             });
         }
-        verdicts = now;
+        decisions = now;
         return found;
     }
 
@@ -65,6 +65,6 @@ final class Discovery implements Supplier<List<Proc>> {
             return false;
         }
         String name = Jvms.name(process).toLowerCase(Locale.ROOT);
-        return !name.equals("dev.tidemark.cli.main") && parts.stream().anyMatch(name::contains);
+        return !name.equalsIgnoreCase(Jvms.TIDEMARK) && parts.stream().anyMatch(name::contains);
     }
 }

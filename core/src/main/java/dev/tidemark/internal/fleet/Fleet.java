@@ -43,7 +43,7 @@ public final class Fleet implements AutoCloseable {
     private final Permits permits;
     private final Duration interval;
     private final Consumer<String> notes;
-    private final Map<Long, MonitoredJvm> members = new ConcurrentHashMap<>();
+    private final Map<Long, MonitoredJvm> monitored = new ConcurrentHashMap<>();
     private final Set<String> noted = ConcurrentHashMap.newKeySet();
     private final CountDownLatch closed = new CountDownLatch(1);
     private final ExecutorService workers = Executors.newCachedThreadPool(task -> {
@@ -52,7 +52,7 @@ public final class Fleet implements AutoCloseable {
         return thread;
     });
 
-    /** The targets are pids, or parts of names; none is all JVMs. */
+    /** The targets are pids or parts of names. With no targets, all JVMs are read. */
     public Fleet(List<String> targets, Permits permits, Duration interval, Consumer<String> notes) {
         this.discovery = new Discovery(targets);
         this.permits = permits;
@@ -65,14 +65,14 @@ public final class Fleet implements AutoCloseable {
         workers.execute(() -> repeat(this::lookAtOldest));
     }
 
-    /** It reads nothing, and so never waits. */
+    /** Returns the latest figures of each JVM. It reads nothing, and so never waits. */
     public List<JvmMetrics> jvms() {
-        return members.values().stream()
-                .flatMap(member -> member.metrics().stream())
+        return monitored.values().stream()
+                .flatMap(jvm -> jvm.metrics().stream())
                 .toList();
     }
 
-    /** A step returns how many milliseconds to rest. */
+    /** Repeats a step until the fleet is closed. The step returns how many milliseconds to rest. */
     private void repeat(LongSupplier step) {
         try {
             for (long rest = 0; !closed.await(rest, TimeUnit.MILLISECONDS); ) {
@@ -90,28 +90,28 @@ public final class Fleet implements AutoCloseable {
 
     private long sampleAll() {
         Deadline next = Deadline.after(interval);
-        for (MonitoredJvm member : List.copyOf(members.values())) {
-            if (!member.process.alive() && !member.sampling.getAndSet(true)) {
-                members.remove((long) member.process.pid());
-                member.close();
+        for (MonitoredJvm jvm : List.copyOf(monitored.values())) {
+            if (!jvm.process.alive() && !jvm.sampling.getAndSet(true)) {
+                monitored.remove((long) jvm.process.pid());
+                jvm.close();
             }
         }
         for (Proc process : discovery.get()) {
-            if (members.size() < MAX_JVMS) {
-                members.computeIfAbsent((long) process.pid(), pid -> new MonitoredJvm(process, permits));
-            } else if (!members.containsKey((long) process.pid())) {
+            if (monitored.size() < MAX_JVMS) {
+                monitored.computeIfAbsent((long) process.pid(), pid -> new MonitoredJvm(process, permits));
+            } else if (!monitored.containsKey((long) process.pid())) {
                 note("There are over " + MAX_JVMS + " JVMs, and the rest are left out; name those that matter.");
             }
         }
-        members.values().forEach(member -> run(member, member.sampling, member::sample, SAMPLE_WAIT_MILLIS));
+        monitored.values().forEach(jvm -> run(jvm, jvm.sampling, jvm::sample, SAMPLE_WAIT_MILLIS));
         return next.millisLeft();
     }
 
     private long lookAtOldest() {
         long start = System.nanoTime();
-        MonitoredJvm oldest = members.values().stream()
-                .filter(member -> !member.looking.get() && start - member.lastLook >= interval.toNanos())
-                .max(Comparator.comparingLong(member -> start - member.lastLook))
+        MonitoredJvm oldest = monitored.values().stream()
+                .filter(jvm -> !jvm.looking.get() && start - jvm.lastLook >= interval.toNanos())
+                .max(Comparator.comparingLong(jvm -> start - jvm.lastLook))
                 .orElse(null);
         if (oldest == null) {
             return Math.min(1_000, interval.toMillis());
@@ -123,17 +123,17 @@ public final class Fleet implements AutoCloseable {
     }
 
     /** Waiting a little for each keeps the number of threads low. */
-    private void run(MonitoredJvm member, AtomicBoolean busy, Runnable reading, long waitMillis) {
+    private void run(MonitoredJvm jvm, AtomicBoolean busy, Runnable reading, long waitMillis) {
         if (!busy.getAndSet(true)) {
             CompletableFuture.runAsync(
                             () -> {
                                 try {
                                     reading.run();
                                 } catch (RuntimeException failure) {
-                                    if (member.process.alive()) {
+                                    if (jvm.process.alive()) {
                                         note((failure instanceof Problem
                                                         ? "Some figures are missing: " + failure.getMessage()
-                                                        : "Reading pid " + member.process.pid() + " failed: " + failure)
+                                                        : "Reading pid " + jvm.process.pid() + " failed: " + failure)
                                                 + ".");
                                     }
                                 } finally {
@@ -146,7 +146,7 @@ public final class Fleet implements AutoCloseable {
         }
     }
 
-    /** Once for each kind of trouble, whichever JVM has it. */
+    /** Reports each kind of trouble once, whichever JVM has it. */
     private void note(String text) {
         if (noted.size() < 100 && noted.add(Names.pattern(text))) {
             notes.accept(text);

@@ -30,7 +30,7 @@ public record JvmMetrics(
         cpu = Map.copyOf(cpu);
     }
 
-    /** The time is of {@link System#nanoTime}. */
+    /** A value, and the {@link System#nanoTime} at which it was read. */
     public record Timed<T>(long nanos, T value) {
         public static <T> Timed<T> now(T value) {
             return new Timed<>(System.nanoTime(), value);
@@ -52,7 +52,7 @@ public record JvmMetrics(
         }
     }
 
-    /** As little of a look as the metrics need. */
+    /** The part of a look that the metrics need. */
     public record Look(Map<String, Long> ledger, List<Owner> owners, List<Finding> findings) {
         public Look {
             ledger = Map.copyOf(ledger);

@@ -69,7 +69,7 @@ final class MonitoredJvm implements AutoCloseable {
                         look));
     }
 
-    /** What needs no answer from the JVM is published before it is asked anything. */
+    /** The figures that need no answer from the JVM are published first, in case it hangs. */
     void sample() {
         if (identity == null) {
             identity = connection.identity();

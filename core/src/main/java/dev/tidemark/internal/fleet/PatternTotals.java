@@ -6,12 +6,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 
-/** CPU and allocation added up by the pattern of the threads' names. A pattern keeps its place, so each total only rises. */
+/**
+ * Adds up CPU and allocation by the pattern of the threads' names. A pattern is never dropped, so each total only
+ * rises.
+ */
 public final class PatternTotals {
     static final String OTHERS = "(other threads)";
     static final int MAX_PATTERNS = 30;
 
-    /** Threads that do less than this do not use up the places. */
+    /** Threads that use less than this do not get a pattern of their own. */
     private static final double LEAST_CORES = 0.001;
 
     private final Map<String, JvmMetrics.PatternUse> totals = new HashMap<>();

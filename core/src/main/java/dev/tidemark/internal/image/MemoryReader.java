@@ -39,7 +39,7 @@ public final class MemoryReader implements Closeable {
     private final Backing backing;
 
     private final ByteBuffer block;
-    // A direct-mapped cache.
+    // The cache is direct-mapped: each page has one slot.
     private final long[] cached = new long[CACHED_PAGES];
     private final ByteBuffer cache;
     private final ByteBuffer scratch;
@@ -60,7 +60,7 @@ public final class MemoryReader implements Closeable {
         forget();
     }
 
-    /** At most once, after the last read. */
+    /** Call this at most once, after the last read. */
     @Override
     public void close() {
         if (block.isDirect()) {
@@ -73,7 +73,7 @@ public final class MemoryReader implements Closeable {
         return new MemoryReader(space, pages, memory, (mapping, address, into) -> true, !block.isDirect());
     }
 
-    /** Room for one bulk read at a time. */
+    /** A buffer for one bulk read at a time. */
     public ByteBuffer scratch() {
         return scratch;
     }
@@ -91,7 +91,7 @@ public final class MemoryReader implements Closeable {
         return pages;
     }
 
-    /** For bulk reads, by callers that check residency themselves. */
+    /** Gives unchecked access, for bulk reads by callers that check residency themselves. */
     public Bytes raw() {
         return memory;
     }
@@ -101,7 +101,7 @@ public final class MemoryReader implements Closeable {
         Arrays.fill(cached, -1);
     }
 
-    /** The same, for a process whose mappings have changed. */
+    /** Drops the cache, and takes the new mappings of a process whose mappings have changed. */
     public void forget(AddressSpace now) {
         space = now;
         forget();
@@ -111,7 +111,7 @@ public final class MemoryReader implements Closeable {
         return (address & 7) == 0 ? cache.getLong(locate(address)) : 0;
     }
 
-    /** For a search, which is not worth bringing pages back from swap. */
+    /** Reads a word only if it is resident, since a search is not worth bringing pages back from swap. */
     public long residentWord(long address) {
         long page = address & -PAGE;
         return cached[slot(page)] == page || resident(page) ? word(address) : 0;
@@ -138,7 +138,7 @@ public final class MemoryReader implements Closeable {
         return cache.get(locate(address)) & 0xff;
     }
 
-    /** A C string of ASCII, cut at a length that no real name reaches. */
+    /** Reads a C string of ASCII, cut at a length that no real name reaches. */
     public String string(long address) {
         for (int most = SHORT_STRING; ; most = MAX_STRING) {
             String text = new String(bytes(address, most), ISO_8859_1);
@@ -149,7 +149,7 @@ public final class MemoryReader implements Closeable {
         }
     }
 
-    /** A C string of UTF-8, of at most this many bytes. */
+    /** Reads a C string of UTF-8, of at most this many bytes. */
     public String text(long address, int most) {
         int length = 0;
         while (length < most && uint8(address + length) != 0) {

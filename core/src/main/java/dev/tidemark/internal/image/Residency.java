@@ -1,6 +1,6 @@
 package dev.tidemark.internal.image;
 
-/** How much of a range within one mapping is resident. */
+/** Tells how much of a range within one mapping is resident. */
 public interface Residency {
     long resident(Mapping mapping, long start, long end);
 }

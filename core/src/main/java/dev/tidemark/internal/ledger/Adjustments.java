@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The entries that refine the books once every range is in them. */
+/** Moves bytes between the rows of a draft, once every mapping has been entered in it. */
 public final class Adjustments {
     /** What HotSpot itself maps and leaves untouched: G1's mark stack or ZGC's two page tables, and a little more. */
     private static final long UNTOUCHED_TABLES = 36 * MIB;
@@ -56,7 +56,10 @@ public final class Adjustments {
         addLargeBlocks(draft, mapped, largeBlocks);
     }
 
-    /** Of the large blocks that glibc counts among the unknown mappings, the least that must be resident. */
+    /**
+     * glibc counts large blocks that lie among the unknown mappings. This moves the least of them that must be
+     * resident.
+     */
     public static void addLargeBlocks(LedgerDraft draft, long mapped, String largeBlocks) {
         // The collector's bitmaps take up to 1/32 of the heap, and may be untouched too.
         long untouched = draft.unknownDataUntouched() - UNTOUCHED_TABLES - draft.committed(Kind.JAVA_HEAP) / 32;

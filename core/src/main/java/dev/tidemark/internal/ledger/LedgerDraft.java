@@ -17,15 +17,15 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Double-entry books of resident bytes. Every mapping's RSS is entered once, and after that bytes only move from one
- * account to another, so the rows always add up to what the kernel said.
+ * A ledger while it is being built. Every mapping's RSS is entered once, and after that bytes only move from one row to
+ * another, so the rows always add up to what the kernel said.
  */
 public final class LedgerDraft {
     static final int MAX_CHILDREN = 40;
 
     private static final Set<Kind> RESERVATIONS = EnumSet.of(Kind.JAVA_HEAP, Kind.METASPACE, Kind.CODE_CACHE, Kind.GC);
 
-    private final Map<Kind, RowTally> accounts = new EnumMap<>(Kind.class);
+    private final Map<Kind, RowTally> tallies = new EnumMap<>(Kind.class);
     private long unknownDataUntouched;
 
     private static final class RowTally {
@@ -65,11 +65,11 @@ public final class LedgerDraft {
             long huge = Sizes.share(hugeLeft, bytes, left);
             hugeLeft -= huge;
             left -= bytes;
-            RowTally account = account(piece.kind());
-            account.reserved += piece.size();
-            account.committed += mapping.inaccessible() ? 0 : piece.size();
+            RowTally tally = tally(piece.kind());
+            tally.reserved += piece.size();
+            tally.committed += mapping.inaccessible() ? 0 : piece.size();
             if (piece.kind() == Kind.MAPPED_FILES) {
-                account.counts.merge(piece.name(), 1, Integer::sum);
+                tally.counts.merge(piece.name(), 1, Integer::sum);
             } else if (piece.kind() == Kind.UNATTRIBUTED && mapping.data()) {
                 unknownDataUntouched += Math.max(0, piece.size() - bytes);
             }
@@ -93,23 +93,23 @@ public final class LedgerDraft {
         return "anonymous, at 0x" + Long.toHexString(unknown.start());
     }
 
-    private RowTally account(Kind kind) {
-        return accounts.computeIfAbsent(kind, key -> new RowTally());
+    private RowTally tally(Kind kind) {
+        return tallies.computeIfAbsent(kind, key -> new RowTally());
     }
 
     private void credit(Kind kind, String name, long bytes, long huge, Basis basis) {
         if (bytes > 0) {
-            RowTally account = account(kind);
-            account.resident.merge(name, bytes, Long::sum);
-            account.basis = account.basis.and(basis);
+            RowTally tally = tally(kind);
+            tally.resident.merge(name, bytes, Long::sum);
+            tally.basis = tally.basis.and(basis);
             if (huge > 0) {
-                account.huge.merge(name, huge, Long::sum);
+                tally.huge.merge(name, huge, Long::sum);
             }
         }
     }
 
     public long resident(Kind kind) {
-        return sum(account(kind).resident);
+        return sum(tally(kind).resident);
     }
 
     private static long sum(Map<String, Long> children) {
@@ -117,12 +117,12 @@ public final class LedgerDraft {
     }
 
     public long resident(Kind kind, String name) {
-        return account(kind).resident.getOrDefault(name, 0L);
+        return tally(kind).resident.getOrDefault(name, 0L);
     }
 
     /** The accessible bytes of the ranges that were claimed for a kind. */
     long committed(Kind kind) {
-        return account(kind).committed;
+        return tally(kind).committed;
     }
 
     /** Writable bytes of unknown owner that are not resident. */
@@ -133,7 +133,7 @@ public final class LedgerDraft {
     /** Moves up to {@code bytes} from one child to another. */
     void move(Kind from, String name, Kind to, String toName, long bytes, Basis basis) {
         long moved = Math.max(0, Math.min(bytes, resident(from, name)));
-        RowTally source = account(from);
+        RowTally source = tally(from);
         long huge = Sizes.share(source.huge.getOrDefault(name, 0L), moved, resident(from, name));
         source.resident.merge(name, -moved, Long::sum);
         source.huge.merge(name, -huge, Long::sum);
@@ -144,7 +144,7 @@ public final class LedgerDraft {
     void moveAny(Kind from, Kind to, String toName, long bytes, Basis basis) {
         long available = resident(from);
         long left = Math.min(bytes, available);
-        for (Map.Entry<String, Long> child : new TreeMap<>(account(from).resident).entrySet()) {
+        for (Map.Entry<String, Long> child : new TreeMap<>(tally(from).resident).entrySet()) {
             long part = Math.min(child.getValue(), Sizes.share(left, child.getValue(), available));
             move(from, child.getKey(), to, toName, part, basis);
             left -= part;
@@ -153,35 +153,34 @@ public final class LedgerDraft {
     }
 
     Basis basis(Kind kind) {
-        return account(kind).basis;
+        return tally(kind).basis;
     }
 
     void markEstimated(Kind kind) {
-        account(kind).basis = Basis.ESTIMATED;
+        tally(kind).basis = Basis.ESTIMATED;
     }
 
     void setCounts(Kind kind, Map<String, Integer> counts) {
-        account(kind).counts.putAll(counts);
+        tally(kind).counts.putAll(counts);
     }
 
     void setSizes(Kind kind, long committed, long reserved) {
-        account(kind).committed = committed;
-        account(kind).reserved = reserved;
+        tally(kind).committed = committed;
+        tally(kind).reserved = reserved;
     }
 
     public Ledger close() {
-        account(Kind.UNATTRIBUTED);
+        tally(Kind.UNATTRIBUTED);
         List<Row> rows = new ArrayList<>();
-        accounts.forEach((kind, account) -> {
+        tallies.forEach((kind, tally) -> {
             long resident = resident(kind);
-            boolean reservation = RESERVATIONS.contains(kind) && account.reserved > 0;
+            boolean reservation = RESERVATIONS.contains(kind) && tally.reserved > 0;
             if (resident > 0 || reservation || kind == Kind.UNATTRIBUTED) {
-                Long committed = reservation ? Long.valueOf(account.committed) : null;
+                Long committed = reservation ? Long.valueOf(tally.committed) : null;
                 Long reserved = reservation || kind == Kind.THREAD_STACKS || kind == Kind.MAPPED_FILES
-                        ? Long.valueOf(account.reserved)
+                        ? Long.valueOf(tally.reserved)
                         : null;
-                rows.add(new Row(
-                        kind, resident, committed, reserved, account.basis, children(account), sum(account.huge)));
+                rows.add(new Row(kind, resident, committed, reserved, tally.basis, children(tally), sum(tally.huge)));
             }
         });
         rows.sort(Comparator.<Row, Boolean>comparing(row -> row.kind() == Kind.UNATTRIBUTED)
@@ -189,11 +188,11 @@ public final class LedgerDraft {
         return new Ledger(rows);
     }
 
-    private static List<Row.Child> children(RowTally account) {
+    private static List<Row.Child> children(RowTally tally) {
         List<Row.Child> children = new ArrayList<>();
-        account.resident.forEach((name, bytes) -> {
+        tally.resident.forEach((name, bytes) -> {
             if (bytes > 0) {
-                children.add(new Row.Child(name, bytes, account.counts.get(name)));
+                children.add(new Row.Child(name, bytes, tally.counts.get(name)));
             }
         });
         children.sort(

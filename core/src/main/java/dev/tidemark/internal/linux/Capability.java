@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What root needs for a process of another user. A container's root has only those that it is given. */
+/**
+ * The capabilities that root needs for a process of another user. A container's root has only those that it is given.
+ */
 public enum Capability {
     CHOWN(0),
     DAC_OVERRIDE(1),
@@ -22,7 +24,10 @@ public enum Capability {
         return !effective.isEmpty() && (Long.parseUnsignedLong(effective.get(0), 16) >>> bit & 1) != 0;
     }
 
-    /** Those of these that we lack, in words; empty if there is none, or the process is of our own user. */
+    /**
+     * Names those of the needed capabilities that we lack. It is empty if we lack none, or the process is our own
+     * user's.
+     */
     public static Optional<String> lacking(Proc process, Capability... needed) {
         if (Proc.self().uid() == process.uid()) {
             return Optional.empty();

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * The memory cgroup whose limit binds a process.
  *
  * @param throttle the {@code memory.high} that leaves the least, which may be an ancestor's
- * @param swap absent where it has none and can get none
+ * @param swap absent if it uses no swap and cannot get any
  * @param pressure the percentage of the last ten seconds in which one of its tasks waited for memory
  */
 public record Cgroup(
@@ -46,7 +46,7 @@ public record Cgroup(
             return Math.max(0, usage - reclaimable());
         }
 
-        /** As Kubernetes reports it, with active page cache and the kernel's caches counted as used. */
+        /** The working set as Kubernetes reports it, with active page cache and the kernel's caches counted as used. */
         public long workingSet() {
             return Math.max(0, usage - inactiveFiles);
         }

@@ -33,7 +33,7 @@ final class CgroupLimits {
         this.machine = Fields.parse(Proc.text(proc.resolve("meminfo")));
     }
 
-    /** 1 or 2, or 0 for a folder that is no memory cgroup. */
+    /** Returns the cgroup's version, 1 or 2, or 0 for a folder that is no memory cgroup. */
     static int version(Path folder) {
         if (Files.isRegularFile(folder.resolve("memory.current"))) {
             return 2;

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a process's memory cgroup, version 1 or 2. */
 public final class Cgroups {
@@ -16,6 +17,11 @@ public final class Cgroups {
     /** The folder of the process's cgroup, through our own mounts or else through its container's. */
     public static Optional<Path> locate(Proc process) {
         return folders(process, "memory").flatMap(Cgroups::charged).findFirst();
+    }
+
+    /** The folder that the user has {@code named}, or else the one that is found. */
+    public static Optional<Path> locate(Proc process, @Nullable Path named) {
+        return named != null ? Optional.of(named) : locate(process);
     }
 
     /** The folders that hold the process and may have this controller. */

@@ -27,7 +27,7 @@ record ControlBlock(long start, long end, long tid) {
     private static final int KEYS_SIZE = 512;
     private static final int MAX_REST = 1024;
 
-    /** The one that has its offset of a lock in this page. */
+    /** Finds the control block whose offset of a lock lies in this page. */
     static Optional<ControlBlock> in(MemoryReader reader, long page) {
         ByteBuffer words = reader.page(page);
         for (int at = 8; at < PAGE; at += 16) {
@@ -42,7 +42,10 @@ record ControlBlock(long start, long end, long tid) {
         return Optional.empty();
     }
 
-    /** The stack's address and size come later, and are known by the block lying at the top of them. */
+    /**
+     * The stack's address and size are further on in the block. They are recognised by describing a range with the
+     * block near its top.
+     */
     private static ControlBlock withStack(MemoryReader reader, long keys, long tid) {
         long rest = keys + KEYS_SIZE;
         for (long at = rest; at < rest + MAX_REST; at += 8) {

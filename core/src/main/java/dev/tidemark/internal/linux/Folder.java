@@ -39,7 +39,7 @@ public final class Folder implements Closeable {
         this.stream = stream;
     }
 
-    /** The same path without links, whether or not its last part exists. */
+    /** Resolves the links in a path, whether or not its last part exists. */
     public static Path resolve(Proc process, String path) throws IOException {
         Path resolved = Path.of("/");
         Deque<Path> left = new ArrayDeque<>();
@@ -78,7 +78,7 @@ public final class Folder implements Closeable {
         }
     }
 
-    /** The name without links of a folder that exists. */
+    /** Resolves the links in the path of a folder. The result is empty if there is no such folder. */
     public static Optional<String> find(Proc process, String path) {
         try {
             return Optional.of(resolve(process, path).toString())
@@ -115,7 +115,7 @@ public final class Folder implements Closeable {
         return folder.getFileAttributeView(file, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS);
     }
 
-    /** A regular file, by the path that the process knows. */
+    /** Opens a regular file by the path that the process knows. */
     public static FileChannel read(Proc process, String path) throws IOException {
         Path file = resolve(process, path);
         try (Folder folder = open(process, Objects.requireNonNullElse(file.getParent(), file))) {
@@ -128,12 +128,12 @@ public final class Folder implements Closeable {
         }
     }
 
-    /** As the process knows it. */
+    /** The folder's path as the process knows it. */
     public Path name() {
         return name;
     }
 
-    /** A new file, which belongs to the process's user and which nobody else can open. */
+    /** Creates a file that belongs to the process's user, and that nobody else can open. */
     public FileChannel create(String file) throws IOException {
         FileChannel channel = (FileChannel) stream.newByteChannel(
                 Path.of(file),
@@ -154,7 +154,7 @@ public final class Folder implements Closeable {
         }
     }
 
-    /** Returns whether it was there. */
+    /** Deletes a file, and returns whether it was there. */
     public boolean delete(String file) throws IOException {
         try {
             stream.deleteFile(Path.of(file));

@@ -22,7 +22,7 @@ public final class LibraryFiles implements Closeable {
         this.process = process;
     }
 
-    /** False if the file is gone or is no longer the one that was mapped. */
+    /** Returns false if the file is gone or is no longer the one that was mapped. */
     public boolean read(Mapping mapping, long address, ByteBuffer into) {
         Optional<FileChannel> file = files.computeIfAbsent(mapping.path(), path -> open(mapping));
         try {

@@ -2,7 +2,7 @@ package dev.tidemark.internal.linux;
 
 import java.util.List;
 
-/** A process's file systems. */
+/** Reads a process's table of mounts. */
 public final class Mounts {
     private Mounts() {}
 
@@ -28,7 +28,7 @@ public final class Mounts {
         }
     }
 
-    /** The one that holds a path, as the process names it. Of those at one place, the last is on top. */
+    /** Finds the mount that holds a path, as the process names it. Of several at one place, the last is on top. */
     public static Mount of(Proc process, String path) {
         int deepest = -1;
         Mount found = new Mount("", List.of());

@@ -41,7 +41,7 @@ public final class Proc {
         return listed(Fields.parse(text(Path.of("/proc/" + id + "/status"))).number("Tgid", -1));
     }
 
-    /** The same for a pid that {@code /proc} lists, which is never a thread's. */
+    /** The live process with a pid that {@code /proc} lists, which is never a thread's id. */
     public static Optional<Proc> listed(long pid) {
         Path folder = Path.of("/proc/" + pid);
         return Stat.parse(text(folder.resolve("stat")))
@@ -110,6 +110,11 @@ public final class Proc {
         return Stat.parse(text(path("stat"))).filter(stat -> stat.started() == started && stat.running());
     }
 
+    /** The kernel's name for its program, or nothing once it has ended. */
+    public String command() {
+        return stat().map(Stat::command).orElse("");
+    }
+
     public boolean alive() {
         return stat().isPresent();
     }
@@ -138,7 +143,7 @@ public final class Proc {
                 Problem.Reason.ENDED, "pid " + pid + " has ended", "'tidemark ps' lists the JVMs that are running");
     }
 
-    /** For before a call that the process would have to answer. */
+    /** Fails if the process has ended or is stopped. Call it before a request that the process would have to answer. */
     public void requireRunning() {
         if (stat().orElseThrow(this::ended).stopped()) {
             throw new Problem(
@@ -148,7 +153,7 @@ public final class Proc {
         }
     }
 
-    /** For after a call that failed. A dying process closes its sockets a moment before it is seen to be dead. */
+    /** Says why a request got no answer. A dying process closes its sockets a moment before it is seen to be dead. */
     public Problem unanswered(String reason) {
         Deadline deadline = Deadline.after(Duration.ofMillis(200));
         while (status().number("VmRSS") != null && alive()) {

@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A process's TCP sockets. */
+/** Reads which TCP ports a process listens on. */
 public final class Sockets {
     private static final String LISTENING = "0A";
 

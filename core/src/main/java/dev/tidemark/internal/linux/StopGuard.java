@@ -24,7 +24,7 @@ public final class StopGuard implements AutoCloseable {
         this.shell = shell;
     }
 
-    /** For the command alone: a program that uses the library would not expect to be resumed. */
+    /** Only the command calls this, since a program that uses the library would not expect to be resumed. */
     public static void enable() {
         enabled = true;
     }

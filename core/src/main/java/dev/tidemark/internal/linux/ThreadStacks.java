@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param deep the number of stacks that have no name, and are too large to be shared out among the threads
  */
 public record ThreadStacks(List<Region> regions, Map<String, Integer> threads, int deep, boolean named) {
-    /** Holds all stacks while they cannot be matched to threads. */
+    /** The name of the stacks that cannot be matched to threads. */
     public static final String UNNAMED = "other stacks";
 
     private static final String ENDED = "ended threads (glibc's stack cache)";

@@ -17,14 +17,14 @@ public final class Ledgers {
                 memory.rss(),
                 memory.footprint().peakRss(),
                 memory.limit(),
-                memory.ledger().rows().stream().map(Ledgers::entry).toList(),
+                memory.ledger().rows().stream().map(Ledgers::row).toList(),
                 Diagnosis.of(LookEvidence.of(memory)).findings().stream()
                         .map(Ledgers::diagnosis)
                         .toList(),
                 memory.access().notes());
     }
 
-    private static MemoryLedger.Row entry(Row row) {
+    private static MemoryLedger.Row row(Row row) {
         return new MemoryLedger.Row(
                 row.kind().id(),
                 row.resident(),

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The parts of the management interface that have statistics, and the baselines for those. */
+/** Reads the parts of the management interface that have statistics, and keeps the baselines of their resets. */
 public final class Management {
     private final Connection connection;
     private Resets resets;

@@ -57,7 +57,7 @@ public record Resets(
         return new Resets(gcSince, collectors, now, newCounts, timesToo ? newTimes : times);
     }
 
-    /** For when the JVM has set the times to zero itself. */
+    /** Drops the baselines of the times, after the JVM has set those to zero itself. */
     public Resets withoutTimes() {
         return new Resets(gcSince, collectors, contentionSince, counts, Map.of());
     }

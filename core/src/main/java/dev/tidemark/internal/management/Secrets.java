@@ -38,7 +38,7 @@ public final class Secrets {
 
     private Secrets() {}
 
-    /** The value of a property or flag. */
+    /** Masks the value of a property or flag. */
     public static String value(String name, String value) {
         if (name.equals("sun.java.command") || !secret(name) || value.isEmpty()) {
             return text(value);
@@ -46,7 +46,7 @@ public final class Secrets {
         return MASK;
     }
 
-    /** The output of a command, in which a secret may run over several lines. */
+    /** Masks the output of a command, in which a secret may run over several lines. */
     public static List<String> lines(List<String> lines) {
         List<String> masked = new ArrayList<>();
         boolean inSecret = false;

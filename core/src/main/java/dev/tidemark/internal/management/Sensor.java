@@ -9,13 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One threshold's memory of where its figure was. */
+/** Remembers on which side of one threshold its figure was, to tell when it crosses. */
 public final class Sensor {
     /**
      * One reading of a gauge.
      *
      * @param peak its own high mark, if it keeps one
-     * @param max what a share is a share of
+     * @param max the size of which a mark may be a percentage
      */
     public record SensorReading(
             String subject,
@@ -52,7 +52,7 @@ public final class Sensor {
         }
     }
 
-    /** A peak that has risen past the high mark gives away a spike that came and went between two readings. */
+    /** A peak that has risen past the high mark reveals a spike that came and went between two readings. */
     public List<Crossing> read(Instant time, SensorReading reading) {
         long high = bytes(threshold.high(), reading);
         long low = bytes(threshold.low(), reading);

@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A JVM's flags, boolean attributes and diagnostic commands. */
+/** Reads and sets a JVM's flags and boolean attributes, and runs its diagnostic commands. */
 public record Settings(Connection connection) {
     private static final Set<String> ON = Set.of("true", "on", "yes", "1", "+");
     private static final Set<String> OFF = Set.of("false", "off", "no", "0", "-");
@@ -104,7 +104,7 @@ public record Settings(Connection connection) {
         return new RuntimeBeans(connection.beans()).isOn(which);
     }
 
-    /** All five; or none, if that would start the agent and {@code start} is false. */
+    /** Reads every switch. It reads none if that would start the JMX agent and {@code start} is false. */
     public Map<Switch, Boolean> switches(boolean start) {
         Map<Switch, Boolean> switches = new EnumMap<>(Switch.class);
         if (start || connection.runningBeans().isPresent()) {

@@ -21,9 +21,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Joins what JMX says of the Java threads with what the kernel says of all. */
+/** Joins what JMX says of the Java threads with what the kernel says of every thread. */
 final class ThreadLook {
-    /** Deep enough to reach the frame that took a lock. */
+    /** A stack of this many frames is deep enough to reach the one that took a lock. */
     static final int DEEP = 256;
 
     private final Connection connection;
@@ -57,7 +57,7 @@ final class ThreadLook {
         }
     }
 
-    /** These Java threads, and after them every other thread of the process. */
+    /** Returns these Java threads, and after them every other thread of the process. */
     List<VmThread> all(List<VmThread> java) {
         List<VmThread> threads = new ArrayList<>(only(java));
         Set<Integer> listed =

@@ -32,7 +32,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a JVM is, what it supports, and its counters. None of it starts the JMX agent while the JVM keeps counters. */
+/**
+ * Reads what a JVM is, what it supports, and its counters. None of it starts the JMX agent while the JVM keeps
+ * counters.
+ */
 public record VmFacts(Connection connection) {
     public Support support() {
         Map<Source, String> closed = new EnumMap<>(Source.class);
@@ -79,7 +82,7 @@ public record VmFacts(Connection connection) {
         return new Support(features, closed, running);
     }
 
-    /** It gives what a hung or stopped JVM has left within reach. */
+    /** If the JVM is hung or stopped, this returns whatever can be read without its help. */
     public VmInfo info() {
         Control control = connection.control();
         PerfData data = control.counters();

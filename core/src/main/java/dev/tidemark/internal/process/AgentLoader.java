@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Has a JVM call one of our native agents. It gets one copy of each, however many commands ask. */
+/** Has a JVM call one of our native agents. The JVM gets one copy of each, however many commands ask. */
 final class AgentLoader {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
     private static final Pattern RETURN_CODE = Pattern.compile("(?:return code: )?(-?\\d{1,9})");
@@ -30,7 +30,7 @@ final class AgentLoader {
 
     /** The JVM's answer, status first. It is empty if the JVM could not be asked. */
     record LoadReply(List<String> lines) {
-        /** What the agent itself returned; empty if it was never called. */
+        /** What the agent itself returned. It is empty if the agent was never called. */
         Optional<Integer> code() {
             return lines.stream()
                     .skip(1)
@@ -51,8 +51,8 @@ final class AgentLoader {
     }
 
     /**
-     * Runs this while no other Tidemark loads an agent there. The lock is on a file that every process has, and to which
-     * nothing is written. A command that is stopped while it has the lock holds the others up only for a while.
+     * Runs the work while no other Tidemark loads an agent there. The lock is on a file that every process has, and to
+     * which nothing is written. A command that is stopped while it has the lock holds the others up only for a while.
      */
     static <T> T inTurn(Proc process, Supplier<T> work) {
         try (FileChannel turn = awaitTurn(process).orElse(null)) {
@@ -76,7 +76,7 @@ final class AgentLoader {
         return Optional.of(turn);
     }
 
-    /** @param stem how the name of the agent's file starts */
+    /** Calls the agent whose file name starts with {@code stem}, and loads it first if it is not there yet. */
     static LoadReply call(Proc process, HotSpot jvm, String stem, Supplier<Path> library, String options) {
         // The loader knows a library by the name that it was loaded under, even once the file is gone.
         try (Target now = Target.withoutSizes(process, false)) {

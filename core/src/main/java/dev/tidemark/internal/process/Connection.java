@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A process that is asked more than once. Each source is opened when it is first needed. For one thread at a time. */
+/**
+ * A process that is asked more than once. Each source is opened when it is first needed. Only one thread at a time may
+ * use a connection.
+ */
 public final class Connection implements AutoCloseable {
     /** Starting the JMX agent adds less than half of this to a JVM. */
     private static final long ROOM_FOR_AGENT = 64 * MIB;
@@ -42,14 +45,14 @@ public final class Connection implements AutoCloseable {
     private @Nullable Target target;
     private @Nullable Control control;
     private @Nullable Problem notOpen;
-    private @Nullable Deadline reopening = Deadline.after(Duration.ZERO);
+    private @Nullable Deadline reopening = Deadline.now();
     private @Nullable Beans beans;
     private boolean closed;
 
     public Connection(Proc process, Permits permits) {
         this.process = process;
         this.permits = permits;
-        this.cgroupFolder = Optional.ofNullable(permits.look().cgroup()).or(() -> Cgroups.locate(process));
+        this.cgroupFolder = Cgroups.locate(process, permits.look().cgroup());
     }
 
     public Proc process() {
@@ -60,7 +63,9 @@ public final class Connection implements AutoCloseable {
         return permits;
     }
 
-    /** Answers a question, unless the process has ended. What a JVM sends may be anything. */
+    /**
+     * Runs a question, and turns an ended process, an interrupt or an answer of the wrong type into a {@link Problem}.
+     */
     public <T> T checked(Supplier<T> question) {
         if (closed) {
             throw new IllegalStateException("the connection to pid " + process.pid() + " is closed");
@@ -84,7 +89,7 @@ public final class Connection implements AutoCloseable {
     private void requireUninterrupted() {
         if (Thread.currentThread().isInterrupted()) {
             closeTarget();
-            reopening = Deadline.after(Duration.ZERO);
+            reopening = Deadline.now();
             throw Problem.interrupted();
         }
     }
@@ -93,7 +98,7 @@ public final class Connection implements AutoCloseable {
         return new Identity(process.pid(), Jvms.name(process), process.started());
     }
 
-    /** What was out of reach so far, each with what would give more. */
+    /** Says what was out of reach so far, and for each what would open it. */
     public List<String> notes() {
         return List.copyOf(notes);
     }
@@ -102,7 +107,7 @@ public final class Connection implements AutoCloseable {
         notes.add(text);
     }
 
-    /** For what no longer holds. */
+    /** Removes a note that no longer holds. */
     public void retract(String text) {
         notes.remove(text);
     }
@@ -111,7 +116,7 @@ public final class Connection implements AutoCloseable {
         return cgroupFolder.flatMap(Cgroups::read);
     }
 
-    /** Empty for another kind of process. One that is not a whole JVM yet is looked at again later. */
+    /** The result is empty unless the process is a HotSpot JVM. One that is still starting is tried again later. */
     public Optional<Control> findControl() {
         if (reopening != null && reopening.passed()) {
             open();
@@ -173,7 +178,7 @@ public final class Connection implements AutoCloseable {
         return Optional.ofNullable(beans);
     }
 
-    /** The beans, if asking them starts nothing. */
+    /** Returns the beans only if that does not start the JMX agent. */
     public Optional<Beans> runningBeans() {
         return beans != null || (obstacleToJmx().isEmpty() && agentRuns()) ? Optional.of(beans()) : Optional.empty();
     }

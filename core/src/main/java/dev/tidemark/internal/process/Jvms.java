@@ -36,11 +36,12 @@ public final class Jvms {
     /** Shells, tini and the like hold less memory of their own than this. */
     private static final long LARGEST_WRAPPER = 16 * Sizes.MIB;
 
-    private static final String TIDEMARK = "dev.tidemark.cli.Main";
+    /** The name under which our own command is listed. */
+    public static final String TIDEMARK = "dev.tidemark.cli.Main";
 
     private Jvms() {}
 
-    /** Every JVM but our own, with its CPU use over {@code interval}. */
+    /** Lists every JVM but our own, with its CPU use over {@code interval}. */
     public static List<ListedJvm> list(Duration interval, @Nullable Path cgroup) {
         List<Proc> jvms = all();
         Map<Proc, Long> ticks = new HashMap<>();
@@ -55,8 +56,7 @@ public final class Jvms {
 
         List<ListedJvm> listed = new ArrayList<>();
         cores.forEach((jvm, cpu) -> {
-            Long limit = Optional.ofNullable(cgroup)
-                    .or(() -> Cgroups.locate(jvm))
+            Long limit = Cgroups.locate(jvm, cgroup)
                     .flatMap(Cgroups::read)
                     .map(Cgroup::limit)
                     .orElse(null);
@@ -109,7 +109,7 @@ public final class Jvms {
         }
     }
 
-    /** For a process that is worth a look of its own, though the JVM below it may be what was meant. */
+    /** Points to the JVMs below a process that is worth a look of its own, since one of them may be what was meant. */
     public static Optional<String> hint(String pid) {
         return Optional.ofNullable(Fields.count(pid))
                 .flatMap(Proc::find)
@@ -126,7 +126,7 @@ public final class Jvms {
                 + process.stat().map(Proc.Stat::command).orElse("ended") + ") is not a JVM";
     }
 
-    /** Names the JVMs below a process that is none itself. */
+    /** Names the JVMs among the descendants of a process that is not a JVM itself. */
     static Optional<String> pointerBelow(Proc process) {
         if (isJvm(process)) {
             return Optional.empty();
@@ -188,13 +188,12 @@ public final class Jvms {
     }
 
     public static String name(Proc jvm) {
-        return JavaCommand.name(
-                jvm.commandLine(), jvm.stat().map(Proc.Stat::command).orElse(""), () -> {
-                    try (InputStream maps = new FileInputStream(jvm.path("maps").toFile())) {
-                        return PerfData.read(jvm, Smaps.read(maps).space());
-                    } catch (IOException anotherUsers) {
-                        return PerfData.NONE;
-                    }
-                });
+        return JavaCommand.name(jvm.commandLine(), jvm.command(), () -> {
+            try (InputStream maps = new FileInputStream(jvm.path("maps").toFile())) {
+                return PerfData.read(jvm, Smaps.read(maps).space());
+            } catch (IOException anotherUsers) {
+                return PerfData.NONE;
+            }
+        });
     }
 }

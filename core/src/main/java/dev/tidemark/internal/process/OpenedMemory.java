@@ -88,7 +88,7 @@ public final class OpenedMemory implements Closeable {
         return "it runs with -XX:-EnableDynamicAgentLoading (" + AS_ROOT + ")";
     }
 
-    /** Returns why that failed, if it did. */
+    /** Has the JVM let us in, and returns the reason if that failed. */
     private Optional<String> ask(Supplier<Path> opener) {
         try (Target target = Target.withoutSizes(process, false)) {
             HotSpot jvm = target.hotSpot(true).orElse(null);

@@ -5,7 +5,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to look.
+ * What a look may do, and how long it may take.
  *
  * @param readMemory whether the process's memory may be read
  * @param attach whether its attach listener may be used

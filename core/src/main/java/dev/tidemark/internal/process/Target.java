@@ -41,7 +41,7 @@ public final class Target implements ProcessImage, Residency, Closeable {
         this(process, readMemory, "smaps");
     }
 
-    /** With no sizes for its mappings, which is far cheaper to read. */
+    /** Opens a process without the resident sizes of its mappings, which is far cheaper. */
     public static Target withoutSizes(Proc process, boolean readMemory) {
         return new Target(process, readMemory, "maps");
     }

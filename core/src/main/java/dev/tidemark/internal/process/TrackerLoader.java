@@ -19,7 +19,7 @@ public final class TrackerLoader {
     private static final int ATTEMPTS = 3;
     private static final Duration STOPPING = Duration.ofSeconds(2);
 
-    /** By {@code enum outcome} in {@code tracker.h}. */
+    /** The keys are the values of {@code enum outcome} in {@code tracker.h}. */
     private static final Map<Integer, String> REFUSALS = Map.of(
             10,
             "an older tracker is in it",

@@ -12,7 +12,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** The dear part of {@code top}: one ledger after another, as often as a budget allows. */
+/** Takes the ledgers of {@code top}, which are costly, as often as its share of time allows. */
 public final class LedgerSeries {
     /** A look is followed by a rest this many times as long, so looks take 0.8% of the time. */
     private static final int REST = 125;
@@ -57,7 +57,7 @@ public final class LedgerSeries {
         }
     }
 
-    /** How long to wait before the next. */
+    /** How long to wait before the next look. */
     public Duration rest() {
         return rest;
     }

@@ -49,7 +49,7 @@ public record TopSample(
                 .toList();
     }
 
-    /** Of the threads whose rate is known; null if none's is. */
+    /** Adds up the allocation rates of the threads. It is null if no thread's rate is known. */
     public @Nullable Long allocationRate() {
         return load.threads().stream()
                 .map(CpuLoad.ThreadLoad::allocationRate)

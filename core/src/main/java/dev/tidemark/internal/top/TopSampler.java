@@ -10,7 +10,7 @@ import dev.tidemark.internal.vitals.VitalsMeter;
 import java.util.List;
 import java.util.Optional;
 
-/** The cheap part of {@code top}: one interval after another. */
+/** Takes the samples of {@code top} that are cheap enough for every interval. */
 public final class TopSampler {
 
     private final Connection connection;
@@ -28,7 +28,7 @@ public final class TopSampler {
         this.last = vitals.read();
     }
 
-    /** Of the time since the last one. It has no ledger. */
+    /** Returns a sample of the time since the last one. It has no ledger. */
     public TopSample next() {
         CpuLoad load = meter.read();
         Vitals before = last;

@@ -19,6 +19,6 @@ public record Vitals(
         return cgroup == null ? null : cgroup.limit();
     }
 
-    /** The Java heap. */
+    /** The sizes of the Java heap. */
     public record Heap(long used, long committed, @Nullable Long max) {}
 }

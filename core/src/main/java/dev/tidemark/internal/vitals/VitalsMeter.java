@@ -20,20 +20,20 @@ public final class VitalsMeter {
     private static final Duration BETWEEN_LOOKS_FOR_A_LIMIT = Duration.ofSeconds(10);
 
     private final Connection connection;
-    private Deadline nextQuestion = Deadline.after(Duration.ZERO);
-    private Deadline nextCgroup = Deadline.after(Duration.ZERO);
+    private Deadline nextQuestion = Deadline.now();
+    private Deadline nextCgroup = Deadline.now();
     private @Nullable Cgroup cgroup;
 
     public VitalsMeter(Connection connection) {
         this.connection = connection;
     }
 
-    /** As of the last reading. One with no limit is read only now and then. */
+    /** The cgroup as of the last reading. One with no limit is read only now and then, and is null in between. */
     public @Nullable Cgroup cgroup() {
         return cgroup;
     }
 
-    /** The heap and the collections. */
+    /** The figures that only the JVM can give: its heap and its collections. */
     private record Inside(
             Vitals.@Nullable Heap heap,
             @Nullable Long collections,
@@ -41,7 +41,7 @@ public final class VitalsMeter {
         static final Inside UNKNOWN = new Inside(null, null, null);
     }
 
-    /** Without counters, the beans are asked if they are open for the threads' sake. */
+    /** A JVM without counters is asked through JMX, but only if that was opened already to read its threads. */
     private Inside inside(Control control) {
         PerfData data = control.counters();
         Long used = data.usedHeap();

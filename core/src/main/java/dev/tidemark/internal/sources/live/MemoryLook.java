@@ -52,12 +52,12 @@ public final class MemoryLook {
         return at(connection.process(), connection.permits().look());
     }
 
-    /** Changes nothing in the process, except that the first attach starts the JVM's listener thread. */
+    /** The look changes nothing in the process, except that the first attach starts the JVM's listener thread. */
     public static Memory at(Proc process, Options options) {
         return at(process, options, null);
     }
 
-    /** @param state the tracker's state, if it is open already */
+    /** Looks with a tracker's state that is open already, or finds the state itself if {@code state} is null. */
     public static Memory at(Proc process, Options options, @Nullable StateFile state) {
         Optional<String> image = process.stat().map(Proc.Stat::image);
         try (Target target = new Target(process, options.readMemory())) {
@@ -78,7 +78,7 @@ public final class MemoryLook {
         Proc process = target.process();
 
         Fields status = process.status();
-        Optional<Path> cgroupFolder = Optional.ofNullable(options.cgroup()).or(() -> Cgroups.locate(process));
+        Optional<Path> cgroupFolder = Cgroups.locate(process, options.cgroup());
         Optional<Cgroup> cgroup = cgroupFolder.flatMap(Cgroups::read);
         long observer =
                 cgroupFolder.equals(Cgroups.locate(Proc.self())) && Proc.self().pid() != process.pid()
@@ -116,9 +116,9 @@ public final class MemoryLook {
 
     private Identity identity() {
         Proc process = target.process();
-        String command = process.stat().map(Proc.Stat::command).orElse("");
-        String name =
-                JavaCommand.name(process.commandLine(), command, () -> jvm == null ? PerfData.NONE : jvm.counters());
+
+        String name = JavaCommand.name(
+                process.commandLine(), process.command(), () -> jvm == null ? PerfData.NONE : jvm.counters());
         return new Identity(process.pid(), name, process.started());
     }
 
