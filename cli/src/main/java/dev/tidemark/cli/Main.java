@@ -86,7 +86,7 @@ public final class Main {
         System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), helpAsOption(arguments)));
     }
 
-    /** {@code help memory} is {@code memory --help}. */
+    /** Turns {@code help memory} into {@code memory --help}. */
     private static String[] helpAsOption(String[] arguments) {
         return arguments.length > 0 && arguments[0].equals("help")
                 ? Stream.concat(Stream.of(arguments).skip(1), Stream.of("--help"))

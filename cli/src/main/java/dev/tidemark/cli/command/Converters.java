@@ -12,11 +12,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
-/** Option values as people type them. */
+/** Parses option values as people type them. */
 final class Converters {
     private Converters() {}
 
-    /** {@code 500ms}, {@code 30s}, {@code 1.5m}, {@code 2h}; a bare number is seconds. */
+    /** Parses a time such as {@code 500ms}, {@code 30s}, {@code 1.5m} or {@code 2h}. A bare number is seconds. */
     static final class TimeSpan implements CommandLine.ITypeConverter<Duration> {
         private static final Pattern SPAN = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?(ms|s|m|min|h|d|)");
 

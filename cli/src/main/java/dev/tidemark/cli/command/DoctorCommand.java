@@ -10,20 +10,15 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Permits;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark doctor}. */
 @Command(
         name = "doctor",
         description = "List what works on a target, and the uid, capability, flag or volume that would open the rest.",
         sortOptions = false)
-public final class DoctorCommand implements Runnable {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+public final class DoctorCommand extends Subcommand implements Runnable {
     @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
     String target = "";
 
@@ -40,9 +35,7 @@ public final class DoctorCommand implements Runnable {
         try (Connection connection = new Connection(Jvms.resolve(target), permits)) {
             Result result = connection.checked(
                     () -> DoctorOutput.of(connection.identity(), Doctor.examine(connection, Environment.trackers())));
-            spec.commandLine()
-                    .getOut()
-                    .print(json ? result.json(connection.process().pid(), List.of()) : result.text(Style.detect()));
+            print(json ? result.json(connection.process().pid(), List.of()) : result.text(Style.detect()));
         }
     }
 }

@@ -22,7 +22,7 @@ final class HtmlOption {
     @Nullable
     Path file;
 
-    /** Before any work, so that a mistake costs nothing. {@code others} are the command's other files. */
+    /** Call this before any work, so that a mistake costs nothing. {@code others} are the command's other files. */
     void check(CommandSpec spec, @Nullable Path... others) {
         SavedFiles.checkWritable(
                 Stream.ofNullable(file).toList(),

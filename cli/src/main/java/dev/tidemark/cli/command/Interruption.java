@@ -26,7 +26,7 @@ final class Interruption implements AutoCloseable {
         }));
     }
 
-    /** Released when the user interrupts. */
+    /** The latch is released when the user interrupts. */
     CountDownLatch signal() {
         return signal;
     }

@@ -14,10 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark jvm-options}. */
 @Command(
@@ -29,10 +26,7 @@ import picocli.CommandLine.Spec;
             "  java \"$(tidemark jvm-options --state /data/app.state)\" -jar app.jar",
             "  tidemark report /data/app.state       while it runs, or after it was killed"
         })
-public final class JvmOptionsCommand implements Runnable {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+public final class JvmOptionsCommand extends Subcommand implements Runnable {
     @Option(
             names = "--state",
             paramLabel = "FILE",
@@ -49,7 +43,7 @@ public final class JvmOptionsCommand implements Runnable {
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
-    /** For a JVM with our own libc, unless it is said to have musl. */
+    /** Makes the option for a JVM that has the same libc as ours, or musl if {@code musl} is set. */
     static String option(Optional<Path> state, Optional<String> mallocTrace, boolean musl) {
         Path library = musl
                 ? Environment.trackers().forLibc(true)
@@ -75,7 +69,7 @@ public final class JvmOptionsCommand implements Runnable {
         List<Path> files = Stream.concat(stateFile.stream(), mallocTrace.wanted(spec).stream())
                 .toList();
         if (files.isEmpty()) {
-            throw new ParameterException(spec.commandLine(), "Missing required option: '--state=FILE'");
+            throw usage("Missing required option: '--state=FILE'");
         } else if (Set.copyOf(files).size() < files.size()) {
             throw new Problem(files.get(0) + " is named twice", "give each a file of its own");
         }
@@ -83,19 +77,17 @@ public final class JvmOptionsCommand implements Runnable {
             throw new Problem(folder + " is a folder", "name a file in it, such as " + folder.resolve("app.state"));
         });
         String option = option(stateFile, mallocTrace.options(spec), musl);
-        spec.commandLine().getOut().print(json ? TrackingJson.option(option) : option + "\n");
-        spec.commandLine().getOut().flush();
+        print(json ? TrackingJson.option(option) : option + "\n");
         files.stream()
                 .map(Path::getParent)
                 .distinct()
                 .filter(folder -> !Files.isDirectory(folder))
                 .forEach(
-                        folder -> Notes.print(
-                                spec,
+                        folder -> note(
                                 folder
                                         + " does not exist here. It has to exist where the JVM runs, or nothing is left after a kill."));
         if (option.contains(" ")) {
-            Notes.print(spec, "The option has a space in it, so keep it in quotes, in JAVA_TOOL_OPTIONS too.");
+            note("The option has a space in it, so keep it in quotes, in JAVA_TOOL_OPTIONS too.");
         }
     }
 }

@@ -32,7 +32,7 @@ final class MallocTraceOptions {
     @Nullable
     Long limit;
 
-    /** Empty if none is wanted. */
+    /** The trace's file, which is empty if no trace is wanted. */
     Optional<Path> wanted(CommandSpec spec) {
         if (file == null && limit != null) {
             throw new ParameterException(spec.commandLine(), "--malloc-trace-limit needs --malloc-trace FILE");
@@ -40,7 +40,7 @@ final class MallocTraceOptions {
         return Optional.ofNullable(file).map(Path::toAbsolutePath);
     }
 
-    /** For the tracker. */
+    /** The options that have the tracker record the trace. */
     Optional<String> options(CommandSpec spec) {
         return wanted(spec).map(path -> MallocTraces.options(path, limit));
     }

@@ -13,11 +13,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark nmt-cost}. */
 @Command(
@@ -30,11 +27,8 @@ import picocli.CommandLine.Spec;
         customSynopsis = "tidemark nmt-cost [OPTIONS] -- java ARGUMENT...",
         footerHeading = "%nExamples:%n",
         footer = {"  tidemark nmt-cost -- java -jar job.jar", "  tidemark nmt-cost --for 30s -- java -jar server.jar"})
-public final class NmtCostCommand implements Callable<Integer> {
+public final class NmtCostCommand extends Subcommand implements Callable<Integer> {
     private static final int MAX_REPEATS = 1000;
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Parameters(paramLabel = "java ARGUMENT", arity = "1..*", hidden = true)
     List<String> command = new ArrayList<>();
@@ -56,10 +50,9 @@ public final class NmtCostCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (repeats < 2 || repeats > MAX_REPEATS) {
-            throw new ParameterException(
-                    spec.commandLine(), "--repeats has to be from 2 to " + MAX_REPEATS + ", for a spread");
+            throw usage("--repeats has to be from 2 to " + MAX_REPEATS + ", for a spread");
         } else if (limit != null && limit.isZero()) {
-            throw new ParameterException(spec.commandLine(), "--for has to be above 0");
+            throw usage("--for has to be above 0");
         } else if (!Program.isJava(command)) {
             throw new Problem(
                     "nmt-cost starts java itself, and '" + command.get(0) + "' is something else",
@@ -72,8 +65,7 @@ public final class NmtCostCommand implements Callable<Integer> {
                     new NmtRuns.NmtRequest(command, Program.environment(), repeats, limit, scratch.file("output")),
                     step -> progress.show(step, 0));
         }
-        spec.commandLine().getOut().print(json ? NmtCostOutput.json(cost) : NmtCostOutput.text(cost, Style.detect()));
-        spec.commandLine().getOut().flush();
+        print(json ? NmtCostOutput.json(cost) : NmtCostOutput.text(cost, Style.detect()));
         return 0;
     }
 }

@@ -4,7 +4,7 @@ import dev.tidemark.cli.common.Style;
 import java.io.PrintWriter;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Remarks beside a result. They go to standard error, so that JSON stays whole. */
+/** Prints remarks beside a result. They go to standard error, so that JSON stays whole. */
 public final class Notes {
     private Notes() {}
 

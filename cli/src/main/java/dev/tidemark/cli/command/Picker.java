@@ -21,7 +21,7 @@ final class Picker {
 
     private Picker() {}
 
-    /** Empty if the user quits. */
+    /** The result is empty if the user quits. */
     static Optional<Proc> pick(Display display, @Nullable Path cgroup) throws InterruptedException {
         CountDownLatch done = new CountDownLatch(1);
         display.work("lister", () -> {

@@ -8,7 +8,6 @@ import java.io.BufferedInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -27,22 +26,16 @@ final class Program {
     }
 
     static Map<String, String> environment() throws IOException {
-        Map<String, String> variables = new HashMap<>();
+
         try (InputStream in = new BufferedInputStream(new FileInputStream(ENVIRONMENT))) {
             String hex = new String(in.readAllBytes(), UTF_8).replaceAll("\\s", "");
-            for (String entry : new String(HexFormat.of().parseHex(hex), UTF_8).split("\0")) {
-                int equals = entry.indexOf('=');
-                if (equals > 0) {
-                    variables.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));
-                }
-            }
+            return Proc.variables(new String(HexFormat.of().parseHex(hex), UTF_8));
         }
-        return variables;
     }
 
     static Process start(List<String> command, Map<String, String> variables) {
         ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
-        // One that is left as it is keeps its bytes, whatever their encoding.
+        // A variable that is left as it is keeps its bytes, whatever their encoding.
         builder.environment().keySet().retainAll(variables.keySet());
         variables.forEach((name, value) -> {
             if (!value.equals(builder.environment().get(name))) {

@@ -7,33 +7,28 @@ import dev.tidemark.internal.process.ListedJvm;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark ps}. */
 @Command(name = "ps", description = "List the JVMs here: pid, main class, RSS, limit and CPU.")
-public final class PsCommand implements Runnable {
-    /** Long enough for the kernel's ticks of 10 ms to give a twentieth of a core. */
+public final class PsCommand extends Subcommand implements Runnable {
+    /** This is long enough for the kernel's ticks of 10 ms to give a twentieth of a core. */
     static final Duration CPU_INTERVAL = Duration.ofMillis(250);
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
     @Override
     public void run() {
-        print(spec, json);
+        list(this, json);
     }
 
-    static void print(CommandSpec spec, boolean json) {
+    static void list(Subcommand command, boolean json) {
         List<ListedJvm> jvms = Jvms.list(CPU_INTERVAL, Environment.cgroup());
-        spec.commandLine().getOut().print(json ? PsOutput.json(jvms) : PsOutput.text(jvms, Style.detect()));
+        command.print(json ? PsOutput.json(jvms) : PsOutput.text(jvms, Style.detect()));
         if (jvms.isEmpty()) {
-            spec.commandLine().getOut().flush();
-            Notes.print(spec, "No JVM is running in this pid namespace. 'tidemark demo' starts one.");
+
+            command.note("No JVM is running in this pid namespace. 'tidemark demo' starts one.");
         }
     }
 }

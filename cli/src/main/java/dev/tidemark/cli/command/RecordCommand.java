@@ -14,7 +14,6 @@ import dev.tidemark.internal.recording.StateSources;
 import dev.tidemark.internal.replay.MallocTraces;
 import dev.tidemark.internal.tracker.Ending;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,11 +25,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark record}. */
 @Command(
@@ -46,10 +42,7 @@ import picocli.CommandLine.Spec;
             "  tidemark record 1379 -o app.jfr --max-size 100m  for weeks",
             "  tidemark report app.jfr --html app.html          at any time, even meanwhile"
         })
-public final class RecordCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+public final class RecordCommand extends Subcommand implements Callable<Integer> {
     @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
     String target = "";
 
@@ -97,13 +90,11 @@ public final class RecordCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (duration != null && duration.isZero()) {
-            throw new ParameterException(spec.commandLine(), "--for has to be above 0");
+            throw usage("--for has to be above 0");
         } else if ((track || open) && noAttach) {
-            throw new ParameterException(
-                    spec.commandLine(),
-                    (track ? "--track" : "--open") + " has to attach, so it cannot go with --no-attach");
+            throw usage((track ? "--track" : "--open") + " has to attach, so it cannot go with --no-attach");
         } else if (mallocTrace.wanted(spec).isPresent() && !track) {
-            throw new ParameterException(spec.commandLine(), "--malloc-trace needs --track");
+            throw usage("--malloc-trace needs --track");
         }
         SavedFiles.checkWritable(
                 List.of(file), mallocTrace.wanted(spec).stream().toList(), Force.given(spec));
@@ -139,14 +130,12 @@ public final class RecordCommand implements Callable<Integer> {
                             mallocTrace.limit,
                             () -> Environment.trackers().of(process)));
             if (Style.detect().columns() > 0) {
-                Notes.print(
-                        spec,
-                        "Recording pid " + process.pid() + (duration == null ? "" : " for " + Sizes.span(duration))
-                                + ". Ctrl-C ends it.");
+                note("Recording pid " + process.pid() + (duration == null ? "" : " for " + Sizes.span(duration))
+                        + ". Ctrl-C ends it.");
             }
             Consumer<String> tell = note -> {
                 notes.add(note);
-                Notes.print(spec, note);
+                note(note);
             };
             Ending ending = Recordings.record(spec, process, plan, tell);
             if (trace.isPresent()) {
@@ -154,14 +143,12 @@ public final class RecordCommand implements Callable<Integer> {
                 tell.accept(MallocTraceOptions.outcome(trace.get().file()));
             }
             long bytes = file.toFile().length();
-            PrintWriter out = spec.commandLine().getOut();
-            out.print(
+            print(
                     json
                             ? HistoryJson.recorded(process.pid(), file, bytes, ending, notes)
                             : Style.plain("Recorded " + Sizes.of(bytes) + ". " + Headline.ending(ending)) + "\n"
                                     + Style.plain("To read it: tidemark report " + Style.shellWord(file.toString()))
                                     + "\n");
-            out.flush();
             return interruption.finish(0);
         }
     }

@@ -31,11 +31,8 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark replay}. */
 @Command(
@@ -54,11 +51,8 @@ import picocli.CommandLine.Spec;
             "  tidemark replay app.mt --only glibc --json > old.json",
             "  tidemark replay new.mt --only glibc --baseline old.json --fail-on peak=5%%"
         })
-public final class ReplayCommand implements Callable<Integer> {
+public final class ReplayCommand extends Subcommand implements Callable<Integer> {
     private static final int MAX_REPEATS = 100;
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Parameters(paramLabel = "FILE", description = "A trace from --malloc-trace.")
     Path file = Path.of("");
@@ -155,11 +149,8 @@ public final class ReplayCommand implements Callable<Integer> {
         limits.forEach(limit -> allowed.put(limit.measure(), limit::allowed));
         ReplayAnswer answer =
                 new ReplayAnswer(replay, Recommendation.of(replay), Regressions.of(replay, earlier, allowed));
-        spec.commandLine()
-                .getOut()
-                .print(json ? ReplayJson.text(answer) : ReplayText.render(answer, Style.detect(), all));
-        spec.commandLine().getOut().flush();
-        answer.notes().forEach(note -> Notes.print(spec, note));
+        print(json ? ReplayJson.text(answer) : ReplayText.render(answer, Style.detect(), all));
+        answer.notes().forEach(this::note);
         html.write(spec, () -> Exports.html(answer));
         return status(answer, earlier);
     }
@@ -225,9 +216,5 @@ public final class ReplayCommand implements Callable<Integer> {
                     "cannot read " + file + ": " + SavedFiles.reason(failure),
                     "check its name, and run as the user that recorded it");
         }
-    }
-
-    private ParameterException usage(String mistake) {
-        return new ParameterException(spec.commandLine(), mistake);
     }
 }

@@ -25,7 +25,7 @@ final class Scratch implements Closeable {
         }
     }
 
-    /** For a command that Ctrl-C ends at once. */
+    /** Makes one that also goes at exit, for a command that Ctrl-C ends at once. */
     static Scratch evenIfInterrupted() {
         Scratch scratch = new Scratch();
         Runtime.getRuntime().addShutdownHook(new Thread(scratch::close));

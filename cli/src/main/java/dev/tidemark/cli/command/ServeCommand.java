@@ -16,11 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark serve}. */
 @Command(
@@ -34,11 +31,8 @@ import picocli.CommandLine.Spec;
             "  tidemark serve app.jar --port 9000   each that has this in its name",
             "  tidemark serve --host 0.0.0.0        for a Prometheus on another machine"
         })
-public final class ServeCommand implements Callable<Integer> {
+public final class ServeCommand extends Subcommand implements Callable<Integer> {
     private static final Duration LOOK_BUDGET = Duration.ofMillis(500);
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Parameters(paramLabel = "PID", description = "A pid, or a part of main class or jar names (default: all JVMs).")
     List<String> targets = new ArrayList<>();
@@ -68,20 +62,19 @@ public final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         if (port < 0 || port > 65_535) {
-            throw new ParameterException(spec.commandLine(), "--port has to be from 0 to 65535");
+            throw usage("--port has to be from 0 to 65535");
         } else if (interval.toMillis() < 100 || interval.toMinutes() > 60) {
-            throw new ParameterException(spec.commandLine(), "--every has to be from 100ms to 1h");
+            throw usage("--every has to be from 100ms to 1h");
         }
         Permits permits = new Permits(
                 new Options(!noReadMemory, !noAttach, LOOK_BUDGET, Environment.cgroup()), false, false, false);
         try (Interruption interruption = new Interruption();
-                Fleet fleet = new Fleet(targets, permits, interval, note -> Notes.print(spec, note));
+                Fleet fleet = new Fleet(targets, permits, interval, this::note);
                 HTTPServer server = listen(fleet)) {
             fleet.start();
             String url =
                     "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.getPort() + "/metrics";
-            spec.commandLine().getOut().print(json ? Metrics.started(url) : Style.plain("Serving " + url) + "\n");
-            spec.commandLine().getOut().flush();
+            print(json ? Metrics.started(url) : Style.plain("Serving " + url) + "\n");
             interruption.signal().await();
             return interruption.finish(0);
         }

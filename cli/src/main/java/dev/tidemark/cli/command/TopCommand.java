@@ -16,7 +16,6 @@ import dev.tidemark.internal.top.LedgerSeries;
 import dev.tidemark.internal.top.TopSample;
 import dev.tidemark.internal.top.TopSampler;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -24,11 +23,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark top}. */
 @Command(
@@ -46,13 +42,10 @@ import picocli.CommandLine.Spec;
             "Keys: c, a, t and n sort; g groups; r reads the ledger now; arrows scroll; q",
             "quits. CPU is in cores: 1.00 is one busy core."
         })
-public final class TopCommand implements Callable<Integer> {
+public final class TopCommand extends Subcommand implements Callable<Integer> {
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final Duration LONGEST = Duration.ofHours(1);
     private static final Duration LOOK_BUDGET = Duration.ofSeconds(1);
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Parameters(
             paramLabel = "PID",
@@ -88,14 +81,14 @@ public final class TopCommand implements Callable<Integer> {
     boolean all;
 
     @Mixin
-    AccessOptions sources = new AccessOptions();
+    AccessOptions access = new AccessOptions();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (interval.compareTo(SHORTEST) < 0 || interval.compareTo(LONGEST) > 0) {
-            throw new ParameterException(spec.commandLine(), "--for has to be from 100ms to 1h");
+            throw usage("--for has to be from 100ms to 1h");
         }
-        Permits permits = sources.permits(spec, LOOK_BUDGET, false);
+        Permits permits = access.permits(spec, LOOK_BUDGET, false);
         Proc process = target == null ? null : Jvms.resolve(target);
         Display display = once || json ? null : Display.open().orElse(null);
         if (display != null) {
@@ -108,11 +101,11 @@ public final class TopCommand implements Callable<Integer> {
                         ? List.of()
                         : new LiveTop(display, chosen, permits, new ThreadTable(order, group)).run(interval);
             }
-            notes.forEach(note -> Notes.print(spec, note));
+            notes.forEach(this::note);
             return 0;
         } else if (process == null) {
-            PsCommand.print(spec, json);
-            Notes.print(spec, "To watch one: tidemark top PID");
+            PsCommand.list(this, json);
+            note("To watch one: tidemark top PID");
             return 0;
         }
         return printOnce(process, permits);
@@ -135,14 +128,12 @@ public final class TopCommand implements Callable<Integer> {
                 sample = sample.with(null, LiveTop.noLedger(problem));
             }
             ThreadTable table = new ThreadTable(order, group);
-            PrintWriter out = spec.commandLine().getOut();
-            out.print(
+            print(
                     json
                             ? TopJson.of(sample, table)
                             : String.join("\n", new TopText(sample, table, Style.detect()).once(all)) + "\n");
-            out.flush();
-            sample.notes().forEach(note -> Notes.print(spec, note));
-            return interruption.finish(out.checkError() ? ExitStatus.FAILED : 0);
+            sample.notes().forEach(this::note);
+            return interruption.finish(out().checkError() ? ExitStatus.FAILED : 0);
         }
     }
 }

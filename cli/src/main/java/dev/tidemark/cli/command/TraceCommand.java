@@ -10,11 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark trace PID}. */
 @Command(
@@ -43,10 +40,7 @@ import picocli.CommandLine.Spec;
             "  tidemark trace 1379 'trigger=native{2g,javadump}'",
             "  tidemark trace 1379 off"
         })
-public final class TraceCommand implements Runnable {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+public final class TraceCommand extends Subcommand implements Runnable {
     @Parameters(
             index = "0",
             arity = "0..1",
@@ -77,24 +71,19 @@ public final class TraceCommand implements Runnable {
     @Override
     public void run() {
         if (target.isEmpty() || target.startsWith("-") || target.contains("=")) {
-            throw new ParameterException(spec.commandLine(), "give a PID first, or list or format");
+            throw usage("give a PID first, or list or format");
         }
         String request = options.isEmpty() ? "" : TraceOptions.forAgent(spec, options);
         Proc process = Jvms.resolve(target);
         if (TraceRemote.slowsVirtualThreads(process)) {
-            Notes.print(
-                    spec,
+            note(
                     "This JVM runs virtual threads. Once it has had a Java agent, they take up to twice the CPU to start and to yield, until it is restarted.");
-            spec.commandLine().getErr().flush();
         }
         TraceStatus status = ask(process, request);
-        spec.commandLine()
-                .getOut()
-                .print(
-                        json
-                                ? TraceStatusOutput.json(process.pid(), status)
-                                : TraceStatusOutput.text(process.pid(), status, Style.detect(), all));
-        spec.commandLine().getOut().flush();
-        status.notes().forEach(note -> Notes.print(spec, note));
+        print(
+                json
+                        ? TraceStatusOutput.json(process.pid(), status)
+                        : TraceStatusOutput.text(process.pid(), status, Style.detect(), all));
+        status.notes().forEach(this::note);
     }
 }

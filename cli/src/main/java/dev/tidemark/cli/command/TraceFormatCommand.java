@@ -18,11 +18,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark trace format}. */
 @Command(
@@ -35,11 +32,8 @@ import picocli.CommandLine.Spec;
             "  tidemark trace format /tmp/tidemark-1379.trc",
             "  tidemark trace format app*.trc --select mt --select '!mt{methodArguments}'"
         })
-final class TraceFormatCommand implements Callable<Integer> {
+final class TraceFormatCommand extends Subcommand implements Callable<Integer> {
     private static final int MAX_FILES = 500;
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "Buffers, outputs with their generations, or snaps.")
     List<Path> files = new ArrayList<>();
@@ -65,19 +59,19 @@ final class TraceFormatCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         if (files.size() > MAX_FILES) {
-            throw new ParameterException(spec.commandLine(), "at most " + MAX_FILES + " files are read at once");
+            throw usage("at most " + MAX_FILES + " files are read at once");
         }
         Path reading = files.get(0);
         try (TraceFiles records = new TraceFiles()) {
             for (Path file : files) {
                 reading = file;
                 if (isUnbornGeneration(file)) {
-                    Notes.print(spec, file + " is empty: its process was killed as it made it.");
+                    note(file + " is empty: its process was killed as it made it.");
                 } else {
                     records.add(file);
                 }
             }
-            print(records);
+            printRecords(records);
             return 0;
         } catch (IOException failure) {
             throw new Problem(
@@ -86,18 +80,21 @@ final class TraceFormatCommand implements Callable<Integer> {
         }
     }
 
-    /** It must not hide the generations before it. */
+    /**
+     * Whether a file was created by a process that was killed before it wrote anything. Such a file must not stop the
+     * others from being read.
+     */
     private boolean isUnbornGeneration(Path file) throws IOException {
         return Files.isRegularFile(file)
                 && Files.size(file) == 0
                 && files.stream().anyMatch(other -> other.toFile().length() > 0);
     }
 
-    private void print(TraceFiles records) throws IOException {
+    private void printRecords(TraceFiles records) throws IOException {
         List<String> notes = new ArrayList<>();
         List<Selection> selections = selections(records.components(), notes);
         IdentityHashMap<Definition, Boolean> wanted = new IdentityHashMap<>();
-        TraceLines lines = new TraceLines(spec.commandLine().getOut(), json, indent);
+        TraceLines lines = new TraceLines(out(), json, indent);
         records.read(
                 point -> wanted.computeIfAbsent(point, key -> Selection.keeps(selections, key)),
                 line -> !isOfThread(line) || lines.print(line));
@@ -108,7 +105,7 @@ final class TraceFormatCommand implements Callable<Integer> {
                             ? "There are no records. Only minimal, maximal and exception make any."
                             : "No record is selected.");
         }
-        notes.forEach(note -> Notes.print(spec, note));
+        notes.forEach(this::note);
     }
 
     private List<Selection> selections(List<Component> recorded, List<String> notes) {

@@ -14,7 +14,6 @@ import dev.tidemark.internal.tracing.options.Setup;
 import dev.tidemark.internal.tracing.options.Spelling;
 import dev.tidemark.internal.tracing.options.TraceOption;
 import dev.tidemark.internal.tracing.options.Xtrace;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,11 +21,8 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark trace list}. */
 @Command(
@@ -40,10 +36,7 @@ import picocli.CommandLine.Spec;
             "  tidemark trace list --tdf openj9/ j9mm",
             "  tidemark trace list --tdf openj9/ --check docs/xtrace.md"
         })
-final class TraceListCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+final class TraceListCommand extends Subcommand implements Callable<Integer> {
     @Parameters(paramLabel = "COMPONENT", description = "Only these, with each tracepoint.")
     List<String> names = new ArrayList<>();
 
@@ -88,21 +81,18 @@ final class TraceListCommand implements Callable<Integer> {
         if ((markdown && (json || document != null))
                 || (tdf != null && target != null)
                 || (document != null && !select.isEmpty())) {
-            throw new ParameterException(
-                    spec.commandLine(),
-                    "--markdown, --json, --check and --select, or --tdf and --pid, cannot go together so");
+            throw usage("--markdown, --json, --check and --select, or --tdf and --pid, cannot go together so");
         }
         List<Component> known = components();
         List<Component> components = names.isEmpty()
                 ? known
                 : names.stream().map(name -> named(name, known)).distinct().toList();
-        PrintWriter out = spec.commandLine().getOut();
         if (document != null) {
             List<Mismatch> mismatches = DocCheck.of(TraceFiles.text(document), components)
                     .orElseThrow(() -> new Problem(
                             document + " has no table with a column of components",
                             "give it headings such as those of 'tidemark trace list --markdown'"));
-            out.print(
+            print(
                     json
                             ? TraceListOutput.mismatchesJson(mismatches)
                             : TraceListOutput.mismatchesText(mismatches, Style.detect()));
@@ -112,18 +102,17 @@ final class TraceListCommand implements Callable<Integer> {
                 spec, select.stream().map(TraceListCommand::asOption).toList());
         List<String> notes = TraceOptions.check(spec, options, known);
         Setup setup = new Setup(options);
-        TraceListOutput catalogue = new TraceListOutput(
+        TraceListOutput listing = new TraceListOutput(
                 components,
                 select.isEmpty()
                         ? null
                         : point -> Destination.of(setup.stateOf(point).bits()));
         boolean withPoints = all || tdf == null || !names.isEmpty() || !select.isEmpty();
-        out.print(
+        print(
                 json
-                        ? catalogue.json(withPoints)
-                        : markdown ? catalogue.markdown(withPoints) : catalogue.text(Style.detect(), withPoints));
-        out.flush();
-        notes.forEach(note -> Notes.print(spec, note));
+                        ? listing.json(withPoints)
+                        : markdown ? listing.markdown(withPoints) : listing.text(Style.detect(), withPoints));
+        notes.forEach(this::note);
         return 0;
     }
 
@@ -147,11 +136,8 @@ final class TraceListCommand implements Callable<Integer> {
         return known.stream()
                 .filter(each -> each.name().equalsIgnoreCase(name))
                 .findFirst()
-                .orElseThrow(() -> new ParameterException(
-                        spec.commandLine(),
-                        "there is no component '" + name + "'; the nearest is '"
-                                + Spelling.nearest(
-                                        name,
-                                        known.stream().map(Component::name).toList()) + "'"));
+                .orElseThrow(() -> usage("there is no component '" + name + "'; the nearest is '"
+                        + Spelling.nearest(
+                                name, known.stream().map(Component::name).toList()) + "'"));
     }
 }

@@ -29,7 +29,7 @@ final class TraceOptions {
         }
     }
 
-    /** Returns notes on what selects nothing among these. */
+    /** Checks the options against these components, and returns notes on what selects nothing. */
     static List<String> check(CommandSpec spec, List<TraceOption> options, List<Component> components) {
         try {
             return Setup.check(options, components);
@@ -42,7 +42,7 @@ final class TraceOptions {
         return new ParameterException(spec.commandLine(), String.valueOf(wrong.getMessage()));
     }
 
-    /** What the agent gets. A properties file is read here, where its name means something. */
+    /** Returns the text to give the agent. A properties file is read here, where its name means something. */
     static String forAgent(CommandSpec spec, List<String> arguments) {
         List<TraceOption> options = parse(spec, arguments);
         check(spec, options, BuiltIn.components());

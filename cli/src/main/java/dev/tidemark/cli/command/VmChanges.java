@@ -22,7 +22,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 /** The topics of {@code vm} that act on the JVM. */
@@ -61,7 +60,7 @@ final class VmChanges {
                 name = setting.group(signed ? 2 : 3);
                 value = setting.group(signed ? 1 : 4);
             } else if (value == null) {
-                throw new ParameterException(spec.commandLine(), "the value for " + name + " is missing");
+                throw usage("the value for " + name + " is missing");
             }
         }
 
@@ -114,10 +113,8 @@ final class VmChanges {
                                     .filter(given -> given)
                                     .count()
                             != 1) {
-                throw new ParameterException(
-                        spec.commandLine(),
-                        "give --all, --undo, or some of "
-                                + Stream.of(Statistic.values()).map(Ids::of).collect(Collectors.joining(", ")));
+                throw usage("give --all, --undo, or some of "
+                        + Stream.of(Statistic.values()).map(Ids::of).collect(Collectors.joining(", ")));
             }
         }
 
@@ -159,7 +156,7 @@ final class VmChanges {
         @Override
         void check() {
             if (all && live) {
-                throw new ParameterException(spec.commandLine(), "--all cannot go with --live");
+                throw usage("--all cannot go with --live");
             }
         }
 

@@ -7,7 +7,6 @@ import dev.tidemark.internal.management.Secrets;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.Options;
-import java.io.PrintWriter;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -15,9 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark vm}: what its topics share. */
 @Command(
@@ -49,10 +46,7 @@ import picocli.CommandLine.Spec;
             "",
             "A topic that says JMX starts the JVM's local agent, which stays until it ends."
         })
-public final class VmCommand implements Runnable {
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
+public final class VmCommand extends Subcommand implements Runnable {
     @Parameters(
             paramLabel = "PID",
             arity = "0..1",
@@ -71,13 +65,10 @@ public final class VmCommand implements Runnable {
     boolean showSecrets;
 
     @Mixin
-    AccessOptions sources = new AccessOptions();
+    AccessOptions access = new AccessOptions();
 
     /** A topic with one answer. */
-    abstract static class VmTopic implements Runnable {
-        @Spec
-        CommandSpec spec = CommandSpec.create();
-
+    abstract static class VmTopic extends Subcommand implements Runnable {
         abstract Result answer(Connection connection);
 
         /** Fails for a mistake that can be seen without the JVM. */
@@ -89,21 +80,19 @@ public final class VmCommand implements Runnable {
             VmCommand vm = of(spec);
             try (Connection connection = vm.connect()) {
                 Result result = connection.checked(() -> answer(connection));
-                PrintWriter out = spec.commandLine().getOut();
                 String answer = vm.json
                         ? result.json(connection.process().pid(), connection.notes())
                         : result.text(Style.detect());
-                out.print(answer);
-                out.flush();
+                print(answer);
                 if (!vm.showSecrets && answer.contains(Secrets.MASK)) {
-                    Notes.print(spec, "What looks like a secret is masked; --show-secrets shows it.");
+                    note("What looks like a secret is masked; --show-secrets shows it.");
                 }
-                connection.notes().forEach(note -> Notes.print(spec, note));
+                connection.notes().forEach(this::note);
             }
         }
     }
 
-    /** What these two topics are given may look like an option: {@code -XX:+Name}, {@code VM.flags -all}. */
+    /** The arguments of two topics may look like options, as {@code -XX:+Name} and {@code VM.flags -all} do. */
     public static CommandLine withTopics() {
         CommandLine line = new CommandLine(new VmCommand());
         Stream.of("set", "command")
@@ -123,12 +112,12 @@ public final class VmCommand implements Runnable {
 
     Connection connect() {
         if (target == null) {
-            throw new ParameterException(spec.commandLine(), "the PID is missing, which comes before the topic");
+            throw usage("the PID is missing, which comes before the topic");
         }
-        return new Connection(Jvms.resolve(target), sources.permits(spec, Options.DEFAULT_BUDGET, showSecrets));
+        return new Connection(Jvms.resolve(target), access.permits(spec, Options.DEFAULT_BUDGET, showSecrets));
     }
 
-    /** With the baselines that earlier commands have left. */
+    /** Opens the management interface with the baselines that earlier commands have left. */
     static Management management(Connection connection) {
         return new Management(
                 connection, Environment.resets(connection.process()).read());
@@ -136,9 +125,7 @@ public final class VmCommand implements Runnable {
 
     @Override
     public void run() {
-        throw new ParameterException(
-                spec.commandLine(),
-                (target == null ? "give a PID and a topic: " : "give a topic: ")
-                        + String.join(", ", spec.subcommands().keySet()));
+        throw usage((target == null ? "give a PID and a topic: " : "give a topic: ")
+                + String.join(", ", spec.subcommands().keySet()));
     }
 }

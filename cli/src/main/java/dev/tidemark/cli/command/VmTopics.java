@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 /** The topics of {@code vm} that only read. */
@@ -88,8 +87,7 @@ final class VmTopics {
         @Override
         void check() {
             if (depth < 0 || depth > MAX_DEPTH) {
-                throw new ParameterException(
-                        spec.commandLine(), "--depth has to be from 0 to " + Sizes.count(MAX_DEPTH));
+                throw usage("--depth has to be from 0 to " + Sizes.count(MAX_DEPTH));
             }
         }
 

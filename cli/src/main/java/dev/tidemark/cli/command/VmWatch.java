@@ -14,7 +14,6 @@ import dev.tidemark.internal.management.HeapDumps;
 import dev.tidemark.internal.management.ThresholdGauges;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.sources.live.MemoryLook;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,10 +27,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code tidemark vm PID watch}. */
 @Command(
@@ -47,14 +43,11 @@ import picocli.CommandLine.Spec;
             "  tidemark vm 1379 watch --collection old=85%% --dump /data --count 1",
             "  tidemark vm 1379 watch --rss 2g:1.5g --nmt Thread=200m --json"
         })
-final class VmWatch implements Callable<Integer> {
+final class VmWatch extends Subcommand implements Callable<Integer> {
     private static final int MAX_LEDGERS = 20;
     private static final Duration SHORTEST = Duration.ofMillis(50);
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
-
-    @Spec
-    CommandSpec spec = CommandSpec.create();
 
     @Option(names = "--rss", paramLabel = "MARKS", description = "The process's RSS.")
     List<String> rss = new ArrayList<>();
@@ -117,14 +110,14 @@ final class VmWatch implements Callable<Integer> {
                 HeapDumps.check(connection, dump.resolve(fileName(0, Instant.now(), ".hprof")));
             }
             ThresholdWatch watch = connection.checked(() -> new ThresholdGauges(connection, thresholds));
-            connection.notes().forEach(note -> Notes.print(spec, note));
-            Notes.print(spec, "Watching pid " + connection.process().pid() + ". Ctrl-C ends it.");
+            connection.notes().forEach(this::note);
+            note("Watching pid " + connection.process().pid() + ". Ctrl-C ends it.");
             Deadline end = duration == null ? null : Deadline.after(duration);
             boolean failing = false;
             do {
                 failing = poll(connection, watch, failing);
             } while (highs < count
-                    && !spec.commandLine().getOut().checkError()
+                    && !out().checkError()
                     && (end == null || !end.passed())
                     && !interruption
                             .signal()
@@ -147,14 +140,12 @@ final class VmWatch implements Callable<Integer> {
                             thresholds.add(Threshold.poolAfterCollection(marks.name(), marks.high(), marks.low())));
             parse(nmt, true).forEach(marks -> thresholds.add(Threshold.nmt(marks.name(), marks.high(), marks.low())));
         } catch (IllegalArgumentException mistake) {
-            throw new ParameterException(spec.commandLine(), mistake.getMessage(), mistake);
+            throw usage(String.valueOf(mistake.getMessage()));
         }
         if (thresholds.isEmpty()) {
-            throw new ParameterException(
-                    spec.commandLine(), "give a threshold: --rss, --container, --usage, --collection or --nmt");
+            throw usage("give a threshold: --rss, --container, --usage, --collection or --nmt");
         } else if (every.compareTo(SHORTEST) < 0 || count < 1) {
-            throw new ParameterException(
-                    spec.commandLine(), count < 1 ? "--count has to be at least 1" : "--every has to be at least 50ms");
+            throw usage(count < 1 ? "--count has to be at least 1" : "--every has to be at least 50ms");
         }
         return thresholds;
     }
@@ -172,11 +163,11 @@ final class VmWatch implements Callable<Integer> {
             if (!connection.process().alive()) {
                 throw connection.process().ended();
             } else if (!failedBefore) {
-                Notes.print(spec, "Still watching, but " + problem.getMessage() + ".");
+                note("Still watching, but " + problem.getMessage() + ".");
             }
             return true;
         }
-        crossings.forEach(crossing -> print(connection, SettingsOutput.crossing(crossing)));
+        crossings.forEach(crossing -> printEvent(connection, SettingsOutput.crossing(crossing)));
         int before = highs;
         highs += (int) crossings.stream().filter(Crossing::high).count();
         if (highs > before && save != null && before < MAX_LEDGERS) {
@@ -195,9 +186,9 @@ final class VmWatch implements Callable<Integer> {
         try {
             Path written =
                     write.apply(folder.resolve(fileName(connection.process().pid(), Instant.now(), suffix)));
-            print(connection, SettingsOutput.saved(Instant.now(), what, written));
+            printEvent(connection, SettingsOutput.saved(Instant.now(), what, written));
         } catch (Problem problem) {
-            Notes.print(spec, "No " + what + " was saved: " + problem.getMessage() + ".");
+            note("No " + what + " was saved: " + problem.getMessage() + ".");
         }
     }
 
@@ -205,9 +196,7 @@ final class VmWatch implements Callable<Integer> {
         return "tidemark-" + pid + "-" + STAMP.format(time) + suffix;
     }
 
-    private void print(Connection connection, Result event) {
-        PrintWriter out = spec.commandLine().getOut();
-        out.print(VmCommand.of(spec).json ? event.jsonLine(connection.process().pid()) : event.text(Style.detect()));
-        out.flush();
+    private void printEvent(Connection connection, Result event) {
+        print(VmCommand.of(spec).json ? event.jsonLine(connection.process().pid()) : event.text(Style.detect()));
     }
 }

@@ -7,7 +7,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Figures as table cells. One that is not known is a dash. */
+/** Writes figures as table cells. One that is not known is a dash. */
 public final class Figures {
     private Figures() {}
 
@@ -20,7 +20,7 @@ public final class Figures {
         return hundredths / 100 + (hundredths % 100 < 10 ? ".0" : ".") + hundredths % 100;
     }
 
-    /** {@code 120 ms}, {@code 12.3 s}, {@code 45 min}. */
+    /** Writes a time, as in {@code 120 ms}, {@code 12.3 s} or {@code 45 min}. */
     public static String time(@Nullable Duration time) {
         if (time == null) {
             return "-";
@@ -32,7 +32,7 @@ public final class Figures {
         return millis < 600_000 ? millis / 1000 + "." + millis % 1000 / 100 + " s" : Sizes.span(time);
     }
 
-    /** Since some start: {@code 0:02.5}, {@code 26:03:07.0}. */
+    /** Writes the time since some start, as in {@code 0:02.5} or {@code 26:03:07.0}. */
     public static String clock(long millis) {
         Duration time = Duration.ofMillis(millis);
         String minutes = time.toHours() == 0
@@ -45,7 +45,7 @@ public final class Figures {
         return time.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    /** {@code app.jar  pid 1379  JDK 17.0.15  G1}. */
+    /** Writes the first line of an answer, as in {@code app.jar pid 1379 JDK 17.0.15 G1}. */
     public static String title(
             Style style, String name, long pid, @Nullable String version, @Nullable String collector) {
         return style.paint(Style.BOLD, Style.plain(name))

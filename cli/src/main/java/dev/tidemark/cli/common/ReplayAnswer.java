@@ -14,7 +14,7 @@ public record ReplayAnswer(Replay replay, Optional<Replay.Advice> advice, List<R
         changes = List.copyOf(changes);
     }
 
-    /** To paste before {@code java}. */
+    /** The advised variables, in a form to paste before {@code java}. */
     public static String environment(Replay.Advice advice) {
         return advice.environment().entrySet().stream()
                 .map(each -> each.getKey() + "=" + Style.shellWord(each.getValue()))

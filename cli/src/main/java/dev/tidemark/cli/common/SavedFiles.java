@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 public final class SavedFiles {
     private SavedFiles() {}
 
-    /** Fails now for what would fail after the look. */
+    /** Fails at once if the file could not be written later, so that no work is lost. */
     public static void checkWritable(Path file, boolean replace) {
         Path folder = file.toAbsolutePath().getParent();
         if (file.toString().equals("-")) {

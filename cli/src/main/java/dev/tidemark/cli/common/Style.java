@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How text is dressed: colour, bars and wrapping on a terminal, and none of them in a pipe.
+ * How text is shown: with colour, bars and wrapping on a terminal, and with none of them in a pipe.
  *
  * @param columns the terminal's width, or 0 for lines of any length
  */
@@ -35,7 +35,7 @@ public record Style(boolean colour, boolean unicode, int columns) {
         return of(Integer.getInteger("tidemark.columns"));
     }
 
-    /** For a result that goes to standard error. */
+    /** The style for a result that goes to standard error. */
     public static Style ofErrors() {
         return of(Integer.getInteger("tidemark.errorColumns"));
     }
@@ -57,7 +57,7 @@ public record Style(boolean colour, boolean unicode, int columns) {
         return Names.plain(text);
     }
 
-    /** Quoted where needed, so that it can be pasted into a shell. */
+    /** Quotes a word where that is needed to paste it into a shell. */
     public static String shellWord(String word) {
         return word.matches("[\\w./:=+,@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
@@ -87,13 +87,18 @@ public record Style(boolean colour, boolean unicode, int columns) {
         return bar.append(']').toString();
     }
 
-    /** The last sizes of a series. Its full height is at least 8 MiB and 5% of them, so that noise looks flat. */
+    /** The characters for bars of rising height. */
+    public static String levels(boolean unicode) {
+        return unicode ? "▁▂▃▄▅▆▇█" : "_.-~=+*#";
+    }
+
+    /** Draws the last sizes of a series. Its full height is at least 8 MiB and 5% of them, so that noise looks flat. */
     public String sparkline(List<Long> series, int width) {
         if (series.size() < 2) {
             return "";
         }
         List<Long> shown = series.subList(Math.max(0, series.size() - width), series.size());
-        String levels = unicode ? "▁▂▃▄▅▆▇█" : "_.-~=+*#";
+        String levels = levels(unicode);
         long least = Collections.min(shown);
         long range = Math.max(Collections.max(shown) - least, Math.max(8 * MIB, least / 20));
         return shown.stream()
@@ -102,7 +107,7 @@ public record Style(boolean colour, boolean unicode, int columns) {
                 .collect(Collectors.joining());
     }
 
-    /** Lines that start with {@code lead} and go on under the end of it. */
+    /** Wraps text into lines. The first starts with {@code lead}, and the others are indented as far. */
     public List<String> wrap(String lead, String text) {
         List<String> lines = new ArrayList<>();
         StringBuilder line = new StringBuilder(lead);

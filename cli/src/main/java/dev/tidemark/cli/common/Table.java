@@ -18,7 +18,7 @@ public final class Table {
     private final String alignment;
     private final List<List<Cell>> rows = new ArrayList<>();
 
-    /** @param alignment {@code l} or {@code r} for each column */
+    /** The alignment has {@code l} or {@code r} for each column. */
     public Table(Style style, String alignment) {
         this.style = style;
         this.alignment = alignment;

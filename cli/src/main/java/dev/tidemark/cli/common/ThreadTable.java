@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record ThreadTable(Order order, boolean grouped) {
     private static final int WIDE = 105;
 
-    /** What comes first. */
+    /** What the threads are sorted by. */
     public enum Order {
         CPU,
         ALLOCATION,
@@ -47,7 +47,7 @@ public record ThreadTable(Order order, boolean grouped) {
                 .toList();
     }
 
-    /** Figures that look the same do not change places from one second to the next. */
+    /** Ties are broken so that threads whose figures look the same do not change places from one second to the next. */
     private Comparator<ThreadLoad> comparator() {
         Comparator<ThreadLoad> byTime = Comparator.comparingLong(thread ->
                 -Objects.requireNonNullElse(time(thread), Duration.ZERO).toMillis());

@@ -51,12 +51,25 @@ public final class Json {
         return put(name, items.stream().map(each).toList());
     }
 
+    /** Adds the object that {@code form} makes of an item, unless there is no item. */
+    public <T> Json put(String name, @Nullable T item, Function<T, Json> form) {
+        return item == null ? this : put(name, form.apply(item));
+    }
+
+    /** An object with a field for each entry, in the map's order. A key is a string or a constant. */
+    public static Json of(Map<?, ?> entries) {
+        Json json = new Json();
+        entries.forEach((key, value) ->
+                json.put(key instanceof Enum<?> constant ? field(constant) : key.toString(), value));
+        return json;
+    }
+
     /** Escapes all but ASCII, since JSON is also read on terminals. */
     public String text() {
         return text(true);
     }
 
-    /** The same on one line, for a stream of objects. */
+    /** Writes the object on one line, for a stream of objects. */
     public String line() {
         return text(false);
     }

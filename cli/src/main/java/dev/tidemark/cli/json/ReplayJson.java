@@ -46,9 +46,8 @@ public final class ReplayJson {
     }
 
     private static Json candidate(Candidate candidate) {
-        Json environment = new Json();
-        candidate.environment().forEach(environment::put);
-        return new Json().put("name", candidate.name()).put("environment", environment);
+
+        return new Json().put("name", candidate.name()).put("environment", Json.of(candidate.environment()));
     }
 
     private static Json advice(Replay.Advice advice) {

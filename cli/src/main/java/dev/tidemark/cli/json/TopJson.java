@@ -8,7 +8,7 @@ import dev.tidemark.internal.tracker.Tracking;
 import dev.tidemark.internal.vitals.Vitals;
 import java.math.BigDecimal;
 
-/** A glance as JSON. */
+/** Writes a sample of {@code top} as JSON. */
 public final class TopJson {
     private TopJson() {}
 
@@ -16,8 +16,7 @@ public final class TopJson {
         CpuLoad load = sample.load();
         Vitals vitals = sample.vitals();
         Cgroup cgroup = vitals.cgroup();
-        Vitals.Heap heap = vitals.heap();
-        CpuLoad.Throttling throttling = load.throttling();
+
         Json json = Json.document()
                 .put("pid", sample.process().pid())
                 .put("name", sample.process().name())
@@ -33,18 +32,14 @@ public final class TopJson {
                                 .put("allocationRate", sample.allocationRate()))
                 .put(
                         "machine",
-                        load.machine() == null
-                                ? null
-                                : new Json()
-                                        .put("busy", round(load.machine()))
-                                        .put("processors", load.machineProcessors()))
+                        load.machine(),
+                        busy -> new Json().put("busy", round(busy)).put("processors", load.machineProcessors()))
                 .put(
                         "throttling",
-                        throttling == null
-                                ? null
-                                : new Json()
-                                        .put("share", round(throttling.share()))
-                                        .put("cores", round(throttling.cores())))
+                        load.throttling(),
+                        throttling -> new Json()
+                                .put("share", round(throttling.share()))
+                                .put("cores", round(throttling.cores())))
                 .put("rss", vitals.rss())
                 .put("peakRss", vitals.peakRss())
                 .put("limit", vitals.limit())
@@ -53,17 +48,15 @@ public final class TopJson {
                 .put("swapLeft", cgroup == null || cgroup.swap() == null ? null : cgroup.swapLeft())
                 .put(
                         "heap",
-                        heap == null
-                                ? null
-                                : new Json()
-                                        .put("used", heap.used())
-                                        .put("committed", heap.committed())
-                                        .put("max", heap.max()))
+                        vitals.heap(),
+                        heap -> new Json()
+                                .put("used", heap.used())
+                                .put("committed", heap.committed())
+                                .put("max", heap.max()))
                 .put(
                         "gc",
-                        vitals.collections() == null
-                                ? null
-                                : new Json().put("count", vitals.collections()).put("time", vitals.collectionMillis()))
+                        vitals.collections(),
+                        count -> new Json().put("count", count).put("time", vitals.collectionMillis()))
                 .putAll(
                         "threads",
                         new ThreadTable(table.order(), false).lines(load.threads()),
@@ -101,7 +94,7 @@ public final class TopJson {
                 .put("allocationRate", load.allocationRate());
     }
 
-    /** Down, so that parts never add up to more than there is. */
+    /** Rounds down, so that parts never add up to more than there is. */
     private static BigDecimal round(double cores) {
         return BigDecimal.valueOf((long) (cores * 10_000), 4);
     }

@@ -74,14 +74,12 @@ public final class InfoOutput {
     }
 
     private static Json json(VmInfo info, Support support, Json json) {
-        Json counters = new Json();
-        new TreeMap<>(info.counters()).forEach((counter, value) -> counters.put(Json.field(counter), value));
+
         Json features = new Json();
         Stream.of(Support.Feature.values())
                 .forEach(feature ->
                         features.put(Json.field(feature), support.features().contains(feature)));
-        Json closed = new Json();
-        new TreeMap<>(support.closed()).forEach((source, reason) -> closed.put(Json.field(source), reason));
+
         return json.put("name", info.main())
                 .put("javaVersion", info.javaVersion())
                 .put("vmName", info.vmName())
@@ -89,9 +87,9 @@ public final class InfoOutput {
                 .put("vmVendor", info.vmVendor())
                 .put("collector", info.collector())
                 .put("arguments", info.arguments())
-                .put("counters", counters)
+                .put("counters", Json.of(new TreeMap<>(info.counters())))
                 .put("support", features)
-                .put("closed", closed)
+                .put("closed", Json.of(new TreeMap<>(support.closed())))
                 .put("jmxRunning", support.jmxRunning());
     }
 }

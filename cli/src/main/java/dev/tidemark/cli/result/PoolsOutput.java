@@ -15,7 +15,6 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** {@code vm pools} and {@code vm gc}. */
 public final class PoolsOutput {
@@ -34,7 +33,7 @@ public final class PoolsOutput {
                                         .put("heap", pool.heap())
                                         .put("usage", usage(pool.usage()))
                                         .put("peak", usage(pool.peak()))
-                                        .put("afterCollection", usage(pool.afterCollection()))
+                                        .put("afterCollection", pool.afterCollection(), PoolsOutput::usage)
                                         .put("managers", pool.managers())
                                         .put("usageThreshold", pool.usageThreshold())
                                         .put("collectionThreshold", pool.collectionThreshold()))
@@ -112,7 +111,7 @@ public final class PoolsOutput {
                                 .put("time", each.time().toMillis())
                                 .put("since", each.since())
                                 .put("pools", each.pools())
-                                .put("last", each.last() == null ? null : run(each.last()))));
+                                .put("last", each.last(), PoolsOutput::run)));
     }
 
     private static List<String> text(List<Collector> collectors, Style style) {
@@ -166,15 +165,14 @@ public final class PoolsOutput {
     }
 
     private static Json run(Collector.Run run) {
-        Json attributes = new Json();
-        new TreeMap<>(run.attributes()).forEach(attributes::put);
+
         return new Json()
                 .put("id", run.id())
                 .put("start", run.start().toMillis())
                 .put("duration", run.duration().toMillis())
                 .put("before", usages(run.before()))
                 .put("after", usages(run.after()))
-                .put("attributes", attributes);
+                .put("attributes", Json.of(new TreeMap<>(run.attributes())));
     }
 
     private static Json usages(Map<String, Usage> pools) {
@@ -183,13 +181,11 @@ public final class PoolsOutput {
         return json;
     }
 
-    private static @Nullable Json usage(@Nullable Usage usage) {
-        return usage == null
-                ? null
-                : new Json()
-                        .put("initial", usage.initial())
-                        .put("used", usage.used())
-                        .put("committed", usage.committed())
-                        .put("max", usage.max());
+    private static Json usage(Usage usage) {
+        return new Json()
+                .put("initial", usage.initial())
+                .put("used", usage.used())
+                .put("committed", usage.committed())
+                .put("max", usage.max());
     }
 }

@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
-/** What a command has to say, in either form. Only the one that is wanted is made. */
+/** What a command has to say, as text or as JSON. Only the form that is wanted is made. */
 public final class Result {
     private final Function<Style, List<String>> text;
     private final UnaryOperator<Json> json;

@@ -24,12 +24,10 @@ public final class SettingsOutput {
     private SettingsOutput() {}
 
     public static Result flags(List<VmFlag> flags, Map<Switch, Boolean> switches) {
-        return new Result(style -> text(flags, switches, style), json -> {
-            Json states = new Json();
-            switches.forEach((which, on) -> states.put(Json.field(which), on));
-            return json.putAll("flags", flags, SettingsOutput::json)
-                    .put("switches", switches.isEmpty() ? null : states);
-        });
+        return new Result(
+                style -> text(flags, switches, style),
+                json -> json.putAll("flags", flags, SettingsOutput::json)
+                        .put("switches", switches.isEmpty() ? null : Json.of(switches)));
     }
 
     private static List<String> text(List<VmFlag> flags, Map<Switch, Boolean> switches, Style style) {
@@ -67,11 +65,7 @@ public final class SettingsOutput {
                 style -> properties.entrySet().stream()
                         .map(each -> Style.plain((each.getKey() + "=" + each.getValue()).replace("\n", "\\n")))
                         .toList(),
-                json -> {
-                    Json values = new Json();
-                    properties.forEach(values::put);
-                    return json.put("properties", values);
-                });
+                json -> json.put("properties", Json.of(properties)));
     }
 
     public static Result lines(List<String> lines) {

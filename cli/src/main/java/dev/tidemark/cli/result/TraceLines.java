@@ -44,7 +44,7 @@ public final class TraceLines {
         }
     }
 
-    /** False once nobody reads them. */
+    /** Prints one record, and returns false once nobody reads the output. */
     public boolean print(TraceLine line) {
         try {
             if (json != null) {
@@ -99,7 +99,7 @@ public final class TraceLines {
         return text + " ".repeat(Math.max(1, width - text.length()));
     }
 
-    /** Returns how many there were. */
+    /** Ends the output, and returns the number of records. */
     public long finish(List<String> notes) throws IOException {
         if (json != null) {
             json.writeEndArray();

@@ -36,7 +36,7 @@ public final class Display implements AutoCloseable {
         END,
         ENTER,
         QUIT,
-        /** No key, but the screen has to be drawn again. */
+        /** This is no key. It says that the screen has to be drawn again. */
         REDRAW;
 
         /** Where this key takes a position in a list. That may be past either end. */
@@ -95,7 +95,7 @@ public final class Display implements AutoCloseable {
         this.screen = new org.jline.utils.Display(terminal, true);
     }
 
-    /** Empty unless both input and output are a terminal that can be drawn on. */
+    /** The result is empty unless both input and output are a terminal that can be drawn on. */
     public static Optional<Display> open() throws IOException {
         if (Style.detect().columns() == 0) {
             return Optional.empty();
@@ -140,7 +140,7 @@ public final class Display implements AutoCloseable {
         work("keys", this::readKeys);
     }
 
-    /** Runs on a thread of its own. If it fails, {@link #next} does. */
+    /** Runs the work on a thread of its own. If the work fails, {@link #next} throws its failure. */
     public Thread work(String name, Work work) {
         Thread thread = new Thread(
                 () -> {
@@ -210,7 +210,7 @@ public final class Display implements AutoCloseable {
         return sequence.toString();
     }
 
-    /** For any thread. */
+    /** Any thread may post an event. */
     public void post(Object event) {
         events.add(event);
     }

@@ -55,7 +55,7 @@ public final class LiveTop {
         return "The ledger is missing: " + problem.getMessage() + ".";
     }
 
-    /** Until the user quits. Returns the notes. */
+    /** Runs until the user quits, and returns the notes. */
     public List<String> run(Duration interval) throws InterruptedException {
         Thread sampler = display.work("sampler", () -> sample(interval));
         display.work("ledger", this::readLedgers);
@@ -102,12 +102,12 @@ public final class LiveTop {
                 display.post(new LedgerFailed(noLedger(problem)));
             }
             ledgerWanted.drainPermits();
-            // The rest ends either way.
+            // The wait ends when the time is over or the user asks for a ledger, and the two need no telling apart.
             boolean unused = ledgerWanted.tryAcquire(series.rest().toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 
-    /** False to quit. */
+    /** Returns false if the user quits. */
     private boolean handle(Object event) {
         if (event instanceof TopSample latest) {
             sample = latest;

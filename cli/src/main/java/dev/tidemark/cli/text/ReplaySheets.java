@@ -2,6 +2,7 @@ package dev.tidemark.cli.text;
 
 import dev.tidemark.cli.common.Ids;
 import dev.tidemark.cli.common.ReplayAnswer;
+import dev.tidemark.cli.common.Style;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.replay.Replay;
 import dev.tidemark.internal.replay.plan.Recorded;
@@ -13,8 +14,6 @@ import java.util.stream.Collectors;
 
 /** The tables of a replay, for text and for the page. */
 public final class ReplaySheets {
-    private static final String BARS = "▁▂▃▄▅▆▇█";
-    private static final String PLAIN_BARS = "_.-~=+*#";
 
     private final ReplayAnswer answer;
     private final Replay replay;
@@ -167,7 +166,7 @@ public final class ReplaySheets {
 
     /** A bar is never lower than that of a smaller count, and only an empty bucket has none. */
     static String histogram(List<Long> counts, boolean unicode) {
-        String bars = unicode ? BARS : PLAIN_BARS;
+        String bars = Style.levels(unicode);
         long most = Collections.max(counts);
         return counts.stream()
                 .map(count -> count == 0

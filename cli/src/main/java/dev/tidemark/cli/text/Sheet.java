@@ -36,7 +36,7 @@ public record Sheet(String alignment, List<String> heading, List<Line> lines, St
         }
     }
 
-    /** Those that some line has a cell in. */
+    /** The indexes of the columns in which some line has a cell. */
     public List<Integer> columns() {
         return IntStream.range(0, heading.size())
                 .filter(column -> lines.stream()

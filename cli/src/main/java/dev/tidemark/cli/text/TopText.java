@@ -25,14 +25,14 @@ import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A glance as lines of text, for a screen or for a pipe. */
+/** Writes a sample of {@code top} as lines of text, for a screen or for a pipe. */
 public record TopText(TopSample sample, ThreadTable table, Style style) {
     private static final int BAR = 20;
     private static final int TREND = 20;
     private static final int LEDGER_WIDTH = 36;
     private static final int MAX_OWNER_NAME = 24;
 
-    /** With all threads that did anything, and some that did not. */
+    /** Writes one interval, with all threads that did anything and some that did not. */
     public List<String> once(boolean all) {
         List<String> lines = new ArrayList<>(vitals());
         lines.add("");
@@ -84,7 +84,7 @@ public record TopText(TopSample sample, ThreadTable table, Style style) {
         return new Screen(lines, from, page);
     }
 
-    /** In place of the title. */
+    /** The line that replaces the title while the JVM does not answer. */
     public static String stalled(Style style, long pid, Duration time) {
         return style.paint(
                 Style.RED, "No answer from pid " + pid + " for " + Sizes.span(time) + "; these figures are that old.");

@@ -197,8 +197,13 @@ public final class Proc {
 
     /** The environment that it started with. */
     public Map<String, String> environment() {
+        return variables(text(path("environ")));
+    }
+
+    /** Parses an environment as the kernel keeps it, with a zero byte after each variable. */
+    public static Map<String, String> variables(String block) {
         Map<String, String> variables = new HashMap<>();
-        for (String entry : text(path("environ")).split("\0")) {
+        for (String entry : block.split("\0")) {
             int equals = entry.indexOf('=');
             if (equals > 0) {
                 variables.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));

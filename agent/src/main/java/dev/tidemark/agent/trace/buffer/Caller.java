@@ -40,7 +40,7 @@ public final class Caller {
     }
 
     /**
-     * A subclass may override {@code getId}, so the calling thread has to be busy. {@code threadId} came only with Java
+     * A subclass may override {@code getId}, so the calling thread has to be busy. threadId() came only with Java
      * 19.
      */
     @SuppressWarnings("deprecation")
