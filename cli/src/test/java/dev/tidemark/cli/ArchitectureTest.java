@@ -33,7 +33,6 @@ class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("/subjects/"))
-            .withImportOption(location -> !location.contains("/internal/findings/"))
             .importPackages("dev.tidemark");
 
     private static final DescribedPredicate<JavaClass> FACADE = belongToAnyOf(Jvm.class);
