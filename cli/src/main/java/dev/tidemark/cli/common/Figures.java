@@ -15,6 +15,11 @@ public final class Figures {
         return bytes == null ? "-" : Sizes.mib(bytes);
     }
 
+    /** Writes a change in size, with its sign. */
+    public static String signed(long bytes) {
+        return (bytes < 0 ? "" : "+") + Sizes.of(bytes);
+    }
+
     public static String cores(double cores) {
         long hundredths = Math.round(cores * 100);
         return hundredths / 100 + (hundredths % 100 < 10 ? ".0" : ".") + hundredths % 100;

@@ -1,8 +1,8 @@
 package dev.tidemark.cli.result;
 
+import dev.tidemark.cli.common.Figures;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.Json;
-import dev.tidemark.cli.terminal.Progress;
 import dev.tidemark.cli.text.ReplaySheets;
 import dev.tidemark.cli.text.Sheet;
 import dev.tidemark.internal.base.Sizes;
@@ -68,7 +68,7 @@ public final class NmtCostOutput {
         return (cutOff ? "" : "time " + share(level.nanos(), off.nanos()) + ", ")
                 + "CPU " + share(level.cpuNanos(), off.cpuNanos())
                 + ", memory "
-                + Progress.signed(
+                + Figures.signed(
                         level.peakResident().median() - off.peakResident().median())
                 + noise(level.peakResident(), off.peakResident());
     }

@@ -1,5 +1,6 @@
 package dev.tidemark.cli.terminal;
 
+import dev.tidemark.cli.common.Figures;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.sources.watch.WatchSample;
@@ -26,8 +27,8 @@ public final class Progress implements AutoCloseable {
     public void show(WatchSample first, WatchSample now) {
         long millis = now.millis() - first.millis();
         long part = millis * LINES_IN_A_LOG / duration.toMillis();
-        String line = millis / 1000 + " s: native memory " + signed(now.nativeBytes() - first.nativeBytes()) + ", RSS "
-                + signed(now.rss() - first.rss());
+        String line = millis / 1000 + " s: native memory " + Figures.signed(now.nativeBytes() - first.nativeBytes())
+                + ", RSS " + Figures.signed(now.rss() - first.rss());
         if (shown < 0) {
             err.println(
                     "Watching pid " + pid + " for " + Sizes.span(duration) + ". Ctrl-C reports what was seen so far.");
@@ -38,10 +39,6 @@ public final class Progress implements AutoCloseable {
         }
         shown = part;
         err.flush();
-    }
-
-    public static String signed(long bytes) {
-        return (bytes < 0 ? "" : "+") + Sizes.of(bytes);
     }
 
     @Override
