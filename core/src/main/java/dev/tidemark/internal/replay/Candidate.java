@@ -31,7 +31,10 @@ public record Candidate(String name, String library, Map<String, String> setting
         return all;
     }
 
-    /** The same for a JVM of that version; empty if that cannot trim by itself. */
+    /**
+     * The environment for a JVM of that version. It is empty if this candidate trims, and that JVM cannot trim by
+     * itself.
+     */
     public Optional<Map<String, String>> environmentFor(String javaVersion) {
         Map<String, String> all = environment();
         if (trimMillis == 0) {

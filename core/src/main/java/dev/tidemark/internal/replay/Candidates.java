@@ -21,7 +21,10 @@ public final class Candidates {
 
     private Candidates() {}
 
-    /** The least change first. The libraries are looked for in {@code folder}, or else where systems keep them. */
+    /**
+     * Lists the standard candidates, with the one that changes the least first. The libraries are looked for in
+     * {@code folder}, or else where systems keep them.
+     */
     public static List<Candidate> standard(@Nullable Path folder) {
         String triplet = ("aarch64".equals(System.getProperty("os.arch")) ? "aarch64" : "x86_64") + "-linux-gnu";
         List<Path> folders = folder != null
@@ -61,7 +64,10 @@ public final class Candidates {
                         new Candidate(name, "", settings, 0, file + " is missing; on Debian, apt install " + debian));
     }
 
-    /** By the name that programs load, such as {@code libmimalloc.so.3}, which outlasts an update of the package. */
+    /**
+     * Finds a library by the name that programs load, such as {@code libmimalloc.so.3}, which outlasts an update of the
+     * package.
+     */
     private static Optional<Path> newest(Path folder, String file) {
         return IntStream.iterate(MAX_MAJOR_VERSION, version -> version >= -1, version -> version - 1)
                 .mapToObj(version -> folder.resolve(version < 0 ? file : file + "." + version))
@@ -69,7 +75,7 @@ public final class Candidates {
                 .findFirst();
     }
 
-    /** From {@code name=lib.so VARIABLE=value ...}, where {@code glibc} may stand for the library. */
+    /** Parses {@code name=lib.so VARIABLE=value ...}, where {@code glibc} may stand for the library. */
     public static Candidate parse(String text) {
         Matcher own = OWN.matcher(text.strip());
         if (!own.matches() || own.group(2).isEmpty()) {

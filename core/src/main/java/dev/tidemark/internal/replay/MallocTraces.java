@@ -49,7 +49,7 @@ public final class MallocTraces implements Closeable {
         }
     }
 
-    /** As we see it. */
+    /** The trace's file, by the path at which we reach it. */
     public Path file() {
         return file;
     }
@@ -64,7 +64,7 @@ public final class MallocTraces implements Closeable {
                 LockSupport.parkNanos(20_000_000);
             }
         } catch (IOException | Problem gone) {
-            // Whoever reads it next will say so.
+            // The next reader of the file will report that it cannot be read.
         }
     }
 }

@@ -27,7 +27,7 @@ final class Player implements AutoCloseable {
     private final CountDownLatch played = new CountDownLatch(1);
     private final CountDownLatch ended = new CountDownLatch(1);
 
-    // Written by the reader, and read once a latch is open.
+    // These are written by the thread that reads the player's output, and read once a latch is open.
     private final List<Replay.CurvePoint> playing = new ArrayList<>();
     private final List<Replay.CurvePoint> settling = new ArrayList<>();
     private final Map<Integer, Long> rows = new HashMap<>();
@@ -41,7 +41,7 @@ final class Player implements AutoCloseable {
     private volatile long heard = System.nanoTime();
     private volatile int thousandths;
 
-    /** {@code patience} is for the longest silence. */
+    /** {@code patience} is the longest that the player may stay silent. */
     Player(List<String> command, Candidate candidate, Duration patience) throws IOException {
         this.candidate = candidate;
         this.patience = patience;
@@ -123,7 +123,7 @@ final class Player implements AutoCloseable {
         failure = failure.isEmpty() ? reason : failure;
     }
 
-    /** After this it only settles. */
+    /** Waits until the whole plan is played. After that the player only waits for memory to be given back. */
     void awaitPlayed(DoubleConsumer progress) {
         await(played, progress);
     }
@@ -146,7 +146,7 @@ final class Player implements AutoCloseable {
         }
     }
 
-    /** Empty so far as all is well. */
+    /** Says why the run failed, and is empty as long as all is well. */
     String failure() {
         return failure;
     }
@@ -160,7 +160,7 @@ final class Player implements AutoCloseable {
         return rows;
     }
 
-    /** Of runs that have ended well. The first is the one that settled. */
+    /** Sums up runs that have ended well. The first is the one that settled. */
     static Replay.Trial trial(List<Player> runs) {
         Player first = runs.get(0);
         return new Replay.Trial(

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 
 /** Chooses an allocator by its peak and final memory together, and by time where that is what differs. */
 public final class Recommendation {
-    /** Less than this, or than a tenth, is not worth a change. */
+    /** A saving of less than this, or than a tenth, is not worth a change. */
     private static final long REAL_BYTES = 16 * MIB;
 
     /** Within this, or a twentieth, the simpler change is taken. */
@@ -23,7 +23,10 @@ public final class Recommendation {
 
     private Recommendation() {}
 
-    /** Empty unless there are two to compare. Trials are in order of how little they change, the standard first. */
+    /**
+     * The result is empty unless there are two trials to compare. Trials are in order of how little they change, the
+     * standard first.
+     */
     public static Optional<Replay.Advice> of(Replay replay) {
         MallocTrace trace = replay.recorded().trace();
         List<Replay.Trial> usable = replay.trials().stream()
@@ -95,7 +98,7 @@ public final class Recommendation {
         return before - after >= Math.max(REAL_BYTES, before / 10);
     }
 
-    /** By a fifth, in every run, and by a twentieth of a core over the recorded time. */
+    /** Whether a trial is faster by a fifth, in every run, and by a twentieth of a core over the recorded time. */
     private static boolean faster(Replay.Trial trial, Replay.Trial other, Duration recorded) {
         long saved = other.nanos().median() - trial.nanos().median();
         return other.nanos().above(trial.nanos())

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
 
-/** Holds a replay to an earlier one. */
+/** Compares a replay with an earlier one. */
 public final class Regressions {
     // Below these, a rise is noise whatever its share.
     private static final long LEAST_BYTES = 2 * MIB;
@@ -16,7 +16,7 @@ public final class Regressions {
     private Regressions() {}
 
     /**
-     * Every figure of each allocator that both have.
+     * Compares every figure of each allocator that both have.
      *
      * @param allowed from an earlier figure to the rise that still passes; a measure that is absent always passes
      */

@@ -59,7 +59,7 @@ public record Replay(
     /** What to use; {@code trial} is null where no change is worth it. A variable that is empty is to be taken away. */
     public record Advice(@Nullable Trial trial, String summary, Map<String, String> environment) {}
 
-    /** A figure that {@code --fail-on} can hold to a baseline. */
+    /** A figure that {@code --fail-on} can compare with a baseline. */
     public enum Measure {
         PEAK,
         FINAL,
@@ -69,7 +69,7 @@ public record Replay(
     /** One allocator's figures in an earlier result. */
     public record Earlier(String name, Spread nanos, long peakResident, long finalResident) {}
 
-    /** A figure beside its earlier self. */
+    /** A figure, and what it was in the earlier result. */
     public record MeasureChange(String allocator, Measure measure, long before, long now, boolean regressed) {}
 
     /** What is resident at the end and not in a live block. */

@@ -60,7 +60,7 @@ public final class Replayer {
         }
     }
 
-    /** Hears what is being done, and how much of it is done. */
+    /** Is told what is being done, and how much of it is done. */
     public interface Steps {
         void at(String step, double share);
     }
@@ -79,7 +79,7 @@ public final class Replayer {
         }
     }
 
-    /** Without reading its records. */
+    /** Reads a trace's header, and none of its records. */
     public static MallocTrace about(Path file) throws IOException {
         try (MallocTraceFile trace = MallocTraceFile.open(file)) {
             return trace.about();
@@ -200,7 +200,7 @@ public final class Replayer {
         return timed.rows();
     }
 
-    /** One that settles is idle, so the next may play meanwhile if there is plenty of memory. */
+    /** A player that settles is idle, so the next may play meanwhile if there is plenty of memory. */
     private Player play(Compiled compiled, String step, Candidate candidate, String mode, Duration settle)
             throws IOException {
         if (room() < 4 * compiled.need() + 512 * MIB) {

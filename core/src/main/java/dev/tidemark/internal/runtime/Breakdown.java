@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Memory by category, as one tool counts it. None of it need be resident.
  *
- * @param total the tool's own, which need not be the sum
+ * @param total the tool's own total, which need not be the sum of the categories
  * @param categories highest first
  */
 public record Breakdown(Origin source, @Nullable Category total, List<Category> categories) {

@@ -19,7 +19,7 @@ public record Category(
      * A high mark.
      *
      * @param basis estimated if it is only the highest sample
-     * @param count live blocks then
+     * @param count the live blocks at that time
      * @param millis when it was first reported, since the epoch; absent if that was before anyone looked
      */
     public record Peak(

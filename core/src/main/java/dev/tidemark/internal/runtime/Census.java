@@ -33,7 +33,10 @@ public record Census(
         return live.getOrDefault(DEALLOCATOR, 0L);
     }
 
-    /** The same before the collection. Their cleaners may not have run by the second count, so the two can be equal. */
+    /**
+     * The direct buffers that owned memory before the collection. Their cleaners may not have run by the second count,
+     * so the two can be equal.
+     */
     public long directBuffersBefore() {
         return before.getOrDefault(DEALLOCATOR, 0L);
     }

@@ -31,7 +31,7 @@ public final class JvmThreadNames {
 
     private JvmThreadNames() {}
 
-    /** The whole name if the kernel's is one of these that was cut, and else the kernel's. */
+    /** Completes the kernel's name if it is one of these names cut short, and otherwise returns it as it is. */
     public static String complete(String kernelName) {
         KernelName kept = KernelName.of(kernelName);
         if (!kept.mayBeCut()) {

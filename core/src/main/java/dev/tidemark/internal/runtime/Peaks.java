@@ -10,7 +10,7 @@ import java.util.Objects;
 public final class Peaks {
     private final Map<String, Category.Peak> sampled = new HashMap<>();
 
-    /** The same, with a peak for each category and for the total. */
+    /** Takes in a sample, and returns it with a peak for each category and for the total. */
     public Breakdown add(Breakdown now) {
         List<Category> categories =
                 now.categories().stream().map(this::withPeak).toList();

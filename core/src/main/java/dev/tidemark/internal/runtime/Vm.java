@@ -39,9 +39,9 @@ public record Vm(
         NIO_CACHE_LIMITED,
         /** Native Memory Tracking is on. */
         NMT,
-        /** Too old for {@code System.trim_native_heap}. */
+        /** The JVM is too old for {@code System.trim_native_heap}. */
         CANNOT_TRIM,
-        /** Takes {@code -XX:TrimNativeHeapInterval} without unlocking it. */
+        /** The JVM takes {@code -XX:TrimNativeHeapInterval} without its being unlocked. */
         TRIMS_PERIODICALLY,
         USES_NETTY
     }

@@ -81,7 +81,7 @@ public enum BuiltIn {
         return definition;
     }
 
-    /** As {@link Template} has them. */
+    /** The kinds of its arguments, in the letters of {@link Template}. */
     public String kinds() {
         return kinds;
     }

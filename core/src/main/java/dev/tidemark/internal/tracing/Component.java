@@ -17,7 +17,7 @@ public record Component(String name, List<Definition> points, boolean auxiliary)
         points = List.copyOf(points);
     }
 
-    /** Without those that are types. */
+    /** Its groups, without those that only name a type of tracepoint. */
     public List<String> groups() {
         SortedSet<String> groups = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         points.forEach(point -> groups.addAll(point.groups()));

@@ -25,7 +25,7 @@ public enum PointType {
         this.word = word;
     }
 
-    /** As in a definition file, after {@code Trace}. */
+    /** The word that follows {@code Trace} in a definition file. */
     public String word() {
         return word;
     }

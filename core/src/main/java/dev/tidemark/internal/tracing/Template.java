@@ -14,7 +14,7 @@ public final class Template {
     public static final int MAX_ARGUMENTS = 8;
     static final int MAX_LENGTH = 300;
 
-    // The kinds. A number is held in a long, a double as its bits.
+    // These letters stand for the kinds of argument. A number is held in a long, a double as its bits.
     public static final char INT = 'I';
     public static final char LONG = 'J';
     public static final char CHAR = 'C';
@@ -102,7 +102,7 @@ public final class Template {
         return out.append(end).toString();
     }
 
-    /** For a record that was kept without its arguments. */
+    /** The text for a record that was kept without its arguments. */
     public String blank() {
         StringBuilder out = new StringBuilder();
         for (Conversion part : parts) {

@@ -45,7 +45,7 @@ final class Demangler {
         this.text = text;
     }
 
-    /** The symbol itself if it is not mangled, or not understood. */
+    /** Returns the symbol itself if it is not mangled, or not understood. */
     static String name(String symbol) {
         if (!symbol.startsWith("_Z")) {
             return symbol;

@@ -28,7 +28,10 @@ public record Ending(How how, @Nullable Integer code) {
         return code > SIGNALLED && code <= SIGNALLED + 64;
     }
 
-    /** Of a process that is gone. A JVM that exits says so in the tracker's state, whatever its exit status. */
+    /**
+     * Tells how a process that is gone has ended. A JVM that exits says so in the tracker's state, whatever its exit
+     * status.
+     */
     public static Ending of(Tracking.@Nullable Status state, @Nullable Integer code) {
         if (state == Tracking.Status.EXITED || (code != null && !isSignal(code))) {
             return new Ending(How.EXITED, code);
@@ -36,7 +39,7 @@ public record Ending(How how, @Nullable Integer code) {
         return new Ending(code != null || state == Tracking.Status.RUNNING ? How.KILLED : How.ENDED, code);
     }
 
-    /** As a state tells it, once it is known whether its process still runs. */
+    /** Tells the ending from a state's status, once it is known whether its process still runs. */
     public static Ending of(Tracking.Status state) {
         return new Ending(
                 switch (state) {

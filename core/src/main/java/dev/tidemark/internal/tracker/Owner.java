@@ -27,13 +27,13 @@ public record Owner(
         long earlierFreed) {
     public static final String JVM = "libjvm.so";
 
-    /** The name of all together. */
+    /** The name of the owner that stands for all of them together. */
     public static final String TOTAL = "total";
 
-    /** Has what the C and C++ runtimes did for a caller that could not be found. */
+    /** The owner of what the C and C++ runtimes allocated for a caller that could not be found. */
     public static final String RUNTIME = "libc and libstdc++";
 
-    /** One figure of each, by its name. */
+    /** Returns one figure of each owner, by the owner's name. */
     public static Map<String, Long> byName(Collection<Owner> owners, ToLongFunction<Owner> figure) {
         return owners.stream().collect(Collectors.toMap(Owner::name, figure::applyAsLong, Long::sum));
     }

@@ -22,12 +22,15 @@ public record Site(
         frames = List.copyOf(frames);
     }
 
-    /** The JVM's own mappings are not: they are its heap, metaspace and code. */
+    /** Whether this is native memory. The JVM's own mappings are not, since they are its heap, metaspace and code. */
     public boolean isNative() {
         return !(mapped && owner.equals(Owner.JVM));
     }
 
-    /** The same for one stack at every reading of a process. A native frame counts by its address, since its name can come later. */
+    /**
+     * Identifies a stack across all readings of a process. A native frame counts by its address, since its name can
+     * come later.
+     */
     public String fingerprint() {
         long hash = owner.hashCode() + (mapped ? 1L << 32 : 0);
         for (Frame frame : frames) {
@@ -48,7 +51,7 @@ public record Site(
                 .collect(Collectors.toUnmodifiableMap(Site::fingerprint, Site::live, Long::sum));
     }
 
-    /** The same place, with nothing but what it gained. */
+    /** Returns the same site with nothing but what it gained. */
     public Site gaining(long bytes) {
         return new Site(owner, mapped, bytes, 0, 0, 0, 0, frames);
     }

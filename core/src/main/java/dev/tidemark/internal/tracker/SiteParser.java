@@ -50,7 +50,7 @@ final class SiteParser {
         }
     }
 
-    /** False for a row that was being rewritten. */
+    /** This is false for a row that was being rewritten. */
     private boolean whole(int at) {
         int depth = bytes.u16(at + DEPTH);
         long hash = mix(mix(0xcbf29ce484222325L, bytes.u8(at + OWNER)), bytes.u8(at + KIND));
@@ -122,7 +122,9 @@ final class SiteParser {
         return new Frame.Module(bytes.text(at + 32, 288), bytes.hex(at + 1, bytes.u8(at) % 32));
     }
 
-    /** From {@code Lpkg/Class;method}. A lambda's class loses the address that makes its name unique. */
+    /**
+     * Converts a name from {@code Lpkg/Class;method}. A lambda's class loses the address that makes its name unique.
+     */
     static String javaName(String stored) {
         String name = HIDDEN_CLASS.matcher(stored).replaceFirst(";");
         return name.startsWith("L") ? name.substring(1).replace('/', '.').replace(';', '.') : name;

@@ -14,7 +14,7 @@ final class StateBytes {
 
     private final ByteBuffer bytes;
 
-    /** @param bytes {@link StateLayout#SIZE} of them */
+    /** The array has {@link StateLayout#SIZE} bytes. */
     StateBytes(byte[] bytes) {
         this.bytes = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
@@ -50,7 +50,7 @@ final class StateBytes {
         return figure(at) == 0 ? null : figure(at);
     }
 
-    /** Up to the first NUL. */
+    /** Reads text up to the first NUL. */
     String text(int at, int most) {
         int length = 0;
         while (length < most && bytes.get(at + length) != 0) {

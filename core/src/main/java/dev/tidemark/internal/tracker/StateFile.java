@@ -91,7 +91,7 @@ public final class StateFile implements Closeable {
         return reads(magic);
     }
 
-    /** Whether a file that starts so is a state. */
+    /** Whether a file with these first bytes is a state. */
     public static boolean reads(ByteBuffer start) {
         return Magic.starts(start, StateLayout.MAGIC);
     }
@@ -115,7 +115,7 @@ public final class StateFile implements Closeable {
         }
     }
 
-    /** Reads it afresh. */
+    /** Reads the state again, as it is now. */
     public Tracking read() {
         try {
             if (!hasMagic()) {
@@ -123,7 +123,7 @@ public final class StateFile implements Closeable {
                         name + (channel.size() == 0 ? " is empty" : " is not a tracker's state file"),
                         "give the FILE from 'tidemark jvm-options --state FILE' or 'tidemark leaks --save FILE'");
             }
-            // In pieces, since a read into the heap goes through a native buffer of the same size.
+            // It is read in pieces, since a read into the heap goes through a native buffer of the same size.
             length = 0;
             for (int count = 0; count >= 0 && length < copy.length; length += Math.max(0, count)) {
                 count = channel.read(ByteBuffer.wrap(copy, length, Math.min(CHUNK, copy.length - length)), length);
@@ -152,7 +152,7 @@ public final class StateFile implements Closeable {
         return new StateBytes(copy);
     }
 
-    /** As of the last {@link #read}, like all that follows. */
+    /** This and the methods below answer as of the last {@link #read}. */
     public List<Tick> timeline() {
         return new StateParser(bytes()).timeline();
     }

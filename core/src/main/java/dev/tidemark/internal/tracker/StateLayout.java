@@ -46,7 +46,7 @@ final class StateLayout {
 
     private StateLayout() {}
 
-    /** Rows of one size. */
+    /** A table whose rows are all of one size. */
     record StateTable(int start, int rows, int rowSize) {
         StateTable followedBy(int count, int size) {
             return new StateTable(end(), count, size);

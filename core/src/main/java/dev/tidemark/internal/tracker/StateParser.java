@@ -120,7 +120,7 @@ final class StateParser {
                 owners.stream().mapToLong(Owner::earlierFreed).sum());
     }
 
-    /** What the threads have yet to add can make this moment the peak. */
+    /** The threads' counts that are not yet in the totals can make this moment the peak. */
     private Owner withPeak(
             int at, String name, long live, long blocks, long mapped, long atTotalPeak, long earlierFreed) {
         boolean now = live + mapped > bytes.figure(at + 24);

@@ -25,7 +25,7 @@ public record Tick(
         mapped = Map.copyOf(mapped);
     }
 
-    /** As {@link Owner#nativeBytes}. */
+    /** What an owner holds, counted as in {@link Owner#nativeBytes}. */
     public long nativeBytes(String owner) {
         return live.getOrDefault(owner, 0L) + (owner.equals(Owner.JVM) ? 0 : mapped.getOrDefault(owner, 0L));
     }

@@ -69,7 +69,10 @@ public record Tracking(
         }
     }
 
-    /** As of the last tick. Direct memory is what {@code ByteBuffer.allocateDirect} counts against its limit. */
+    /**
+     * The process's figures as of the last tick. Direct memory is what {@code ByteBuffer.allocateDirect} counts against
+     * its limit.
+     */
     public record Gauges(
             long rss,
             long peakRss,

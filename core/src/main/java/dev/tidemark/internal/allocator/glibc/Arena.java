@@ -50,7 +50,7 @@ record Arena(long address, int topOffset) {
         return List.of();
     }
 
-    /** The arenas form a ring through the main one, newest first. Empty if this is not the main one. */
+    /** The arenas form a ring through the main one, newest first. The result is empty if this is not the main arena. */
     private List<Arena> ring(MemoryReader reader) {
         List<Arena> ring = new ArrayList<>();
         for (long next = next(reader); next != address; ) {

@@ -35,7 +35,7 @@ public final class GlibcHeap {
 
     private GlibcHeap() {}
 
-    /** Walks the heaps and adds them to the claims. Empty if glibc's main arena cannot be found. */
+    /** Walks the heaps and adds them to the claims. The result is empty if glibc's main arena cannot be found. */
     static Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline) {
         Optional<Library> libc = Library.find(reader, Glibc::isLibrary);
         List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
@@ -150,7 +150,7 @@ public final class GlibcHeap {
         return index == 0 ? Glibc.MAIN_ARENA : "arena " + index;
     }
 
-    /** Read off the code of {@code gnu_get_libc_version}, which loads the address of a constant. */
+    /** Reads glibc's version from the code of {@code gnu_get_libc_version}, which loads the address of a constant. */
     private static @Nullable String version(MemoryReader reader, Library libc) {
         long function = libc.symbol("gnu_get_libc_version");
         ByteBuffer code = ByteBuffer.wrap(reader.bytes(function, 24)).order(ByteOrder.LITTLE_ENDIAN);

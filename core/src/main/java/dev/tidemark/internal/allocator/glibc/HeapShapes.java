@@ -29,7 +29,9 @@ final class HeapShapes {
 
     private HeapShapes() {}
 
-    /** The heaps that nothing else looks like. One glibc makes them all, so they are all of one kind. */
+    /**
+     * Finds the heaps that cannot be mistaken for anything else. One glibc makes them all, so they are all of one kind.
+     */
     static List<Region> certain(AddressSpace space) {
         List<Region> flagged = flagged(space);
         List<Region> unflagged = withTails(space);
@@ -74,9 +76,9 @@ final class HeapShapes {
     }
 
     /**
-     * Claims the full heaps of glibc 2.37 and later, which only their alignment gives away. So this comes after all other
-     * claims, and leaves out what may be full nodes of metaspace: those that lie just above a node, as older nodes do,
-     * and as many more as the metaspace that was not found would fill.
+     * Claims the full heaps of glibc 2.37 and later, which can only be told by their alignment. So this comes after all
+     * other claims, and leaves out what may be full nodes of metaspace: those that lie just above a node, as older
+     * nodes do, and as many more as the metaspace that was not found would fill.
      */
     static void claimFull(AddressSpace space, Claims claims, long metaspaceNotFound) {
         if (withTails(space).size() <= flagged(space).size()) {

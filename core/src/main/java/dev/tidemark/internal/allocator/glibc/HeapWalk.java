@@ -50,10 +50,10 @@ final class HeapWalk {
     }
 
     /**
-     * What was found.
+     * What the walk of some heaps found.
      *
-     * @param guessed resident bytes in the tally that were not seen for what they are, but taken to be
-     * @param unknown resident bytes of which too little was seen even for that
+     * @param guessed resident bytes in the tally that were not walked, and are estimated from a sample
+     * @param unknown resident bytes of which too little was seen even for an estimate
      */
     record WalkedHeap(Tally tally, long guessed, long unknown) {
         WalkedHeap plus(WalkedHeap other) {
@@ -102,7 +102,7 @@ final class HeapWalk {
         return new WalkedHeap(total, guessed, unknown);
     }
 
-    /** What was seen of a stretch stands for the rest of it, if it is enough. */
+    /** The part of a stretch that was walked stands for the rest of it, if that part is large enough. */
     private void enter(long resident, boolean whole) {
         long seen = walked.inUseResident() + walked.freeResident();
         boolean extrapolate = !whole && seen > 0 && seen >= Math.min(SAMPLE / 4, resident / 2);
@@ -119,7 +119,7 @@ final class HeapWalk {
         while (chunk < stop) {
             long size = header & ~7;
             if (size == 16 && chunk + 16 == heap.last()) {
-                // The fence post at the end of a heap that was left behind.
+                // This is the fence post at the end of a heap that was left behind.
                 walked.overhead(size, size);
                 return heap.last();
             }

@@ -40,8 +40,8 @@ final class MappedBlocks {
     }
 
     /**
-     * glibc's own sum of such blocks. In its {@code struct malloc_par} that and its high mark come just before the start
-     * of the main heap; before 2.24 an unused word lies between.
+     * Reads glibc's own sum of such blocks. In its {@code struct malloc_par} that and its high mark come just before
+     * the start of the main heap; before 2.24 an unused word lies between.
      */
     static @Nullable Long countedByGlibc(MemoryReader reader, Library libc, long mainHeapStart) {
         for (long global : libc.globals(value -> Sizes.alignUp(value, 16) == mainHeapStart)) {

@@ -11,7 +11,7 @@ final class Tally {
     private static final int SMALL = 1 << 14;
     private static final int MAX_LARGE_SIZES = 50_000;
 
-    // Count and resident bytes side by side, for each size.
+    // This has the count and the resident bytes side by side, for each size.
     private final long[] small = new long[2 * SMALL / 16];
     private final Map<Long, long[]> large = new HashMap<>();
 
@@ -41,7 +41,7 @@ final class Tally {
         count(size, 1, resident);
     }
 
-    /** The allocator's own headers, which it counts as in use. */
+    /** Adds the allocator's own headers, which it counts as in use. */
     void overhead(long size, long resident) {
         inUse += size;
         inUseResident += resident;

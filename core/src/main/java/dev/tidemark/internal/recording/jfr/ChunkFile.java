@@ -35,7 +35,7 @@ final class ChunkFile implements Closeable {
         channel = FileChannel.open(file, NEW, PRIVATE);
     }
 
-    /** A thinned copy takes up to a third of the most, and for a moment lies beside the file. */
+    /** A thinned copy takes up to a third of the size limit, and for a moment lies beside the file. */
     void append(ByteBuffer chunk, Thinning.Worth worth) throws IOException {
         int length = chunk.remaining();
         if (maxSize != null && size + length > maxSize / 3 * 2) {

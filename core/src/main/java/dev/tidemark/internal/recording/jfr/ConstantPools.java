@@ -62,7 +62,7 @@ final class ConstantPools {
                         .number(0));
     }
 
-    /** 0 is no stack. */
+    /** Returns the key of a stack, or 0 for no stack. */
     long stack(List<?> frames) {
         return frames.isEmpty()
                 ? 0

@@ -42,7 +42,7 @@ record EventValues(RecordedObject event) {
         return event.hasField(field) ? event.getValue(field) : null;
     }
 
-    /** Leaf first. */
+    /** The event's stack, leaf first. */
     List<Frame> frames() {
         try {
             return raw("stackTrace") instanceof RecordedStackTrace stack

@@ -21,7 +21,7 @@ record Field(String name, Form form, String label) {
         }
     }
 
-    /** From {@code name FORM}, and a label if that is not the name in words. */
+    /** Parses {@code name FORM}, which is followed by a label if that is not the name in words. */
     static Field parse(String text) {
         String[] words = text.strip().split(" ", 3);
         String spaced = words[0].replaceAll("(?=[A-Z])", " ");

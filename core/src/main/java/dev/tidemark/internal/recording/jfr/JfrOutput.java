@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class JfrOutput extends ByteArrayOutputStream {
     private static final int UTF8 = 3;
 
-    /** Seven bits a byte, lowest first; the ninth byte has eight. */
+    /** Writes seven bits a byte, lowest first. The ninth byte has eight. */
     JfrOutput number(long value) {
         long rest = value;
         for (int i = 0; i < 8 && (rest & ~0x7fL) != 0; i++, rest >>>= 7) {

@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the model as events, each call at one moment. Threads may share it. */
 public final class RecordingWriter implements Closeable {
-    /** With less, a chunk of stacks would not fit a third of it. */
+    /** Under a smaller limit, a chunk of stacks would not fit into a third of it. */
     public static final long LEAST_MAX_SIZE = 2 * MIB;
 
     private static final int BUSIEST_THREADS = 40;
@@ -301,7 +301,7 @@ public final class RecordingWriter implements Closeable {
         return chunks.size() - before;
     }
 
-    /** Those of the tracker's that are worth their room. */
+    /** Picks the tracker's sites that are worth their room in the file. */
     public static List<Site> largest(List<Site> sites) {
         return sites.stream()
                 .filter(site -> site.isNative() && Math.max(site.live(), site.atPeak()) >= 32 * KIB)
@@ -353,7 +353,7 @@ public final class RecordingWriter implements Closeable {
         return text.substring(0, Math.min(MAX_TEXT, text.length()));
     }
 
-    /** Once each. Returns whether it is new. */
+    /** Writes a note unless it was written before, and returns whether it is new. */
     public synchronized boolean note(String text) {
         boolean fresh = notesWritten.size() < History.MAX_NOTES && notesWritten.add(Names.pattern(text));
         if (fresh) {

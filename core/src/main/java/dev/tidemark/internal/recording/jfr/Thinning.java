@@ -17,7 +17,7 @@ final class Thinning {
     private Thinning() {}
 
     /**
-     * What a chunk has.
+     * The figures by which a chunk is worth keeping.
      *
      * @param rss the highest in it
      * @param ledger the RSS of its highest ledger, or 0
@@ -28,8 +28,8 @@ final class Thinning {
     record StoredChunk(long offset, int size, Worth worth) {}
 
     /**
-     * In order of claim to the room: the highest RSS and ledger, the latest ledger and stacks, the first chunk, the run-up to
-     * the peak, the newest, and the highest of each stretch of the rest.
+     * Picks the chunks to keep, in this order of priority: the highest RSS and ledger, the latest ledger and stacks,
+     * the first chunk, the run-up to the peak, the newest, and the highest of each stretch of the rest.
      */
     static List<StoredChunk> keep(List<StoredChunk> all, long room) {
         if (all.isEmpty()) {
@@ -56,7 +56,7 @@ final class Thinning {
                 .toList();
     }
 
-    /** One with a ledger goes before one without. */
+    /** A chunk with a ledger is preferred to one without. */
     private static Collection<StoredChunk> highest(List<StoredChunk> all, int stretches) {
         long span = all.get(all.size() - 1).worth().ticks() + 1;
         Comparator<StoredChunk> order = Comparator.<StoredChunk>comparingLong(

@@ -20,13 +20,13 @@ final class Addresses {
         return at;
     }
 
-    /** Returns the slot that the address had. It is not 0. */
+    /** Sets the slot of an address, which must not be 0, and returns the slot that it had. */
     int put(long address, int slot) {
         int at = find(address);
         int before = keys[at] == 0 ? NONE : slots[at];
         keys[at] = address;
         slots[at] = slot;
-        // A sparse table is faster, and a large one is mostly memory.
+        // A small table is kept sparse for speed, and a large one fuller to save memory.
         if (before == NONE && ++count > keys.length / 8 * (keys.length < 1 << 20 ? 1 : 5)) {
             grow();
         }

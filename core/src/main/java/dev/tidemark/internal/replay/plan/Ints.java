@@ -23,7 +23,7 @@ final class Ints {
         return values[--size];
     }
 
-    /** Copies them all, and is then empty. */
+    /** Copies all the ints to the buffer, and empties the list. */
     void drainTo(IntBuffer buffer) {
         buffer.put(values, 0, size);
         size = 0;

@@ -16,7 +16,7 @@ final class LiveBlocks {
     private static final long[] BUCKETS =
             Recorded.BUCKETS.stream().mapToLong(Long::longValue).toArray();
 
-    /** By size / 32, since every bound is a multiple of that. */
+    /** The bucket of each size, indexed by size / 32, since every bound is a multiple of 32. */
     private static final int[] BUCKET_OF = LongStream.rangeClosed(0, BUCKETS[BUCKETS.length - 1] / 32)
             .mapToInt(step -> (int) LongStream.of(BUCKETS)
                             .filter(bound -> bound <= 32 * step)
@@ -31,7 +31,7 @@ final class LiveBlocks {
     private final long[] allocated = new long[ROWS];
     private final long[][] histograms = new long[ROWS][BUCKETS.length];
 
-    /** Each is size << 8 | row. */
+    /** Each entry is {@code size << 8 | row}. */
     private long[] sizes = new long[1024];
 
     private int[] slacks = new int[sizes.length];
@@ -87,7 +87,7 @@ final class LiveBlocks {
         return peak;
     }
 
-    /** The largest first. */
+    /** The sums by row, largest first. */
     List<Recorded.Type> types() {
         return IntStream.range(0, ROWS)
                 .filter(row -> samples[row] > 0)

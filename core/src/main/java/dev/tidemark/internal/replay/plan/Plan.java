@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 public final class Plan {
     public static final int HEADER = 8;
 
-    /** Of live blocks. */
+    /** The most blocks that can be live at once. */
     static final int MAX_SLOTS = 1 << 28;
 
     private static final int MAX_WORKERS = 4096;
@@ -64,7 +64,7 @@ public final class Plan {
         this.out = out;
     }
 
-    /** Once all is written. */
+    /** Makes the header. Call it once all windows are written. */
     public ByteBuffer header() {
         return ByteBuffer.allocate(HEADER)
                 .order(ByteOrder.nativeOrder())
@@ -73,7 +73,7 @@ public final class Plan {
                 .flip();
     }
 
-    /** The player's own. */
+    /** The memory that the player needs for itself. */
     public long memory() {
         return 8L * slots + 16 * KIB * workers + 4 * WINDOW_WORDS;
     }
@@ -82,7 +82,7 @@ public final class Plan {
         return main;
     }
 
-    /** For a thread that starts now. Past the limit, the main thread does its work. */
+    /** Returns the worker for a thread that starts now. Past the limit, the main thread does its work. */
     Worker hire() {
         if (anyEnded) {
             flush();

@@ -72,7 +72,7 @@ final class Ranges {
             return;
         }
         account(start, range, 1);
-        // Joined, so that commits of a page at a time leave one entry.
+        // Neighbours are joined, so that commits of a page at a time leave one entry.
         Map.Entry<Long, OwnedRange> below = ranges.lowerEntry(start);
         boolean joins =
                 below != null && below.getValue().equals(new OwnedRange(start, range.owner(), range.committed()));

@@ -8,8 +8,8 @@ import java.util.function.ToLongFunction;
  * The sums of a malloc trace. Bytes and objects are net of frees: what is live at its end. {@code allocated} is {@code
  * requested}, NMT's headers and the allocator's rounding.
  *
- * @param peak of the usable bytes
- * @param unknownFrees of blocks from before the trace
+ * @param peak the high mark of the usable bytes
+ * @param unknownFrees how many frees were of blocks from before the trace
  */
 public record Recorded(
         MallocTrace trace,

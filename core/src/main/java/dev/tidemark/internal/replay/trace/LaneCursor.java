@@ -8,9 +8,9 @@ import java.nio.ByteOrder;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** A cursor over one lane's records. */
+/** A cursor over the records of one lane, which is the stream that one thread at a time writes. */
 final class LaneCursor {
-    // By enum record in trace.h.
+    // These are the values of {@code enum record} in trace.h.
     private static final int FREE = 1;
     private static final int MALLOC = 2;
     private static final int CALLOC = 3;
@@ -41,7 +41,7 @@ final class LaneCursor {
             ByteBuffer.allocate(MallocTraceFile.CHUNK + SPILL).order(ByteOrder.LITTLE_ENDIAN);
     private final LongStream.Builder found = LongStream.builder();
 
-    /** Each is sequence << 32 | index. */
+    /** Each entry is {@code sequence << 32 | index}. */
     private long @Nullable [] chunks;
 
     private int chunksRead;

@@ -31,7 +31,7 @@ public record MallocTrace(
 
     /** Why it ends. */
     public enum End {
-        /** It was killed, or runs on. */
+        /** The process was killed, or is still running. */
         OPEN,
         STOPPED,
         EXITED,

@@ -38,7 +38,7 @@ public final class MallocTraceFile implements Closeable {
     private static final int MAX_LANES = 2048;
     private static final long MAX_SIZE = 256 * GIB;
 
-    /** By their numbers in the file, from 1. */
+    /** These are in the order of their numbers in the file, which start at 1. */
     private static final List<MallocTrace.End> ENDS = List.of(
             MallocTrace.End.OPEN,
             MallocTrace.End.STOPPED,
@@ -71,7 +71,7 @@ public final class MallocTraceFile implements Closeable {
         }
     }
 
-    /** Whether a file that starts so is a malloc trace. */
+    /** Whether a file with these first bytes is a malloc trace. */
     public static boolean reads(ByteBuffer start) {
         return Magic.starts(start, MAGIC);
     }
@@ -114,7 +114,7 @@ public final class MallocTraceFile implements Closeable {
         return (long) (Math.max(0, Math.min(ticks, 1L << 48)) * 1000.0 / header.getLong(56));
     }
 
-    /** As its header has it. Only {@link #play} finds the true duration. */
+    /** Describes the trace as its header has it. Only {@link #play} finds the true duration. */
     public MallocTrace about() {
         return about(header.getLong(48));
     }
@@ -229,7 +229,7 @@ public final class MallocTraceFile implements Closeable {
         return HEADER + (long) index * CHUNK;
     }
 
-    /** A cut explains it, and so does a process that goes on writing. */
+    /** A gap is no damage if the file was cut short, or if its process goes on writing. */
     void noteGap() throws IOException {
         damaged += truncated() || channel.size() > size ? 0 : 1;
     }

@@ -154,7 +154,7 @@ final class Attach {
         return process.isSelf() ? OwnCommands.jcmd(command, keep) : operation("jcmd", List.of(command), patience, keep);
     }
 
-    /** One of the listener's operations, with at most three arguments. */
+    /** Runs one of the listener's operations, with at most three arguments. */
     Reply operation(String name, List<String> arguments, Duration patience, Predicate<String> keep) throws IOException {
         if (streams == null) {
             streams =
@@ -172,7 +172,10 @@ final class Attach {
         }
     }
 
-    /** The whole answer, status first. JDK 21 gives 0 there even if the agent did not load. No safepoint is involved. */
+    /**
+     * Loads an agent, and returns the whole answer, status first. JDK 21 gives 0 there even if the agent did not load.
+     * No safepoint is involved.
+     */
     List<String> load(String library, String options, Duration patience) throws IOException {
         if (Math.max(library.getBytes(UTF_8).length, options.getBytes(UTF_8).length) >= Control.MAX_ARGUMENT) {
             throw new Problem(
@@ -184,7 +187,7 @@ final class Attach {
                 line -> true);
     }
 
-    /** The version, the operation, and always three arguments. */
+    /** A request in the first version of the protocol has the version, the operation, and always three arguments. */
     private static String version1(String operation, List<String> arguments) {
         return "1\0" + operation + "\0" + String.join("\0", arguments) + "\0".repeat(4 - Math.max(1, arguments.size()));
     }
@@ -265,7 +268,9 @@ final class Attach {
         return open.isPresent() ? open.get() : startListener();
     }
 
-    /** Without blocking: a hung listener's queue fills up, and a socket left by an earlier JVM refuses. */
+    /**
+     * Connects without blocking, since a hung listener's queue fills up, and a socket left by an earlier JVM refuses.
+     */
     private Optional<SocketChannel> tryConnect() throws IOException {
         if (!socketExists()) {
             return Optional.empty();

@@ -12,7 +12,7 @@ final class Commands {
     private final Attach attach;
     private @Nullable String closed;
 
-    /** @param closed why attaching is ruled out already, or null */
+    /** {@code closed} says why attaching is ruled out already, and is null if it is not. */
     Commands(Attach attach, @Nullable String closed) {
         this.attach = attach;
         this.closed = closed != null ? closed : attach.obstacle().orElse(null);
@@ -23,7 +23,7 @@ final class Commands {
         return Optional.ofNullable(closed);
     }
 
-    /** The lines of the answer; none if there is no answer. */
+    /** Returns the lines of the answer, or none if there is no answer. */
     List<String> run(String command, Predicate<String> keep) {
         return run(command, Attach.PATIENCE, keep);
     }

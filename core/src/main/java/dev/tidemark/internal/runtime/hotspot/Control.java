@@ -30,7 +30,7 @@ public final class Control {
     private static final Duration PAUSE_PATIENCE = Duration.ofSeconds(10);
     private static final Duration COMMAND_PATIENCE = Duration.ofSeconds(60);
 
-    /** What does not change. The major version is 0 if unknown. */
+    /** The facts about a JVM that never change. The major version is 0 if unknown. */
     record FixedFacts(
             Proc process,
             @Nullable String version,
@@ -73,7 +73,10 @@ public final class Control {
         return Optional.ofNullable(refusal).or(attach::obstacle);
     }
 
-    /** From their file, or else from the JVM's memory. The JVM notices neither. None if it keeps none, or both are closed. */
+    /**
+     * Reads the counters from their file, or else from the JVM's memory. The JVM notices neither. The result is empty
+     * if it keeps no counters, or both ways are closed.
+     */
     public PerfData counters() {
         PerfData counters =
                 countersFile.map(path -> PerfData.read(process, path)).orElse(PerfData.NONE);
@@ -81,7 +84,7 @@ public final class Control {
         return counters.numbers().isEmpty() && structs != null ? PerfData.read(structs) : counters;
     }
 
-    /** Null if it has no limit. */
+    /** The bytes left under {@code MaxMetaspaceSize}, or null if there is no such limit. */
     public @Nullable Long metaspaceRoom() {
         Long limit = known.flags().size("MaxMetaspaceSize");
         return limit == null || limit <= 0 ? null : limit - counters().mostMetaspace();
@@ -207,7 +210,7 @@ public final class Control {
     }
 
     public List<String> execute(String command) {
-        // This one is jcmd's own, and no command of the JVM.
+        // This command is jcmd's own, and the JVM does not know it.
         if (command.strip().equals("PerfCounter.print")) {
             PerfData data = counters();
             return Stream.concat(

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The management interface's attributes, as sums of the JVM's counters. */
 public record CounterValues(PerfData data, int major) {
-    /** Null if the JVM keeps no such counter. */
+    /** The result is null if the JVM keeps no such counter. */
     public @Nullable Long of(Counter counter) {
         return switch (counter) {
             case CLASSES_LOADED -> data.classes("Loaded");

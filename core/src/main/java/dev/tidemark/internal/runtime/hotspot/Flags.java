@@ -15,7 +15,7 @@ record Flags(Map<String, String> values) {
         values = Map.copyOf(values);
     }
 
-    /** From options as the launcher takes them and {@code VM.flags} prints them. A later one wins. */
+    /** Parses options as the launcher takes them and {@code VM.flags} prints them. A later one wins. */
     static Flags parse(List<String> options) {
         Map<String, String> values = new HashMap<>();
         for (String option : options) {
@@ -50,7 +50,7 @@ record Flags(Map<String, String> values) {
         return text(name).equals("true");
     }
 
-    /** In bytes, from a number with or without {@code k}, {@code m}, {@code g} or {@code t}. */
+    /** A flag's value in bytes, from a number with or without {@code k}, {@code m}, {@code g} or {@code t}. */
     @Nullable
     Long size(String name) {
         String text = text(name).toLowerCase(Locale.ROOT);

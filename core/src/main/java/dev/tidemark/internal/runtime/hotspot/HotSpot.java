@@ -76,7 +76,10 @@ public final class HotSpot implements ManagedRuntime {
                 : known;
     }
 
-    /** Empty if the process is anything else. OpenJ9 has a {@code libjvm.so} too, and dumps core files on SIGQUIT. */
+    /**
+     * The result is empty if the process is not a HotSpot JVM. OpenJ9 has a {@code libjvm.so} too, and dumps core files
+     * on SIGQUIT.
+     */
     public static Optional<HotSpot> open(
             Proc process,
             AddressSpace space,
@@ -120,7 +123,7 @@ public final class HotSpot implements ManagedRuntime {
         return version.isEmpty() ? null : version.replace("-internal", "");
     }
 
-    /** The same JVM, for asking again and again. */
+    /** Opens the same JVM for asking again and again. */
     public Control control() {
         return new Control(
                 new Control.FixedFacts(process, version, major(), collector(), flags, structs), space, refusal);

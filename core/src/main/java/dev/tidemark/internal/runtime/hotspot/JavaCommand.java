@@ -36,8 +36,8 @@ public record JavaCommand(List<String> options, String main) {
     }
 
     /**
-     * Options that a JVM has joined with spaces. One goes on until the next dash after a space, unless the command line
-     * shows that dash to be part of it.
+     * Splits options that a JVM has joined with spaces. An option goes on until the next dash after a space, unless the
+     * command line shows that dash to be part of it.
      */
     static List<String> splitOptions(String line, List<String> commandLine) {
         List<String> spaced =

@@ -46,7 +46,7 @@ public final class JavaThreads {
     /** Where a thread's structure is, and a pointer in it by which to tell whether it is still that thread's. */
     public record ThreadAddress(long address, long osThread) {}
 
-    /** Each thread's place, by the id that the JVM sees, oldest first. */
+    /** Each thread's address, by the id that the JVM sees, oldest first. */
     public Map<Long, ThreadAddress> list() {
         Set<Long> linked = new LinkedHashSet<>();
         long next = structs.word("Threads::_thread_list");
@@ -116,14 +116,18 @@ public final class JavaThreads {
         return full;
     }
 
-    /** Empty until a thread with a long name has shown the layout, and always under ZGC, whose heap is never read. */
+    /**
+     * The result is empty until a thread with a long name has shown the layout, and always under ZGC, whose heap is
+     * never read.
+     */
     public Optional<String> name(ThreadAddress thread, String kernelName) {
         return names.completed(thread.address(), KernelName.of(kernelName)).or(() -> names.renamed(thread.address()));
     }
 
     /**
-     * As the JVM counts it: the buffers that the thread has filled, and what it has used of its present one. Null if
-     * the structure is no longer the thread's. The place is known to be mapped data, so one read past the cache will do.
+     * The bytes that a thread has allocated, as the JVM counts them: the buffers that it has filled, and what it has
+     * used of its present one. The result is null if the structure is no longer the thread's. The address is known to
+     * be mapped data, so one read past the cache will do.
      */
     public @Nullable Long allocated(ThreadAddress thread) {
         ByteBuffer fields = reader.scratch().clear().limit(offsets.size());
@@ -140,7 +144,10 @@ public final class JavaThreads {
         return Math.max(0, fields.getLong(offsets.allocated()) + (whole ? used : 0));
     }
 
-    /** Within a thread's structure. The size covers them all, and is 0 if one is missing or makes no sense. */
+    /**
+     * The offsets of fields within a thread's structure. The size covers them all, and is 0 if one is missing or makes
+     * no sense.
+     */
     private record Offsets(int osThread, int allocated, int start, int top, int size) {
         static Offsets of(VmStructs structs, String osThread) {
             long buffer = structs.address(0, "Thread::_tlab");

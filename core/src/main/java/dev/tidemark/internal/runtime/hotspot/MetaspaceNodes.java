@@ -57,8 +57,9 @@ final class MetaspaceNodes {
     }
 
     /**
-     * Before, a {@code VirtualSpaceList} holds its first node, its current one, whether it is class space, its reserved
-     * and committed words, and its number of nodes. It is one if the nodes add up to those totals.
+     * Before JDK 16, a {@code VirtualSpaceList} holds its first node, its current one, whether it is class space, its
+     * reserved and committed words, and its number of nodes. A candidate is such a list if its nodes add up to those
+     * totals.
      */
     private static List<Region> list(MemoryReader reader, long list) {
         long count = reader.word(list + 40);

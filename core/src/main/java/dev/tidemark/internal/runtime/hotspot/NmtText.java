@@ -33,7 +33,7 @@ public final class NmtText {
                 .or(() -> parse(jcmd.apply("VM.native_memory summary scale=KB")));
     }
 
-    /** Empty if the text has no total, as when tracking is off. */
+    /** The result is empty if the text has no total, as when tracking is off. */
     public static Optional<Nmt> parse(List<String> lines) {
         Matcher total = null;
         List<Builder> categories = new ArrayList<>();
@@ -60,7 +60,7 @@ public final class NmtText {
         return Optional.of(new Nmt(bytes(total.group(1)), bytes(total.group(2)), malloced, built));
     }
 
-    /** From {@code 1024}, {@code 12KB} or {@code 3GB}. */
+    /** Parses a size such as {@code 1024}, {@code 12KB} or {@code 3GB}. */
     public static long bytes(String size) {
         int power = size.endsWith("B") ? "KMG".indexOf(size.charAt(size.length() - 2)) + 1 : 0;
         int digits = size.length() - (size.endsWith("B") ? 1 : 0) - Math.min(power, 1);
@@ -93,7 +93,7 @@ public final class NmtText {
                 long bytes = bytes(allocated.group(2));
                 malloced += bytes;
                 if (allocated.group(1).equals("tracking overhead")) {
-                    // It has no peak of its own, and the category's would be below its present size without it.
+                    // This part has no peak of its own, and the category's would be below its present size without it.
                     peak += bytes;
                     return;
                 }

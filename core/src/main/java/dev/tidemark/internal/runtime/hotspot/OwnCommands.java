@@ -13,7 +13,7 @@ import javax.management.JMRuntimeException;
 import javax.management.ObjectName;
 import javax.management.ReflectionException;
 
-/** What the attach listener would do, for the JVM that we run in, which must not attach to itself. */
+/** Does what the attach listener would do, for the JVM that we run in, which must not attach to itself. */
 final class OwnCommands {
     private OwnCommands() {}
 
@@ -36,7 +36,7 @@ final class OwnCommands {
         }
     }
 
-    /** {@code VM.native_memory} is {@code vmNativeMemory}. */
+    /** Turns {@code VM.native_memory} into {@code vmNativeMemory}. */
     private static String operation(String command) {
         String[] parts = command.split("[._]+", -1);
         StringBuilder name = new StringBuilder(parts[0].toLowerCase(Locale.ROOT));

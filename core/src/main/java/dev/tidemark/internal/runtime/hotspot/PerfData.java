@@ -129,7 +129,10 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
         return used;
     }
 
-    /** Eden is mostly garbage, unless the old generation is too full to take what lives there. */
+    /**
+     * The bytes of heap that are free or could be freed. Eden is mostly garbage, unless the old generation is too full
+     * to take what lives there.
+     */
     public @Nullable Long heapRoom() {
         Long max = maxHeap();
         Long used = usedHeap();
@@ -174,7 +177,7 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
                         .sum();
     }
 
-    /** Of {@code Loaded} or {@code Unloaded} classes, those from an archive included. */
+    /** The number of {@code Loaded} or {@code Unloaded} classes, those from an archive included. */
     @Nullable
     Long classes(String which) {
         Long count = numbers.get("java.cls." + which.toLowerCase(Locale.ROOT) + "Classes");

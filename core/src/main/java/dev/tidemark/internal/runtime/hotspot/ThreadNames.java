@@ -67,8 +67,8 @@ final class ThreadNames {
     }
 
     /**
-     * The same where the kernel has another name, as for the main thread or one that was renamed by another. All that
-     * vouches for it then is that its characters are in an array of the same class as those of a name that was checked.
+     * Reads a name that differs from the kernel's, as that of the main thread or of one that another has renamed. The
+     * only check is then that its characters are in an array of the same class as those of a name that was checked.
      */
     Optional<String> renamed(long thread) {
         long object = object(thread);

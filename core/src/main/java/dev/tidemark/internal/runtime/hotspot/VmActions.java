@@ -31,12 +31,15 @@ public final class VmActions {
         this.latest = latest;
     }
 
-    /** Instances by class name, arrays left out and unreachable ones included. It pauses the JVM. */
+    /** Counts instances by class name, with arrays left out and unreachable ones included. It pauses the JVM. */
     public Map<String, Long> countObjects() {
         return histogram("GC.class_histogram -all");
     }
 
-    /** The same after a full collection, which a histogram does not run under every release of the concurrent collectors. */
+    /**
+     * Counts instances after a full collection. A histogram alone does not run one under every release of the
+     * concurrent collectors.
+     */
     public Map<String, Long> countObjectsAfterCollection() {
         if ("ZGC".equals(collector) || "Shenandoah".equals(collector)) {
             commands.run("GC.run", LONG_PATIENCE, line -> false);
@@ -44,10 +47,10 @@ public final class VmActions {
         return collectedSinceOpened().orElse(false) ? countObjects() : histogram("GC.class_histogram");
     }
 
-    /** Runs a full collection, by way of a histogram where {@code GC.run} is refused. False if none ran. */
+    /** Runs a full collection, by way of a histogram where {@code GC.run} is refused. Returns false if none ran. */
     public boolean collect() {
         boolean collected = false;
-        // There it starts a concurrent cycle instead.
+        // With this flag, these collectors only start a concurrent cycle.
         boolean futile = flags.on("ExplicitGCInvokesConcurrent") && ("G1".equals(collector) || "CMS".equals(collector));
         // A request is dropped while a thread is in a JNI critical region, as zlib's callers often are.
         for (int tries = 0; tries < COLLECTION_TRIES && !collected && !futile; tries++) {
@@ -65,7 +68,7 @@ public final class VmActions {
         return commands.load(library, options, LONG_PATIENCE);
     }
 
-    /** The same for a jar, which may be followed by {@code =} and its argument. */
+    /** Loads a Java agent. The jar's path may be followed by {@code =} and its argument. */
     public List<String> loadJavaAgent(String jar) {
         return loadAgent("instrument", jar);
     }
@@ -94,7 +97,10 @@ public final class VmActions {
         return counts;
     }
 
-    /** Asks the JVM to give freed malloc memory back to the kernel. False if it could not be asked or cannot do it. */
+    /**
+     * Asks the JVM to give freed malloc memory back to the kernel. Returns false if it could not be asked or cannot do
+     * it.
+     */
     public boolean trim() {
         return commands.run("System.trim_native_heap", LONG_PATIENCE, line -> true).stream()
                 .anyMatch(line -> line.toLowerCase(Locale.ROOT).contains("trim") || line.contains("Done"));

@@ -53,7 +53,7 @@ final class VmRegions {
             return;
         }
         if (flags.on("UseShenandoahGC")) {
-            // One bit for each word up to JDK 11, and two since.
+            // The bitmap has one bit for each word up to JDK 11, and two since.
             shenandoahBitmap = heapSize / (structs.has("Threads::_thread_list") ? 64 : 32);
         }
         long barriers = structs.has("BarrierSet::_barrier_set")
@@ -133,7 +133,8 @@ final class VmRegions {
     }
 
     private void table(long start, long size) {
-        // A byte for each 512 of the heap, or of its old generation; one or two bits for each word.
+        // A card table has a byte for each 512 of the heap, or of its old generation. A bitmap has one or two bits for
+        // each word.
         boolean cards = size >= heapSize / 512 / 4 && size <= inPages(heapSize / 512 + PageSize.BYTES);
         boolean bitmap = size == inPages(heapSize / 64) || size == inPages(heapSize / 32);
         long end = start + inPages(size);

@@ -41,7 +41,7 @@ final class VmShapes {
         this.claims = claims;
     }
 
-    /** The parts that are files, and so known by name. */
+    /** Claims the parts that are files, and so are known by name. */
     void files() {
         for (Mapping mapping : space.mappings()) {
             if (mapping.zgcHeap()) {
@@ -52,7 +52,7 @@ final class VmShapes {
         }
     }
 
-    /** Writable code, and the reserved room after it. */
+    /** Claims writable code, and the reserved room after it. */
     void codeCache() {
         for (Mapping mapping : space.mappings()) {
             if (mapping.anonymous()
@@ -114,8 +114,8 @@ final class VmShapes {
                 .filter(start -> start % (512 * KIB) == 0
                         && reservation(start, start + size)
                         && space.committed(start, start + size) > 0)
-                // Memory that the kernel placed could be anyone's, so it takes no likelier place, and the JVM's count
-                // or a reservation that is partly uncommitted.
+                // A range at an address that the kernel chose could be anyone's. It is taken only if nothing lies at a
+                // low address, and if the JVM gave a count or the range is partly uncommitted.
                 .filter(start -> start < LOW_ADDRESSES
                         || (nothingLow
                                 && (committed > 0
@@ -146,7 +146,10 @@ final class VmShapes {
                 .findFirst();
     }
 
-    /** With no size to go by: the unclaimed run at a low address, less the class space that older JDKs put after it. */
+    /**
+     * With no size to go by, the heap is the unclaimed run at a low address, less the class space that older JDKs put
+     * after it.
+     */
     private void lowHeap() {
         lowRun().ifPresent(first -> {
             long end = runEnd(first);
@@ -232,9 +235,10 @@ final class VmShapes {
     }
 
     /**
-     * At least 1, since nothing proves that all was found.
+     * Estimates the bytes of metaspace that were not claimed. It is at least 1, since nothing proves that all was
+     * found.
      *
-     * @param most the JVM's count, or 0: then class space says how much there usually is
+     * @param most the JVM's own count, or 0 to estimate that from the size of class space
      */
     long metaspaceNotFound(long most) {
         long classSpace = committed(Parts.CLASS_SPACE);

@@ -66,7 +66,7 @@ final class VmStructs {
         }
     }
 
-    /** Empty for another kind of JVM, a 32-bit one, or one whose library is still being loaded. */
+    /** The result is empty for another kind of JVM, a 32-bit one, or one whose library is still being loaded. */
     static Optional<VmStructs> read(MemoryReader reader) {
         return Library.find(reader, "libjvm.so"::equals)
                 .map(library -> new VmStructs(reader, library))
@@ -118,7 +118,7 @@ final class VmStructs {
         return sizes.getOrDefault(type, 0L);
     }
 
-    /** As {@code java.vm.version} gives it. */
+    /** The JVM's release, as {@code java.vm.version} gives it. */
     String release() {
         return reader.string(word("Abstract_VM_Version::_s_vm_release"));
     }
@@ -139,7 +139,7 @@ final class VmStructs {
         return arguments;
     }
 
-    /** For JDK 8, which does not print the origins. They are the low bits of each flag's own flags. */
+    /** Reads the flags' origins on JDK 8, which does not print them. They are the low bits of each flag's own flags. */
     Map<String, VmFlag.Origin> originsInJdk8() {
         reader.forget();
         Map<String, VmFlag.Origin> origins = new HashMap<>();

@@ -54,7 +54,7 @@ public final class VmText {
         return regions;
     }
 
-    /** From {@code VM.metaspace vslist}. */
+    /** Parses the output of {@code VM.metaspace vslist}. */
     static List<Region> metaspace(List<String> lines) {
         List<Region> regions = new ArrayList<>();
         String name = Parts.METADATA;
@@ -74,7 +74,10 @@ public final class VmText {
         return regions;
     }
 
-    /** Absent where the JVM says that the figures may have wrapped, as with glibc before 2.33 past 4 GiB. */
+    /**
+     * Parses glibc's totals. They are absent where the JVM says that the figures may have wrapped, as with glibc before
+     * 2.33 past 4 GiB.
+     */
     static Optional<MallocTotals> cHeap(List<String> lines) {
         String version = lines.stream()
                 .map(GLIBC::matcher)

@@ -54,7 +54,7 @@ public final class AgentBeans implements Beans {
         } catch (IOException malformed) {
             throw failure(malformed, PATIENCE);
         }
-        // Or else the target could point us, with our rights, at any other service here.
+        // Without this check, the target could point us, with our rights, at any other service here.
         if (!Sockets.listens(process, server.port())) {
             throw new Problem(
                     "pid " + process.pid() + " does not listen on port " + server.port()
@@ -161,7 +161,7 @@ public final class AgentBeans implements Beans {
                 call("close", methodType(void.class), Duration.ofSeconds(1));
             }
         } catch (Problem goneOrHung) {
-            // It has no need of a goodbye.
+            // An agent that has gone needs no goodbye.
         } finally {
             drop();
         }

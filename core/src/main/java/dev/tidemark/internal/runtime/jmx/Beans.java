@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The four things that we ask of an MBean server. Each fails with a {@link dev.tidemark.internal.base.Problem}. */
 public interface Beans extends AutoCloseable {
-    /** Enough for any call that does not walk the heap. */
+    /** This is enough for any call that does not walk the heap. */
     Duration PATIENCE = Duration.ofSeconds(10);
 
     /** The beans that match a pattern. */

@@ -21,7 +21,7 @@ record Endpoint(int port, String id) {
     private static final int ID_SIZE = 22;
     private static final int MAX_STUB = 4096;
 
-    /** From an address such as {@code service:jmx:rmi://127.0.0.1/stub/rO0A…}. */
+    /** Parses an address such as {@code service:jmx:rmi://127.0.0.1/stub/rO0A…}. */
     static Endpoint parse(String address) throws IOException {
         try {
             int stub = address.indexOf("/stub/");

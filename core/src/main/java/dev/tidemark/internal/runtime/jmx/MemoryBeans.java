@@ -16,7 +16,7 @@ import javax.management.openmbean.CompositeData;
 import javax.management.openmbean.TabularData;
 import org.jspecify.annotations.Nullable;
 
-/** Pools and collectors. */
+/** Reads the beans of the memory pools and of the collectors. */
 public record MemoryBeans(Beans beans) {
     private static final String POOLS = "java.lang:type=MemoryPool,*";
     private static final String COLLECTORS = "java.lang:type=GarbageCollector,*";

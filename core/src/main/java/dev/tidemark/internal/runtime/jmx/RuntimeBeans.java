@@ -11,7 +11,7 @@ import java.util.Set;
 import javax.management.openmbean.CompositeData;
 import org.jspecify.annotations.Nullable;
 
-/** The single attributes of the platform's beans. */
+/** Reads and sets single attributes of the platform's beans. */
 public record RuntimeBeans(Beans beans) {
     private static final String CLASSES = ManagementFactory.CLASS_LOADING_MXBEAN_NAME;
     private static final String RUNTIME = ManagementFactory.RUNTIME_MXBEAN_NAME;
@@ -48,7 +48,7 @@ public record RuntimeBeans(Beans beans) {
         return COUNTERS.containsKey(counter) || counter == Counter.GC_COUNT || counter == Counter.GC_TIME;
     }
 
-    /** For a JVM that keeps no counters of its own. */
+    /** Reads a counter through JMX, for a JVM that keeps no counters of its own. */
     public @Nullable Long counter(Counter counter) {
         if (counter == Counter.GC_COUNT || counter == Counter.GC_TIME) {
             return new MemoryBeans(beans).pauses(counter == Counter.GC_COUNT ? "CollectionCount" : "CollectionTime");

@@ -26,7 +26,7 @@ public record ThreadBeans(Beans beans) {
     /** The JVM builds each answer on its own heap, at about this much for each frame. */
     private static final long FRAME_BYTES = KIB;
 
-    /** What a stack is taken to have where all of it has to be asked for. */
+    /** The number of frames that a stack is assumed to have, where all of it has to be asked for. */
     private static final int DEEPEST = 1024;
 
     private static final Duration HEAP_WALK = Duration.ofSeconds(60);
@@ -76,7 +76,9 @@ public record ThreadBeans(Beans beans) {
         return threads;
     }
 
-    /** Bytes by thread id; none while the JVM has the count switched off. It needs no safepoint. */
+    /**
+     * Returns allocated bytes by thread id, or none while the JVM has the count switched off. It needs no safepoint.
+     */
     public Map<Long, Long> allocated(long[] ids) {
         Map<Long, Long> allocated = new HashMap<>();
         if (ids.length > 0

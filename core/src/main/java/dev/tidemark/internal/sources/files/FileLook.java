@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the files of {@code report}, each known by its content. */
 public final class FileLook {
-    /** The smaps of 170,000 mappings. */
+    /** This is enough for the smaps of 170,000 mappings. */
     private static final int MAX_TEXT = 128 << 20;
 
     private static final String FORMATS =
@@ -66,7 +66,7 @@ public final class FileLook {
         }
     }
 
-    /** A pipe can only bring text. */
+    /** Adds a file. Only text can be read from a pipe. */
     public FileLook add(Path file) throws IOException {
         if (isState(file)) {
             add(Histories.of(StateLook.at(file)));

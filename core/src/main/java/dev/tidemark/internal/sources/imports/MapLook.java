@@ -24,7 +24,8 @@ public final class MapLook {
 
     /** Whether nearly all the ranges that an NMT report names are in this map. Addresses are random, so another process has others. */
     public static boolean sameProcess(MemoryMap map, List<Region> regions) {
-        // A map that is cut off lacks the highest, and the heap is at the same place in any process.
+        // A map that is cut off lacks the highest ranges. The heap is at the same place in any process, so it alone
+        // proves nothing.
         long end = map.space().mappings().get(map.space().mappings().size() - 1).end();
         boolean cut =
                 map.space().first(mapping -> mapping.path().equals("[stack]")).isEmpty();

@@ -51,7 +51,10 @@ public record MemoryMap(
                 .toList();
     }
 
-    /** A loop may have appended several. The first part has what comes before its heading too. */
+    /**
+     * Splits a text to which a loop may have appended several maps. The first part has what comes before its heading
+     * too.
+     */
     private static Stream<String> each(String text, Pattern heading) {
         List<Integer> starts = heading.matcher(text)
                 .results()
@@ -66,7 +69,10 @@ public record MemoryMap(
                         i == 0 ? 0 : starts.get(i), i + 1 < starts.size() ? starts.get(i + 1) : text.length()));
     }
 
-    /** For a list without the kernel's flags: what lies like a heap of glibc's, or is only reserved, gets the flag that says so. */
+    /**
+     * Guesses {@link Mapping#NO_RESERVE} for a list that lacks the kernel's flags. A mapping gets it if it is shaped
+     * like a heap of glibc's, or is only reserved.
+     */
     static AddressSpace withoutFlags(List<Mapping> listed) {
         AddressSpace plain = ordered(listed);
         return new AddressSpace(plain.mappings().stream()
@@ -87,7 +93,7 @@ public record MemoryMap(
                 .toList());
     }
 
-    /** Without what overlaps or cannot be. */
+    /** Sorts the mappings, and drops those that overlap or have an impossible size. */
     static AddressSpace ordered(List<Mapping> listed) {
         if (listed.size() > Smaps.MAX_MAPPINGS) {
             throw new Problem(

@@ -75,7 +75,7 @@ final class NmtDetail {
         }
     }
 
-    /** By the name of an NMT category, or {@code System.map}'s short form of it. */
+    /** Makes a region from the name of an NMT category, or {@code System.map}'s short form of it. */
     static Region region(long start, long end, String type) {
         Kind kind =
                 switch (type) {

@@ -124,7 +124,7 @@ public record NmtReport(
                                 - (change.group(2).equals("+") ? 1 : -1) * NmtText.bytes(change.group(3)))));
     }
 
-    /** A diff gives two. */
+    /** A diff gives two histories, one for each of its ends, and any other report gives one. */
     public List<History> histories() {
         History.Builder now = draft(nmt);
         now.stacks = stacks;

@@ -74,7 +74,10 @@ final class PmapText {
                 .filter(map -> !map.space().mappings().isEmpty());
     }
 
-    /** {@code pmap -x} calls it anonymous. It is the first such mapping after the program, at a random distance. */
+    /**
+     * {@code pmap -x} shows the {@code brk} area as anonymous. It is the first such mapping after the program, at a
+     * random distance.
+     */
     private static void nameBrkArea(List<Mapping> mappings) {
         for (int i = 1; i < mappings.size(); i++) {
             Mapping program = mappings.get(i - 1);
@@ -91,7 +94,7 @@ final class PmapText {
         }
     }
 
-    /** It prints a file without its folder. */
+    /** {@code pmap} prints a file without its folder. */
     private static String path(String name) {
         if (name.startsWith("[")) {
             return name.equals("[ anon ]") ? "" : name.replace("[ ", "[").replace(" ]", "]");

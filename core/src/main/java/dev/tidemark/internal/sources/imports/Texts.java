@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** What the readers share. */
+/** Small helpers for finding things in another tool's text. */
 final class Texts {
     private Texts() {}
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param readMemory whether the process's memory was read
  * @param attach whether attaching was open, as far as is known; it is used only when it adds something
- * @param refusal the one of the notes that says why the kernel kept its memory from us, if it did
+ * @param refusal the note that says why the kernel kept its memory from us, if it did
  * @param notes what was out of reach, each with what would give more
  */
 public record Access(

@@ -20,7 +20,7 @@ public final class OutsideHeap {
     private static final long STEP = 64 * MIB;
     private static final Path STATM = Path.of("/proc/self/statm");
 
-    /** Empty where the heap is no anonymous memory, as under ZGC. */
+    /** This is empty where the heap is no anonymous memory, as under ZGC. */
     private final List<Region> heap;
 
     private final boolean heapKnown;
@@ -32,7 +32,7 @@ public final class OutsideHeap {
             List<Region> all = claims.all().stream()
                     .filter(region -> region.kind() == Kind.JAVA_HEAP)
                     .toList();
-            // One of ZGC, of explicit huge pages or in a file is no part of RssAnon.
+            // A heap of ZGC's, of explicit huge pages or in a file is not part of RssAnon.
             heap = all.stream()
                     .filter(region -> target.space()
                             .first(mapping -> mapping.start() < region.end()
@@ -73,7 +73,7 @@ public final class OutsideHeap {
                                     .cardinality();
                 }
             }
-            // The lower of the two, since a heap that grew or shrank meanwhile must not pass for native memory.
+            // The lower reading counts, since a heap that grew or shrank meanwhile must not pass for native memory.
             return Math.max(0, Math.min(anonymous, anonymous()) - resident);
         } catch (IOException closed) {
             return Math.max(0, anonymous - Runtime.getRuntime().totalMemory());

@@ -28,7 +28,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Reads a state file, and makes a ledger of the mappings that it kept. */
 public final class StateLook {
-    /** Three ticks. */
+    /** The tracker ticks three times in this long. */
     private static final Duration HEARTBEAT = Duration.ofMillis(300);
 
     private static final Duration RECENT = Duration.ofSeconds(10);
@@ -41,7 +41,7 @@ public final class StateLook {
         }
     }
 
-    /** As of the state's last reading, which gave {@code tracking}. */
+    /** Describes the state as of its last reading, which gave {@code tracking}. */
     public static SavedState of(StateFile state, Tracking tracking) {
         List<String> notes = new ArrayList<>(state.damage().stream().toList());
         notes.addAll(tracking.lossNotes());
@@ -86,7 +86,7 @@ public final class StateLook {
         return tracking.with(Tracking.Status.KILLED);
     }
 
-    /** By the shapes of the mappings, as when a live process can be neither read nor attached to. */
+    /** Makes the ledger from the shapes of the mappings, as when a live process can be neither read nor attached to. */
     private static SavedState.HighMark highMark(SavedMappings saved, Tracking tracking, List<Tick> timeline) {
 
         Map<String, Long> live = timeline.stream()

@@ -19,7 +19,7 @@ final class Dictionary {
     private final Map<Long, String> methods = new HashMap<>();
     private final Map<Long, String> threads = new HashMap<>();
 
-    /** False if it is damaged. */
+    /** Reads a block of entries, and returns false if it is damaged. */
     boolean read(byte[] block, int used) {
         try (DataInputStream in =
                 new DataInputStream(new ByteArrayInputStream(block, TraceLayout.BLOCK_HEADER, used))) {

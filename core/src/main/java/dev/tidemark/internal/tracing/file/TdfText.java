@@ -95,7 +95,7 @@ public final class TdfText {
         return new Definition(component, id, type, level, groups, template.replace("\\\"", "\""), obsolete);
     }
 
-    /** The same in reverse, for components without gaps in their ids. */
+    /** Writes the text of a {@code .tdf} file, for components without gaps in their ids. */
     public static String text(List<Component> components) {
         StringBuilder text = new StringBuilder();
         for (Component component : components) {
@@ -109,7 +109,7 @@ public final class TdfText {
         return text.toString();
     }
 
-    /** It has neither groups nor which tracepoints are obsolete. */
+    /** Parses a {@code .dat} file, which has no groups and does not say which tracepoints are obsolete. */
     public static List<Component> formats(String file, String text) {
         Map<String, List<Definition>> points = new LinkedHashMap<>();
         List<PointType> types = List.of(PointType.values());

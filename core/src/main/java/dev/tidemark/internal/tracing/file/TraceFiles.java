@@ -41,7 +41,7 @@ public final class TraceFiles implements Closeable {
                 .toList();
     }
 
-    /** In time order, until {@code lines} returns false. */
+    /** Reads the records in time order, until {@code lines} returns false. */
     public void read(Predicate<Definition> wanted, Predicate<TraceLine> lines) throws IOException {
         reader.read(wanted, lines);
     }
@@ -69,7 +69,10 @@ public final class TraceFiles implements Closeable {
         }
     }
 
-    /** Those of OpenJ9 in a file or under a folder, by name. A {@code .tdf} file goes before a {@code .dat}, which says less. */
+    /**
+     * Reads OpenJ9's definitions in a file or under a folder, by name. A {@code .tdf} file goes before a {@code .dat},
+     * which says less.
+     */
     public static List<Component> definitions(Path place) {
         List<Path> files;
         try (Stream<Path> all = Files.walk(place.toRealPath(), MAX_DEPTH)) {

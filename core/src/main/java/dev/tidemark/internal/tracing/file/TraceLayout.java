@@ -41,12 +41,12 @@ public final class TraceLayout {
     public static final int BLOCK_HEADER = 16;
     public static final int RECORD_HEADER = 24;
 
-    // Kinds of block.
+    // These are the kinds of block.
     public static final byte LIVE = 1;
     public static final byte COPY = 2;
     public static final byte DICTIONARY = 3;
 
-    // Kinds of entry.
+    // These are the kinds of entry.
     static final int POINT = 1;
     static final int METHOD = 2;
     static final int THREAD = 3;

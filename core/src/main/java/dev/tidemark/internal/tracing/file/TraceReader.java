@@ -76,7 +76,7 @@ public final class TraceReader implements Closeable {
         }
     }
 
-    /** Whether a file that starts so is one of these. */
+    /** Whether a file with these first bytes holds tracepoint records. */
     public static boolean reads(ByteBuffer start) {
         return Magic.starts(start, TraceLayout.MAGIC);
     }
@@ -162,7 +162,7 @@ public final class TraceReader implements Closeable {
         return into;
     }
 
-    /** Those of which there may be records. */
+    /** The tracepoints of which there may be records. */
     public List<Definition> definitions() {
         return runs.values().stream()
                 .flatMap(run -> run.dictionary().definitions())

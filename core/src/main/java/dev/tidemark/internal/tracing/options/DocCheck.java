@@ -18,7 +18,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Holds the Markdown tables of components and of groups to the definitions. A table is known by its heading. */
+/** Compares the Markdown tables of components and of groups with the definitions. A table is known by its heading. */
 public final class DocCheck {
     private static final Pattern RULE = Pattern.compile("[\\s|:]*+-[-\\s|:]*+");
     private static final Pattern WORD = Pattern.compile("[\\w$-]++");
@@ -31,7 +31,7 @@ public final class DocCheck {
 
     private DocCheck() {}
 
-    /** Empty if it has no such table. */
+    /** The result is empty if the document has no such table. */
     public static Optional<List<Mismatch>> of(String markdown, List<Component> defined) {
         DocCheck doc = new DocCheck();
         doc.read(markdown.replaceAll("(?s)<!--.*?(-->|\\z)", "").lines().toList());

@@ -49,7 +49,7 @@ public final class Selection {
         this.items = items;
     }
 
-    /** From a command line's own option. */
+    /** Parses a selection that was given as an option of the command. */
     public static Selection parse(String text) {
         return parse(new Span(text, 0, "the selection").stripped().unwrapped());
     }
@@ -69,7 +69,7 @@ public final class Selection {
         return new Selection(negated, items);
     }
 
-    /** For a trigger. */
+    /** Parses the ids that a trigger names. */
     static Selection ofIds(Span ids) {
         return new Selection(false, List.of(ids(ids, false)));
     }

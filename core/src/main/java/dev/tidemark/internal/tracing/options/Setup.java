@@ -42,7 +42,7 @@ public record Setup(List<TraceOption> options) {
                 all.clear();
                 continue;
             }
-            // These two only ask.
+            // The options "what" and "help" only ask, so they do not bring the defaults.
             all.addAll(
                     all.isEmpty()
                                     && !option.name().equals("what")
@@ -115,7 +115,7 @@ public record Setup(List<TraceOption> options) {
         return options.stream().map(TraceOption::value).filter(type::isInstance).map(type::cast);
     }
 
-    /** That of the last option of this name. */
+    /** The value of the last option of this name. */
     public <T> Optional<T> last(String name, Class<T> type) {
         return new Setup(options.stream()
                         .filter(option -> option.name().equals(name))
@@ -142,7 +142,7 @@ public record Setup(List<TraceOption> options) {
                 .toList();
     }
 
-    /** Of native memory. */
+    /** The thresholds of native memory, in bytes. */
     public List<Long> thresholds() {
         return Stream.concat(
                         options.stream()

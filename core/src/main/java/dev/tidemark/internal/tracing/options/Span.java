@@ -33,7 +33,7 @@ record Span(String text, int offset, String source) {
         return text.toLowerCase(Locale.ROOT);
     }
 
-    /** At each separator outside braces. */
+    /** Splits the text at each separator outside braces. */
     List<Span> split(char separator) {
         List<Span> parts = new ArrayList<>();
         int start = 0;
@@ -64,7 +64,7 @@ record Span(String text, int offset, String source) {
         throw from(opening).wrong("a '{' is never closed", "add its '}', and quote the options for the shell");
     }
 
-    /** Without one pair of braces around the whole. */
+    /** Removes one pair of braces around the whole. */
     Span unwrapped() {
         return text.startsWith("{") && closing(0) == text.length() - 1
                 ? part(1, text.length() - 1).stripped()
@@ -78,7 +78,7 @@ record Span(String text, int offset, String source) {
         throw wrong(what + " is '" + text + "'", "give a number from " + least + " to " + most);
     }
 
-    /** {@code 4096}, {@code 128k}, {@code 2m}, {@code 1.5g} or {@code 2GiB}. */
+    /** Parses a size such as {@code 4096}, {@code 128k}, {@code 2m}, {@code 1.5g} or {@code 2GiB}. */
     long size(long least, long most, String what) {
         Matcher size =
                 Pattern.compile("(\\d{1,13}(?:\\.\\d{1,3})?) ?(?:([kmg])i?b?)?").matcher(lower());
@@ -95,7 +95,7 @@ record Span(String text, int offset, String source) {
         return bytes;
     }
 
-    /** In milliseconds, which is also the unit of a bare number. */
+    /** Parses a time into milliseconds, which is also the unit of a bare number. */
     long time(String what) {
         Matcher time = Pattern.compile("(\\d{1,9})(ms|s|m|h|)").matcher(lower());
         if (!time.matches()) {

@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** Finds what was meant. */
+/** Finds the name that a misspelt word was probably meant to be. */
 public final class Spelling {
     private static final int LONGEST = 64;
 
@@ -23,7 +23,7 @@ public final class Spelling {
         return distance(a, b) <= Math.min(2, Math.min(a.length(), b.length()) / 2);
     }
 
-    /** In edits, whatever the case. */
+    /** The number of edits between two words, whatever their case. */
     static int distance(String first, String second) {
         String a = first.substring(0, Math.min(LONGEST, first.length())).toLowerCase(Locale.ROOT);
         String b = second.substring(0, Math.min(LONGEST, second.length())).toLowerCase(Locale.ROOT);

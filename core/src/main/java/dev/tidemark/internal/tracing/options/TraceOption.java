@@ -4,7 +4,7 @@ import java.util.List;
 
 /** One option, and its text as it was typed. */
 public record TraceOption(String name, String text, Value value) {
-    /** What it says. */
+    /** The parsed value of an option. */
     public sealed interface Value {}
 
     /** Sets these destinations, or clears them if it is negated or {@code clears}. */

@@ -91,7 +91,7 @@ public final class Xtrace {
         return "tidemark-" + pid + ".trc";
     }
 
-    /** All names, for help. */
+    /** The names of all options, for the help. */
     public static List<String> names() {
         return Stream.of(DESTINATIONS.keySet(), BARE, VALUED, List.of("properties"))
                 .flatMap(Collection::stream)
@@ -175,7 +175,7 @@ public final class Xtrace {
         };
     }
 
-    /** Nothing is lost in either mode, so that is read and left. */
+    /** The mode is accepted and ignored, since nothing is lost in either. */
     private static TraceOption.Value buffers(Span value) {
         TraceOption.Value size = new TraceOption.Bare();
         for (Span field : value.split(',')) {

@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * and has no answer but a number, so both go through files.
  */
 public final class TraceRemote {
-    /** Leads the agent's argument, and is followed by the request's file. */
+    /** This starts the agent's argument, and is followed by the request's file. */
     public static final String REQUEST = "@request=";
 
     public static final String REPLY = ".reply";
