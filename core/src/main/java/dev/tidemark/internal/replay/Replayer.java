@@ -163,8 +163,7 @@ public final class Replayer {
     /** What can be used without the kernel killing anything. */
     private long room() {
         long available = Fields.parse(Proc.text(Path.of("/proc/meminfo"))).number("MemAvailable", 0);
-        Optional<Long> headroom = Optional.ofNullable(request.cgroup())
-                .or(() -> Cgroups.locate(Proc.self()))
+        Optional<Long> headroom = Cgroups.locate(Proc.self(), request.cgroup())
                 .flatMap(Cgroups::read)
                 .map(Cgroup::headroom);
         return Math.max(0, Math.min(available, headroom.orElse(available)) - RESERVE);

@@ -20,7 +20,7 @@ final class Addresses {
         return at;
     }
 
-    /** Sets the slot of an address, which must not be 0, and returns the slot that it had. */
+    /** Sets the slot of an address, and returns the slot that it had, or {@link #NONE}. The address must not be 0. */
     int put(long address, int slot) {
         int at = find(address);
         int before = keys[at] == 0 ? NONE : slots[at];

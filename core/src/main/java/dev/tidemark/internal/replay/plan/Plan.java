@@ -83,14 +83,14 @@ public final class Plan {
     }
 
     /** Returns the worker for a thread that starts now. Past the limit, the main thread does its work. */
-    Worker hire() {
+    Worker takeWorker() {
         if (anyEnded) {
             flush();
         }
         return !idle.isEmpty() ? idle.pop() : workers < MAX_WORKERS ? new Worker(workers++) : main;
     }
 
-    void dismiss(Worker worker) {
+    void releaseWorker(Worker worker) {
         if (worker != main) {
             activate(worker);
             worker.ends = true;

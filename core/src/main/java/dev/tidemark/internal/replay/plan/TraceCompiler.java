@@ -65,7 +65,7 @@ public final class TraceCompiler implements MallocTrace.Operations {
     @Override
     public void threadEnd() {
         if (caller.number != ENDED_THREADS) {
-            Optional.ofNullable(caller.worker).ifPresent(plan::dismiss);
+            Optional.ofNullable(caller.worker).ifPresent(plan::releaseWorker);
             retire(caller);
             callers.remove(caller.number);
             thread(ENDED_THREADS, 0);
@@ -87,7 +87,7 @@ public final class TraceCompiler implements MallocTrace.Operations {
 
     private Plan.Worker worker() {
         if (caller.worker == null) {
-            caller.worker = plan.hire();
+            caller.worker = plan.takeWorker();
         }
         return caller.worker;
     }

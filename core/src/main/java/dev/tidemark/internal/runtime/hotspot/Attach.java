@@ -133,6 +133,11 @@ final class Attach {
         }
     }
 
+    /** A request that is ready to be sent. */
+    interface Exchange<T> {
+        T send() throws IOException;
+    }
+
     /** The lines of an answer. If it is not {@code ok}, they say why. */
     record Reply(boolean ok, List<String> lines) {
         static Reply of(List<String> withStatus) {

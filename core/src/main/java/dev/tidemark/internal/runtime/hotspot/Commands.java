@@ -36,11 +36,7 @@ final class Commands {
         return ask(() -> attach.load(library, options, patience));
     }
 
-    private interface AttachCall {
-        List<String> send() throws IOException;
-    }
-
-    private List<String> ask(AttachCall request) {
+    private List<String> ask(Attach.Exchange<List<String>> request) {
         if (closed == null) {
             try {
                 return request.send();

@@ -256,11 +256,7 @@ public final class Control {
         return ask(() -> attach.jcmd(command, patience, keep));
     }
 
-    private interface ControlCall {
-        Attach.Reply send() throws IOException;
-    }
-
-    private Attach.Reply ask(ControlCall request) {
+    private Attach.Reply ask(Attach.Exchange<Attach.Reply> request) {
         process.requireRunning();
         attachClosed().ifPresent(reason -> {
             throw reason.equals(RULED_OUT)

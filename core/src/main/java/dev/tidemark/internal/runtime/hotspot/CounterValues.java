@@ -11,30 +11,30 @@ public record CounterValues(PerfData data, int major) {
         return switch (counter) {
             case CLASSES_LOADED -> data.classes("Loaded");
             case CLASSES_UNLOADED -> data.classes("Unloaded");
-            case CLASSES_LOADED_BYTES -> sum("sun.cls.loadedBytes", "sun.cls.sharedLoadedBytes");
-            case CLASSES_UNLOADED_BYTES -> sum("sun.cls.unloadedBytes", "sun.cls.sharedUnloadedBytes");
-            case SHARED_CLASSES_LOADED -> sum("java.cls.sharedLoadedClasses");
-            case SHARED_CLASSES_LOADED_BYTES -> sum("sun.cls.sharedLoadedBytes");
-            case SHARED_CLASSES_UNLOADED -> sum("java.cls.sharedUnloadedClasses");
-            case SHARED_CLASSES_UNLOADED_BYTES -> sum("sun.cls.sharedUnloadedBytes");
-            case CLASSES_INITIALIZED -> sum("sun.cls.initializedClasses");
-            case CLASS_LOAD_TIME -> millis(sum("sun.cls.time"));
-            case CLASS_VERIFY_TIME -> millis(sum("sun.cls.classVerifyTime"));
-            case CLASS_INIT_TIME -> millis(sum("sun.cls.classInitTime"));
-            case METHOD_DATA_BYTES -> sum("sun.cls.methodBytes");
-            case THREADS_STARTED -> sum("java.threads.started");
-            case THREADS_LIVE -> sum("java.threads.live");
-            case THREADS_PEAK -> sum("java.threads.livePeak");
-            case THREADS_DAEMON -> sum("java.threads.daemon");
-            case COMPILE_TIME -> millis(sum("java.ci.totalTime"));
+            case CLASSES_LOADED_BYTES -> data.sum("sun.cls.loadedBytes", "sun.cls.sharedLoadedBytes");
+            case CLASSES_UNLOADED_BYTES -> data.sum("sun.cls.unloadedBytes", "sun.cls.sharedUnloadedBytes");
+            case SHARED_CLASSES_LOADED -> data.sum("java.cls.sharedLoadedClasses");
+            case SHARED_CLASSES_LOADED_BYTES -> data.sum("sun.cls.sharedLoadedBytes");
+            case SHARED_CLASSES_UNLOADED -> data.sum("java.cls.sharedUnloadedClasses");
+            case SHARED_CLASSES_UNLOADED_BYTES -> data.sum("sun.cls.sharedUnloadedBytes");
+            case CLASSES_INITIALIZED -> data.sum("sun.cls.initializedClasses");
+            case CLASS_LOAD_TIME -> millis(data.sum("sun.cls.time"));
+            case CLASS_VERIFY_TIME -> millis(data.sum("sun.cls.classVerifyTime"));
+            case CLASS_INIT_TIME -> millis(data.sum("sun.cls.classInitTime"));
+            case METHOD_DATA_BYTES -> data.sum("sun.cls.methodBytes");
+            case THREADS_STARTED -> data.sum("java.threads.started");
+            case THREADS_LIVE -> data.sum("java.threads.live");
+            case THREADS_PEAK -> data.sum("java.threads.livePeak");
+            case THREADS_DAEMON -> data.sum("java.threads.daemon");
+            case COMPILE_TIME -> millis(data.sum("java.ci.totalTime"));
             case GC_COUNT -> collectors("invocations");
             case GC_TIME -> millis(collectors("time"));
-            case SAFEPOINTS -> sum("sun.rt.safepoints");
-            case SAFEPOINT_SYNC_TIME -> millis(sum("sun.rt.safepointSyncTime"));
-            case SAFEPOINT_TIME -> millis(sum("sun.rt.safepointTime"));
-            case APPLICATION_TIME -> millis(sum("sun.rt.applicationTime"));
-            case START_TIME -> sum("sun.rt.vmInitDoneTime");
-            case UPTIME -> since(sum("sun.rt.createVmBeginTime"));
+            case SAFEPOINTS -> data.sum("sun.rt.safepoints");
+            case SAFEPOINT_SYNC_TIME -> millis(data.sum("sun.rt.safepointSyncTime"));
+            case SAFEPOINT_TIME -> millis(data.sum("sun.rt.safepointTime"));
+            case APPLICATION_TIME -> millis(data.sum("sun.rt.applicationTime"));
+            case START_TIME -> data.sum("sun.rt.vmInitDoneTime");
+            case UPTIME -> since(data.sum("sun.rt.createVmBeginTime"));
             case THREADS_ALLOCATED_BYTES, THREADS_INTERNAL, FLAGS, PROCESS_ID, PHYSICAL_MEMORY -> null;
         };
     }
@@ -47,18 +47,9 @@ public record CounterValues(PerfData data, int major) {
     /** Before JDK 20 no bean counts the pauses of G1's concurrent cycle, which have the third set of counters. */
     private @Nullable Long collectors(String item) {
         int sets = major < 20 && "G1".equals(data.collector()) ? 2 : 3;
-        return sum(IntStream.range(0, sets)
+        return data.sum(IntStream.range(0, sets)
                 .mapToObj(set -> "sun.gc.collector." + set + "." + item)
                 .toArray(String[]::new));
-    }
-
-    private @Nullable Long sum(String... names) {
-        Long sum = null;
-        for (String name : names) {
-            Long part = data.numbers().get(name);
-            sum = part == null ? sum : Long.valueOf(part + (sum == null ? 0 : sum));
-        }
-        return sum;
     }
 
     private @Nullable Long millis(@Nullable Long ticks) {

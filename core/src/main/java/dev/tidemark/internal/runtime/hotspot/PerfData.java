@@ -115,18 +115,28 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
         return strings.getOrDefault(name, "");
     }
 
+    /** Adds up those of the counters that the JVM keeps. The result is null if it keeps none of them. */
+    @Nullable
+    Long sum(String... names) {
+        Long sum = null;
+        for (String name : names) {
+            Long part = numbers.get(name);
+            sum = part == null ? sum : Long.valueOf(part + (sum == null ? 0 : sum));
+        }
+        return sum;
+    }
+
     public boolean starting() {
         return numbers.getOrDefault("sun.rt.vmInitDoneTime", 1L) == 0;
     }
 
     /** A collector brings these up to date when it collects or takes a new region. */
     public @Nullable Long usedHeap() {
-        Long used = null;
-        for (String space : List.of("0.space.0", "0.space.1", "0.space.2", "1.space.0")) {
-            Long part = numbers.get("sun.gc.generation." + space + ".used");
-            used = part == null ? used : Long.valueOf(part + (used == null ? 0 : used));
-        }
-        return used;
+        return sum(
+                "sun.gc.generation.0.space.0.used",
+                "sun.gc.generation.0.space.1.used",
+                "sun.gc.generation.0.space.2.used",
+                "sun.gc.generation.1.space.0.used");
     }
 
     /**
@@ -170,11 +180,12 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
     }
 
     public @Nullable Long collections() {
-        return !numbers.containsKey("sun.gc.collector.0.invocations")
-                ? null
-                : IntStream.range(0, 3)
-                        .mapToLong(index -> numbers.getOrDefault("sun.gc.collector." + index + ".invocations", 0L))
-                        .sum();
+        return numbers.containsKey("sun.gc.collector.0.invocations")
+                ? sum(
+                        "sun.gc.collector.0.invocations",
+                        "sun.gc.collector.1.invocations",
+                        "sun.gc.collector.2.invocations")
+                : null;
     }
 
     /** The number of {@code Loaded} or {@code Unloaded} classes, those from an archive included. */

@@ -161,7 +161,7 @@ public final class AgentBeans implements Beans {
                 call("close", methodType(void.class), Duration.ofSeconds(1));
             }
         } catch (Problem goneOrHung) {
-            // An agent that has gone needs no goodbye.
+            // An agent that is gone or hung cannot be told, and drops the client by itself.
         } finally {
             drop();
         }

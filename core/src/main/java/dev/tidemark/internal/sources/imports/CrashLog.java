@@ -26,15 +26,11 @@ public final class CrashLog {
             return Optional.empty();
         }
         History.Builder draft = new History.Builder("hs_err");
-        draft.pid = Texts.find(PID, text).map(pid -> Long.valueOf(pid.group(1))).orElse(null);
-        draft.name = Texts.find(MAIN, text).map(main -> main.group(1)).orElse(null);
-        draft.jvm = Texts.find(VERSION, text)
-                .map(version -> "JDK " + version.group(1))
-                .orElse(null);
+        draft.pid = Texts.number(PID, text);
+        draft.name = Texts.group(MAIN, text).orElse(null);
+        draft.jvm = Texts.group(VERSION, text).map(version -> "JDK " + version).orElse(null);
         draft.event = "The JVM crashed"
-                + Texts.find(CAUSE, text)
-                        .map(cause -> ": " + cause.group(1).strip())
-                        .orElse(".");
+                + Texts.group(CAUSE, text).map(cause -> ": " + cause.strip()).orElse(".");
         Texts.find(RSS, text).ifPresent(rss -> {
             draft.rss = KIB * Long.parseLong(rss.group(1));
             draft.peakRss = KIB * Long.parseLong(rss.group(2));

@@ -53,12 +53,9 @@ public final class Javacore {
         History.Builder draft =
                 new History.Builder("javacore").add(new Breakdown(Breakdown.Origin.JAVACORE, total, leaves));
         draft.jvm = "OpenJ9"
-                + Texts.find(VERSION, text)
-                        .map(version -> ", Java " + version.group(1))
-                        .orElse("");
-        draft.pid = Texts.find(PID, text).map(pid -> Long.valueOf(pid.group(1))).orElse(null);
-        draft.event =
-                Texts.find(CAUSE, text).map(cause -> cause.group(1).strip()).orElse(null);
+                + Texts.group(VERSION, text).map(version -> ", Java " + version).orElse("");
+        draft.pid = Texts.number(PID, text);
+        draft.event = Texts.group(CAUSE, text).map(String::strip).orElse(null);
         draft.start = Texts.find(UTC_DATE, text)
                 .or(() -> Texts.find(DATE, text))
                 .flatMap(Javacore::millis)

@@ -66,8 +66,7 @@ final class PmapText {
                                 huge >= 0 && cells[huge].matches("\\d{1,12}") ? KIB * Long.parseLong(cells[huge]) : 0));
                     }
                 });
-        Long pid =
-                Texts.find(PID, text).map(found -> Long.valueOf(found.group(1))).orElse(null);
+        Long pid = Texts.number(PID, text);
         nameBrkArea(mappings);
         AddressSpace space = flagged ? MemoryMap.ordered(mappings) : MemoryMap.withoutFlags(mappings);
         return Optional.of(new MemoryMap("pmap", pid, space, true, List.of(), null, null))

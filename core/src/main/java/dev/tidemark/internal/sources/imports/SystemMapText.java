@@ -14,7 +14,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** {@code jcmd System.map}. It has resident sizes from JDK 24. */
 final class SystemMapText {
@@ -69,22 +68,16 @@ final class SystemMapText {
         if (space.mappings().isEmpty()) {
             return Optional.empty();
         }
-        Long size = number(SIZE, text);
+        Long size = Texts.number(SIZE, text);
         Category total = size == null
                 ? null
                 : new Category(
                         Breakdown.TOTAL,
                         size,
-                        Objects.requireNonNullElse(number(COMMITTED, text), space.committed(0, Long.MAX_VALUE)),
+                        Objects.requireNonNullElse(Texts.number(COMMITTED, text), space.committed(0, Long.MAX_VALUE)),
                         null,
                         null);
-        return Optional.of(
-                new MemoryMap("System.map", number(PID, text), space, resident, known, total, number(RSS, text)));
-    }
-
-    private static @Nullable Long number(Pattern pattern, String text) {
-        return Texts.find(pattern, text)
-                .map(found -> Long.valueOf(found.group(1)))
-                .orElse(null);
+        return Optional.of(new MemoryMap(
+                "System.map", Texts.number(PID, text), space, resident, known, total, Texts.number(RSS, text)));
     }
 }

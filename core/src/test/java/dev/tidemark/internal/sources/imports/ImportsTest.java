@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
@@ -69,6 +71,25 @@ class ImportsTest {
         if (name.contains("detail")) {
             assertThat(report.stacks().growth().get(0))
                     .matches(site -> site.owner().equals(category) && site.live() / MIB == 8);
+        }
+    }
+
+    @Test
+    void aSavedMapSaysHowMuchOfARowIsInHugePages() {
+        String smaps = """
+            55d000000000-55d000800000 rw-p 00000000 00:00 0 [heap]
+            Rss: 6144 kB
+            AnonHugePages: 4096 kB
+            """;
+        String pmap = """
+            Address Perm Size Rss AnonHugePages VmFlags Mapping
+            55d000000000 rw-p 8192 6144 4096 rd wr [heap]
+            """;
+
+        for (String text : List.of(smaps, pmap)) {
+            Ledger ledger =
+                    MapLook.of(MemoryMap.all(text).get(0), List.of()).ledger().ledger();
+            assertThat(ledger.row(Kind.MALLOC).orElseThrow().hugePages()).isEqualTo(4 * MIB);
         }
     }
 
