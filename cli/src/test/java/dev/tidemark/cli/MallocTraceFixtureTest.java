@@ -49,10 +49,10 @@ class MallocTraceFixtureTest {
         // Its subject held 1,000 blocks of 5,000 bytes, 200 of 300 from two threads, and a mapping of 8 MiB.
         Recorded recorded = read(fixture());
         assertThat(recorded.trace().end()).isEqualTo(MallocTrace.End.OPEN);
-        assertThat(recorded.types()).extracting(Recorded.Type::name).contains("Symbol", "Class", "Arena Chunk");
+        assertThat(recorded.types()).extracting(Recorded.TypeSums::name).contains("Symbol", "Class", "Arena Chunk");
         assertThat(recorded.types())
                 .filteredOn(type -> type.name().equals("libplanted.so"))
-                .extracting(Recorded.Type::objects, Recorded.Type::requested, Recorded.Type::samples)
+                .extracting(Recorded.TypeSums::objects, Recorded.TypeSums::requested, Recorded.TypeSums::samples)
                 .containsExactly(Tuple.tuple(1_200L, 5_060_000L, 4_800L));
         assertThat(recorded.virtual().owners()).contains(new Recorded.Held("libplanted.so", 8 * MIB, 8 * MIB));
     }

@@ -9,13 +9,13 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** All that {@code replay} has to say. {@code changes} are against a baseline. */
-public record ReplayAnswer(Replay replay, Optional<Replay.Advice> advice, List<Replay.MeasureChange> changes) {
+public record ReplayAnswer(Replay replay, Optional<Replay.Choice> advice, List<Replay.MeasureChange> changes) {
     public ReplayAnswer {
         changes = List.copyOf(changes);
     }
 
     /** The advised variables, in a form to paste before {@code java}. */
-    public static String environment(Replay.Advice advice) {
+    public static String environment(Replay.Choice advice) {
         return advice.environment().entrySet().stream()
                 .map(each -> each.getKey() + "=" + Style.shellWord(each.getValue()))
                 .collect(Collectors.joining(" "));

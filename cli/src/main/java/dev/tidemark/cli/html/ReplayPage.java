@@ -63,7 +63,7 @@ final class ReplayPage {
                 new Json().put("drawings", drawings).line());
     }
 
-    private static String advice(Replay.Advice advice) {
+    private static String advice(Replay.Choice advice) {
         return advice.trial() == null
                 ? "No real difference. " + advice.summary()
                 : "Recommended: " + advice.summary() + "\n" + ReplayAnswer.environment(advice);

@@ -50,7 +50,7 @@ public final class ReplayJson {
         return new Json().put("name", candidate.name()).put("environment", Json.of(candidate.environment()));
     }
 
-    private static Json advice(Replay.Advice advice) {
+    private static Json advice(Replay.Choice advice) {
         Replay.Trial trial = advice.trial();
         return new Json()
                 .put("name", trial == null ? null : trial.name())
@@ -71,7 +71,7 @@ public final class ReplayJson {
         Recorded recorded = replay.recorded();
         MallocTrace trace = recorded.trace();
         Recorded.Virtual virtual = recorded.virtual();
-        long allocated = recorded.sum(Recorded.Type::allocated);
+        long allocated = recorded.sum(Recorded.TypeSums::allocated);
         return new Json()
                 .put("pid", trace.pid())
                 .put("name", trace.name())
@@ -92,9 +92,9 @@ public final class ReplayJson {
                         replay.nanos().isEmpty()
                                 ? null
                                 : recorded.sum(type -> replay.nanos().getOrDefault(type.row(), 0L)))
-                .put("requested", recorded.sum(Recorded.Type::requested))
+                .put("requested", recorded.sum(Recorded.TypeSums::requested))
                 .put("mallocOverhead", allocated - recorded.live())
-                .put("nmtOverhead", recorded.sum(Recorded.Type::headers))
+                .put("nmtOverhead", recorded.sum(Recorded.TypeSums::headers))
                 .put("allocated", allocated)
                 .put("peak", recorded.peak())
                 .putAll(

@@ -222,8 +222,8 @@ public final class Metrics {
                 });
     }
 
-    private void look(Labels jvm, JvmMetrics.Timed<JvmMetrics.Look> reading) {
-        JvmMetrics.Look look = reading.value();
+    private void look(Labels jvm, JvmMetrics.Timed<JvmMetrics.LookFigures> reading) {
+        JvmMetrics.LookFigures look = reading.value();
         age("tidemark_ledger_age_seconds", "the ledger, the findings and the owners were", jvm, reading);
         look.ledger()
                 .forEach((kind, bytes) -> gauge(

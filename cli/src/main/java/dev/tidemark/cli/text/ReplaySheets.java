@@ -42,7 +42,7 @@ public final class ReplaySheets {
                 .mapToLong(Replay.Trial::peakResident)
                 .max()
                 .orElse(1);
-        Optional<String> chosen = answer.advice().map(Replay.Advice::trial).map(Replay.Trial::name);
+        Optional<String> chosen = answer.advice().map(Replay.Choice::trial).map(Replay.Trial::name);
         return new Sheet(
                 "lrrrrr",
                 List.of("allocator", "peak MiB", "final MiB", "waste MiB", "CPU ms", "least to most"),
@@ -89,14 +89,14 @@ public final class ReplaySheets {
         return measure == Replay.Measure.TIME ? millis(value) + " ms" : Sizes.of(value);
     }
 
-    private long nanos(Recorded.Type type) {
+    private long nanos(Recorded.TypeSums type) {
         return replay.nanos().getOrDefault(type.row(), 0L);
     }
 
     public Sheet totals() {
-        long requested = recorded.sum(Recorded.Type::requested);
-        long headers = recorded.sum(Recorded.Type::headers);
-        long allocated = recorded.sum(Recorded.Type::allocated);
+        long requested = recorded.sum(Recorded.TypeSums::requested);
+        long headers = recorded.sum(Recorded.TypeSums::headers);
+        long allocated = recorded.sum(Recorded.TypeSums::allocated);
         long overhead = allocated - requested - headers;
         return new Sheet(
                 "lrr",
@@ -125,8 +125,8 @@ public final class ReplaySheets {
     }
 
     public Sheet types(boolean unicode) {
-        long objects = recorded.sum(Recorded.Type::objects);
-        long allocated = recorded.sum(Recorded.Type::allocated);
+        long objects = recorded.sum(Recorded.TypeSums::objects);
+        long allocated = recorded.sum(Recorded.TypeSums::allocated);
         long time = recorded.sum(this::nanos);
         boolean timed = !replay.nanos().isEmpty();
         return new Sheet(

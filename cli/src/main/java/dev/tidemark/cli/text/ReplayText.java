@@ -64,7 +64,7 @@ public final class ReplayText {
         return lines;
     }
 
-    private static List<String> advice(Replay.Advice advice, Style style) {
+    private static List<String> advice(Replay.Choice advice, Style style) {
         if (advice.trial() == null) {
             return labelled(style, Style.GREEN, "No real difference.", advice.summary());
         }

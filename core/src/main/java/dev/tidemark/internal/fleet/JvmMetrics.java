@@ -24,7 +24,7 @@ public record JvmMetrics(
         ProcessTotals totals,
         Map<String, PatternUse> cpu,
         @Nullable Timed<Breakdown> nmt,
-        @Nullable Timed<Look> look) {
+        @Nullable Timed<LookFigures> look) {
     public JvmMetrics {
         labels = Map.copyOf(labels);
         cpu = Map.copyOf(cpu);
@@ -53,8 +53,8 @@ public record JvmMetrics(
     }
 
     /** The part of a look that the metrics need. */
-    public record Look(Map<String, Long> ledger, List<Owner> owners, List<Finding> findings) {
-        public Look {
+    public record LookFigures(Map<String, Long> ledger, List<Owner> owners, List<Finding> findings) {
+        public LookFigures {
             ledger = Map.copyOf(ledger);
             owners = List.copyOf(owners);
             findings = List.copyOf(findings);

@@ -47,7 +47,7 @@ final class MonitoredJvm implements AutoCloseable {
 
     private volatile @Nullable JvmMetrics counters;
     private volatile JvmMetrics.@Nullable Timed<Breakdown> nmt;
-    private volatile JvmMetrics.@Nullable Timed<JvmMetrics.Look> look;
+    private volatile JvmMetrics.@Nullable Timed<JvmMetrics.LookFigures> look;
 
     MonitoredJvm(Proc process, Permits permits) {
         this.process = process;
@@ -117,7 +117,7 @@ final class MonitoredJvm implements AutoCloseable {
         List<Owner> owners = tracking == null || tracking.run().status() != Tracking.Status.RUNNING
                 ? List.of()
                 : tracking.owners().stream().limit(MAX_OWNERS).toList();
-        look = JvmMetrics.Timed.now(new JvmMetrics.Look(memory.ledger().byKind(), owners, findings));
+        look = JvmMetrics.Timed.now(new JvmMetrics.LookFigures(memory.ledger().byKind(), owners, findings));
     }
 
     @Override

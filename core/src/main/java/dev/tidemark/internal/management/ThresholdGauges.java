@@ -29,16 +29,16 @@ import org.jspecify.annotations.Nullable;
 public final class ThresholdGauges implements ThresholdWatch {
     private static final String TOTAL = "Total";
 
-    private record Watched(Supplier<SensorReading> gauge, Sensor sensor) {}
+    private record WatchedGauge(Supplier<SensorReading> gauge, Sensor sensor) {}
 
     private final Connection connection;
-    private final List<Watched> watched = new ArrayList<>();
+    private final List<WatchedGauge> watched = new ArrayList<>();
     private @Nullable Nmt nmt;
 
     public ThresholdGauges(Connection connection, List<Threshold> thresholds) {
         this.connection = connection;
         for (Threshold threshold : thresholds) {
-            Watched each = new Watched(gauge(threshold), new Sensor(threshold));
+            WatchedGauge each = new WatchedGauge(gauge(threshold), new Sensor(threshold));
             each.sensor().check(each.gauge().get());
             watched.add(each);
         }

@@ -27,7 +27,7 @@ public final class Recommendation {
      * The result is empty unless there are two trials to compare. Trials are in order of how little they change, the
      * standard first.
      */
-    public static Optional<Replay.Advice> of(Replay replay) {
+    public static Optional<Replay.Choice> of(Replay replay) {
         MallocTrace trace = replay.recorded().trace();
         List<Replay.Trial> usable = replay.trials().stream()
                 .filter(trial ->
@@ -52,7 +52,7 @@ public final class Recommendation {
                                 + ", but needs JDK 17.0.9, 21.0.1 or later.")
                         .collect(Collectors.joining());
         if (chosen.name().equals(standard.name())) {
-            return Optional.of(new Replay.Advice(
+            return Optional.of(new Replay.Choice(
                     null,
                     "None that this JVM can use saves both 10% and " + Sizes.of(REAL_BYTES) + " against "
                             + standard.name()
@@ -67,7 +67,7 @@ public final class Recommendation {
         environment.putAll(
                 chosen.candidate().environmentFor(trace.javaVersion()).orElseThrow());
         return Optional.of(
-                new Replay.Advice(chosen, summary(chosen, standard, trace.duration()) + caveats, environment));
+                new Replay.Choice(chosen, summary(chosen, standard, trace.duration()) + caveats, environment));
     }
 
     private static Replay.Trial choose(List<Replay.Trial> trials, Replay.Trial standard, Duration recorded) {

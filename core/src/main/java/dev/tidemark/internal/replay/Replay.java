@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A malloc trace, and how each allocator fared on it.
  *
- * @param nanos the time inside malloc by {@link Recorded.Type#row}; empty if the timed pass could not be made
+ * @param nanos the time inside malloc by {@link Recorded.TypeSums#row}; empty if the timed pass could not be made
  */
 public record Replay(
         Recorded recorded,
@@ -57,7 +57,7 @@ public record Replay(
     public record Failure(Candidate candidate, String reason) {}
 
     /** What to use; {@code trial} is null where no change is worth it. A variable that is empty is to be taken away. */
-    public record Advice(@Nullable Trial trial, String summary, Map<String, String> environment) {}
+    public record Choice(@Nullable Trial trial, String summary, Map<String, String> environment) {}
 
     /** A figure that {@code --fail-on} can compare with a baseline. */
     public enum Measure {

@@ -88,19 +88,19 @@ final class LiveBlocks {
     }
 
     /** The sums by row, largest first. */
-    List<Recorded.Type> types() {
+    List<Recorded.TypeSums> types() {
         return IntStream.range(0, ROWS)
                 .filter(row -> samples[row] > 0)
                 .mapToObj(this::type)
-                .sorted(Comparator.comparingLong(Recorded.Type::allocated).reversed())
+                .sorted(Comparator.comparingLong(Recorded.TypeSums::allocated).reversed())
                 .toList();
     }
 
-    private Recorded.Type type(int row) {
+    private Recorded.TypeSums type(int row) {
         boolean nmt = row < TYPES;
         String name = nmt ? trace.types().get(row) : trace.owners().get(row - TYPES);
         long headers = nmt ? Math.min(asked[row], objects[row] * trace.headerBytes()) : 0;
-        return new Recorded.Type(
+        return new Recorded.TypeSums(
                 row,
                 !name.isEmpty() ? name : nmt ? "NMT type " + row : "owner " + (row - TYPES),
                 nmt,

@@ -18,7 +18,7 @@ public record Recorded(
         long frees,
         long unknownFrees,
         long peak,
-        List<Type> types,
+        List<TypeSums> types,
         List<ThreadSums> threads,
         Virtual virtual) {
     /** The lower bounds of a histogram's buckets, which are NMTBenchmark's and one below them. */
@@ -35,7 +35,7 @@ public record Recorded(
      * @param row its number in the plan
      * @param sizes how many of its allocations, freed or not, fell in each of {@link #BUCKETS}
      */
-    public record Type(
+    public record TypeSums(
             int row,
             String name,
             boolean nmt,
@@ -45,7 +45,7 @@ public record Recorded(
             long headers,
             long allocated,
             List<Long> sizes) {
-        public Type {
+        public TypeSums {
             sizes = List.copyOf(sizes);
         }
     }
@@ -89,12 +89,12 @@ public record Recorded(
         return mallocs + reallocs + frees;
     }
 
-    public long sum(ToLongFunction<Type> figure) {
+    public long sum(ToLongFunction<TypeSums> figure) {
         return types.stream().mapToLong(figure).sum();
     }
 
     /** What the program and NMT asked malloc for, and still hold. */
     public long live() {
-        return sum(Type::requested) + sum(Type::headers);
+        return sum(TypeSums::requested) + sum(TypeSums::headers);
     }
 }

@@ -116,14 +116,14 @@ class TraceCompilerTest {
 
         assertThat(reader.slots.values().stream().sorted().toList())
                 .isEqualTo(live.values().stream().sorted().toList());
-        assertThat(recorded.samples()).isEqualTo(reader.operations).isEqualTo(recorded.sum(Recorded.Type::samples));
+        assertThat(recorded.samples()).isEqualTo(reader.operations).isEqualTo(recorded.sum(Recorded.TypeSums::samples));
         assertThat(recorded.unknownFrees()).isEqualTo(unknown);
-        assertThat(recorded.sum(Recorded.Type::objects))
+        assertThat(recorded.sum(Recorded.TypeSums::objects))
                 .isEqualTo(live.size())
                 .isEqualTo(recorded.mallocs() - recorded.frees());
         assertThat(recorded.live())
                 .isEqualTo(live.values().stream().mapToLong(Long::longValue).sum());
-        assertThat(recorded.sum(Recorded.Type::allocated)).isEqualTo(recorded.live() + 8L * live.size());
+        assertThat(recorded.sum(Recorded.TypeSums::allocated)).isEqualTo(recorded.live() + 8L * live.size());
         assertThat(recorded.types())
                 .allSatisfy(type -> assertThat(type.headers()).isEqualTo(type.nmt() ? 18 * type.objects() : 0));
         assertThat(plan.header().getInt()).as("slots follow live blocks").isLessThan(20_000 + 16_384);
@@ -213,7 +213,7 @@ class TraceCompilerTest {
         Recorded recorded = new TraceCompiler(old, new Plan(window -> {})).finish(old);
         List<Replay.Trial> trials = List.of(
                 trial("glibc", 0, 200, 200, 9), trial("trim", 5000, 200, 13, 9), trial("jemalloc", 0, 400, 400, 9));
-        Replay.Advice advice = Recommendation.of(
+        Replay.Choice advice = Recommendation.of(
                         new Replay(recorded, Map.of(), Duration.ZERO, 3, trials, List.of(), List.of()))
                 .orElseThrow();
         assertThat(advice.summary())
