@@ -181,6 +181,13 @@
   </build>
 
   <profiles>
+    <!-- The cases of `bench/run remedies`, whose libraries are large. -->
+    <profile>
+      <id>cases</id>
+      <modules>
+        <module>subjects/cases</module>
+      </modules>
+    </profile>
     <!-- The formatter, the linter and NullAway. The launcher builds with -Dquick, which leaves them out. -->
     <profile>
       <id>checks</id>
@@ -239,6 +246,7 @@
                 <includes>
                   <include>src/*/java/**/*.java</include>
                   <include>examples/*/src/*/java/**/*.java</include>
+                  <include>subjects/cases/src/*/java/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.89.0</version>

@@ -1,0 +1,103 @@
+package dev.tidemark.subjects.cases;
+
+import static dev.tidemark.subjects.cases.Case.KIB;
+import static dev.tidemark.subjects.cases.Case.closeInTwin;
+import static dev.tidemark.subjects.cases.Case.keep;
+import static dev.tidemark.subjects.cases.Case.noise;
+
+import com.aayushatharva.brotli4j.Brotli4jLoader;
+import com.aayushatharva.brotli4j.encoder.BrotliOutputStream;
+import com.aayushatharva.brotli4j.encoder.Encoder;
+import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
+import dev.tidemark.subjects.cases.Case.Request;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import net.jpountz.xxhash.StreamingXXHash64;
+import net.jpountz.xxhash.XXHashFactory;
+import org.xerial.snappy.SnappyFramedOutputStream;
+
+/** Streams of the compression libraries that are never closed. */
+final class Compression {
+    private static final byte[] BODY = noise(64 * KIB);
+    private static final OutputStream NOWHERE = new OutputStream() {
+        @Override
+        public void write(int value) {}
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) {}
+    };
+
+    private Compression() {}
+
+    static Request deflate() {
+        return number -> {
+            GZIPOutputStream out = new GZIPOutputStream(NOWHERE); // Planted
+            out.write(BODY);
+            out.finish();
+            keep(out);
+            closeInTwin(out);
+        };
+    }
+
+    static Request inflate() throws IOException {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(packed)) {
+            out.write(BODY);
+        }
+        byte[] bytes = packed.toByteArray();
+        byte[] head = new byte[40 * KIB];
+        return number -> {
+            InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes));
+            in.readNBytes(head, 0, head.length); // Planted
+            keep(in);
+            closeInTwin(in);
+        };
+    }
+
+    static Request zstd() {
+        return number -> {
+            OutputStream out = new ZstdOutputStreamNoFinalizer(NOWHERE);
+            out.write(BODY); // Planted
+            out.flush();
+            closeInTwin(out);
+        };
+    }
+
+    /** Each of lz4-java's block and frame streams has such a checksum. */
+    static Request lz4() {
+        XXHashFactory factory = XXHashFactory.nativeInstance();
+        return number -> {
+            for (int i = 0; i < 100; i++) {
+                StreamingXXHash64 checksum = factory.newStreamingHash64(0); // Planted
+                checksum.update(BODY, 0, 64);
+                keep(checksum);
+                closeInTwin(checksum);
+            }
+        };
+    }
+
+    static Request snappy() {
+        return number -> {
+            OutputStream out = new SnappyFramedOutputStream(NOWHERE); // Planted
+            out.write(BODY);
+            out.flush();
+            closeInTwin(out);
+        };
+    }
+
+    static Request brotli() {
+        Brotli4jLoader.ensureAvailability();
+        Encoder.Parameters quick = new Encoder.Parameters().setQuality(4);
+        return number -> {
+            OutputStream out = new BrotliOutputStream(NOWHERE, quick);
+            out.write(BODY, 0, 8 * KIB);
+            out.flush(); // Planted
+            closeInTwin(out);
+        };
+    }
+}

@@ -1,0 +1,92 @@
+package dev.tidemark.subjects.cases;
+
+import static dev.tidemark.subjects.cases.Case.KIB;
+import static dev.tidemark.subjects.cases.Case.applies;
+import static dev.tidemark.subjects.cases.Case.closeInTwin;
+import static dev.tidemark.subjects.cases.Case.folder;
+import static dev.tidemark.subjects.cases.Case.keep;
+import static dev.tidemark.subjects.cases.Case.noise;
+
+import dev.tidemark.subjects.cases.Case.Request;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.net.http.HttpClient;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+
+/** Files, threads and clients of the JDK that are opened for each request. */
+final class Resources {
+    private Resources() {}
+
+    @SuppressWarnings("StreamResourceLeak") // That is the fault.
+    static Request directories() throws IOException {
+        Path folder = folder();
+        for (int i = 0; i < 600; i++) {
+            Files.createFile(folder.resolve("a-file-with-quite-a-long-name-" + i));
+        }
+        return number -> {
+            Stream<Path> files = Files.list(folder); // Planted
+            keep(files.findFirst());
+            closeInTwin(files);
+        };
+    }
+
+    static Request descriptors() throws IOException {
+        Path file = Files.write(folder().resolve("settings"), noise(KIB));
+        return number -> {
+            InputStream in = Files.newInputStream(file);
+            keep(in);
+            closeInTwin(in);
+        };
+    }
+
+    static Request deletedFiles() throws IOException {
+        Path folder = folder();
+        byte[] body = noise(128 * KIB);
+        return number -> {
+            Path file = Files.write(folder.resolve("part-" + number), body);
+            try (FileChannel channel = FileChannel.open(file)) {
+                if (applies("arena")) {
+                    try (Arena arena = Arena.ofConfined()) {
+                        channel.map(FileChannel.MapMode.READ_ONLY, 0, body.length, arena)
+                                .load();
+                    }
+                } else if (applies("read")) {
+                    channel.read(ByteBuffer.wrap(body));
+                } else {
+                    keep(channel.map(FileChannel.MapMode.READ_ONLY, 0, body.length)
+                            .load());
+                }
+            }
+            Files.delete(file);
+        };
+    }
+
+    static Request executors() {
+        ExecutorService shared = Executors.newFixedThreadPool(1);
+        return number -> {
+            ExecutorService pool = applies("share") ? shared : Executors.newFixedThreadPool(1);
+            pool.submit(() -> number).get();
+            if (applies("shutdown")) {
+                pool.shutdown();
+            }
+        };
+    }
+
+    /** It sends no request, since a client starts its thread when it is built. */
+    static Request httpClients() {
+        HttpClient shared = HttpClient.newHttpClient();
+        return number -> {
+            HttpClient client = applies("share") ? shared : HttpClient.newHttpClient();
+            if (applies("close")) {
+                client.close();
+            }
+        };
+    }
+}
