@@ -51,9 +51,9 @@ final class Buffers {
 
     static Request perThread() throws IOException {
         FileChannel sink = FileChannel.open(Path.of("/dev/null"), StandardOpenOption.WRITE);
-        ThreadPoolExecutor pool = (ThreadPoolExecutor) Executors.newFixedThreadPool(200);
+        ThreadPoolExecutor pool = (ThreadPoolExecutor) Executors.newFixedThreadPool(400);
         pool.prestartAllCoreThreads();
-        byte[] body = noise(4 * MIB);
+        byte[] body = noise(MIB);
         int piece = applies("pieces") ? 64 * KIB : body.length;
         return number -> pool.submit(() -> {
                     for (int offset = 0; offset < body.length; offset += piece) {

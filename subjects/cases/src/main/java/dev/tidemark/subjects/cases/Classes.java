@@ -20,8 +20,13 @@ final class Classes {
     static Request loaders() {
         URL[] path = {Case.class.getProtectionDomain().getCodeSource().getLocation()};
         ClassLoader shared = new URLClassLoader(path, null);
-        return number ->
-                keep((applies("reuse") ? shared : new URLClassLoader(path, null)).loadClass(Case.class.getName()));
+        return number -> {
+            Class<?> loaded =
+                    (applies("reuse") ? shared : new URLClassLoader(path, null)).loadClass(Case.class.getName());
+            if (!applies("drop")) {
+                keep(loaded);
+            }
+        };
     }
 
     static Request groovy() throws ScriptException {

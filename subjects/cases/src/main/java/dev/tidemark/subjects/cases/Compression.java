@@ -8,6 +8,8 @@ import static dev.tidemark.subjects.cases.Case.noise;
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.encoder.BrotliOutputStream;
 import com.aayushatharva.brotli4j.encoder.Encoder;
+import com.github.luben.zstd.ZstdCompressCtx;
+import com.github.luben.zstd.ZstdDictCompress;
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
 import dev.tidemark.subjects.cases.Case.Request;
 import java.io.ByteArrayInputStream;
@@ -68,7 +70,6 @@ final class Compression {
         };
     }
 
-    /** Each of lz4-java's block and frame streams has such a checksum. */
     static Request lz4() {
         XXHashFactory factory = XXHashFactory.nativeInstance();
         return number -> {
@@ -98,6 +99,16 @@ final class Compression {
             out.write(BODY, 0, 8 * KIB);
             out.flush(); // Planted
             closeInTwin(out);
+        };
+    }
+
+    static Request zstdContexts() {
+        return number -> {
+            ZstdDictCompress dictionary = new ZstdDictCompress(BODY, 3); // Planted
+            ZstdCompressCtx context = new ZstdCompressCtx().loadDict(dictionary);
+            context.compress(BODY); // Planted
+            closeInTwin(context);
+            closeInTwin(dictionary);
         };
     }
 }

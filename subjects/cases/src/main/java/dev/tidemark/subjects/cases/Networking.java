@@ -2,6 +2,7 @@ package dev.tidemark.subjects.cases;
 
 import static dev.tidemark.subjects.cases.Case.KIB;
 import static dev.tidemark.subjects.cases.Case.applies;
+import static dev.tidemark.subjects.cases.Case.closeInTwin;
 import static dev.tidemark.subjects.cases.Case.noise;
 
 import dev.tidemark.subjects.cases.Case.Request;
@@ -72,5 +73,24 @@ final class Networking {
                 engine.closeInbound();
             }
         };
+    }
+
+    static Request tcnativeContexts() throws SSLException {
+        SslContextBuilder builder = SslContextBuilder.forClient().sslProvider(SslProvider.OPENSSL_REFCNT);
+        SslContext shared = builder.build();
+        return number -> {
+            for (int i = 0; i < 10; i++) {
+                SslContext context = applies("share") ? shared : builder.build(); // Planted
+                if (applies("release")) {
+                    ReferenceCountUtil.release(context);
+                }
+            }
+        };
+    }
+
+    static Request conscryptSockets() throws GeneralSecurityException {
+        SSLContext context = SSLContext.getInstance("TLS", Conscrypt.newProvider());
+        context.init(null, null, null);
+        return number -> closeInTwin(context.getSocketFactory().createSocket()); // Planted
     }
 }

@@ -16,12 +16,18 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Timer;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Files, threads and clients of the JDK that are opened for each request. */
 final class Resources {
+    private static final byte[] BODY = noise(128 * KIB);
+
     private Resources() {}
 
     @SuppressWarnings("StreamResourceLeak") // That is the fault.
@@ -46,26 +52,69 @@ final class Resources {
         };
     }
 
+    static Request mappings() throws IOException {
+        Path file = Files.write(folder().resolve("table"), BODY);
+        return number -> read(file);
+    }
+
     static Request deletedFiles() throws IOException {
-        Path folder = folder();
-        byte[] body = noise(128 * KIB);
+        return parts(folder());
+    }
+
+    static Request sharedMemory() {
+        return parts(Path.of("/dev/shm"));
+    }
+
+    private static Request parts(Path folder) {
         return number -> {
-            Path file = Files.write(folder.resolve("part-" + number), body);
-            try (FileChannel channel = FileChannel.open(file)) {
-                if (applies("arena")) {
-                    try (Arena arena = Arena.ofConfined()) {
-                        channel.map(FileChannel.MapMode.READ_ONLY, 0, body.length, arena)
-                                .load();
-                    }
-                } else if (applies("read")) {
-                    channel.read(ByteBuffer.wrap(body));
-                } else {
-                    keep(channel.map(FileChannel.MapMode.READ_ONLY, 0, body.length)
-                            .load());
-                }
-            }
+            Path file = Files.write(Files.createTempFile(folder, "part-", ""), BODY);
+            read(file);
             Files.delete(file);
         };
+    }
+
+    private static void read(Path file) throws IOException {
+        try (FileChannel channel = FileChannel.open(file)) {
+            if (applies("arena")) {
+                try (Arena arena = Arena.ofConfined()) {
+                    channel.map(FileChannel.MapMode.READ_ONLY, 0, BODY.length, arena)
+                            .load();
+                }
+            } else if (applies("read")) {
+                channel.read(ByteBuffer.wrap(BODY));
+            } else {
+                keep(channel.map(FileChannel.MapMode.READ_ONLY, 0, BODY.length).load());
+            }
+        }
+    }
+
+    static Request threads() {
+        ExecutorService shared = Executors.newFixedThreadPool(1);
+        return number -> {
+            if (applies("share")) {
+                shared.submit(() -> number).get();
+            } else {
+                Timer timer = new Timer();
+                keep(timer);
+                if (applies("end")) {
+                    timer.cancel();
+                }
+            }
+        };
+    }
+
+    /** Each thread of a large pool gets to make a deep call in its turn. */
+    static Request deepStacks() {
+        int size = applies("fewer") ? 4 : 300;
+        ThreadPoolExecutor pool =
+                new ThreadPoolExecutor(size, size, 100, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>());
+        pool.allowCoreThreadTimeOut(applies("idle"));
+        pool.prestartAllCoreThreads();
+        return number -> pool.submit(() -> depth(15_000)).get();
+    }
+
+    private static int depth(int left) {
+        return left == 0 ? 0 : 1 + depth(left - 1);
     }
 
     static Request executors() {

@@ -18,6 +18,7 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Statistics;
 import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteBufferManager;
 import org.rocksdb.WriteOptions;
 
 /** RocksDB's caches as they fill, and its objects that are never closed. */
@@ -32,7 +33,11 @@ final class Rocks {
 
     /** Healthy: the memtable fills toward its set size. */
     static Request memtables() throws IOException, RocksDBException {
-        RocksDB db = open(new Options().setWriteBufferSize((applies("smaller") ? 4L : 256L) * MIB), 8);
+        Options options = new Options().setWriteBufferSize((applies("smaller") ? 4L : 256L) * MIB);
+        if (applies("manager")) {
+            options.setWriteBufferManager(new WriteBufferManager(8L * MIB, new LRUCache(8L * MIB)));
+        }
+        RocksDB db = open(options, 8);
         return number -> db.put(key(number), noise(1000)); // Planted
     }
 
@@ -58,8 +63,8 @@ final class Rocks {
     static Request iterators() throws IOException, RocksDBException {
         RocksDB db = filled(open(new Options(), 4));
         return number -> {
-            RocksIterator iterator = db.newIterator();
-            iterator.seek(key(number * 4 % KEYS)); // Planted
+            RocksIterator iterator = db.newIterator(); // Planted
+            iterator.seek(key(number * 4 % KEYS));
             closeInTwin(iterator);
         };
     }

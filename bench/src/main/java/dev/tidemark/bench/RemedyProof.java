@@ -1,0 +1,146 @@
+package dev.tidemark.bench;
+
+import static dev.tidemark.harness.Kernel.MIB;
+
+import dev.tidemark.bench.RemedyCase.Twin;
+import dev.tidemark.harness.Checkout;
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Watches each case and its twins, and checks the finding of the fault and that each remedy makes the fault go. */
+public final class RemedyProof {
+    private static final String WATCH = "5s";
+    private static final long LEAST_BYTES = 10 * MIB;
+    private static final long LEAST_DESCRIPTORS = 100;
+
+    /** A twin may grow by this share of its fault's growth, since a JVM that is warming up grows too. */
+    private static final int SHARE = 3;
+
+    /** These are found by counting, with no stack. */
+    private static final Set<String> WITHOUT_A_LINE = Set.of(
+            "descriptors", "mappings", "deleted-files", "shared-memory", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn", "lucene", "netty42-native");
+
+    /** The growth is the kernel's figure, from the start of the watch to its highest. */
+    private record Outcome(List<Look> findings, long bytes, long descriptors, long requests) {
+        List<String> alarms() {
+            return findings.stream()
+                    .filter(finding -> Set.of("leak", "suspect").contains(finding.text("/verdict")))
+                    .map(RemedyProof::title)
+                    .toList();
+        }
+
+        String growth() {
+            return "+" + bytes / MIB + " MiB" + (descriptors >= LEAST_DESCRIPTORS ? " and " + descriptors + " descriptors" : "");
+        }
+    }
+
+    private final RemedyCase subject;
+    private final List<String> failures = new ArrayList<>();
+
+    private RemedyProof(RemedyCase subject) {
+        this.subject = subject;
+    }
+
+    public static void main(String[] names) throws IOException, InterruptedException {
+        List<RemedyCase> cases = RemedyCase.all().stream()
+                .filter(each -> names.length == 0 || List.of(names).contains(each.name()))
+                .toList();
+        if (cases.isEmpty() || cases.size() < names.length) {
+            System.err.println("No such case. subjects/cases/cases.txt lists them.");
+            System.exit(2);
+        }
+        Path jdk = Jdk.find(25).orElseThrow(() -> new IllegalStateException("the cases need JDK 25 to build")).home();
+        Run.of(List.of("mvn", "-B", "-q", "-f", Checkout.ROOT.toString(), "-Pcases", "-pl", "subjects/cases", "package"), Map.of("JAVA_HOME", jdk.toString())).succeeded();
+        System.out.println("| Case | Expected | Fault | Twins | Result |\n|---|---|---|---|---|");
+        boolean held = true;
+        for (RemedyCase each : cases) {
+            if (each.canRun()) {
+                held &= new RemedyProof(each).prove();
+            } else {
+                System.out.println("| " + each.name() + " | | | | skipped: it needs JDK " + each.jdk() + ", or " + RemedyCase.ZLIB_NG + " |");
+            }
+        }
+        System.exit(held ? 0 : 1);
+    }
+
+    private boolean prove() throws IOException, InterruptedException {
+        Outcome fault = watch(Twin.NONE);
+        require(fault.bytes() >= LEAST_BYTES || fault.descriptors() >= LEAST_DESCRIPTORS, "the fault did not grow");
+        checkFinding(fault);
+        List<String> twins = new ArrayList<>();
+        for (Twin twin : subject.twins()) {
+            Outcome fixed = watch(twin);
+            twins.add(twin.remedy() + " " + fixed.growth());
+            require(fixed.bytes() <= Math.max(fault.bytes(), 2 * LEAST_BYTES) / SHARE && fixed.descriptors() < LEAST_DESCRIPTORS / SHARE, twin.remedy() + " still grows");
+            require(fixed.requests() >= fault.requests() / 2, twin.remedy() + " served too few requests");
+            require(fixed.alarms().isEmpty(), twin.remedy() + " got " + fixed.alarms());
+        }
+        System.out.println("| " + String.join(" | ", subject.name(), subject.verdict() + ": " + subject.subject(), fault.growth(), String.join(", ", twins),
+                failures.isEmpty() ? "ok" : "FAILED: " + String.join("; ", failures)) + " |");
+        return failures.isEmpty();
+    }
+
+    private void checkFinding(Outcome fault) throws IOException {
+        Look finding = fault.findings().stream()
+                .filter(each -> each.text("/verdict").equals(subject.verdict()) && each.text("/subject").contains(subject.subject()))
+                .findFirst()
+                .orElse(null);
+        if (finding == null) {
+            failures.add("found " + fault.findings().stream().map(RemedyProof::title).toList());
+            return;
+        }
+        List<String> others = fault.alarms().stream().filter(title -> !title.equals(title(finding))).toList();
+        require(others.isEmpty(), "also found " + others);
+        require(WITHOUT_A_LINE.contains(subject.name()) || RemedyCase.namesPlantedLine(finding.text("/summary") + finding.json().get("evidence")), "the line is not named");
+        for (Twin twin : subject.twins()) {
+            require(finding.list("/advice").stream().anyMatch(line -> line.text("").contains(twin.advice())), "no advice to " + twin.remedy());
+        }
+    }
+
+    /** Only a collection tells garbage from a leak. A twin gets none, since it has to do without. */
+    private Outcome watch(Twin twin) throws IOException, InterruptedException {
+        Path temporary = Files.createTempDirectory("tidemark-case");
+        try (Child child = subject.start(twin, temporary)) {
+            List<Object> command = new ArrayList<>(List.of("leaks", child.pid(), "--for", WATCH));
+            if (twin.equals(Twin.NONE) && subject.verdict().equals("awaiting-gc")) {
+                command.add("--gc");
+            }
+            long requests = child.step("count");
+            long rss = Kernel.rss(child.pid());
+            long descriptors = Kernel.descriptors(child.pid());
+            long mostRss = rss;
+            long mostDescriptors = descriptors;
+            CompletableFuture<Look> report = CompletableFuture.supplyAsync(() -> Look.by(command.toArray()));
+            while (!report.isDone()) {
+                mostRss = Math.max(mostRss, Kernel.rss(child.pid()));
+                mostDescriptors = Math.max(mostDescriptors, Kernel.descriptors(child.pid()));
+                Thread.sleep(100);
+            }
+            Files.writeString(Files.createDirectories(Checkout.ROOT.resolve("bench/target/remedies")).resolve((subject.name() + " " + twin.remedy()).strip().replace(' ', '.') + ".json"), report.join().json().toPrettyString());
+            return new Outcome(report.join().list("/findings"), mostRss - rss, mostDescriptors - descriptors, child.step("count") - requests);
+        } finally {
+            Run.of(List.of("rm", "-rf", temporary.toString()), Map.of());
+        }
+    }
+
+    private void require(boolean holds, String failure) {
+        if (!holds) {
+            failures.add(failure);
+        }
+    }
+
+    private static String title(Look finding) {
+        return finding.text("/verdict") + ": " + finding.text("/subject");
+    }
+}
