@@ -29,7 +29,18 @@ public final class RemedyProof {
 
     /** These are found by counting, with no stack. */
     private static final Set<String> WITHOUT_A_LINE = Set.of(
-            "descriptors", "mappings", "deleted-files", "shared-memory", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn", "lucene", "netty42-native");
+            "descriptors",
+            "mappings",
+            "deleted-files",
+            "shared-memory",
+            "threads",
+            "deep-stacks",
+            "executors",
+            "loaders",
+            "groovy",
+            "nashorn",
+            "lucene",
+            "netty42-native");
 
     /** The growth is the kernel's figure, from the start of the watch to its highest. */
     private record Outcome(List<Look> findings, long bytes, long descriptors, long requests) {
@@ -41,7 +52,8 @@ public final class RemedyProof {
         }
 
         String growth() {
-            return "+" + bytes / MIB + " MiB" + (descriptors >= LEAST_DESCRIPTORS ? " and " + descriptors + " descriptors" : "");
+            return "+" + bytes / MIB + " MiB"
+                    + (descriptors >= LEAST_DESCRIPTORS ? " and " + descriptors + " descriptors" : "");
         }
     }
 
@@ -60,15 +72,30 @@ public final class RemedyProof {
             System.err.println("No such case. subjects/cases/cases.txt lists them.");
             System.exit(2);
         }
-        Path jdk = Jdk.find(25).orElseThrow(() -> new IllegalStateException("the cases need JDK 25 to build")).home();
-        Run.of(List.of("mvn", "-B", "-q", "-f", Checkout.ROOT.toString(), "-Pcases", "-pl", "subjects/cases", "package"), Map.of("JAVA_HOME", jdk.toString())).succeeded();
+        Path jdk = Jdk.find(25)
+                .orElseThrow(() -> new IllegalStateException("the cases need JDK 25 to build"))
+                .home();
+        Run.of(
+                        List.of(
+                                "mvn",
+                                "-B",
+                                "-q",
+                                "-f",
+                                Checkout.ROOT.toString(),
+                                "-Pcases",
+                                "-pl",
+                                "subjects/cases",
+                                "package"),
+                        Map.of("JAVA_HOME", jdk.toString()))
+                .succeeded();
         System.out.println("| Case | Expected | Fault | Twins | Result |\n|---|---|---|---|---|");
         boolean held = true;
         for (RemedyCase each : cases) {
             if (each.canRun()) {
                 held &= new RemedyProof(each).prove();
             } else {
-                System.out.println("| " + each.name() + " | | | | skipped: it needs JDK " + each.jdk() + ", or " + RemedyCase.ZLIB_NG + " |");
+                System.out.println("| " + each.name() + " | | | | skipped: it needs JDK " + each.jdk() + ", or "
+                        + RemedyCase.ZLIB_NG + " |");
             }
         }
         System.exit(held ? 0 : 1);
@@ -82,29 +109,50 @@ public final class RemedyProof {
         for (Twin twin : subject.twins()) {
             Outcome fixed = watch(twin);
             twins.add(twin.remedy() + " " + fixed.growth());
-            require(fixed.bytes() <= Math.max(fault.bytes(), 2 * LEAST_BYTES) / SHARE && fixed.descriptors() < LEAST_DESCRIPTORS / SHARE, twin.remedy() + " still grows");
+            require(
+                    fixed.bytes() <= Math.max(fault.bytes(), 2 * LEAST_BYTES) / SHARE
+                            && fixed.descriptors() < LEAST_DESCRIPTORS / SHARE,
+                    twin.remedy() + " still grows");
             require(fixed.requests() >= fault.requests() / 2, twin.remedy() + " served too few requests");
             require(fixed.alarms().isEmpty(), twin.remedy() + " got " + fixed.alarms());
         }
-        System.out.println("| " + String.join(" | ", subject.name(), subject.verdict() + ": " + subject.subject(), fault.growth(), String.join(", ", twins),
-                failures.isEmpty() ? "ok" : "FAILED: " + String.join("; ", failures)) + " |");
+        System.out.println("| "
+                + String.join(
+                        " | ",
+                        subject.name(),
+                        subject.verdict() + ": " + subject.subject(),
+                        fault.growth(),
+                        String.join(", ", twins),
+                        failures.isEmpty() ? "ok" : "FAILED: " + String.join("; ", failures))
+                + " |");
         return failures.isEmpty();
     }
 
     private void checkFinding(Outcome fault) throws IOException {
         Look finding = fault.findings().stream()
-                .filter(each -> each.text("/verdict").equals(subject.verdict()) && each.text("/subject").contains(subject.subject()))
+                .filter(each -> each.text("/verdict").equals(subject.verdict())
+                        && each.text("/subject").contains(subject.subject()))
                 .findFirst()
                 .orElse(null);
         if (finding == null) {
-            failures.add("found " + fault.findings().stream().map(RemedyProof::title).toList());
+            failures.add(
+                    "found " + fault.findings().stream().map(RemedyProof::title).toList());
             return;
         }
-        List<String> others = fault.alarms().stream().filter(title -> !title.equals(title(finding))).toList();
+        List<String> others = fault.alarms().stream()
+                .filter(title -> !title.equals(title(finding)))
+                .toList();
         require(others.isEmpty(), "also found " + others);
-        require(WITHOUT_A_LINE.contains(subject.name()) || RemedyCase.namesPlantedLine(finding.text("/summary") + finding.json().get("evidence")), "the line is not named");
+        require(
+                WITHOUT_A_LINE.contains(subject.name())
+                        || RemedyCase.namesPlantedLine(
+                                finding.text("/summary") + finding.json().get("evidence")),
+                "the line is not named");
         for (Twin twin : subject.twins()) {
-            require(finding.list("/advice").stream().anyMatch(line -> line.text("").contains(twin.advice())), "no advice to " + twin.remedy());
+            require(
+                    finding.list("/advice").stream()
+                            .anyMatch(line -> line.text("").contains(twin.advice())),
+                    "no advice to " + twin.remedy());
         }
     }
 
@@ -127,8 +175,17 @@ public final class RemedyProof {
                 mostDescriptors = Math.max(mostDescriptors, Kernel.descriptors(child.pid()));
                 Thread.sleep(100);
             }
-            Files.writeString(Files.createDirectories(Checkout.ROOT.resolve("bench/target/remedies")).resolve((subject.name() + " " + twin.remedy()).strip().replace(' ', '.') + ".json"), report.join().json().toPrettyString());
-            return new Outcome(report.join().list("/findings"), mostRss - rss, mostDescriptors - descriptors, child.step("count") - requests);
+            Files.writeString(
+                    Files.createDirectories(Checkout.ROOT.resolve("bench/target/remedies"))
+                            .resolve((subject.name() + " " + twin.remedy())
+                                            .strip()
+                                            .replace(' ', '.') + ".json"),
+                    report.join().json().toPrettyString());
+            return new Outcome(
+                    report.join().list("/findings"),
+                    mostRss - rss,
+                    mostDescriptors - descriptors,
+                    child.step("count") - requests);
         } finally {
             Run.of(List.of("rm", "-rf", temporary.toString()), Map.of());
         }

@@ -227,15 +227,15 @@ public final class Proc {
         return names;
     }
 
-    /** Whether one of its first open files has a name that contains {@code part}; a class path is opened early. */
-    public boolean hasOpenFile(String part) {
-        List<Integer> descriptors = ids(path("fd"));
-        for (int descriptor : descriptors.subList(0, Math.min(descriptors.size(), MAX_DESCRIPTORS))) {
-            if (link(path("fd/" + descriptor)).contains(part)) {
-                return true;
-            }
-        }
-        return false;
+    /** The names of those of its first open files that end so; a class path is opened early. */
+    public List<String> openFiles(String ending) {
+        return ids(path("fd")).stream()
+                .limit(MAX_DESCRIPTORS)
+                .map(descriptor -> link(path("fd/" + descriptor)))
+                .filter(target -> target.endsWith(ending))
+                .map(target -> target.substring(target.lastIndexOf('/') + 1))
+                .distinct()
+                .toList();
     }
 
     /** Where a symbolic link points, or nothing. */

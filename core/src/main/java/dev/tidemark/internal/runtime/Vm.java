@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What a HotSpot JVM says of itself. Any of it may be out of reach.
  *
  * @param loaders class loaders by type, most numerous first
+ * @param jars the file names of the jars that it has open
  */
 public record Vm(
         @Nullable String version,
@@ -18,9 +19,11 @@ public record Vm(
         @Nullable Long loadedClasses,
         @Nullable Long unloadedClasses,
         List<Loaders> loaders,
+        List<String> jars,
         Set<Trait> traits) {
     public Vm {
         loaders = List.copyOf(loaders);
+        jars = List.copyOf(jars);
         traits = Set.copyOf(traits);
     }
 
@@ -33,7 +36,7 @@ public record Vm(
         return traits.contains(trait);
     }
 
-    /** Settings and libraries that change a diagnosis or its remedy. */
+    /** Settings that change a diagnosis or its remedy. */
     public enum Trait {
         EXPLICIT_GC_DISABLED,
         NIO_CACHE_LIMITED,
@@ -42,8 +45,7 @@ public record Vm(
         /** The JVM is too old for {@code System.trim_native_heap}. */
         CANNOT_TRIM,
         /** The JVM takes {@code -XX:TrimNativeHeapInterval} without its being unlocked. */
-        TRIMS_PERIODICALLY,
-        USES_NETTY
+        TRIMS_PERIODICALLY
     }
 
     /** The loaders of one type; {@code small} of them hold only a few classes, as one made for a single use does. */

@@ -3,7 +3,6 @@ package dev.tidemark.internal.diagnosis.catalogue;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.tracker.Frame;
-import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -12,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the entry for what the evidence shows. */
 public final class Catalogue {
-    /** Deeper than this, a frame is only on the way to something else, such as loading a class. */
-    private static final int MAX_DEPTH = 12;
-
     private static final Pattern STANDARD_LIBRARY = Pattern.compile(
             "java|ld-.*|lib(jvm|java|jli|jimage|nio|net|extnet|zip|verify|management\\w*|instrument|jsvml|simdsort|sunec|prefs|rmi|jaas|attach|syslookup"
                     + "|c|m|z|dl|rt|pthread|resolv|nss_\\w+|gcc_s|stdc\\+\\+|unwind|lzma|jemalloc|tcmalloc\\w*|mimalloc)[-.].*|.*tidemark.*");
@@ -35,22 +31,7 @@ public final class Catalogue {
      */
     public static Entry ofStack(
             String owner, boolean mapped, List<Frame> frames, Frame.@Nullable Java user, Setting setting) {
-        List<Frame> java = frames.stream()
-                .filter(Frame.Java.class::isInstance)
-                .limit(MAX_DEPTH)
-                .toList();
-        if (owner.equals(Owner.JVM) && (java.isEmpty() || !java.get(0).name().contains(".Unsafe."))) {
-            return RuntimeEntries.JVM;
-        }
-        List<Frame> near = Stream.concat(frames.stream().filter(Frame.Native.class::isInstance), java.stream())
-                .toList();
-        return Entries.ALL.stream()
-                .filter(entry -> entry.signs().owners().stream().anyMatch(owner::contains))
-                .filter(entry -> entry.signs().frames().isEmpty()
-                        || near.stream()
-                                .anyMatch(
-                                        frame -> entry.signs().frames().stream().anyMatch(frame.name()::contains)))
-                .findFirst()
+        return Stacks.entry(owner, frames, user)
                 .orElse(mapped ? RuntimeEntries.LIBRARY_MAPPINGS : RuntimeEntries.LIBRARY);
     }
 
@@ -61,28 +42,33 @@ public final class Catalogue {
 
     /** The entry whose threads have names of this pattern. */
     public static Optional<Entry> ofThreads(String pattern) {
-        return Entries.ALL.stream()
-                .filter(entry -> entry.signs().threads().stream().anyMatch(pattern::startsWith))
-                .findFirst();
+        return Entries.first(signs -> signs.threads().stream().anyMatch(pattern::startsWith));
     }
 
     /** The entry whose memory instances of this class hold. */
     public static Optional<Entry> ofClass(String name) {
-        return Entries.ALL.stream()
-                .filter(entry -> entry.signs().classes().stream().anyMatch(name::startsWith))
-                .findFirst();
+        return Entries.first(signs -> Signs.has(name, signs.classes()));
     }
 
     /** The entry for mapped files whose paths have this pattern. */
     public static Entry ofFiles(String pattern, boolean deleted) {
-        boolean shared = pattern.equals(Row.Child.SHARED_ANONYMOUS)
-                || Stream.of("/memfd:", "/SYSV", "/dev/shm/").anyMatch(pattern::startsWith);
-        return shared ? RuntimeEntries.SHARED_MEMORY : deleted ? RuntimeEntries.DELETED_FILES : RuntimeEntries.MAPPINGS;
+        if (pattern.equals(Row.Child.SHARED_ANONYMOUS)
+                || Stream.of("/memfd:", "/SYSV", "/dev/shm/").anyMatch(pattern::startsWith)) {
+            return RuntimeEntries.SHARED_MEMORY;
+        }
+        String name = pattern.substring(Math.max(0, pattern.lastIndexOf('/')));
+        return Entries.first(signs -> Signs.has(name, signs.files()))
+                .orElse(deleted ? RuntimeEntries.DELETED_FILES : RuntimeEntries.MAPPINGS);
     }
 
     /** The entry for class loaders of this type. */
     public static Entry ofLoaders(String type) {
-        return RuntimeEntries.CLASSES;
+        return Entries.first(signs -> Signs.has(type, signs.loaders())).orElse(RuntimeEntries.CLASSES);
+    }
+
+    /** The entry of a library that is there and may call malloc unseen. That does not prove that it holds anything. */
+    public static Optional<Entry> pastTheHooks(Setting setting) {
+        return Entries.first(signs -> signs.pastTheHooks().test(setting));
     }
 
     /** The entry for a category of HotSpot's NMT, of Native Image or of OpenJ9. */

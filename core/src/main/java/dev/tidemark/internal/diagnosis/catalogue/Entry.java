@@ -15,14 +15,23 @@ public final class Entry {
     private final Signs signs;
     private final List<String> facts;
     private final List<Remedy> remedies;
+    private final @Nullable Entry inLibrary;
 
-    Entry(String id, @Nullable String subject, Nature nature, Signs signs, List<String> facts, Remedy... remedies) {
+    Entry(
+            String id,
+            @Nullable String subject,
+            Nature nature,
+            Signs signs,
+            List<String> facts,
+            List<Remedy> remedies,
+            @Nullable Entry inLibrary) {
         this.id = id;
         this.subject = subject;
         this.nature = nature;
         this.signs = signs;
-        this.facts = facts;
-        this.remedies = List.of(remedies);
+        this.facts = List.copyOf(facts);
+        this.remedies = List.copyOf(remedies);
+        this.inLibrary = inLibrary;
     }
 
     public String id() {
@@ -40,6 +49,15 @@ public final class Entry {
 
     Signs signs() {
         return signs;
+    }
+
+    List<Remedy> remedies() {
+        return remedies;
+    }
+
+    /** The entry for when it was not the user's code that called this API, but a library that has no entry. */
+    Entry inLibrary() {
+        return inLibrary == null ? this : inLibrary;
     }
 
     /** Sentences on how it behaves. {@code {count}} stands for the number of its blocks, and {@code {each}} for their size. */
@@ -70,6 +88,6 @@ public final class Entry {
 
     /** Whether it is taken through {@code Unsafe}, so that the JVM is the library that calls malloc. */
     public boolean allocatedByJvm() {
-        return signs.owners().contains(Owner.JVM);
+        return signs.owner().equals(Owner.JVM);
     }
 }

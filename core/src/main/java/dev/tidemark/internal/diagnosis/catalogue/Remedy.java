@@ -9,7 +9,8 @@ import java.util.function.BiPredicate;
  * @param text it starts with a label such as {@code Fix:}, and may have {@code {pid}} in it
  */
 record Remedy(String text, BiPredicate<Verdict, Setting> applies) {
-    static Remedy always(String text) {
-        return new Remedy(text, (verdict, setting) -> true);
+    /** Whether it is a change to the code that calls the API, which the user of a library cannot make. */
+    boolean changesTheCaller() {
+        return text.startsWith("Fix:");
     }
 }

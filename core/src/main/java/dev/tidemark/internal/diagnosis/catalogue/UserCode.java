@@ -1,89 +1,104 @@
 package dev.tidemark.internal.diagnosis.catalogue;
 
 import dev.tidemark.internal.tracker.Frame;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Tells the user's own frames from those of the JDK and of libraries, by package. */
 final class UserCode {
     private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.", "jakarta.");
 
-    private static final List<String> LIBRARIES = List.of(
-            "io.netty.",
-            "io.grpc.",
-            "io.vertx.",
-            "io.quarkus.",
-            "io.micronaut.",
-            "reactor.",
-            "akka.",
-            "scala.",
-            "kotlin.",
-            "kotlinx.",
-            "groovy.",
-            "clojure.",
-            "okio.",
-            "okhttp3.",
-            "org.apache.",
-            "org.eclipse.",
-            "org.springframework.",
-            "org.hibernate.",
-            "org.jboss.",
-            "org.glassfish.",
-            "org.rocksdb.",
-            "org.sqlite.",
-            "org.xerial.",
-            "org.bytedeco.",
-            "org.lwjgl.",
-            "org.agrona.",
-            "org.conscrypt.",
-            "net.jpountz.",
-            "com.github.luben.",
-            "com.google.",
-            "com.fasterxml.",
-            "com.zaxxer.",
-            "ch.qos.");
+    /** Those that have an entry take memory for their callers. */
+    private static final List<String> ALLOCATING = Entries.ALL.stream()
+            .flatMap(entry -> entry.signs().packages().stream())
+            .toList();
 
-    /** Under these, the third part of a package names the project. */
-    private static final List<String> HOSTS =
-            List.of("com.github.", "io.github.", "org.apache.", "com.google.", "org.eclipse.");
+    /** These lie between the user's code and an allocation, or run the user's code. */
+    private static final List<String> OTHER_LIBRARIES = List.of(
+            ("io.vertx. io.quarkus. io.micronaut. reactor. akka. scala. kotlin. kotlinx. clojure. okio. okhttp3. ch.qos. "
+                            + "org.springframework. org.hibernate. org.jboss. org.glassfish. org.agrona. com.fasterxml. com.zaxxer. "
+                            + "com.google.common. com.google.protobuf. org.eclipse.jetty. org.apache.commons. org.apache.catalina. "
+                            + "org.apache.tomcat. org.apache.kafka. org.apache.flink. org.apache.spark. org.apache.hadoop.")
+                    .split(" "));
+
+    /** Most code under these is a library's, but each is also some user's own. */
+    private static final List<String> PUBLISHERS = List.of("org.apache.", "com.google.", "org.eclipse.");
+
+    /** Under these, as under the publishers, the third part of a package names the project. */
+    private static final List<String> HOSTS = List.of("com.github.", "io.github.");
+
+    /** A library that was copied into another project's package often has one of these in it. */
+    private static final List<String> RELOCATED =
+            List.of(".shaded.", ".shade.", ".thirdparty.", ".repackaged.", ".relocated.");
 
     private UserCode() {}
 
     /**
-     * The first frame from the main class's own project, else the first that is in no known library, else the first that
-     * is not the JDK's. A native method's project counts as a library if other code calls it.
+     * The first frame of the most likely kind. A library that is in no list is known by having the native method, or by calling
+     * {@code Unsafe}, while other code calls it.
      *
      * @param main the main class; a jar's name tells nothing
      */
     static Optional<Frame.Java> firstFrame(List<Frame> frames, String main) {
-        List<Frame.Java> outside = new ArrayList<>();
-        String binding = null;
-        for (Frame frame : frames) {
-            if (frame instanceof Frame.Java java) {
-                binding = binding == null ? project(java.name()) : binding;
-
-                if (!java.name().isEmpty() && !startsWithAny(java.name(), JDK)) {
-                    outside.add(java);
-                }
-            }
-        }
-        String bound = binding;
-        String own = project(main.substring(main.lastIndexOf('/') + 1) + ".main");
-        List<Predicate<Frame.Java>> choices = List.of(
-                frame -> frame.line() > 0 && project(frame.name()).equals(own) && !startsWithAny(own, LIBRARIES),
-                frame -> !startsWithAny(frame.name(), LIBRARIES)
-                        && !project(frame.name()).equals(bound),
-                frame -> frame.line() > 0 && !startsWithAny(frame.name(), LIBRARIES),
-                frame -> project(frame.name()).equals(own),
-                frame -> !startsWithAny(frame.name(), LIBRARIES),
-                frame -> !project(frame.name()).equals(bound),
-                frame -> true);
-        return choices.stream()
+        List<Frame.Java> java = frames.stream()
+                .filter(Frame.Java.class::isInstance)
+                .map(Frame.Java.class::cast)
+                .toList();
+        List<Frame.Java> outside = java.stream()
+                .filter(frame -> !frame.name().isEmpty()
+                        && !startsWithAny(frame.name(), JDK)
+                        && !frame.name().contains("$$Lambda"))
+                .toList();
+        String binding = project(java.stream()
+                .map(Frame::name)
+                .filter(name -> !name.contains(".misc.Unsafe."))
+                .findFirst()
+                .orElse(""));
+        String own = project(
+                main.endsWith(".jar") || main.isEmpty()
+                        ? outside.stream()
+                                .map(Frame::name)
+                                .filter(name -> name.endsWith(".main"))
+                                .findFirst()
+                                .orElse("")
+                        : main.substring(main.lastIndexOf('/') + 1) + ".main");
+        Predicate<Frame.Java> isOwn = frame -> project(frame.name()).equals(own) && !isAmong(frame, ALLOCATING);
+        Predicate<Frame.Java> isBinding = frame -> project(frame.name()).equals(binding);
+        Predicate<Frame.Java> unlisted = frame -> !isLibrary(frame);
+        Predicate<Frame.Java> unpublished = unlisted.and(frame -> !isAmong(frame, PUBLISHERS));
+        Predicate<Frame.Java> hasLine = frame -> frame.line() > 0;
+        return Stream.<Predicate<Frame.Java>>of(
+                        isOwn.and(unlisted).and(hasLine),
+                        unpublished.and(isBinding.negate()),
+                        unpublished.and(hasLine),
+                        unlisted.and(isBinding.negate()),
+                        isOwn,
+                        unlisted,
+                        isBinding.negate().and(frame -> !isAmong(frame, ALLOCATING)),
+                        isBinding.negate(),
+                        frame -> true)
                 .flatMap(choice -> outside.stream().filter(choice).limit(1))
                 .findFirst();
+    }
+
+    /** A stack with none of the user's code has such a frame in its place. */
+    static boolean isLibrary(Frame frame) {
+        return isAmong(frame, ALLOCATING) || isAmong(frame, OTHER_LIBRARIES) || Signs.has(frame.name(), RELOCATED);
+    }
+
+    /** A shaded copy has the package inside its own. A package of one word could be anyone's there. */
+    private static boolean isAmong(Frame frame, List<String> packages) {
+        String name = frame.name();
+        for (String prefix : packages) {
+            int at = name.indexOf(prefix);
+            if (at == 0 || (at > 0 && name.charAt(at - 1) == '.' && prefix.indexOf('.') < prefix.length() - 1)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean startsWithAny(String name, List<String> prefixes) {
@@ -93,7 +108,7 @@ final class UserCode {
     /** The leading parts of a method's package, with a last dot. */
     private static String project(String method) {
         String[] parts = method.split("\\.");
-        int count = Math.max(0, Math.min(parts.length - 2, startsWithAny(method, HOSTS) ? 3 : 2));
-        return String.join(".", Arrays.copyOf(parts, count)) + ".";
+        int wanted = startsWithAny(method, HOSTS) || startsWithAny(method, PUBLISHERS) ? 3 : 2;
+        return String.join(".", Arrays.copyOf(parts, Math.max(0, Math.min(parts.length - 2, wanted)))) + ".";
     }
 }

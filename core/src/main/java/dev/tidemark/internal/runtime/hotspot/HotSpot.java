@@ -245,6 +245,7 @@ public final class HotSpot implements ManagedRuntime {
                 counters.classes("Loaded"),
                 counters.classes("Unloaded"),
                 loaders,
+                process.openFiles(".jar"),
                 traits());
     }
 
@@ -264,10 +265,6 @@ public final class HotSpot implements ManagedRuntime {
         }
         if (!flags.text("TrimNativeHeapInterval").isEmpty()) {
             traits.add(Vm.Trait.TRIMS_PERIODICALLY);
-        }
-        if (process.hasOpenFile("/netty-")
-                || space.first(mapping -> mapping.path().contains("netty")).isPresent()) {
-            traits.add(Vm.Trait.USES_NETTY);
         }
         return traits;
     }

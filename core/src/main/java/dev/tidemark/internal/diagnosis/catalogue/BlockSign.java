@@ -1,0 +1,148 @@
+package dev.tidemark.internal.diagnosis.catalogue;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.allocator.Malloc;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+
+/** A pattern of block sizes that gives an entry's memory away. Sizes include glibc's header. */
+interface BlockSign {
+    /** Fewer blocks than this have a given size by chance. */
+    int LEAST_OBJECTS = 20;
+
+    /** @param sizes those that no other entry has taken; the one that holds the most comes first */
+    Optional<BlockGroup> find(Entry entry, List<Malloc.Blocks> sizes, Setting setting);
+
+    /** A size says little of a process that does not have the library. */
+    default BlockSign where(Predicate<Setting> applies) {
+        return (entry, sizes, setting) -> applies.test(setting) ? find(entry, sizes, setting) : Optional.empty();
+    }
+
+    /** Objects that each have a state of a size in this range, and about so many buffers of one size. */
+    static BlockSign objects(long leastState, long mostState, long buffer, int leastBuffers, int mostBuffers) {
+        return (entry, sizes, setting) -> {
+            // glibc hands out 16 bytes more when the rest of a free chunk would be too small to keep.
+            List<Malloc.Blocks> states = sized(sizes, size -> size >= leastState && size <= mostState + 16);
+            List<Malloc.Blocks> buffers = sized(sizes, size -> buffer > 0 && (size == buffer || size == buffer + 16));
+            long objects = count(states);
+            boolean exact =
+                    states.stream().anyMatch(blocks -> blocks.size() <= mostState && 2 * blocks.count() > objects);
+            if (objects < LEAST_OBJECTS || !exact || count(buffers) < leastBuffers * objects) {
+                return Optional.empty();
+            }
+            List<Malloc.Blocks> members = new ArrayList<>(states);
+            // Far more buffers than these objects can have belong to someone else.
+            members.addAll(count(buffers) <= mostBuffers * objects ? buffers : List.of());
+            members.sort(Comparator.comparingLong(blocks -> -blocks.bytes()));
+            return Optional.of(new BlockGroup(entry, true, objects, members, ""));
+        };
+    }
+
+    /** Objects of one block each, whose size nothing else is likely to have. */
+    static BlockSign objects(LongPredicate size) {
+        return (entry, sizes, setting) -> Optional.of(sized(sizes, size))
+                .filter(found -> count(found) >= LEAST_OBJECTS)
+                .map(found -> new BlockGroup(entry, true, count(found), found, ""));
+    }
+
+    /**
+     * The chunks of a pool. If objects were counted, those that stand for its chunks decide. Otherwise it is enough that the
+     * library is there.
+     */
+    static BlockSign chunks(long bytes, String chunkClass, Predicate<Setting> loaded, String reason) {
+        return (entry, sizes, setting) -> likely(entry, sized(sizes, size -> isRequest(size, bytes)), reason)
+                .filter(group -> setting.classes().isEmpty()
+                        ? loaded.test(setting)
+                        : 2 * setting.instancesOf(chunkClass) >= group.objects());
+    }
+
+    /** Blocks of a round size that native code takes, unless direct buffers, which often have such a size, account for them. */
+    static BlockSign round(long bytes, String reason) {
+        return (entry, sizes, setting) -> likely(entry, sized(sizes, size -> isRequest(size, bytes)), reason)
+                .filter(group -> {
+                    long buffers = setting.instancesOf("java.nio.DirectByteBuffer$Deallocator");
+                    Long direct = setting.direct();
+                    return direct != null
+                            ? direct < group.objects() * bytes / 2
+                            : buffers < group.objects() * 3 / 4 || buffers > group.objects() * 2;
+                });
+    }
+
+    /** A cache of blocks of about 4, 8, 16, 32 or 64 KiB, which has two small records for each. */
+    static BlockSign cachedBlocks(String reason) {
+        return (entry, sizes, setting) -> {
+            List<Malloc.Blocks> small = sized(sizes, size -> size >= 80 && size <= 128);
+            for (long target = 4 * KIB; target <= 64 * KIB; target *= 2) {
+                long about = target;
+                // A block ends with the last value that fits, or with the first that does not.
+                List<Malloc.Blocks> cached = sized(sizes, size -> size >= about * 7 / 8 && size <= about * 5 / 4);
+                long count = count(cached);
+                // The two records may have the same size, and the rest of the process has some blocks of any small
+                // size.
+                long records = small.stream()
+                        .mapToLong(blocks -> 10 * blocks.count() / Math.max(1, count))
+                        .map(tenths -> tenths < 9 || tenths > 40 ? 0 : tenths < 18 ? 1 : 2)
+                        .sum();
+                if (count * about >= 8 * MIB && records >= 2) {
+                    return likely(entry, cached, reason);
+                }
+            }
+            return Optional.empty();
+        };
+    }
+
+    /** An arena that grows by doubling has one block of each power of two, up to its largest. */
+    static BlockSign doubling(String reason) {
+        return (entry, sizes, setting) -> {
+            List<Malloc.Blocks> run = new ArrayList<>();
+            for (long power = 8 * MIB; ; power *= 2) {
+                long bytes = power;
+                List<Malloc.Blocks> next = sized(sizes, size -> isRequest(size, bytes));
+                if (next.isEmpty() || count(next) > 2) {
+                    break;
+                }
+                run.addAll(0, next);
+            }
+            return run.size() < 3 ? Optional.empty() : likely(entry, run, reason);
+        };
+    }
+
+    /** A large block for each thread of a pool. If objects were counted, each has to have one of this class. */
+    static BlockSign onePerThread(String holder) {
+        return (entry, sizes, setting) -> sized(sizes, size -> size >= Malloc.Blocks.MAY_BE_MAPPED).stream()
+                .filter(blocks -> setting.classes().isEmpty()
+                        ? blocks.count() >= 16
+                        : blocks.count() >= 4 && setting.instancesOf(holder) >= blocks.count() - 1)
+                .flatMap(blocks -> setting.threads().entrySet().stream()
+                        .filter(threads -> BlockGroup.near(threads.getValue(), blocks.count()))
+                        .flatMap(threads ->
+                                likely(entry, List.of(blocks), "As many threads are named " + threads.getKey() + ".")
+                                        .stream()))
+                .findFirst();
+    }
+
+    /** Whether a block is one of this many bytes, with a header, an alignment, or rounded up to pages. */
+    private static boolean isRequest(long size, long bytes) {
+        return size >= bytes && size - bytes <= 8 * KIB;
+    }
+
+    private static Optional<BlockGroup> likely(Entry entry, List<Malloc.Blocks> found, String reason) {
+        return found.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new BlockGroup(entry, false, count(found), found, reason));
+    }
+
+    private static List<Malloc.Blocks> sized(List<Malloc.Blocks> sizes, LongPredicate size) {
+        return sizes.stream().filter(blocks -> size.test(blocks.size())).toList();
+    }
+
+    private static long count(List<Malloc.Blocks> sizes) {
+        return sizes.stream().mapToLong(Malloc.Blocks::count).sum();
+    }
+}
