@@ -16,7 +16,7 @@ interface BlockSign {
     /** Fewer blocks than this have a given size by chance. */
     int LEAST_OBJECTS = 20;
 
-    /** @param sizes those that no other entry has taken; the one that holds the most comes first */
+    /** Looks among the sizes that no other entry has taken, of which the one that holds the most comes first. */
     Optional<BlockGroup> find(Entry entry, List<Malloc.Blocks> sizes, Setting setting);
 
     /** A size says little of a process that does not have the library. */
