@@ -42,7 +42,7 @@ public final class Diagnosis {
         List<Judgement> judgements = outcome.judgements();
         List<Shortage> shortages = LimitRule.of(
                 evidence, judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED));
-        Coverage coverage = Coverage.of(evidence, outcome);
+        Coverage coverage = Coverage.of(evidence, root, outcome);
 
         FindingWording wording = new FindingWording(evidence, setting);
         List<Finding> made = Stream.concat(

@@ -20,7 +20,10 @@ public record Account(
         @Nullable Peak peak,
         Marks marks,
         List<Account> children) {
-    public Account {
+    /** The name of the account that has all of malloc, the libraries and what is unattributed. */
+public static final String NATIVE = "native";
+
+public Account {
         children = List.copyOf(children);
     }
 

@@ -6,7 +6,6 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
-import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -112,8 +111,8 @@ final class AccountTree {
                 List.of()));
         Series all = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS, Kind.UNATTRIBUTED);
         return all.isEmpty() && !program.tracked()
-                ? Account.of(Account.Type.BEYOND_JVM, "native", beyondJvm(), Series.UNKNOWN, parts)
-                : Account.of(Account.Type.NATIVE, "native", all, Series.UNKNOWN, parts);
+                ? Account.of(Account.Type.BEYOND_JVM, Account.NATIVE, beyondJvm(), Series.UNKNOWN, parts)
+                : Account.of(Account.Type.NATIVE, Account.NATIVE, all, Series.UNKNOWN, parts);
     }
 
     /** What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. */
@@ -162,11 +161,6 @@ final class AccountTree {
                         List.of()));
             }
         });
-        // The C and C++ runtimes free blocks for callers that cannot be found.
-        Series replaced = series(
-                readings.readings(Readings.Split.REPLACED),
-                freed -> freed.getOrDefault(name, 0L)
-                        + (name.equals(Owner.RUNTIME) ? 0 : freed.getOrDefault(Owner.RUNTIME, 0L)));
         return new Account(
                 Account.Type.LIBRARY,
                 name,
@@ -174,7 +168,7 @@ final class AccountTree {
                 column(Readings.Split.LIBRARIES, name),
                 Series.UNKNOWN,
                 peak(Readings.Split.LIBRARIES, name),
-                new Marks(List.of(), false, null, false, replaced),
+                new Marks(List.of(), false, null, false, column(Readings.Split.REPLACED, name)),
                 stacks);
     }
 

@@ -108,4 +108,9 @@ public record Series(List<Point> points) {
         }
         return last() - lowest;
     }
+
+    /** The lowest reading after a moment, or the last if there is none. */
+    public long lowestAfter(long millis) {
+        return points.stream().filter(point -> point.millis() > millis).mapToLong(Point::value).min().orElse(last());
+    }
 }

@@ -62,7 +62,10 @@ public final class Attribution {
     private List<Judgement> judge(Identified node, List<Identified> above) {
         List<Identified> path = Stream.concat(above.stream(), Stream.of(node)).toList();
         List<Judgement> all = new ArrayList<>();
-        node.children().forEach(child -> all.addAll(judge(child, path)));
+        // One object opens descriptors of several kinds, so their patterns only help to name the whole.
+        for (Identified child : node.type() == Account.Type.DESCRIPTORS ? List.<Identified>of() : node.children()) {
+            all.addAll(judge(child, path));
+        }
         List<Judgement> below = List.copyOf(all);
         Observation seen = observer.observe(node, above).less(below);
         Series library = above.stream()
@@ -129,8 +132,7 @@ public final class Attribution {
     private Judgement named(Judgement judgement, List<Identified> above, List<Judgement> below) {
         List<Identified> path = new ArrayList<>(above);
         Identified named = judgement.account();
-        long whole = judgement.fact() == Judgement.Fact.MULTIPLIED
-                ? judgement.trend().growth()
+        long whole = judgement.fact() == Judgement.Fact.MULTIPLIED ? judgement.trend().growth() / 3 * 2 : named.isCounted() && judgement.verdict() == Verdict.AWAITING_GC ? 0
                 : judgement.isGrowth() || judgement.verdict() == Verdict.SPIKE
                         ? judgement.bytes()
                         : judgement.seen().held();
@@ -185,7 +187,7 @@ public final class Attribution {
                         : bytes.at(peak.millis()) - bytes.floor().at(peak.millis());
             case ROSE_BEFORE_DEATH ->
                 bytes.last() - bytes.at(evidence.events().watched().to() - SpikeRule.TOGETHER_MILLIS);
-            case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH -> part.role() == Identified.Role.LINE ? bytes.last() : 0;
+            case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH -> part.role() == Identified.Role.LINE ? bytes.last() : part.isCounted() && part.nature().mayAwaitCollection() ? account.count().last() : 0;
             default -> 0;
         };
     }

@@ -88,7 +88,7 @@ final class BlockGrouping {
                 null,
                 Marks.NONE,
                 sizes);
-        boolean few = entry == null ? group.objects() < StackGrouping.FEW_BLOCKS : entry.nature() == Nature.JVM;
+        boolean few = group.entry() == null ? group.objects() < StackGrouping.FEW_BLOCKS : group.entry().nature() == Nature.JVM;
         Thresholds thresholds =
                 group.certain() ? Thresholds.KNOWN_BLOCKS : few ? Thresholds.FEW_BLOCKS : Thresholds.BLOCKS;
         return new Identified(account, Identified.Role.GIVEN, thresholds, entry, "", null, group, classes, List.of());
@@ -97,7 +97,7 @@ final class BlockGrouping {
     /** The classes with as many instances as the group has objects: before the collection if that freed most, or else after it. */
     private List<ClassMatch> classes(BlockGroup group, long survivors) {
         Census census = evidence.program().census();
-        if (census == null) {
+        if (census == null || group.objects() < StackGrouping.FEW_BLOCKS) {
             return List.of();
         } else if (survivors <= group.objects() / 2) {
             return census.directBuffersBefore() >= group.objects() - survivors && group.entry() == null

@@ -6,6 +6,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,12 +25,7 @@ final class Causes {
     static List<Judgement> merged(List<Judgement> all, Evidence evidence) {
         Causes causes = new Causes(evidence);
         List<Judgement> leaders = new ArrayList<>();
-        // What has a stack says most, and of two that have one, the more urgent and then the larger leads.
-        for (Judgement judgement : all.stream()
-                .sorted(Comparator.comparingInt(Causes::rank)
-                        .thenComparing(Judgement::verdict)
-                        .thenComparingLong(each -> -each.bytes()))
-                .toList()) {
+        for (Judgement judgement : all.stream().sorted(Comparator.comparingInt(Causes::rank).thenComparingLong(each -> -each.bytes())).toList()) {
             int index = 0;
             while (index < leaders.size() && !causes.follows(judgement, leaders.get(index))) {
                 index++;
@@ -43,81 +39,97 @@ final class Causes {
         return leaders;
     }
 
+    /** What says most about a cause comes first, and leads its finding. */
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
-        if (account.nature() == Nature.JVM
-                || account.type() == Account.Type.DESCRIPTORS
-                || (account.type() == Account.Type.MALLOC && !judgement.isGrowth())) {
+        if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS) {
             return 4;
+        } else if (account.type() == Account.Type.STACK) {
+            return 0;
+        } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
+            return 1;
         }
-        return account.type() == Account.Type.STACK
-                ? 0
-                : account.isCounted()
-                        ? 1
-                        : judgement.isGrowth() && account.type() == Account.Type.BLOCKS
-                                ? 1
-                                : judgement.isGrowth() ? 2 : 3;
+        return judgement.isGrowth() ? 2 : 3;
     }
 
-    /** Threads that leak make the object that started them a leak, however little memory that has of its own. */
     private static Judgement joined(Judgement leader, Judgement other) {
-        boolean worse = other.fact() == Judgement.Fact.MULTIPLIED && !leader.isGrowth();
-        return worse ? other.toldBy(leader.account(), leader.above()).alongWith(leader) : leader.alongWith(other);
+        if (other.account().type() == Account.Type.THREADS && leader.account().type() == Account.Type.STACK && other.explainsGrowth()) {
+            // The threads of an object take more than the memory that it allocates, but only that has its line.
+            return other.toldBy(leader.account(), leader.above()).alongWith(leader);
+        }
+        Frame.Java line = other.account().line();
+        Frame.Java leaderLine = leader.account().line();
+        boolean earlier = areSteps(other, leader) && line != null && leaderLine != null && line.line() < leaderLine.line();
+        return earlier ? other.alongWith(leader) : leader.alongWith(other);
     }
 
     private boolean follows(Judgement judgement, Judgement leader) {
         Identified account = judgement.account();
-        Entry entry = leader.account().entry();
         if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
-        } else if (entry != null
-                && leader.account().isKnown()
-                && (sameObjects(judgement, leader, entry) || ownedBy(account, entry))) {
+        } else if (account.type() == Account.Type.STACK && account.nature() != Nature.JVM && leader.account().type() == Account.Type.STACK) {
+            return areSteps(judgement, leader) || areOneCall(judgement, leader) || isCachesOwn(judgement, leader);
+        } else if (isOfSameApi(judgement, leader)) {
             return true;
-        } else if (judgement.isGrowth()
-                && (account.nature() == Nature.JVM
-                        || account.type() == Account.Type.MALLOC
-                        || account.name().equals(Owner.JVM))) {
-            return leader.isGrowth() && isOverhead(judgement, leader);
+        } else if (account.nature() == Nature.JVM || account.type() == Account.Type.MALLOC || account.name().equals(Owner.JVM)) {
+            return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
         return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
     }
 
-    /** One API can take memory through two libraries, and be known both by its stack and by its block sizes. */
-    private static boolean sameObjects(Judgement judgement, Judgement leader, Entry entry) {
-        Identified account = judgement.account();
-        boolean twoLines = account.role() == Identified.Role.LINE
-                && leader.account().role() == Identified.Role.LINE
-                && !account.name().equals(leader.account().name());
-        boolean twoPools = account.isCounted()
-                && leader.account().isCounted()
-                && account.type() == leader.account().type();
-        return entry.equals(account.entry())
-                && !twoPools
-                && !(twoLines && account.library().equals(leader.account().library()))
-                && (account.isCounted()
-                        || judgement.verdict().compareTo(leader.verdict()) >= 0
-                        || account.type() == Account.Type.BLOCKS);
+    /** One method opens an object on one line and uses it on the next, and the library takes memory for it in both. */
+    private static boolean areSteps(Judgement one, Judgement other) {
+        Identified first = one.account();
+        Identified second = other.account();
+        return one.verdict() == other.verdict() && first.line() != null && second.line() != null && first.line().name().equals(second.line().name())
+                && first.library().equals(second.library()) && Objects.equals(first.entry(), second.entry())
+                && Stream.concat(Stream.of(other), other.along().stream()).noneMatch(each -> nativeMethod(each.account()).equals(nativeMethod(first)));
     }
 
-    /** Threads whose names are unknown, and descriptors, belong to an API that is known to have such. */
-    private static boolean ownedBy(Identified account, Entry entry) {
-        return account.type() == Account.Type.DESCRIPTORS
-                ? account.all().anyMatch(each -> entry.opens(each.name()))
-                : account.thresholds() == Thresholds.ALL_THREADS && entry.startsThreads();
+    private static String nativeMethod(Identified stack) {
+        return stack.account().marks().frames().stream().filter(Frame.Java.class::isInstance).map(Frame::name).findFirst().orElse("");
+    }
+
+    /** One call can take memory through two libraries, as drawing text does through the font manager and FreeType. */
+    private static boolean areOneCall(Judgement one, Judgement other) {
+        Identified first = one.account();
+        Identified second = other.account();
+        boolean sameApi = Objects.equals(first.entry(), second.entry());
+        boolean sameLine = first.line() != null && second.line() != null && first.line().text().equals(second.line().text());
+        return one.verdict() == other.verdict() && !first.library().equals(second.library())
+                && (sameLine ? sameApi || !first.isKnown() : sameApi && first.isKnown() && first.nature().keptOnPurpose());
+    }
+
+    /** A cache keeps a little of its own for each entry, which grows with it under the same call. */
+    private static boolean isCachesOwn(Judgement judgement, Judgement cache) {
+        Frame.Java line = judgement.account().line();
+        return cache.account().nature() == Nature.CAPPED_CACHE && cache.explainsGrowth() && judgement.account().library().equals(cache.account().library())
+                && line != null && line.equals(cache.account().line()) && judgement.bytes() <= cache.bytes() / 8;
+    }
+
+    /** An API can be known by its stack, its block sizes, its threads and its descriptors, all at once. */
+    private static boolean isOfSameApi(Judgement judgement, Judgement leader) {
+        Identified account = judgement.account();
+        Entry entry = leader.account().entry();
+        if (entry == null || !leader.account().isKnown()) {
+            return false;
+        } else if (account.type() == Account.Type.DESCRIPTORS) {
+            return account.all().anyMatch(each -> entry.opens(each.name()));
+        } else if (account.thresholds() == Thresholds.ALL_THREADS) {
+            return entry.startsThreads();
+        }
+        boolean twoPatterns = account.isCounted() && account.type() == leader.account().type() && entry.subject().isEmpty();
+        return entry.equals(account.entry()) && !twoPatterns && (account.isCounted() || account.type() == Account.Type.BLOCKS || judgement.verdict() == leader.verdict());
     }
 
     /** New threads and classes take malloc from the JVM too, and malloc puts a header before each block that the tracker counts. */
     private boolean isOverhead(Judgement judgement, Judgement leader) {
-        boolean ofRuntime = Stream.concat(Stream.of(leader), leader.along().stream())
-                .anyMatch(each -> each.seen().account().type() == Account.Type.THREADS
-                        || each.seen().account().type() == Account.Type.METASPACE);
-        boolean headers = judgement.account().type() == Account.Type.MALLOC
-                && evidence.program().tracked()
-                && !leader.account().library().isEmpty();
-        return ofRuntime
-                ? judgement.account().type() != Account.Type.MALLOC || judgement.bytes() <= leader.bytes()
-                : headers && judgement.bytes() <= leader.bytes() / 2;
+        Account.Type cause = leader.seen().account().type();
+        boolean ofMalloc = judgement.account().type() == Account.Type.MALLOC;
+        if (cause == Account.Type.THREADS || cause == Account.Type.METASPACE) {
+            return !ofMalloc || judgement.bytes() <= leader.bytes();
+        }
+        return ofMalloc && evidence.program().tracked() && !leader.account().library().isEmpty() && judgement.bytes() <= leader.bytes() / 2;
     }
 
     /** Blocks belong to a stack that takes blocks of their size, or to whatever explains why they grew. */
@@ -126,22 +138,15 @@ final class Causes {
         long grown = evidence.watched(group.bytes()).growth();
         Account other = leader.account().account();
         if (other.type() != Account.Type.STACK) {
-            return leader.isGrowth()
-                    && !blocks.explainsGrowth()
-                    && other.type() == Account.Type.MALLOC
-                    && grown >= blocks.bytes() / 2;
+            return other.type() == Account.Type.MALLOC && leader.isGrowth() && !blocks.explainsGrowth() && grown >= blocks.bytes() / 2;
         }
         long each = evidence.now(other.bytes()) / Math.max(1, other.count().last());
-        boolean sameSize =
-                group.children().stream().anyMatch(size -> Math.abs(Long.parseLong(size.name()) - each) <= each / 10);
+        boolean sameSize = group.children().stream().anyMatch(size -> Math.abs(Long.parseLong(size.name()) - each) <= each / 10);
         long untracked = blocks.above().stream()
                 .filter(row -> row.type() == Account.Type.MALLOC)
                 .mapToLong(row -> evidence.watched(row.account().bytes()).growth())
                 .sum();
-        boolean grewWithIt =
-                leader.explainsGrowth() && grown >= Math.max(MIB, leader.rawGrowth() / 4) && untracked < grown / 2;
-        return !blocks.account().isKnown() && (sameSize || grewWithIt)
-                || (grewWithIt
-                        && !Objects.requireNonNull(blocks.account().blocks()).certain());
+        boolean grewWithIt = leader.explainsGrowth() && grown >= Math.max(MIB, leader.rawGrowth() / 4) && untracked < grown / 2;
+        return !Objects.requireNonNull(blocks.account().blocks()).certain() && (grewWithIt || (sameSize && !blocks.account().isKnown()));
     }
 }

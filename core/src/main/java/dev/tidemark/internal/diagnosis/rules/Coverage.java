@@ -3,6 +3,7 @@ package dev.tidemark.internal.diagnosis.rules;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
@@ -28,10 +29,11 @@ import java.util.stream.Stream;
  * What the evidence allowed us to judge, and what stands in the way of an all-clear even with no finding.
  *
  * @param unreadMalloc the resident bytes of malloc whose blocks were not read, if they are many, and otherwise 0
- * @param unexplained by how much RSS grew beyond what the judgements explain, if that is much, and otherwise 0
- * @param rows how much each row of the ledger grew, by its id, if that is known. The largest comes first
+ * @param unexplained by how much RSS grew beyond what the judgements explain, if that is notable, and otherwise 0
+ * @param tooMuch whether that rules out an all-clear
+ * @param rows how much the rows that no judgement explains grew, by their ids, the largest first. It is empty if that is unknown
  */
-public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained, List<Row.Child> rows) {
+public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained, boolean tooMuch, List<Row.Child> rows) {
     public Coverage {
         notJudged = Collections.unmodifiableSet(new TreeSet<>(notJudged));
         rows = List.copyOf(rows);
@@ -54,7 +56,7 @@ public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained,
         }
     }
 
-    public static Coverage of(Evidence evidence, Attribution.Outcome outcome) {
+    public static Coverage of(Evidence evidence, Identified root, Attribution.Outcome outcome) {
         long unread = unreadMalloc(evidence);
         boolean ledger = evidence.ledger() != null;
         boolean overTime = evidence.rss()
@@ -78,7 +80,20 @@ public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained,
         Events events = evidence.events();
         long from = events.watched().from()
                 + (events.fromJvmStart() ? events.watched().millis() / 2 : 0);
-        return new Coverage(notJudged, unread, unexplained(evidence, outcome, from), grownRows(evidence, from));
+        Series rss = evidence.rss().bytes().between(from, events.watched().to());
+        List<Judgement> all = outcome.judgements().stream().flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream())).toList();
+        long rest = rss.growth() - all.stream().mapToLong(each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth()).sum();
+        long unexplained = rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
+        List<Row.Child> rows = grownRows(evidence, all, from);
+        long ordinary = rows.isEmpty() ? unexplained : rows.stream()
+                .filter(row -> row.name().equals(Kind.JAVA_HEAP.id()) || row.name().equals(Kind.MALLOC_RETAINED.id()))
+                .mapToLong(Row.Child::resident)
+                .sum();
+        long ofJvm = root.all().filter(part -> part.role() == Identified.Role.API && part.nature() == Nature.JVM)
+                .mapToLong(part -> part.account().bytes().between(from, events.watched().to()).growth())
+                .sum();
+        boolean tooMuch = unexplained - Math.min(ordinary + ofJvm, Thresholds.ORDINARY_GROWTH - Thresholds.UNEXPLAINED_GROWTH) >= Thresholds.UNEXPLAINED_GROWTH;
+        return new Coverage(notJudged, unread, unexplained, tooMuch, rows);
     }
 
     /** Most leaks are known by their blocks. A tracker that was there from the start has seen every one. */
@@ -96,24 +111,19 @@ public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained,
         return unread >= Math.max(Thresholds.UNREAD_MALLOC, all / 4) ? unread : 0;
     }
 
-    private static long unexplained(Evidence evidence, Attribution.Outcome outcome, long from) {
-        Series rss =
-                evidence.rss().bytes().between(from, evidence.events().watched().to());
-        long grown = rss.growth();
-        long rest = grown;
-        for (Judgement judgement : outcome.judgements()) {
-            for (Judgement each : Stream.concat(Stream.of(judgement), judgement.along().stream())
-                    .toList()) {
-                rest -= each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();
-            }
-        }
-        return rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, grown / 3)) ? rest : 0;
-    }
-
-    private static List<Row.Child> grownRows(Evidence evidence, long from) {
+    private static List<Row.Child> grownRows(Evidence evidence, List<Judgement> judgements, long from) {
         List<Row.Child> rows = new ArrayList<>();
-        evidence.rows()
-                .forEach((kind, bytes) -> rows.add(new Row.Child(kind.id(), bytes.last() - bytes.at(from), null)));
+        evidence.rows().forEach((kind, bytes) -> {
+            Set<String> accounts = switch (kind) {
+                case MALLOC, MALLOC_IN_USE, NATIVE_MAPPINGS, UNATTRIBUTED -> Set.of(kind.id(), Account.NATIVE);
+                default -> Set.of(kind.id());
+            };
+            if (judgements.stream().filter(Judgement::explainsGrowth)
+                    .flatMap(judgement -> Stream.concat(judgement.above().stream(), Stream.of(judgement.seen().account())))
+                    .noneMatch(account -> accounts.contains(account.name()))) {
+                rows.add(new Row.Child(kind.id(), bytes.last() - bytes.at(from), null));
+            }
+        });
         rows.removeIf(row -> row.resident() < MIB);
         rows.sort(Comparator.comparingLong(row -> -row.resident()));
         return rows;

@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
@@ -17,7 +18,9 @@ record GarbageRule(Evidence evidence) {
     /** @param library the exact counter that has to agree, since an estimate also falls when one heavy sample goes */
     Optional<Judgement> judge(Observation seen, @Nullable Series library, List<Judgement> below) {
         Identified account = seen.account();
-        if (!account.nature().mayAwaitCollection() && account.type() != Account.Type.BLOCKS) {
+        // Threads end with a collection only if they belong to an object that it frees.
+        boolean cleaned = account.type() == Account.Type.THREADS && account.all().anyMatch(part -> part.nature() == Nature.FREED_BY_CLEANER);
+        if (!account.nature().mayAwaitCollection() && account.type() != Account.Type.BLOCKS && !cleaned) {
             return Optional.empty();
         }
         long explained = below.stream()
@@ -27,14 +30,15 @@ record GarbageRule(Evidence evidence) {
         Series bytes = account.account().bytes();
         long freed = freed(bytes) - explained;
         return switch (account.type()) {
-            case STACK -> explained > 0 ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
+            case STACK -> !below.isEmpty() ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
             case LIBRARY -> explained > 0 ? Optional.empty() : ofOlderBlocks(seen);
             case BLOCKS, MALLOC ->
                 found(Judgement.Fact.COLLECTED, freed, seen)
                         .filter(judgement -> freed >= seen.held() / 2 && new SizeRule(evidence).isLarge(seen));
             case JVM_CATEGORY ->
                 explained > 0 || account.nature() != Nature.FREED_BY_CLEANER ? Optional.empty() : sawtooth(seen, bytes);
-            default -> ofCount(seen, below);
+            case THREADS -> ofCount(seen, below).or(() -> threadSawtooth(seen));
+ default -> ofCount(seen, below);
         };
     }
 
@@ -84,7 +88,7 @@ record GarbageRule(Evidence evidence) {
                         .distinct()
                         .count()
                 <= collections.size() / 3 + 1;
-        return found(rare ? Judgement.Fact.FALLS_WITH_COLLECTIONS : Judgement.Fact.SAWTOOTH, largest, seen)
+        return found(rare ? Judgement.Fact.FALLS_WITH_COLLECTIONS : Judgement.Fact.SAWTOOTH, Math.max(largest, seen.held()), seen)
                 .filter(judgement -> together && (rare || cleaner));
     }
 
@@ -97,20 +101,16 @@ record GarbageRule(Evidence evidence) {
 
     /** Older blocks that our first collection freed have no stack, but the library that freed them is known. */
     private Optional<Judgement> ofOlderBlocks(Observation seen) {
+        String library = seen.account().name();
+        if (evidence.events().forced().isEmpty() || library.equals(Owner.RUNTIME)) {
+            return Optional.empty();
+        }
+        Events.Interval first = evidence.events().forced().get(0);
         Series replaced = seen.account().account().marks().replaced();
         Series direct = evidence.meter(Meter.DIRECT);
-        return evidence.events().forced().stream()
-                .limit(1)
-                .flatMap(gc -> {
-                    long freed = replaced.at(gc.to()) - replaced.at(gc.from());
-                    // The JVM frees its own working memory at any time, so only its direct buffers count.
-                    boolean telling = !seen.account().name().equals(Owner.JVM)
-                            || direct.at(gc.from()) - direct.at(gc.to()) >= freed / 2;
-                    return found(Judgement.Fact.COLLECTED_OLDER, freed, seen)
-                            .filter(judgement -> telling && freed >= Thresholds.NOTABLE)
-                            .stream();
-                })
-                .findFirst();
+        // The JVM frees its own working memory at any time, so only its direct buffers count.
+        long freed = library.equals(Owner.JVM) ? direct.at(first.from()) - direct.at(first.to()) : replaced.at(first.to()) - replaced.at(first.from());
+        return found(Judgement.Fact.COLLECTED_OLDER, freed, seen).filter(judgement -> freed >= Thresholds.NOTABLE);
     }
 
     /** Classes, mappings or descriptors that grew in number, and went in our collection. */
@@ -122,5 +122,12 @@ record GarbageRule(Evidence evidence) {
                         && seen.count().grows()
                         && seen.count().growth() < least
                         && freed(account.count()) >= least / 2);
+    }
+
+    private Optional<Judgement> threadSawtooth(Observation seen) {
+        Series count = evidence.watched(seen.account().account().count());
+        List<Fall> falls = Fall.all(count.points(), 2 * seen.account().thresholds().countGrowth(false));
+        return found(Judgement.Fact.SAWTOOTH, evidence.now(seen.account().account().bytes()), seen)
+                .filter(judgement -> falls.stream().anyMatch(fall -> fall.rise() >= fall.bytes() / 2));
     }
 }

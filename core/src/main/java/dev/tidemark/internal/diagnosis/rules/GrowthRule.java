@@ -1,9 +1,11 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.ProcessFacts;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.Optional;
 
@@ -20,7 +22,9 @@ record GrowthRule(Evidence evidence) {
         } else if (count.grows()
                 && count.growth() >= account.thresholds().countGrowth(fromStart)
                 && (count.shape() != Trend.Shape.HIGHER || tellsInFewReadings(seen))) {
-            long taken = evidence.watched(account.account().bytes()).growth();
+            Series bytesTaken = evidence.watched(account.account().bytes());
+            // A state has one ledger, of which the new ones have their share.
+            long taken = bytesTaken.size() == 1 ? Sizes.share(bytesTaken.last(), count.growth(), Math.max(count.growth(), seen.number())) : bytesTaken.growth();
             return Optional.of(Judgement.of(Judgement.Fact.MULTIPLIED, Verdict.LEAK, taken, seen));
         } else if (bytes.grows() && isEnough(seen, account.thresholds().growth(fromStart))) {
             return Optional.of(Judgement.of(

@@ -72,15 +72,18 @@ public record Judgement(
     }
 
     Judgement alongWith(Judgement other) {
-        return new Judgement(
-                fact,
-                verdict,
-                bytes,
-                account,
-                above,
-                seen,
-                peak,
-                Stream.concat(along.stream(), Stream.of(other)).toList());
+        Judgement alone = new Judgement(other.fact, other.verdict, other.bytes, other.account, other.above, other.seen, other.peak, List.of());
+        return new Judgement(fact, verdict, bytes, account, above, seen, peak, Stream.of(along, List.of(alone), other.along).flatMap(List::stream).toList());
+    }
+
+    /** This and the others of its cause that are more of the same, rather than another view of the same bytes. */
+    public List<Judgement> parts() {
+        return Stream.concat(Stream.of(this), along.stream().filter(other -> fact != Fact.MULTIPLIED && other.account.type() == account.type() && !account.isCounted())).toList();
+    }
+
+    /** The bytes of all its parts. */
+    public long total() {
+        return parts().stream().mapToLong(Judgement::bytes).sum();
     }
 
     public Rule rule() {

@@ -3,6 +3,7 @@ package dev.tidemark.internal.diagnosis.rules;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
@@ -20,14 +21,21 @@ final class Observer {
     /** A process that lives on at its limit for longer than this is not stalled there. */
     private static final long LONGEST_STALL_MILLIS = 600_000;
 
-    private final Evidence evidence;
+    /** As a share of the time that a figure grew for. */
+private static final double SHORT_PAUSE = 1 / 3.0;
+
+private final Evidence evidence;
     private final boolean fromStart;
     private final long stall;
+
+/** The C and C++ runtimes free older blocks for callers that cannot be found, so these may be any library's. */
+private final long freedByRuntime;
 
     Observer(Evidence evidence) {
         this.evidence = evidence;
         this.fromStart = evidence.events().fromJvmStart();
         this.stall = stall(evidence);
+this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equals(Owner.RUNTIME)).mapToLong(this::freedOfOlder).sum();
     }
 
     /** If the container is full at the end, the time from which RSS was within 7% of its highest. */
@@ -68,12 +76,12 @@ final class Observer {
      */
     private Trend trend(Identified node, List<Identified> above, Function<Account, Series> figure, long least) {
         Series own = evidence.watched(figure.apply(node.account()));
-        Trend trend = new Trends(least, pause(node), stall).of(own);
+        Trend trend = new Trends(least, pause(node), stall, node.nature() == Nature.FREED_BY_CLEANER).of(own);
         for (int i = above.size() - 1; i >= 0 && trend.shape() == Trend.Shape.HIGHER; i--) {
             Series guide = evidence.watched(figure.apply(above.get(i).account()));
             if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
                 boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
-                return related ? new Trends(least / 2, 0, stall).of(guide).withGrowth(trend.growth()) : trend;
+                return related ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false).of(guide).withGrowth(trend.growth()) : trend;
             }
         }
         return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
@@ -88,22 +96,26 @@ final class Observer {
         boolean twice = floor.points().stream()
                 .anyMatch(point -> point.value() - floor.first() >= trend.growth() / 5
                         && floor.last() - point.value() >= trend.growth() / 2);
-        Trend rss = new Trends(Math.max(Thresholds.NOTABLE, trend.growth() / 2), 0, stall)
+        Trend rss = new Trends(Math.max(Thresholds.NOTABLE, trend.growth() / 2), 0, stall, false)
                 .of(evidence.watched(evidence.rss().bytes()));
         return allocated && twice && rss.grows() && rss.growth() <= 2 * trend.growth();
     }
 
     /**
      * A full cache goes on allocating, and a leak that has paused does not. So a stack that has taken nothing since it last
-     * rose may be still for longer, and for longest if it holds objects that nobody would keep by the hundred.
+     * rose may be still for longer, and for longest if it holds objects that nobody would keep by the hundred. So may
+     * more threads, mappings or descriptors than a pool has.
      */
     private double pause(Identified node) {
+        if (node.isCounted()) {
+            return node.type() != Account.Type.METASPACE && evidence.now(node.account().count()) >= Thresholds.THREADS.many() ? SHORT_PAUSE : 0;
+        }
         Events.Interval taking = node.account().marks().taking();
         Series floor = evidence.watched(node.account().bytes()).floor();
         if (taking == null || floor.at(taking.to() - 1_000) >= floor.last() - floor.growth() / 100) {
             return 0;
         }
-        return SizeRule.holdsOpenObjects(node) ? 1 : 1 / 3.0;
+        return SizeRule.holdsOpenObjects(node) ? 1 : SHORT_PAUSE;
     }
 
     /** How much of the growth outlived the collection that we ran at the end; all of it if we ran none. */
@@ -129,8 +141,7 @@ final class Observer {
 
     /** To a tracker that came late, a full cache that replaces its old blocks seems to grow. */
     private long unreplaced(Identified node, long growth) {
-        Series freed = evidence.watched(node.account().marks().replaced());
-        long replaced = freed.size() == 1 ? freed.last() : freed.growth();
+        long replaced = node.library().isEmpty() ? 0 : freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
         Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
         // The JVM frees old working memory at any time, and counts its direct buffers apart.
         boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;
@@ -139,6 +150,11 @@ final class Observer {
         }
         // New blocks differ in size from those that they replace, by chance.
         return growth - replaced < replaced / 8 ? 0 : growth - replaced;
+    }
+
+    private long freedOfOlder(Account account) {
+        Series freed = evidence.watched(account.marks().replaced());
+        return freed.size() == 1 ? freed.last() : freed.growth();
     }
 
     /** The part of a row's growth that may only be the kernel filling in huge pages around what was there before. */

@@ -35,7 +35,6 @@ public record SizeRule(Evidence evidence) {
         // Only a tracker that was there from the start knows that the rest of the allocator's memory is not in use.
         boolean unowned = account.type() == Account.Type.MALLOC
                 && program.tracker() == ProcessFacts.Tracker.AT_START
-                && program.malloc().glibc()
                 && evidence.resident(Kind.MALLOC) >= seen.held() / 2;
         return Optional.of(
                 unowned

@@ -29,15 +29,15 @@ public record SpikeRule(Evidence evidence) {
         for (Fall fall : account.resolution() == Account.Resolution.INFERRED
                 ? List.<Fall>of()
                 : Fall.all(bytes.points(), seen.account().thresholds().spike())) {
-            spikes.add(
-                    spike(seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
+            // RSS also dips when the heap shrinks, so it only has a spike at a height that it did not stay at later.
+            if (account.type() != Account.Type.RSS || fall.peak() - bytes.last() >= Thresholds.SPIKES_ONLY.spike() / 2) {
+                spikes.add(spike(seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
+            }
         }
         Account.Peak peak = account.peak();
         if (peak != null && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
             Long millis = peak.millis();
-            long after = millis == null || bytes.isEmpty()
-                    ? bytes.last()
-                    : bytes.floor().at(Math.min(millis + TOGETHER_MILLIS, bytes.end()));
+            long after = millis == null ? bytes.last() : bytes.lowestAfter(millis);
             // A peak at the first reading may be where the figure had been all along.
             long before = millis == null || bytes.size() < 2 ? 0 : bytes.first();
             spikes.add(0, spike(seen, peak, peak.bytes() - Math.max(before, after)));

@@ -95,7 +95,8 @@ final class StackGrouping {
     }
 
     private Identified group(String name, Identified.Role role, List<Sampled> stacks, List<Identified> lines) {
-        Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> highest(member.stack())));
+        // A stack with the user's line says more than a somewhat larger one on a library's own thread.
+Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> (member.line() == null ? 1 : 8) * highest(member.stack())));
         Series bytes =
                 Series.sum(stacks.stream().map(member -> member.stack().bytes()).toList());
         Series count = Series.of(
@@ -156,7 +157,9 @@ final class StackGrouping {
         // What a stack took at once at its start is no part of a course.
         long from = taking.from() + taking.millis() / 10;
         long gained = floor.at(until) - floor.at(from);
-        if (live < MIB || taking.millis() < SHORTEST_COURSE_MILLIS || gained <= 0) {
+        if (live >= MIB && taking.millis() < SHORTEST_COURSE_MILLIS && floor.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
+            return floor.map((millis, bytes) -> millis < Math.min(taking.from(), floor.end()) ? 0 : live);
+        } else if (live < MIB || taking.millis() < SHORTEST_COURSE_MILLIS || gained <= 0) {
             return Series.UNKNOWN;
         }
         long rivals = 0;
@@ -180,9 +183,9 @@ final class StackGrouping {
         if (!proven && !onlyMatch) {
             return Series.UNKNOWN;
         }
-        // Falls are only lent to what is known to fall: garbage, or a stack that held more at the peak.
+        // One fall may be another stack's. Falls are lent if they recur, to garbage, and to what held more at the peak.
         boolean falls = stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER
-                || (peak != null && peak.bytes() > live + live / 5);
+                || (peak != null && peak.bytes() > live + live / 5) || Fall.all(library.bytes().points(), live / 8).size() > 1;
         Series course = falls ? library.bytes() : floor;
         long whole = Math.max(live, floor.at(until) - floor.at(taking.from()));
         long earliest =

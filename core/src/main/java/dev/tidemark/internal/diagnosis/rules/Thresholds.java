@@ -82,6 +82,9 @@ public enum Thresholds {
     /** RSS that grew by this much, and by a twentieth, rules out an all-clear unless a finding explains it. */
     public static final long UNEXPLAINED_GROWTH = 16 * MIB;
 
+    /** Garbage alone grows the heap, the compilers work, and malloc keeps some of what is freed. So much of their growth leaves an all-clear standing. */
+    public static final long ORDINARY_GROWTH = 48 * MIB;
+
     /** Malloc that was not read rules out an all-clear from this size, if it is also a quarter of RSS. */
     public static final long UNREAD_MALLOC = 32 * MIB;
 

@@ -12,8 +12,9 @@ import java.util.List;
  * @param least the growth below which a figure is flat
  * @param pause how long it may have been still at the end, as a share of the time that it grew for
  * @param stall from when the process was nearly at a limit that it has not left since; {@link #NO_STALL} if it was not
+ * @param garbage whether a cleaner frees its kind, so that any earlier fall is likely to come again
  */
-record Trends(long least, double pause, long stall) {
+record Trends(long least, double pause, long stall, boolean garbage) {
     static final long NO_STALL = Long.MAX_VALUE;
 
     /** One rise is a step, and two may be chance. */
@@ -113,7 +114,7 @@ record Trends(long least, double pause, long stall) {
         boolean oneStep = rises.stream().anyMatch(rise -> rise.bytes() >= growth / 4 * 3);
         long span = whole.end() - whole.start();
         if (still > mayBeStill(steps, growth, floor.end() - since)) {
-            return oneStep || last - since <= span / 6 ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
+            return oneStep || last - since <= Math.max(span / 6, SHORTEST_GROWTH_MILLIS) ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
         } else if (!keepsPace(rises, growth)) {
             return oneStep ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
         }
@@ -207,22 +208,22 @@ record Trends(long least, double pause, long stall) {
     }
 
     /**
-     * When the figure last came down by half of its growth or more, or {@link Long#MIN_VALUE}. A fall long before the growth
-     * does not count, and neither does one spike that rose much faster than the growth does.
+     * When the figure last came down as the tooth of a saw does, or {@link Long#MIN_VALUE}. That is by half of its growth,
+     * unless it was one spike that rose much faster; or all the way, from a smaller ramp of the same slope. A fall long before
+     * the growth does not count.
      */
-    private static long lastTrough(Series series, long since, long growth) {
+    private long lastTrough(Series series, long since, long growth) {
         long lasted = series.end() - since;
-        List<Series.Point> points = series.between(since - 2 * lasted - SHORTEST_GROWTH_MILLIS, series.end())
-                .points();
-        List<Fall> falls = Fall.all(points, growth / 2);
-        if (falls.isEmpty()) {
-            return Long.MIN_VALUE;
+        List<Fall> falls = Fall.all(series.between(since - 2 * lasted - SHORTEST_GROWTH_MILLIS, series.end()).points(), growth / 8);
+        long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
+        long trough = Long.MIN_VALUE;
+        for (Fall fall : falls) {
+            double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
+            boolean spike = !garbage && large == 1 && fall.rise() >= fall.bytes() / 2 && steeper > 4;
+            boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4 && fall.rise() >= fall.bytes() / 2 && steeper > 0.5 && steeper < 2;
+            trough = smallTooth || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
         }
-        Fall last = falls.get(falls.size() - 1);
-        boolean spike = falls.size() == 1
-                && last.rise() >= last.bytes() / 2
-                && (double) last.rise() * lasted > 4.0 * growth * last.riseMillis();
-        return spike ? Long.MIN_VALUE : last.to();
+        return trough;
     }
 
     /** A sawtooth's troughs fall between the readings, so its floor is only known to within two usual steps. */

@@ -19,10 +19,10 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
         List<String> doubts = new ArrayList<>();
         if (tooShort) {
             doubts.add(
-                    "Too little to go on: a watch takes some seconds to tell growth from chance. Run it for longer.");
+                    "Too little to go on: it takes some seconds of readings to tell growth from chance. Watch it for longer.");
         } else if (!unclear.isEmpty()) {
             doubts.add("Too little to go on: " + Sentences.list(unclear) + ", but not steadily. Watch it for longer.");
-        } else if (coverage.unexplained() > 0) {
+        } else if (coverage.tooMuch()) {
             doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + growth(anyFinding));
         }
         if (!anyFinding
@@ -45,23 +45,22 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 .limit(ROWS_NAMED)
                 .toList();
         String lead = "RSS grew by " + Sizes.of(coverage.unexplained()) + (anyFinding ? " more" : "")
-                + (evidence.events().fromJvmStart() ? " in the later half of the run." : ".");
+                + (evidence.events().fromJvmStart() ? " in the later half of the run" : "");
         if (rows.isEmpty()) {
-            return lead + " Nothing here shows in which row of the ledger.";
+            return lead + Stream.ofNullable(evidence.ledger())
+                    .flatMap(ledger -> ledger.rows().stream())
+                    .max(Comparator.comparingLong(Row::resident))
+                    .map(row -> ". Nothing shows in which row; the largest is '" + row.kind().label() + "', with " + Sizes.of(row.resident()) + ".")
+                    .orElse(". Nothing shows in which row of the ledger.");
         }
-        return lead + " The " + (rows.size() == 1 ? "row that grew is " : "rows that grew are ")
-                + Sentences.list(rows.stream()
-                        .map(row -> "'" + Kind.labelOf(row.name()) + "' (+" + Sizes.of(row.resident()) + ")")
-                        .toList())
-                + "."
-                + (rows.stream().anyMatch(row -> row.name().equals(Kind.JAVA_HEAP.id()))
-                        ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart."
-                        : "");
+        return lead + ", in the " + (rows.size() == 1 ? "row " : "rows ") + Sentences.list(rows.stream().map(row -> "'" + Kind.labelOf(row.name()) + "'").toList()) + "."
+                + (rows.get(0).name().equals(Kind.JAVA_HEAP.id()) ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart." : "");
     }
 
     public String allClear() {
         boolean watched = evidence.events().continuous() && evidence.program().pid() != null;
         return (watched ? "No leak seen." : "Nothing stands out.")
+ + (coverage.unexplained() > 0 ? " " + growth(false) : "")
                 + Stream.ofNullable(evidence.ledger())
                         .filter(ledger -> !evidence.events().continuous() && evidence.size() > 0)
                         .flatMap(ledger -> ledger.rows().stream())

@@ -36,9 +36,12 @@ public final class FindingWording {
     public Finding of(Judgement judgement) {
         Identified account = judgement.account();
         List<String> details = new ArrayList<>(Details.of(evidence, subjects, judgement));
-        for (Judgement other : judgement.along()) {
-            boolean older = other.account().type() == Account.Type.BLOCKS
-                    && !account.library().isEmpty();
+        List<Judgement> parts = judgement.parts();
+        if (parts.size() > 1) {
+            details.add("Its parts are " + Sentences.list(parts.stream().map(this::part).toList()) + ".");
+        }
+        for (Judgement other : judgement.along().stream().filter(each -> !parts.contains(each)).toList()) {
+            boolean older = other.account().type() == Account.Type.BLOCKS && !account.library().isEmpty();
             details.add((older ? "Counting what came before the tracker: " : "With it: ") + summaries.of(other));
         }
         Account.Peak peak = judgement.peak();
@@ -63,13 +66,19 @@ public final class FindingWording {
                 judgement.verdict(),
                 judgement.path(),
                 subjects.subject(judgement),
-                judgement.bytes(),
+                judgement.total(),
                 since,
                 summaries.of(judgement),
                 details,
                 Advice.of(evidence, setting, judgement),
                 account.account().marks().frames(),
                 telling ? account.line() : null);
+    }
+
+    private String part(Judgement part) {
+        Identified account = part.account();
+        return Sizes.of(part.bytes()) + " in " + (account.type() == Account.Type.BLOCKS ? subjects.blocks(account)
+                : account.library() + (account.line() == null ? "" : " from " + account.line().text()));
     }
 
     private boolean isHighestRss(Account.Peak peak) {

@@ -13,6 +13,7 @@ import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,6 +21,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What an account is called in a finding. */
 record Subjects(Evidence evidence) {
@@ -31,7 +34,7 @@ record Subjects(Evidence evidence) {
         if (judgement.rule() == Rule.HUGE_PAGES) {
             return "transparent huge pages";
         } else if (judgement.verdict() == Verdict.RETAINED) {
-            return "glibc arenas";
+            return evidence.program().malloc().glibc() ? "glibc arenas" : evidence.program().malloc().allocator() + "'s heaps";
         } else if (account.type() == Account.Type.BLOCKS
                 && account.classes().stream()
                         .limit(1)
@@ -63,8 +66,7 @@ record Subjects(Evidence evidence) {
             case UNATTRIBUTED -> evidence.program().tracked() ? "native memory past the hooks" : "anonymous mappings";
             case STACK -> account.library();
             case LIBRARY -> name.equals(Owner.JVM) ? "malloc through the JVM" : name;
-            case BLOCKS ->
-                "blocks of "
+            case BLOCKS -> account.entry() != null && !account.classes().isEmpty() ? account.classes().get(0).name() : "blocks of "
                         + Sizes.count(Objects.requireNonNull(account.blocks())
                                 .leader()
                                 .size()) + " bytes";
@@ -91,8 +93,7 @@ record Subjects(Evidence evidence) {
             case STACK ->
                 subject
                         + (account.role() == Identified.Role.LINE && account.line() != null
-                                ? " from " + account.line().text()
-                                : "");
+                                ? " from " + account.line().text() + laterLines(judgement, account.line()) : "");
             case JVM_CATEGORY -> "the JVM's category " + account.name();
             case NAMED_CATEGORY -> "the category " + account.name();
             case HEAP -> "the " + subject;
@@ -105,6 +106,17 @@ record Subjects(Evidence evidence) {
                                 : ", in blocks of many sizes");
             default -> subject;
         };
+    }
+
+    private static String laterLines(Judgement judgement, Frame.Java first) {
+        return judgement.parts().stream()
+                .flatMap(part -> Stream.ofNullable(part.account().line()))
+                .map(Frame.Java::line)
+                .filter(line -> line != first.line())
+                .distinct()
+                .sorted()
+                .map(line -> " and :" + line)
+                .collect(Collectors.joining());
     }
 
     /** {@code 600 threads named pool-*}, with {@code more} before the noun. */

@@ -24,9 +24,9 @@ record Summaries(Evidence evidence, Subjects subjects) {
     String of(Judgement judgement) {
         Identified account = judgement.account();
         String title = subjects.title(judgement);
-        String size = Sizes.of(judgement.bytes());
-        String rose = "Memory in " + title + " rose by about "
-                + Sizes.of(judgement.trend().growth());
+        String size = Sizes.of(judgement.total());
+        String rise = Sizes.of(judgement.parts().stream().mapToLong(part -> part.trend().growth()).sum());
+String rose = "Memory in " + title + " rose by about " + rise;
         return switch (judgement.fact()) {
             case GREW -> grew(judgement, title);
             case MULTIPLIED -> multiplied(judgement);
@@ -35,7 +35,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         + (judgement.verdict() == Verdict.CACHE ? "" : " That is too little to go on.");
             case ROSE_ONCE ->
                 "Memory in " + title + " rose once, by about "
-                        + Sizes.of(judgement.trend().growth())
+                        + rise
                         + ", and stayed there. That is no leak unless it happens again.";
             case LEVELLED_OFF ->
                 rose + " and levelled off"
@@ -55,8 +55,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
             case COLLECTED_OLDER ->
                 size + " of " + title + " from before the watch was only waiting for a collection, which freed it."
                         + BUILDS_UP;
-            case SAWTOOTH ->
-                "About " + size + " in " + title
+            case SAWTOOTH -> judgement.seen().account().isCounted() ? Sentences.start(title) + " was most likely waiting for a collection: its threads fall in number, and build up again." : "About " + size + " in " + title
                         + " was most likely waiting for a collection: it falls, and builds up again.";
             case PEAKED -> peaked(judgement, title + category(judgement));
             case ROSE_BEFORE_DEATH ->
@@ -66,7 +65,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         + Sentences.when(evidence.events().watched().to(), evidence.events()) + ".";
             case FREED_BUT_KEPT -> {
                 Integer arenas = evidence.program().malloc().arenas();
-                yield Sentences.share(judgement.bytes(), evidence) + " is freed but kept "
+                yield Sentences.share(judgement.total(), evidence) + " is freed but kept "
                         + (arenas == null ? "by glibc" : "in " + Sizes.count(arenas, "glibc arena"))
                         + ". This is not a leak.";
             }
@@ -74,7 +73,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
                 "About " + size
                         + " in glibc's arenas has no owner, so it is most likely freed but kept. That is not a leak.";
             case WHOLE_STACKS_RESIDENT ->
-                Sentences.share(judgement.bytes(), evidence)
+                Sentences.share(judgement.total(), evidence)
                         + " is thread stacks, most likely because transparent huge pages make each one resident in full.";
             case HUGE_PAGES_FILLED_IN ->
                 "RSS grew by " + size
@@ -84,14 +83,14 @@ record Summaries(Evidence evidence, Subjects subjects) {
 
     private String grew(Judgement judgement, String title) {
         Trend trend = judgement.trend();
-        String size = Sizes.of(judgement.bytes());
+        String size = Sizes.of(judgement.total());
         if (trend.shape() == Trend.Shape.HIGHER) {
             return Sentences.start(title) + (title.contains(", ") ? "," : "") + " grew by " + size + during(trend)
                     + ", to "
-                    + Sizes.of(evidence.now(judgement.seen().account().account().bytes())) + ".";
+                    + Sizes.of(judgement.parts().stream().mapToLong(part -> evidence.now(part.seen().account().account().bytes())).sum()) + ".";
         }
         return "Steady growth in " + title + ": about " + size + during(trend)
-                + (evidence.events().timed() ? ", or " + Sizes.rate(judgement.bytes(), trend.span()) : "")
+                + (evidence.events().timed() ? ", or " + Sizes.rate(judgement.total(), trend.span()) : "")
                 + stalled(trend);
     }
 
@@ -106,7 +105,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         ? " in " + subjects.title(judgement)
                         : "")
                 + ": " + Subjects.counted(counted, trend.growth(), "more ") + during(trend)
-                + (judgement.bytes() >= MIB / 10 ? ", taking " + Sizes.of(judgement.bytes()) : "") + stalled(trend);
+                + (judgement.total() >= MIB / 10 ? ", taking " + Sizes.of(judgement.total()) : "") + stalled(trend);
     }
 
     private String during(Trend trend) {
@@ -121,7 +120,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
 
     private String large(Judgement judgement, String title) {
         Identified account = judgement.account();
-        String share = Sentences.share(judgement.bytes(), evidence);
+        String share = Sentences.share(judgement.total(), evidence);
         long number = evidence.now(account.account().count());
         return switch (account.type()) {
             case BLOCKS ->
@@ -131,12 +130,12 @@ record Summaries(Evidence evidence, Subjects subjects) {
             case THREADS ->
                 number == 0
                         ? share + " is thread stacks."
-                        : judgement.bytes() == 0
+                        : judgement.total() == 0
                                 ? "There are " + Subjects.counted(account, number, "") + "."
                                 : Subjects.counted(account, number, "") + " hold " + share + " of stack.";
             case MAPPED_FILES ->
                 account.account().marks().deleted()
-                        ? Subjects.counted(account, number, "") + " hold " + Sizes.of(judgement.bytes()) + "."
+                        ? Subjects.counted(account, number, "") + " hold " + Sizes.of(judgement.total()) + "."
                         : share + " is shared memory, in " + Sizes.count(Math.max(1, number), "mapping") + " of "
                                 + account.name() + ".";
             case METASPACE ->
@@ -147,14 +146,14 @@ record Summaries(Evidence evidence, Subjects subjects) {
                                 .orElse(", which is more than an application's own classes usually take")
                         + ".";
             case MALLOC ->
-                evidence.resident(Kind.MALLOC) >= judgement.bytes() / 2
+                evidence.resident(Kind.MALLOC) >= judgement.total() / 2
                         ? share + " is in malloc's heaps, in use or freed."
                         : share + " of malloc is in use"
                                 + (account.account().children().isEmpty() ? "." : ", in blocks of many sizes.");
             case UNATTRIBUTED -> share + " is in anonymous mappings of unknown owner.";
             case JVM_CATEGORY, NAMED_CATEGORY ->
                 Sizes.of(evidence.now(account.account().bytes())) + " is in " + title + ".";
-            default -> "About " + Sizes.of(judgement.bytes()) + " is held by " + title + ".";
+            default -> "About " + Sizes.of(judgement.total()) + " is held by " + title + ".";
         };
     }
 
@@ -194,14 +193,8 @@ record Summaries(Evidence evidence, Subjects subjects) {
                 + ", and fell to "
                 + Sizes.of(
                         millis == null
-                                ? peak.bytes() - judgement.bytes()
-                                : judgement
-                                        .seen()
-                                        .account()
-                                        .account()
-                                        .bytes()
-                                        .floor()
-                                        .at(millis + 5_000))
+                                ? peak.bytes() - judgement.total()
+                                : judgement.seen().account().account().bytes().lowestAfter(millis))
                 + ".";
     }
 }
