@@ -21,9 +21,9 @@ public record Account(
         Marks marks,
         List<Account> children) {
     /** The name of the account that has all of malloc, the libraries and what is unattributed. */
-public static final String NATIVE = "native";
+    public static final String NATIVE = "native";
 
-public Account {
+    public Account {
         children = List.copyOf(children);
     }
 

@@ -111,6 +111,10 @@ public record Series(List<Point> points) {
 
     /** The lowest reading after a moment, or the last if there is none. */
     public long lowestAfter(long millis) {
-        return points.stream().filter(point -> point.millis() > millis).mapToLong(Point::value).min().orElse(last());
+        return points.stream()
+                .filter(point -> point.millis() > millis)
+                .mapToLong(Point::value)
+                .min()
+                .orElse(last());
     }
 }

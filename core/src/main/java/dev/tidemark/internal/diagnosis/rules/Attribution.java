@@ -11,6 +11,7 @@ import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -56,7 +57,20 @@ public final class Attribution {
     public static Outcome of(Evidence evidence, Identified root) {
         Attribution attribution = new Attribution(evidence, root);
         List<Judgement> all = attribution.judge(root, List.of());
-        return new Outcome(Causes.merged(all, evidence), attribution.unclear, GrowthRule.tooShort(evidence));
+        return new Outcome(Causes.merged(all, evidence).stream().map(judgement -> withItsLine(judgement, root, List.of()).orElse(judgement)).toList(), attribution.unclear, GrowthRule.tooShort(evidence));
+    }
+
+    /** Threads of a known API are told by the line that makes its objects, however little memory those hold. */
+    private static Optional<Judgement> withItsLine(Judgement threads, Identified node, List<Identified> above) {
+        if (threads.account().type() != Account.Type.THREADS || !threads.account().isKnown()) {
+            return Optional.empty();
+        } else if (node.role() == Identified.Role.LINE) {
+            return Optional.of(threads.toldBy(node, above)).filter(told -> Objects.equals(node.entry(), threads.account().entry()) && node.account().bytes().last() > 0);
+        }
+        List<Identified> path = Stream.concat(above.stream(), Stream.of(node)).toList();
+        return node.children().stream()
+                .flatMap(child -> withItsLine(threads, child, path).stream())
+                .max(Comparator.comparingLong(told -> told.account().account().bytes().last()));
     }
 
     private List<Judgement> judge(Identified node, List<Identified> above) {
@@ -73,7 +87,7 @@ public final class Attribution {
                 .map(each -> each.account().bytes())
                 .findFirst()
                 .orElse(null);
-        Optional<Judgement> lasting = growth.growing(seen)
+        Optional<Judgement> lasting = growth.growing(seen).filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
                 .or(() -> growth.risen(seen))
@@ -132,10 +146,13 @@ public final class Attribution {
     private Judgement named(Judgement judgement, List<Identified> above, List<Judgement> below) {
         List<Identified> path = new ArrayList<>(above);
         Identified named = judgement.account();
-        long whole = judgement.fact() == Judgement.Fact.MULTIPLIED ? judgement.trend().growth() / 3 * 2 : named.isCounted() && judgement.verdict() == Verdict.AWAITING_GC ? 0
-                : judgement.isGrowth() || judgement.verdict() == Verdict.SPIKE
-                        ? judgement.bytes()
-                        : judgement.seen().held();
+        long whole = judgement.fact() == Judgement.Fact.MULTIPLIED
+                ? judgement.trend().growth() / 3 * 2
+                : named.isCounted() && judgement.verdict() == Verdict.AWAITING_GC
+                        ? 0
+                        : judgement.isGrowth() || judgement.verdict() == Verdict.SPIKE
+                                ? judgement.bytes()
+                                : judgement.seen().held();
         while (true) {
             Identified part = named.children().stream()
                     .filter(child -> child.all()
@@ -174,7 +191,7 @@ public final class Attribution {
         Series bytes = evidence.watched(account.bytes());
         Account.Peak peak = judgement.peak();
         return switch (judgement.fact()) {
-            case MULTIPLIED -> evidence.watched(account.count()).growth();
+            case MULTIPLIED -> account.count().size() == 1 ? account.count().last() : evidence.watched(account.count()).growth();
             case GREW, STILL_RISING, ROSE_ONCE, LEVELLED_OFF ->
                 part.thresholds() == Thresholds.FEW_BLOCKS || part.thresholds() == Thresholds.SPIKES_ONLY
                         ? 0
@@ -187,7 +204,12 @@ public final class Attribution {
                         : bytes.at(peak.millis()) - bytes.floor().at(peak.millis());
             case ROSE_BEFORE_DEATH ->
                 bytes.last() - bytes.at(evidence.events().watched().to() - SpikeRule.TOGETHER_MILLIS);
-            case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH -> part.role() == Identified.Role.LINE ? bytes.last() : part.isCounted() && part.nature().mayAwaitCollection() ? account.count().last() : 0;
+            case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH ->
+                part.role() == Identified.Role.LINE
+                        ? bytes.last()
+                        : part.isCounted() && part.nature().mayAwaitCollection()
+                                ? account.count().last()
+                                : 0;
             default -> 0;
         };
     }

@@ -88,7 +88,9 @@ final class BlockGrouping {
                 null,
                 Marks.NONE,
                 sizes);
-        boolean few = group.entry() == null ? group.objects() < StackGrouping.FEW_BLOCKS : group.entry().nature() == Nature.JVM;
+        boolean few = group.entry() == null
+                ? group.objects() < StackGrouping.FEW_BLOCKS
+                : group.entry().nature() == Nature.JVM;
         Thresholds thresholds =
                 group.certain() ? Thresholds.KNOWN_BLOCKS : few ? Thresholds.FEW_BLOCKS : Thresholds.BLOCKS;
         return new Identified(account, Identified.Role.GIVEN, thresholds, entry, "", null, group, classes, List.of());

@@ -25,7 +25,9 @@ final class Causes {
     static List<Judgement> merged(List<Judgement> all, Evidence evidence) {
         Causes causes = new Causes(evidence);
         List<Judgement> leaders = new ArrayList<>();
-        for (Judgement judgement : all.stream().sorted(Comparator.comparingInt(Causes::rank).thenComparingLong(each -> -each.bytes())).toList()) {
+        for (Judgement judgement : all.stream()
+                .sorted(Comparator.comparingInt(Causes::rank).thenComparingLong(each -> -each.bytes()))
+                .toList()) {
             int index = 0;
             while (index < leaders.size() && !causes.follows(judgement, leaders.get(index))) {
                 index++;
@@ -43,23 +45,23 @@ final class Causes {
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
         if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS) {
-            return 4;
-        } else if (account.type() == Account.Type.STACK) {
-            return 0;
-        } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
+            return 5; } else if (account.type() == Account.Type.STACK) { return 0; } else if (!judgement.explainsGrowth()) { return 4; } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
             return 1;
         }
         return judgement.isGrowth() ? 2 : 3;
     }
 
     private static Judgement joined(Judgement leader, Judgement other) {
-        if (other.account().type() == Account.Type.THREADS && leader.account().type() == Account.Type.STACK && other.explainsGrowth()) {
+        if (other.account().type() == Account.Type.THREADS
+                && leader.account().type() == Account.Type.STACK
+                && other.explainsGrowth()) {
             // The threads of an object take more than the memory that it allocates, but only that has its line.
             return other.toldBy(leader.account(), leader.above()).alongWith(leader);
         }
         Frame.Java line = other.account().line();
         Frame.Java leaderLine = leader.account().line();
-        boolean earlier = areSteps(other, leader) && line != null && leaderLine != null && line.line() < leaderLine.line();
+        boolean earlier =
+                areSteps(other, leader) && line != null && leaderLine != null && line.line() < leaderLine.line();
         return earlier ? other.alongWith(leader) : leader.alongWith(other);
     }
 
@@ -67,11 +69,16 @@ final class Causes {
         Identified account = judgement.account();
         if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
-        } else if (account.type() == Account.Type.STACK && account.nature() != Nature.JVM && leader.account().type() == Account.Type.STACK) {
+        } else if (judgement.path().equals(leader.path())) {
+return true;
+} else if (account.type() == Account.Type.STACK && account.nature() != Nature.JVM
+                && leader.account().type() == Account.Type.STACK) {
             return areSteps(judgement, leader) || areOneCall(judgement, leader) || isCachesOwn(judgement, leader);
         } else if (isOfSameApi(judgement, leader)) {
             return true;
-        } else if (account.nature() == Nature.JVM || account.type() == Account.Type.MALLOC || account.name().equals(Owner.JVM)) {
+        } else if (account.nature() == Nature.JVM
+                || account.type() == Account.Type.MALLOC
+                || account.name().equals(Owner.JVM)) {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
         return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
@@ -81,13 +88,22 @@ final class Causes {
     private static boolean areSteps(Judgement one, Judgement other) {
         Identified first = one.account();
         Identified second = other.account();
-        return one.verdict() == other.verdict() && first.line() != null && second.line() != null && first.line().name().equals(second.line().name())
-                && first.library().equals(second.library()) && Objects.equals(first.entry(), second.entry())
-                && Stream.concat(Stream.of(other), other.along().stream()).noneMatch(each -> nativeMethod(each.account()).equals(nativeMethod(first)));
+        return one.verdict() == other.verdict()
+                && first.line() != null
+                && second.line() != null
+                && first.line().name().equals(second.line().name())
+                && first.library().equals(second.library())
+                && Objects.equals(first.entry(), second.entry())
+                && Stream.concat(Stream.of(other), other.along().stream())
+                        .noneMatch(each -> nativeMethod(each.account()).equals(nativeMethod(first)));
     }
 
     private static String nativeMethod(Identified stack) {
-        return stack.account().marks().frames().stream().filter(Frame.Java.class::isInstance).map(Frame::name).findFirst().orElse("");
+        return stack.account().marks().frames().stream()
+                .filter(Frame.Java.class::isInstance)
+                .map(Frame::name)
+                .findFirst()
+                .orElse("");
     }
 
     /** One call can take memory through two libraries, as drawing text does through the font manager and FreeType. */
@@ -95,16 +111,25 @@ final class Causes {
         Identified first = one.account();
         Identified second = other.account();
         boolean sameApi = Objects.equals(first.entry(), second.entry());
-        boolean sameLine = first.line() != null && second.line() != null && first.line().text().equals(second.line().text());
-        return one.verdict() == other.verdict() && !first.library().equals(second.library())
-                && (sameLine ? sameApi || !first.isKnown() : sameApi && first.isKnown() && first.nature().keptOnPurpose());
+        boolean sameLine = first.line() != null
+                && second.line() != null
+                && first.line().text().equals(second.line().text());
+        return one.verdict() == other.verdict()
+                && !first.library().equals(second.library())
+                && (sameLine
+                        ? sameApi || !first.isKnown()
+                        : sameApi && first.isKnown() && first.nature().keptOnPurpose());
     }
 
     /** A cache keeps a little of its own for each entry, which grows with it under the same call. */
     private static boolean isCachesOwn(Judgement judgement, Judgement cache) {
         Frame.Java line = judgement.account().line();
-        return cache.account().nature() == Nature.CAPPED_CACHE && cache.explainsGrowth() && judgement.account().library().equals(cache.account().library())
-                && line != null && line.equals(cache.account().line()) && judgement.bytes() <= cache.bytes() / 8;
+        return cache.account().nature() == Nature.CAPPED_CACHE
+                && cache.explainsGrowth()
+                && judgement.account().library().equals(cache.account().library())
+                && line != null
+                && line.equals(cache.account().line())
+                && judgement.bytes() <= cache.bytes() / 8;
     }
 
     /** An API can be known by its stack, its block sizes, its threads and its descriptors, all at once. */
@@ -118,8 +143,14 @@ final class Causes {
         } else if (account.thresholds() == Thresholds.ALL_THREADS) {
             return entry.startsThreads();
         }
-        boolean twoPatterns = account.isCounted() && account.type() == leader.account().type() && entry.subject().isEmpty();
-        return entry.equals(account.entry()) && !twoPatterns && (account.isCounted() || account.type() == Account.Type.BLOCKS || judgement.verdict() == leader.verdict());
+        boolean twoPatterns = account.isCounted()
+                && account.type() == leader.account().type()
+                && entry.subject().isEmpty();
+        return entry.equals(account.entry())
+                && !twoPatterns
+                && (account.isCounted()
+                        || account.type() == Account.Type.BLOCKS
+                        || judgement.verdict() == leader.verdict());
     }
 
     /** New threads and classes take malloc from the JVM too, and malloc puts a header before each block that the tracker counts. */
@@ -129,7 +160,10 @@ final class Causes {
         if (cause == Account.Type.THREADS || cause == Account.Type.METASPACE) {
             return !ofMalloc || judgement.bytes() <= leader.bytes();
         }
-        return ofMalloc && evidence.program().tracked() && !leader.account().library().isEmpty() && judgement.bytes() <= leader.bytes() / 2;
+        return ofMalloc
+                && evidence.program().tracked()
+                && !leader.account().library().isEmpty()
+                && judgement.bytes() <= leader.bytes() / 2;
     }
 
     /** Blocks belong to a stack that takes blocks of their size, or to whatever explains why they grew. */
@@ -138,15 +172,21 @@ final class Causes {
         long grown = evidence.watched(group.bytes()).growth();
         Account other = leader.account().account();
         if (other.type() != Account.Type.STACK) {
-            return other.type() == Account.Type.MALLOC && leader.isGrowth() && !blocks.explainsGrowth() && grown >= blocks.bytes() / 2;
+            return other.type() == Account.Type.MALLOC
+                    && leader.isGrowth()
+                    && !blocks.explainsGrowth()
+                    && grown >= blocks.bytes() / 2;
         }
         long each = evidence.now(other.bytes()) / Math.max(1, other.count().last());
-        boolean sameSize = group.children().stream().anyMatch(size -> Math.abs(Long.parseLong(size.name()) - each) <= each / 10);
+        boolean sameSize =
+                group.children().stream().anyMatch(size -> Math.abs(Long.parseLong(size.name()) - each) <= each / 10);
         long untracked = blocks.above().stream()
                 .filter(row -> row.type() == Account.Type.MALLOC)
                 .mapToLong(row -> evidence.watched(row.account().bytes()).growth())
                 .sum();
-        boolean grewWithIt = leader.explainsGrowth() && grown >= Math.max(MIB, leader.rawGrowth() / 4) && untracked < grown / 2;
-        return !Objects.requireNonNull(blocks.account().blocks()).certain() && (grewWithIt || (sameSize && !blocks.account().isKnown()));
+        boolean grewWithIt =
+                leader.explainsGrowth() && grown >= Math.max(MIB, leader.rawGrowth() / 4) && untracked < grown / 2;
+        return !Objects.requireNonNull(blocks.account().blocks()).certain()
+                && (grewWithIt || (sameSize && !blocks.account().isKnown()));
     }
 }

@@ -33,7 +33,8 @@ import java.util.stream.Stream;
  * @param tooMuch whether that rules out an all-clear
  * @param rows how much the rows that no judgement explains grew, by their ids, the largest first. It is empty if that is unknown
  */
-public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained, boolean tooMuch, List<Row.Child> rows) {
+public record Coverage(
+        Set<Area> notJudged, long unreadMalloc, long unexplained, boolean tooMuch, List<Row.Child> rows) {
     public Coverage {
         notJudged = Collections.unmodifiableSet(new TreeSet<>(notJudged));
         rows = List.copyOf(rows);
@@ -81,18 +82,34 @@ public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained,
         long from = events.watched().from()
                 + (events.fromJvmStart() ? events.watched().millis() / 2 : 0);
         Series rss = evidence.rss().bytes().between(from, events.watched().to());
-        List<Judgement> all = outcome.judgements().stream().flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream())).toList();
-        long rest = rss.growth() - all.stream().mapToLong(each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth()).sum();
-        long unexplained = rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
+        List<Judgement> all = outcome.judgements().stream()
+                .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
+                .toList();
+        long rest = rss.growth()
+                - all.stream()
+                        .mapToLong(each ->
+                                each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth())
+                        .sum();
+        long unexplained =
+                rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
         List<Row.Child> rows = grownRows(evidence, all, from);
-        long ordinary = rows.isEmpty() ? unexplained : rows.stream()
-                .filter(row -> row.name().equals(Kind.JAVA_HEAP.id()) || row.name().equals(Kind.MALLOC_RETAINED.id()))
-                .mapToLong(Row.Child::resident)
+        long ordinary = rows.isEmpty()
+                ? unexplained
+                : rows.stream()
+                        .filter(row -> row.name().equals(Kind.JAVA_HEAP.id())
+                                || row.name().equals(Kind.MALLOC_RETAINED.id()))
+                        .mapToLong(Row.Child::resident)
+                        .sum();
+        long ofJvm = root.all()
+                .filter(part -> part.role() == Identified.Role.API && part.nature() == Nature.JVM)
+                .mapToLong(part -> part.account()
+                        .bytes()
+                        .between(from, events.watched().to())
+                        .growth())
                 .sum();
-        long ofJvm = root.all().filter(part -> part.role() == Identified.Role.API && part.nature() == Nature.JVM)
-                .mapToLong(part -> part.account().bytes().between(from, events.watched().to()).growth())
-                .sum();
-        boolean tooMuch = unexplained - Math.min(ordinary + ofJvm, Thresholds.ORDINARY_GROWTH - Thresholds.UNEXPLAINED_GROWTH) >= Thresholds.UNEXPLAINED_GROWTH;
+        boolean tooMuch =
+                unexplained - Math.min(ordinary + ofJvm, Thresholds.ORDINARY_GROWTH - Thresholds.UNEXPLAINED_GROWTH)
+                        >= Thresholds.UNEXPLAINED_GROWTH;
         return new Coverage(notJudged, unread, unexplained, tooMuch, rows);
     }
 
@@ -114,12 +131,16 @@ public record Coverage(Set<Area> notJudged, long unreadMalloc, long unexplained,
     private static List<Row.Child> grownRows(Evidence evidence, List<Judgement> judgements, long from) {
         List<Row.Child> rows = new ArrayList<>();
         evidence.rows().forEach((kind, bytes) -> {
-            Set<String> accounts = switch (kind) {
-                case MALLOC, MALLOC_IN_USE, NATIVE_MAPPINGS, UNATTRIBUTED -> Set.of(kind.id(), Account.NATIVE);
-                default -> Set.of(kind.id());
-            };
-            if (judgements.stream().filter(Judgement::explainsGrowth)
-                    .flatMap(judgement -> Stream.concat(judgement.above().stream(), Stream.of(judgement.seen().account())))
+            Set<String> accounts =
+                    switch (kind) {
+                        case MALLOC, MALLOC_IN_USE, NATIVE_MAPPINGS, UNATTRIBUTED -> Set.of(kind.id(), Account.NATIVE);
+                        default -> Set.of(kind.id());
+                    };
+            if (judgements.stream()
+                    .filter(Judgement::explainsGrowth)
+                    .flatMap(judgement -> Stream.concat(
+                            judgement.above().stream(),
+                            Stream.of(judgement.seen().account())))
                     .noneMatch(account -> accounts.contains(account.name()))) {
                 rows.add(new Row.Child(kind.id(), bytes.last() - bytes.at(from), null));
             }

@@ -19,7 +19,8 @@ record GarbageRule(Evidence evidence) {
     Optional<Judgement> judge(Observation seen, @Nullable Series library, List<Judgement> below) {
         Identified account = seen.account();
         // Threads end with a collection only if they belong to an object that it frees.
-        boolean cleaned = account.type() == Account.Type.THREADS && account.all().anyMatch(part -> part.nature() == Nature.FREED_BY_CLEANER);
+        boolean cleaned = account.type() == Account.Type.THREADS
+                && account.all().anyMatch(part -> part.nature() == Nature.FREED_BY_CLEANER);
         if (!account.nature().mayAwaitCollection() && account.type() != Account.Type.BLOCKS && !cleaned) {
             return Optional.empty();
         }
@@ -30,7 +31,8 @@ record GarbageRule(Evidence evidence) {
         Series bytes = account.account().bytes();
         long freed = freed(bytes) - explained;
         return switch (account.type()) {
-            case STACK -> !below.isEmpty() ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
+            case STACK ->
+                !below.isEmpty() ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
             case LIBRARY -> explained > 0 ? Optional.empty() : ofOlderBlocks(seen);
             case BLOCKS, MALLOC ->
                 found(Judgement.Fact.COLLECTED, freed, seen)
@@ -38,7 +40,7 @@ record GarbageRule(Evidence evidence) {
             case JVM_CATEGORY ->
                 explained > 0 || account.nature() != Nature.FREED_BY_CLEANER ? Optional.empty() : sawtooth(seen, bytes);
             case THREADS -> ofCount(seen, below).or(() -> threadSawtooth(seen));
- default -> ofCount(seen, below);
+            default -> ofCount(seen, below);
         };
     }
 
@@ -88,7 +90,10 @@ record GarbageRule(Evidence evidence) {
                         .distinct()
                         .count()
                 <= collections.size() / 3 + 1;
-        return found(rare ? Judgement.Fact.FALLS_WITH_COLLECTIONS : Judgement.Fact.SAWTOOTH, Math.max(largest, seen.held()), seen)
+        return found(
+                        rare ? Judgement.Fact.FALLS_WITH_COLLECTIONS : Judgement.Fact.SAWTOOTH,
+                        Math.max(largest, seen.held()),
+                        seen)
                 .filter(judgement -> together && (rare || cleaner));
     }
 
@@ -109,7 +114,9 @@ record GarbageRule(Evidence evidence) {
         Series replaced = seen.account().account().marks().replaced();
         Series direct = evidence.meter(Meter.DIRECT);
         // The JVM frees its own working memory at any time, so only its direct buffers count.
-        long freed = library.equals(Owner.JVM) ? direct.at(first.from()) - direct.at(first.to()) : replaced.at(first.to()) - replaced.at(first.from());
+        long freed = library.equals(Owner.JVM)
+                ? direct.at(first.from()) - direct.at(first.to())
+                : replaced.at(first.to()) - replaced.at(first.from());
         return found(Judgement.Fact.COLLECTED_OLDER, freed, seen).filter(judgement -> freed >= Thresholds.NOTABLE);
     }
 
@@ -126,8 +133,12 @@ record GarbageRule(Evidence evidence) {
 
     private Optional<Judgement> threadSawtooth(Observation seen) {
         Series count = evidence.watched(seen.account().account().count());
-        List<Fall> falls = Fall.all(count.points(), 2 * seen.account().thresholds().countGrowth(false));
-        return found(Judgement.Fact.SAWTOOTH, evidence.now(seen.account().account().bytes()), seen)
+        List<Fall> falls =
+                Fall.all(count.points(), 2 * seen.account().thresholds().countGrowth(false));
+        return found(
+                        Judgement.Fact.SAWTOOTH,
+                        evidence.now(seen.account().account().bytes()),
+                        seen)
                 .filter(judgement -> falls.stream().anyMatch(fall -> fall.rise() >= fall.bytes() / 2));
     }
 }

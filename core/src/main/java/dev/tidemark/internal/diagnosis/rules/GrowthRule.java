@@ -24,7 +24,9 @@ record GrowthRule(Evidence evidence) {
                 && (count.shape() != Trend.Shape.HIGHER || tellsInFewReadings(seen))) {
             Series bytesTaken = evidence.watched(account.account().bytes());
             // A state has one ledger, of which the new ones have their share.
-            long taken = bytesTaken.size() == 1 ? Sizes.share(bytesTaken.last(), count.growth(), Math.max(count.growth(), seen.number())) : bytesTaken.growth();
+            long taken = bytesTaken.size() == 1
+                    ? Sizes.share(bytesTaken.last(), count.growth(), Math.max(count.growth(), seen.number()))
+                    : bytesTaken.growth();
             return Optional.of(Judgement.of(Judgement.Fact.MULTIPLIED, Verdict.LEAK, taken, seen));
         } else if (bytes.grows() && isEnough(seen, account.thresholds().growth(fromStart))) {
             return Optional.of(Judgement.of(

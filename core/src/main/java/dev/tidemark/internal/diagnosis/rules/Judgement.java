@@ -72,13 +72,30 @@ public record Judgement(
     }
 
     Judgement alongWith(Judgement other) {
-        Judgement alone = new Judgement(other.fact, other.verdict, other.bytes, other.account, other.above, other.seen, other.peak, List.of());
-        return new Judgement(fact, verdict, bytes, account, above, seen, peak, Stream.of(along, List.of(alone), other.along).flatMap(List::stream).toList());
+        Judgement alone = new Judgement(
+                other.fact, other.verdict, other.bytes, other.account, other.above, other.seen, other.peak, List.of());
+        return new Judgement(
+                fact,
+                verdict,
+                bytes,
+                account,
+                above,
+                seen,
+                peak,
+                Stream.of(along, List.of(alone), other.along)
+                        .flatMap(List::stream)
+                        .toList());
     }
 
     /** This and the others of its cause that are more of the same, rather than another view of the same bytes. */
     public List<Judgement> parts() {
-        return Stream.concat(Stream.of(this), along.stream().filter(other -> fact != Fact.MULTIPLIED && other.account.type() == account.type() && !account.isCounted())).toList();
+        return Stream.concat(
+                        Stream.of(this),
+                        along.stream()
+                                .filter(other -> fact != Fact.MULTIPLIED
+                                        && other.account.type() == account.type()
+                                        && !account.isCounted()))
+                .toList();
     }
 
     /** The bytes of all its parts. */
@@ -92,6 +109,11 @@ public record Judgement(
             case GREW, STILL_RISING -> verdict == Verdict.CACHE ? Rule.CACHE : Rule.GROWTH;
             default -> Rule.usualFor(verdict);
         };
+    }
+
+    /** The account whose count it speaks of. Threads that are told by a line of code are still counted as threads. */
+    public Identified counted() {
+        return account.isCounted() ? account : seen.account();
     }
 
     /** The trend that it rests on. */

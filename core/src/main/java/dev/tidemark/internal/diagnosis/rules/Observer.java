@@ -22,20 +22,24 @@ final class Observer {
     private static final long LONGEST_STALL_MILLIS = 600_000;
 
     /** As a share of the time that a figure grew for. */
-private static final double SHORT_PAUSE = 1 / 3.0;
+    private static final double SHORT_PAUSE = 1 / 3.0;
 
-private final Evidence evidence;
+    private final Evidence evidence;
     private final boolean fromStart;
     private final long stall;
 
-/** The C and C++ runtimes free older blocks for callers that cannot be found, so these may be any library's. */
-private final long freedByRuntime;
+    /** The C and C++ runtimes free older blocks for callers that cannot be found, so these may be any library's. */
+    private final long freedByRuntime;
 
     Observer(Evidence evidence) {
         this.evidence = evidence;
         this.fromStart = evidence.events().fromJvmStart();
         this.stall = stall(evidence);
-this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equals(Owner.RUNTIME)).mapToLong(this::freedOfOlder).sum();
+        this.freedByRuntime = evidence.rss()
+                .all()
+                .filter(account -> account.name().equals(Owner.RUNTIME))
+                .mapToLong(this::freedOfOlder)
+                .sum();
     }
 
     /** If the container is full at the end, the time from which RSS was within 7% of its highest. */
@@ -70,6 +74,16 @@ this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equa
                 evidence.now(account.count()));
     }
 
+    /** Whether a library or an API still grows once the courses of its judged parts are taken off its own. */
+    boolean restGrows(Identified node, List<Judgement> below) {
+        Series explained = Series.sum(below.stream()
+                .filter(judgement -> judgement.explainsGrowth() && judgement.seen().account().children().isEmpty())
+                .map(judgement -> judgement.seen().account().account().bytes())
+                .toList());
+        Series rest = evidence.watched(node.account().bytes()).map((millis, bytes) -> bytes - explained.at(millis));
+        return new Trends(node.thresholds().growth(fromStart), 0, stall, false).of(rest).grows();
+    }
+
     /**
      * An account with few readings takes its shape from the nearest ancestor that has many, if it is much of that one's
      * growth. The rows of a watch get theirs from RSS in this way.
@@ -81,7 +95,11 @@ this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equa
             Series guide = evidence.watched(figure.apply(above.get(i).account()));
             if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
                 boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
-                return related ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false).of(guide).withGrowth(trend.growth()) : trend;
+                return related
+                        ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false)
+                                .of(guide)
+                                .withGrowth(trend.growth())
+                        : trend;
             }
         }
         return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
@@ -108,7 +126,10 @@ this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equa
      */
     private double pause(Identified node) {
         if (node.isCounted()) {
-            return node.type() != Account.Type.METASPACE && evidence.now(node.account().count()) >= Thresholds.THREADS.many() ? SHORT_PAUSE : 0;
+            return node.type() != Account.Type.METASPACE
+                            && evidence.now(node.account().count()) >= Thresholds.THREADS.many()
+                    ? SHORT_PAUSE
+                    : 0;
         }
         Events.Interval taking = node.account().marks().taking();
         Series floor = evidence.watched(node.account().bytes()).floor();
@@ -141,7 +162,9 @@ this.freedByRuntime = evidence.rss().all().filter(account -> account.name().equa
 
     /** To a tracker that came late, a full cache that replaces its old blocks seems to grow. */
     private long unreplaced(Identified node, long growth) {
-        long replaced = node.library().isEmpty() ? 0 : freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
+        long replaced = node.library().isEmpty()
+                ? 0
+                : freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
         Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
         // The JVM frees old working memory at any time, and counts its direct buffers apart.
         boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;

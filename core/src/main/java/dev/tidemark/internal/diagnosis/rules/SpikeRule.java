@@ -30,8 +30,10 @@ public record SpikeRule(Evidence evidence) {
                 ? List.<Fall>of()
                 : Fall.all(bytes.points(), seen.account().thresholds().spike())) {
             // RSS also dips when the heap shrinks, so it only has a spike at a height that it did not stay at later.
-            if (account.type() != Account.Type.RSS || fall.peak() - bytes.last() >= Thresholds.SPIKES_ONLY.spike() / 2) {
-                spikes.add(spike(seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
+            if (account.type() != Account.Type.RSS
+                    || fall.peak() - bytes.last() >= Thresholds.SPIKES_ONLY.spike() / 2) {
+                spikes.add(spike(
+                        seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
             }
         }
         Account.Peak peak = account.peak();

@@ -1,7 +1,5 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import static dev.tidemark.internal.base.Sizes.MIB;
-
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
@@ -29,12 +27,7 @@ final class StackGrouping {
     /** A buffer or two of a fixed size is how many healthy programs work. */
     static final int FEW_BLOCKS = 4;
 
-    /** A stack's times are in ticks, and rest on samples. */
-    private static final long BLUR_MILLIS = 200;
-
-    private static final long SHORTEST_COURSE_MILLIS = 1_000;
-
-    private record Sampled(Account stack, Entry entry, Frame.@Nullable Java line) {}
+    record Sampled(Account stack, Entry entry, Frame.@Nullable Java line) {}
 
     private final Evidence evidence;
     private final Setting setting;
@@ -96,7 +89,8 @@ final class StackGrouping {
 
     private Identified group(String name, Identified.Role role, List<Sampled> stacks, List<Identified> lines) {
         // A stack with the user's line says more than a somewhat larger one on a library's own thread.
-Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> (member.line() == null ? 1 : 8) * highest(member.stack())));
+        Sampled largest = Collections.max(
+                stacks, Comparator.comparingLong(member -> (member.line() == null ? 1 : 8) * highest(member.stack())));
         Series bytes =
                 Series.sum(stacks.stream().map(member -> member.stack().bytes()).toList());
         Series count = Series.of(
@@ -116,7 +110,7 @@ Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> (me
                 .reduce((one, other) -> new Account.Peak(one.bytes() + other.bytes(), null, one.millis()))
                 .orElse(null);
         Series inferred =
-                bytes.size() == 1 && taking != null ? inferred(stacks, bytes.last(), taking, peak) : Series.UNKNOWN;
+                bytes.size() == 1 && taking != null ? new InferredCourses(library.bytes(), members).of(stacks, bytes.last(), taking, peak) : Series.UNKNOWN;
         Marks marks = largest.stack().marks();
         Account account = new Account(
                 Account.Type.STACK,
@@ -147,60 +141,4 @@ Sampled largest = Collections.max(stacks, Comparator.comparingLong(member -> (me
         return highest;
     }
 
-    /**
-     * A state has the course of each library, but of a stack only what it holds at the end, and when it took memory. The
-     * library's course is lent to these stacks if its other stacks cannot account for it. Otherwise theirs stays unknown.
-     */
-    private Series inferred(List<Sampled> stacks, long live, Events.Interval taking, Account.@Nullable Peak peak) {
-        Series floor = library.bytes().floor();
-        long until = taking.to() + BLUR_MILLIS;
-        // What a stack took at once at its start is no part of a course.
-        long from = taking.from() + taking.millis() / 10;
-        long gained = floor.at(until) - floor.at(from);
-        if (live >= MIB && taking.millis() < SHORTEST_COURSE_MILLIS && floor.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
-            return floor.map((millis, bytes) -> millis < Math.min(taking.from(), floor.end()) ? 0 : live);
-        } else if (live < MIB || taking.millis() < SHORTEST_COURSE_MILLIS || gained <= 0) {
-            return Series.UNKNOWN;
-        }
-        long rivals = 0;
-        long ofJvm = 0;
-        for (Sampled other : members) {
-            Events.Interval also = other.stack().marks().taking();
-            if (also != null
-                    && also.to() > from
-                    && also.from() < until
-                    && stacks.stream()
-                            .noneMatch(own ->
-                                    own.stack().name().equals(other.stack().name()))) {
-                rivals += other.stack().bytes().last();
-                ofJvm += other.entry().nature() == Nature.JVM
-                        ? other.stack().bytes().last()
-                        : 0;
-            }
-        }
-        boolean proven = gained - rivals >= Math.min(gained / 3, live / 2);
-        boolean onlyMatch = alike(live, gained) && !alike(rivals - ofJvm, gained);
-        if (!proven && !onlyMatch) {
-            return Series.UNKNOWN;
-        }
-        // One fall may be another stack's. Falls are lent if they recur, to garbage, and to what held more at the peak.
-        boolean falls = stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER
-                || (peak != null && peak.bytes() > live + live / 5) || Fall.all(library.bytes().points(), live / 8).size() > 1;
-        Series course = falls ? library.bytes() : floor;
-        long whole = Math.max(live, floor.at(until) - floor.at(taking.from()));
-        long earliest =
-                falls ? taking.from() - 2 * taking.millis() - 2 * SHORTEST_COURSE_MILLIS : taking.from() - BLUR_MILLIS;
-        long level = course.at(until);
-        return course.map((millis, bytes) -> {
-            if (millis >= until) {
-                return live;
-            }
-            long below = level - course.at(Math.max(millis, earliest));
-            return Math.max(0, live - Math.round((double) below * live / whole));
-        });
-    }
-
-    private static boolean alike(long bytes, long gained) {
-        return 3 * gained >= 2 * bytes && 2 * gained <= 3 * bytes;
-    }
 }

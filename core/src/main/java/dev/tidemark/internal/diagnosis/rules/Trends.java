@@ -1,9 +1,11 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.evidence.Series;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Finds the trend of a series. It judges the floor, which is at each moment the lowest that the figure ever is again, so
@@ -41,7 +43,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
             return new Trend(Trend.Shape.HIGHER, growth, series.start(), series.end());
         }
         Trend whole = from(series, series.start(), least);
-        for (long start : whole.grows() ? List.<Long>of() : laterStarts(series)) {
+        for (long start : whole.grows() || whole.shape() == Trend.Shape.FLAT ? List.<Long>of() : laterStarts(series)) {
             Trend later = from(series, start, Math.max(least, growth / 40));
             if (later.grows()) {
                 return later;
@@ -54,7 +56,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
     private static List<Long> laterStarts(Series series) {
         long span = series.end() - series.start();
         List<Long> starts = new ArrayList<>(List.of(series.start() + span / 5));
-        steps(rises(series.floor()), span / 50).stream()
+        steps(rises(series.floor(), 0), span / 50).stream()
                 .filter(step -> step.bytes() >= series.growth() / 4 && step.to() - step.from() <= span / 5)
                 .forEach(step -> starts.add(step.to()));
         for (long tail = span / 2; tail >= SHORTEST_TAIL_MILLIS; tail /= 2) {
@@ -70,13 +72,13 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         if (growth < Math.max(1, enough) || floor.size() < Thresholds.READINGS_FOR_A_SHAPE) {
             return Trend.flat(series.end());
         }
-        long since = rises(floor).get(0).from();
+        long since = rises(floor, 0).get(0).from();
         long trough = lastTrough(series, since, growth);
         if (trough != Long.MIN_VALUE) {
             // The last ramp of a sawtooth looks like growth, so only its troughs count.
             Series troughs = floor.between(start, trough);
             boolean rising =
-                    troughs.growth() >= Math.max(enough, blur(series)) && shape(troughs, series) == Trend.Shape.GROWING;
+                    troughs.growth() >= Math.max(enough, blur(series)) && shape(troughs, series.floor()) == Trend.Shape.GROWING;
             return rising ? new Trend(Trend.Shape.GROWING, troughs.growth(), since, trough) : Trend.flat(series.end());
         }
         Trend.Shape shape = shape(floor, series);
@@ -102,7 +104,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
 
     /** @param whole all the readings, against whose length a late rise is measured */
     private Trend.Shape shape(Series floor, Series whole) {
-        List<Rise> rises = rises(floor);
+        List<Rise> rises = rises(floor, noise(whole));
         if (rises.isEmpty()) {
             return Trend.Shape.FLAT;
         }
@@ -113,8 +115,12 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         List<Rise> steps = steps(rises, (last - since) / 12);
         boolean oneStep = rises.stream().anyMatch(rise -> rise.bytes() >= growth / 4 * 3);
         long span = whole.end() - whole.start();
-        if (still > mayBeStill(steps, growth, floor.end() - since)) {
-            return oneStep || last - since <= Math.max(span / 6, SHORTEST_GROWTH_MILLIS) ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
+        // In noise, a rise only shows once it is larger than that.
+long hidden = Sizes.share(last - since, 2 * noise(whole), growth);
+if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
+            return oneStep || last - since <= Math.max(span / 6, SHORTEST_GROWTH_MILLIS)
+                    ? Trend.Shape.STEP
+                    : Trend.Shape.PLATEAU;
         } else if (!keepsPace(rises, growth)) {
             return oneStep ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
         }
@@ -178,9 +184,19 @@ record Trends(long least, double pause, long stall, boolean garbage) {
                 >= growth / 6;
     }
 
-    /** Each time that the floor has gained a fiftieth of its growth. */
-    private static List<Rise> rises(Series floor) {
-        long notable = Math.max(1, floor.growth() / 50);
+    /** How far a figure that keeps going up and down falls from one reading to the next. It is 0 if it seldom falls. */
+    private static long noise(Series series) {
+        long[] falls = IntStream.range(1, series.size())
+                .mapToLong(i -> series.points().get(i - 1).value() - series.points().get(i).value())
+                .filter(fall -> fall > 0)
+                .sorted()
+                .toArray();
+        return falls.length * 7 < series.size() ? 0 : falls[falls.length * 9 / 10];
+    }
+
+    /** Each time that the floor has gained a fiftieth of its growth, and more than the noise. */
+    private static List<Rise> rises(Series floor, long noise) {
+        long notable = Math.max(1, Math.max(noise, floor.growth() / 50));
         List<Rise> rises = new ArrayList<>();
         long level = floor.first();
         for (int i = 1; i < floor.size(); i++) {
@@ -214,13 +230,21 @@ record Trends(long least, double pause, long stall, boolean garbage) {
      */
     private long lastTrough(Series series, long since, long growth) {
         long lasted = series.end() - since;
-        List<Fall> falls = Fall.all(series.between(since - 2 * lasted - SHORTEST_GROWTH_MILLIS, series.end()).points(), growth / 8);
-        long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
-        long trough = Long.MIN_VALUE;
+        List<Fall> falls = Fall.all(
+                series.between(since - 2 * lasted - SHORTEST_GROWTH_MILLIS, series.end())
+                        .points(),
+                growth / 8);
+        long ramp = falls.isEmpty() ? lasted : Math.min(lasted, series.end() - falls.get(falls.size() - 1).to());
+long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
+        long noise = noise(series);
+long trough = Long.MIN_VALUE;
         for (Fall fall : falls) {
             double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
             boolean spike = !garbage && large == 1 && fall.rise() >= fall.bytes() / 2 && steeper > 4;
-            boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4 && fall.rise() >= fall.bytes() / 2 && steeper > 0.5 && steeper < 2;
+            double slope = steeper * ramp / Math.max(1, lasted);
+boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4
+                    && fall.rise() >= fall.bytes() / 2
+                    && fall.bytes() >= 3 * noise && slope > 0.4 && slope < 2.5;
             trough = smallTooth || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
         }
         return trough;

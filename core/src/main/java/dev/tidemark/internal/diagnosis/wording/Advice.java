@@ -186,7 +186,8 @@ final class Advice {
 
     private void retained() {
         if (!program.malloc().glibc()) {
-            lines.add("Check: see " + program.malloc().allocator() + "'s own settings for how soon it gives freed memory back.");
+            lines.add("Check: see " + program.malloc().allocator()
+                    + "'s own settings for how soon it gives freed memory back.");
             return;
         }
         Integer arenas = program.malloc().arenas();

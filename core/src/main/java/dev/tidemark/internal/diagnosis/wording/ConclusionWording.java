@@ -47,20 +47,27 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
         String lead = "RSS grew by " + Sizes.of(coverage.unexplained()) + (anyFinding ? " more" : "")
                 + (evidence.events().fromJvmStart() ? " in the later half of the run" : "");
         if (rows.isEmpty()) {
-            return lead + Stream.ofNullable(evidence.ledger())
-                    .flatMap(ledger -> ledger.rows().stream())
-                    .max(Comparator.comparingLong(Row::resident))
-                    .map(row -> ". Nothing shows in which row; the largest is '" + row.kind().label() + "', with " + Sizes.of(row.resident()) + ".")
-                    .orElse(". Nothing shows in which row of the ledger.");
+            return lead
+                    + Stream.ofNullable(evidence.ledger())
+                            .flatMap(ledger -> ledger.rows().stream())
+                            .max(Comparator.comparingLong(Row::resident))
+                            .map(row -> ". Nothing shows in which row; the largest is '"
+                                    + row.kind().label() + "', with " + Sizes.of(row.resident()) + ".")
+                            .orElse(". Nothing shows in which row of the ledger.");
         }
-        return lead + ", in the " + (rows.size() == 1 ? "row " : "rows ") + Sentences.list(rows.stream().map(row -> "'" + Kind.labelOf(row.name()) + "'").toList()) + "."
-                + (rows.get(0).name().equals(Kind.JAVA_HEAP.id()) ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart." : "");
+        return lead + ", in the " + (rows.size() == 1 ? "row " : "rows ")
+                + Sentences.list(rows.stream()
+                        .map(row -> "'" + Kind.labelOf(row.name()) + "'")
+                        .toList()) + "."
+                + (rows.get(0).name().equals(Kind.JAVA_HEAP.id())
+                        ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart."
+                        : "");
     }
 
     public String allClear() {
         boolean watched = evidence.events().continuous() && evidence.program().pid() != null;
         return (watched ? "No leak seen." : "Nothing stands out.")
- + (coverage.unexplained() > 0 ? " " + growth(false) : "")
+                + (coverage.unexplained() > 0 ? " " + growth(false) : "")
                 + Stream.ofNullable(evidence.ledger())
                         .filter(ledger -> !evidence.events().continuous() && evidence.size() > 0)
                         .flatMap(ledger -> ledger.rows().stream())

@@ -89,7 +89,10 @@ final class Details {
             case MALLOC -> malloc();
             case UNATTRIBUTED -> unattributed();
             case RETAINED -> retained();
- case RSS -> add(evidence.program().tracked(), "No library's counter shows it, so it was most likely the Java heap, or thread stacks.");
+            case RSS ->
+                add(
+                        evidence.program().tracked(),
+                        "No library's counter shows it, so it was most likely the Java heap, or thread stacks.");
             case THREADS -> threads();
             case METASPACE -> classes();
             case BEYOND_JVM ->

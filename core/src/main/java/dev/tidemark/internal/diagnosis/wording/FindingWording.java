@@ -38,10 +38,13 @@ public final class FindingWording {
         List<String> details = new ArrayList<>(Details.of(evidence, subjects, judgement));
         List<Judgement> parts = judgement.parts();
         if (parts.size() > 1) {
-            details.add("Its parts are " + Sentences.list(parts.stream().map(this::part).toList()) + ".");
+            details.add("Its parts are "
+                    + Sentences.list(parts.stream().map(this::part).toList()) + ".");
         }
-        for (Judgement other : judgement.along().stream().filter(each -> !parts.contains(each)).toList()) {
-            boolean older = other.account().type() == Account.Type.BLOCKS && !account.library().isEmpty();
+        for (Judgement other :
+                judgement.along().stream().filter(each -> !parts.contains(each)).toList()) {
+            boolean older = other.account().type() == Account.Type.BLOCKS
+                    && !account.library().isEmpty();
             details.add((older ? "Counting what came before the tracker: " : "With it: ") + summaries.of(other));
         }
         Account.Peak peak = judgement.peak();
@@ -77,8 +80,13 @@ public final class FindingWording {
 
     private String part(Judgement part) {
         Identified account = part.account();
-        return Sizes.of(part.bytes()) + " in " + (account.type() == Account.Type.BLOCKS ? subjects.blocks(account)
-                : account.library() + (account.line() == null ? "" : " from " + account.line().text()));
+        return Sizes.of(part.bytes()) + " in "
+                + (account.type() == Account.Type.BLOCKS
+                        ? subjects.blocks(account)
+                        : account.library()
+                                + (account.line() == null
+                                        ? ""
+                                        : " from " + account.line().text()));
     }
 
     private boolean isHighestRss(Account.Peak peak) {

@@ -34,7 +34,9 @@ record Subjects(Evidence evidence) {
         if (judgement.rule() == Rule.HUGE_PAGES) {
             return "transparent huge pages";
         } else if (judgement.verdict() == Verdict.RETAINED) {
-            return evidence.program().malloc().glibc() ? "glibc arenas" : evidence.program().malloc().allocator() + "'s heaps";
+            return evidence.program().malloc().glibc()
+                    ? "glibc arenas"
+                    : evidence.program().malloc().allocator() + "'s heaps";
         } else if (account.type() == Account.Type.BLOCKS
                 && account.classes().stream()
                         .limit(1)
@@ -66,10 +68,13 @@ record Subjects(Evidence evidence) {
             case UNATTRIBUTED -> evidence.program().tracked() ? "native memory past the hooks" : "anonymous mappings";
             case STACK -> account.library();
             case LIBRARY -> name.equals(Owner.JVM) ? "malloc through the JVM" : name;
-            case BLOCKS -> account.entry() != null && !account.classes().isEmpty() ? account.classes().get(0).name() : "blocks of "
-                        + Sizes.count(Objects.requireNonNull(account.blocks())
-                                .leader()
-                                .size()) + " bytes";
+            case BLOCKS ->
+                account.entry() != null && !account.classes().isEmpty()
+                        ? account.classes().get(0).name()
+                        : "blocks of "
+                                + Sizes.count(Objects.requireNonNull(account.blocks())
+                                        .leader()
+                                        .size()) + " bytes";
             default -> name;
         };
     }
@@ -93,7 +98,8 @@ record Subjects(Evidence evidence) {
             case STACK ->
                 subject
                         + (account.role() == Identified.Role.LINE && account.line() != null
-                                ? " from " + account.line().text() + laterLines(judgement, account.line()) : "");
+                                ? " from " + account.line().text() + laterLines(judgement, account.line())
+                                : "");
             case JVM_CATEGORY -> "the JVM's category " + account.name();
             case NAMED_CATEGORY -> "the category " + account.name();
             case HEAP -> "the " + subject;

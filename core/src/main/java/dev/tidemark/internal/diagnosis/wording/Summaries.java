@@ -25,8 +25,10 @@ record Summaries(Evidence evidence, Subjects subjects) {
         Identified account = judgement.account();
         String title = subjects.title(judgement);
         String size = Sizes.of(judgement.total());
-        String rise = Sizes.of(judgement.parts().stream().mapToLong(part -> part.trend().growth()).sum());
-String rose = "Memory in " + title + " rose by about " + rise;
+        String rise = Sizes.of(judgement.parts().stream()
+                .mapToLong(part -> part.trend().growth())
+                .sum());
+        String rose = "Memory in " + title + " rose by about " + rise;
         return switch (judgement.fact()) {
             case GREW -> grew(judgement, title);
             case MULTIPLIED -> multiplied(judgement);
@@ -43,11 +45,7 @@ String rose = "Memory in " + title + " rose by about " + rise;
                                 ? ", as a pool or a cache does."
                                 : ", but none of it has been freed.");
             case LARGE, MANY -> large(judgement, title);
-            case COLLECTED, FALLS_WITH_COLLECTIONS ->
-                account.isCounted()
-                        ? Subjects.counted(
-                                        account,
-                                        evidence.watched(account.account().count())
+            case COLLECTED, FALLS_WITH_COLLECTIONS -> judgement.counted().isCounted() ? Subjects.counted(judgement.counted(), evidence.watched(judgement.counted().account().count())
                                                 .growth(),
                                         "more ") + " built up, and a collection freed them." + BUILDS_UP
                         : "About " + size + " in " + title + " was only waiting for a collection, which freed it."
@@ -55,8 +53,12 @@ String rose = "Memory in " + title + " rose by about " + rise;
             case COLLECTED_OLDER ->
                 size + " of " + title + " from before the watch was only waiting for a collection, which freed it."
                         + BUILDS_UP;
-            case SAWTOOTH -> judgement.seen().account().isCounted() ? Sentences.start(title) + " was most likely waiting for a collection: its threads fall in number, and build up again." : "About " + size + " in " + title
-                        + " was most likely waiting for a collection: it falls, and builds up again.";
+            case SAWTOOTH ->
+                judgement.seen().account().isCounted()
+                        ? Sentences.start(title)
+                                + " was most likely waiting for a collection: its threads fall in number, and build up again."
+                        : "About " + size + " in " + title
+                                + " was most likely waiting for a collection: it falls, and builds up again.";
             case PEAKED -> peaked(judgement, title + category(judgement));
             case ROSE_BEFORE_DEATH ->
                 Sentences.start(title) + " rose by " + size + ", to "
@@ -87,7 +89,11 @@ String rose = "Memory in " + title + " rose by about " + rise;
         if (trend.shape() == Trend.Shape.HIGHER) {
             return Sentences.start(title) + (title.contains(", ") ? "," : "") + " grew by " + size + during(trend)
                     + ", to "
-                    + Sizes.of(judgement.parts().stream().mapToLong(part -> evidence.now(part.seen().account().account().bytes())).sum()) + ".";
+                    + Sizes.of(judgement.parts().stream()
+                            .mapToLong(part ->
+                                    evidence.now(part.seen().account().account().bytes()))
+                            .sum())
+                    + ".";
         }
         return "Steady growth in " + title + ": about " + size + during(trend)
                 + (evidence.events().timed() ? ", or " + Sizes.rate(judgement.total(), trend.span()) : "")
@@ -96,9 +102,7 @@ String rose = "Memory in " + title + " rose by about " + rise;
 
     private String multiplied(Judgement judgement) {
         Trend trend = judgement.trend();
-        Identified counted = judgement.account().isCounted()
-                ? judgement.account()
-                : judgement.seen().account();
+        Identified counted = judgement.counted();
         return (trend.shape() == Trend.Shape.HIGHER ? "Growth" : "Steady growth")
                 + (judgement.account().entry() != null
                                 && judgement.account().entry().subject().isPresent()
@@ -119,8 +123,8 @@ String rose = "Memory in " + title + " rose by about " + rise;
     }
 
     private String large(Judgement judgement, String title) {
-        Identified account = judgement.account();
-        String share = Sentences.share(judgement.total(), evidence);
+        Identified account = judgement.fact() == Judgement.Fact.MANY ? judgement.counted() : judgement.account();
+String share = Sentences.share(judgement.total(), evidence);
         long number = evidence.now(account.account().count());
         return switch (account.type()) {
             case BLOCKS ->

@@ -1,0 +1,247 @@
+package dev.tidemark.internal.diagnosis;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.MappedFiles;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.linux.Container;
+import dev.tidemark.internal.linux.Footprint;
+import dev.tidemark.internal.recording.jfr.RecordingReader;
+import dev.tidemark.internal.recording.jfr.RecordingWriter;
+import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.history.History;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
+import dev.tidemark.internal.sources.live.Access;
+import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.LookEvidence;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.state.SavedState;
+import dev.tidemark.internal.sources.watch.Watch;
+import dev.tidemark.internal.sources.watch.WatchEvidence;
+import dev.tidemark.internal.sources.watch.WatchSample;
+import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.OtherTools;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.Tracking;
+import dev.tidemark.internal.vitals.Vitals;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.DoubleUnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** A made-up JVM of 30 seconds, which gives its evidence through each real source. Its figures are MiB, of a time from 0 to 1. */
+final class SimulatedProcess {
+    private static final long START = 1_800_000_000_000L;
+    private static final int MILLIS = 30_000;
+    private static final int TICK = 100;
+    private static final Identity IDENTITY = new Identity(7, "app.Main", 1);
+
+    enum Source {
+        LEAKS,
+        SINCE,
+        STATE,
+        RECORDING
+    }
+
+    private record Line(String library, List<Frame> frames, DoubleUnaryOperator mebibytes) {
+        long at(long millis) {
+            return (long) (MIB * mebibytes.applyAsDouble((double) millis / MILLIS));
+        }
+    }
+
+    private final List<Line> lines = new ArrayList<>();
+    private final Map<Kind, DoubleUnaryOperator> rows = new EnumMap<>(Map.of(Kind.JAVA_HEAP, time -> 60, Kind.METASPACE, time -> 15));
+    private DoubleUnaryOperator threads = time -> 0;
+    private DoubleUnaryOperator hugePages = time -> 0;
+    private Long limit;
+
+    /** The frames are leaf first, and the last is the user's, as {@code name:line}. */
+    SimulatedProcess line(String library, DoubleUnaryOperator mebibytes, String... frames) {
+        lines.add(new Line(library, Stream.of(frames)
+                .map(text -> text.split(":"))
+                .<Frame>map(parts -> new Frame.Java(parts[0], parts.length > 1 ? Integer.parseInt(parts[1]) : 0))
+                .toList(), mebibytes));
+        return this;
+    }
+
+    SimulatedProcess row(Kind kind, DoubleUnaryOperator mebibytes) {
+        rows.put(kind, mebibytes);
+        return this;
+    }
+
+    /** Threads named {@code worker-*}, beside the JVM's own twenty. */
+    SimulatedProcess threads(DoubleUnaryOperator count) {
+        threads = count;
+        return this;
+    }
+
+    SimulatedProcess hugePages(DoubleUnaryOperator mebibytes) {
+        hugePages = mebibytes;
+        return this;
+    }
+
+    /** It is killed at the end, with a limit just above its last RSS. */
+    SimulatedProcess killedAtItsLimit() {
+        limit = rss(MILLIS) + 2 * MIB;
+        return this;
+    }
+
+    Report through(Source source) {
+        return Diagnosis.of(switch (source) {
+            case LEAKS -> WatchEvidence.of(watch());
+            case SINCE -> LookEvidence.of(memory(MILLIS), baseline());
+            case STATE -> HistoryEvidence.of(Histories.of(state()));
+            case RECORDING -> HistoryEvidence.of(recording());
+        });
+    }
+
+    private int workers(long millis) {
+        return (int) threads.applyAsDouble((double) millis / MILLIS);
+    }
+
+    private long held(String library, long millis) {
+        return lines.stream().filter(line -> library == null || line.library.equals(library)).mapToLong(line -> line.at(millis)).sum();
+    }
+
+    private long peakTime(String library, long millis) {
+        return LongStream.rangeClosed(0, millis / TICK).map(tick -> TICK * tick).boxed().max(Comparator.comparingLong(time -> held(library, time))).orElseThrow();
+    }
+
+    private Owner owner(String library, long millis) {
+        long peak = peakTime(library, millis);
+        return new Owner(Objects.requireNonNullElse(library, Owner.TOTAL), held(library, millis), 1_000, 0, held(library, peak), 1_000, Duration.ofMillis(peak), 0, 0);
+    }
+
+    private List<Owner> owners(long millis) {
+        return lines.stream().map(Line::library).distinct().map(library -> owner(library, millis)).toList();
+    }
+
+    private Tracking tracking(long millis) {
+        List<Site> sites = new ArrayList<>();
+        long peak = peakTime(null, millis);
+        for (Line line : lines) {
+            long since = 0;
+            long until = 1;
+            for (long time = TICK; time <= millis; time += TICK) {
+                since = line.at(time - TICK) == 0 ? time : since;
+                until = line.at(time) > line.at(time - TICK) ? time : until;
+            }
+            if (line.at(millis) > 0 || line.at(peak) > 0) {
+                sites.add(new Site(line.library, false, line.at(millis), line.at(millis) / (64 * KIB), line.at(peak), since, until, line.frames));
+            }
+        }
+        Tracking.Status status = limit != null && millis == MILLIS ? Tracking.Status.KILLED : Tracking.Status.RUNNING;
+        return new Tracking(
+                new Tracking.TrackedRun(7, IDENTITY.name(), "17", Malloc.GLIBC, status, false, false, Instant.ofEpochMilli(START), Duration.ofMillis(millis)),
+                new Tracking.Gauges(rss(millis), rss(millis), limit, 64 * MIB, 64 * MIB, 0, null),
+                owner(null, millis), owners(millis), sites, List.of(), Map.of(), OtherTools.NONE);
+    }
+
+    private static Row row(Kind kind, long bytes, List<Row.Child> children) {
+        return new Row(kind, bytes, null, null, Basis.MEASURED, children, 0);
+    }
+
+    private Ledger ledger(long millis) {
+        List<Row> all = new ArrayList<>();
+        rows.forEach((kind, size) -> all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
+        all.add(row(Kind.MALLOC_IN_USE, 8 * MIB + held(null, millis), lines.stream().map(Line::library).distinct().map(name -> new Row.Child(name, held(name, millis), null)).toList()));
+        long stacks = 100 * KIB * workers(millis);
+        all.add(row(Kind.THREAD_STACKS, MIB + stacks, stacks == 0 ? List.of() : List.of(new Row.Child("worker-*", stacks, workers(millis)))));
+        return new Ledger(all);
+    }
+
+    private long rss(long millis) {
+        return ledger(millis).rows().stream().mapToLong(Row::resident).sum();
+    }
+
+    private Memory memory(long millis) {
+        long huge = (long) (MIB * hugePages.applyAsDouble((double) millis / MILLIS));
+        return new Memory(IDENTITY, Instant.ofEpochMilli(START + millis), new Footprint(rss(millis), rss(millis), 0, 0, rss(millis), 0, huge, 0), ledger(millis),
+                new Malloc(Malloc.GLIBC, null, 8 * MIB + held(null, millis), Basis.MEASURED, 4, null, List.of()), new MappedFiles(200, null, List.of()),
+                null, null, null, null, tracking(millis), new Access(true, true, null, List.of()));
+    }
+
+    private Baseline baseline() {
+        Memory first = memory(0);
+        return new Baseline(IDENTITY, first.time(), first.rss(), first.footprint().hugePages(), first.ledger(), first.malloc().inUse(), List.of(), Map.of(),
+                new Baseline.Tracked(Owner.byName(owners(0), Owner::nativeBytes), Map.of(), Map.of("none", 0L)), true, true);
+    }
+
+    private Watch watch() {
+        List<WatchSample> samples = new ArrayList<>();
+        List<Site> seen = new ArrayList<>();
+        for (long millis = 0; millis <= MILLIS; millis += 500) {
+            Tracking now = tracking(millis);
+            seen.addAll(now.sites());
+            samples.add(new WatchSample(START + millis, rss(millis), now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
+                    Site.liveByStack(now.sites()), 0, 20 + workers(millis), null, 200 + 2L * workers(millis), 10, null));
+        }
+        Memory first = memory(0);
+        Memory limited = new Memory(first.process(), first.time(), first.footprint(), first.ledger(), first.malloc(), first.files(), null, null,
+                limit == null ? null : new Container(new Cgroup(2, limit, new Cgroup.Charges(0, 0, 0, 0, 0, 0, null, 0), null, null, null, null, null), new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0)),
+                null, first.tracking(), first.access());
+        return new Watch(limited, limit == null ? memory(MILLIS) : null, tracking(MILLIS), samples, seen, List.of(), false, Map.of(), Map.of(), null, null, List.of());
+    }
+
+    private SavedState state() {
+        List<Tick> ticks = new ArrayList<>();
+        for (long millis = 0; millis <= MILLIS; millis += TICK) {
+            long now = millis;
+            ticks.add(new Tick(millis, rss(millis), null, held(null, millis), 20 + workers(millis),
+                    lines.stream().map(Line::library).distinct().collect(Collectors.toMap(name -> name, name -> held(name, now))), Map.of()));
+        }
+        return new SavedState(tracking(MILLIS), ticks, new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()), List.of());
+    }
+
+    private History recording() {
+        long[] clock = {0};
+        try {
+            Path file = Files.createTempDirectory("simulated").resolve("a.jfr");
+            try (RecordingWriter writer = new RecordingWriter(file, null, IDENTITY, Instant.ofEpochMilli(START), () -> clock[0])) {
+                for (long millis = 0; millis <= MILLIS; millis += 1_000) {
+                    clock[0] = millis;
+                    Tracking now = tracking(millis);
+                    writer.vitals(new Vitals(rss(millis), rss(millis), null, null, null, null), 20 + workers(millis),
+                            limit == null ? null : new Cgroup(2, limit, new Cgroup.Charges(rss(millis), 0, 0, 0, 0, 0, null, 0), null, null, null, null, null));
+                    writer.owners(now);
+                    if (millis % 2_000 == 0) {
+                        writer.stacks(now.sites(), List.of(), Duration.ZERO);
+                    }
+                    if (millis % 5_000 == 0) {
+                        writer.look(memory(millis), List.of());
+                    }
+                }
+                writer.end(new Ending(limit == null ? Ending.How.STOPPED : Ending.How.KILLED, null));
+                writer.flush();
+                return RecordingReader.read(file);
+            } finally {
+                Files.delete(file);
+                Files.delete(file.getParent());
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+}
