@@ -20,7 +20,12 @@ import org.jspecify.annotations.Nullable;
  * @param line the user's own frame among them
  */
 public record StackTotal(
-        String library, boolean ofJvm, long live, long atPeak, List<Frame> frames, Frame.@Nullable Java line) {
+        String library,
+        boolean ofJvm,
+        long live,
+        long atPeak,
+        List<Frame> frames,
+        @Nullable Frame line) {
     public StackTotal {
         frames = List.copyOf(frames);
     }

@@ -17,7 +17,7 @@ public record Account(
         Resolution resolution,
         Series bytes,
         Series count,
-        @Nullable Peak peak,
+        @Nullable AccountPeak peak,
         Marks marks,
         List<Account> children) {
     /** The name of the account that has all of malloc, the libraries and what is unattributed. */
@@ -67,15 +67,6 @@ public record Account(
         /** So rounded or incomplete that a change means nothing. */
         ROUNDED
     }
-
-    /**
-     * A high mark.
-     *
-     * @param count live blocks then
-     * @param millis absent if it came before the first reading, or at an unknown time
-     */
-    public record Peak(
-            long bytes, @Nullable Long count, @Nullable Long millis) {}
 
     static Account of(Type type, String name, Series bytes, Series count, List<Account> children) {
         return new Account(type, name, Resolution.LEDGER, bytes, count, null, Marks.NONE, children);

@@ -299,7 +299,7 @@ final class AccountTree {
         return names;
     }
 
-    private Account.@Nullable Peak peak(Readings.Split split, String name) {
+    private @Nullable AccountPeak peak(Readings.Split split, String name) {
         return readings.peaks.getOrDefault(split, Map.of()).get(name);
     }
 

@@ -24,21 +24,9 @@ public record Events(
         List<Interval> forced,
         boolean refused,
         @Nullable Ending ending,
-        @Nullable Resource exhausted) {
+        @Nullable Exhaustion exhausted) {
     public Events {
         forced = List.copyOf(forced);
-    }
-
-    public record Interval(long from, long to) {
-        public long millis() {
-            return to - from;
-        }
-    }
-
-    public enum Resource {
-        HEAP,
-        THREADS,
-        SYSTEM_MEMORY
     }
 
     /** The collection that we ran after the last regular reading. */

@@ -25,7 +25,7 @@ public record Finding(
         List<String> evidence,
         List<String> advice,
         List<Frame> frames,
-        Frame.@Nullable Java line) {
+        @Nullable Frame line) {
     /** What stands between the names in the path of an account. */
     public static final String PATH_SEPARATOR = " > ";
 

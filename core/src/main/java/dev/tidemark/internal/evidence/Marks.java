@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param replaced how much its library has freed of blocks from before the tracker came
  */
 public record Marks(
-        List<Frame> frames, boolean mapped, Events.@Nullable Interval taking, boolean deleted, Series replaced) {
+        List<Frame> frames, boolean mapped, @Nullable Interval taking, boolean deleted, Series replaced) {
     public static final Marks NONE = new Marks(List.of(), false, null, false, Series.UNKNOWN);
 
     public Marks {

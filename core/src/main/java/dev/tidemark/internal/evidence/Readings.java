@@ -63,9 +63,12 @@ public final class Readings {
     final NavigableMap<Long, Detail> details = new TreeMap<>();
     final NavigableMap<Long, List<Malloc.Blocks>> blocks = new TreeMap<>();
     final Map<String, Account> stacks = new LinkedHashMap<>();
-    final Map<Split, Map<String, Account.Peak>> peaks = new EnumMap<>(Split.class);
+    final Map<Split, Map<String, AccountPeak>> peaks = new EnumMap<>(Split.class);
     private final Map<Split, NavigableMap<Long, Map<String, Long>>> splits = new EnumMap<>(Split.class);
-    Account.@Nullable Peak peakRss;
+
+    @Nullable
+    AccountPeak peakRss;
+
     boolean categoriesRounded;
 
     /** Of each two neighbours, the higher stays. So do the first and the last. */
@@ -151,7 +154,7 @@ public final class Readings {
         for (Category category : breakdown.categories()) {
             Category.Peak peak = category.peak();
             if (peak != null && peak.basis() == Basis.MEASURED) {
-                addPeak(split, category.type(), new Account.Peak(peak.committed(), peak.count(), peak.millis()));
+                addPeak(split, category.type(), new AccountPeak(peak.committed(), peak.count(), peak.millis()));
             }
         }
         return this;
@@ -164,7 +167,7 @@ public final class Readings {
     }
 
     public Readings addPeakRss(@Nullable Long bytes) {
-        peakRss = bytes == null ? peakRss : new Account.Peak(bytes, null, null);
+        peakRss = bytes == null ? peakRss : new AccountPeak(bytes, null, null);
         return this;
     }
 
@@ -179,14 +182,14 @@ public final class Readings {
             long time = started + owner.peakTime().toMillis();
             // The JVM's own peak has the Java heap in it.
             if (time >= peaksFrom && !owner.name().equals(Owner.JVM)) {
-                addPeak(Split.LIBRARIES, owner.name(), new Account.Peak(owner.peak(), null, time));
+                addPeak(Split.LIBRARIES, owner.name(), new AccountPeak(owner.peak(), null, time));
             }
         }
         long peakTime = started + tracking.total().peakTime().toMillis();
         Map<String, Long> atPeak = new HashMap<>();
         for (Site site : peakTime >= peaksFrom ? tracking.sites() : List.<Site>of()) {
             long bytes = atPeak.merge(site.fingerprint(), site.atPeak(), Long::sum);
-            addPeak(Split.STACKS, site.fingerprint(), new Account.Peak(bytes, null, peakTime));
+            addPeak(Split.STACKS, site.fingerprint(), new AccountPeak(bytes, null, peakTime));
         }
         return this;
     }
@@ -215,7 +218,7 @@ public final class Readings {
             if (stacks.size() >= MAX_STACKS && !stacks.containsKey(fingerprint)) {
                 return;
             }
-            Events.Interval taking = until == 0 ? null : new Events.Interval(started + since, started + until);
+            Interval taking = until == 0 ? null : new Interval(started + since, started + until);
             stacks.put(
                     fingerprint,
                     new Account(
@@ -231,7 +234,7 @@ public final class Readings {
         return this;
     }
 
-    private void addPeak(Split split, String name, Account.Peak peak) {
+    private void addPeak(Split split, String name, AccountPeak peak) {
         peaks.computeIfAbsent(split, key -> new LinkedHashMap<>()).put(name, peak);
     }
 

@@ -72,11 +72,13 @@ class HistoryDiagnosisTest {
         assertThat(findings(Topic.LEDGER, "malloc-in-use", rise, Ending.How.KILLED))
                 .extracting(Finding::subject)
                 .containsExactly("malloc");
-        assertThat(findings(Topic.LEDGER, "malloc-in-use", rise, Ending.How.STOPPED)).extracting(Finding::verdict).containsExactly(Verdict.SUSPECT);
-}
+        assertThat(findings(Topic.LEDGER, "malloc-in-use", rise, Ending.How.STOPPED))
+                .extracting(Finding::verdict)
+                .containsExactly(Verdict.SUSPECT);
+    }
 
-@Test
-void aFullHeapExplainsAFailureButNotAKill() {
+    @Test
+    void aFullHeapExplainsAFailureButNotAKill() {
         for (Ending ending : List.of(
                 new Ending(Ending.How.EXITED, 3),
                 Ending.of(null, 255),
@@ -86,8 +88,8 @@ void aFullHeapExplainsAFailureButNotAKill() {
             draft.ending = ending;
             draft.ledger = new History.LedgerAt(
                     0L,
-                    new Ledger(
-                            List.of(new Row(Kind.JAVA_HEAP, 60 * MIB, 64 * MIB, 64 * MIB, Basis.MEASURED, List.of(), 0))),
+                    new Ledger(List.of(
+                            new Row(Kind.JAVA_HEAP, 60 * MIB, 64 * MIB, 64 * MIB, Basis.MEASURED, List.of(), 0))),
                     List.of());
             draft.add(Topic.HEAP, 0, Map.of(Topic.USED, 56 * MIB));
             assertThat(findings(draft.build())).hasSize(ending.code() == 3 || ending.code() == 255 ? 1 : 0);
@@ -129,12 +131,13 @@ void aFullHeapExplainsAFailureButNotAKill() {
                         List.of(jvm),
                         List.of(new Site(Owner.JVM, false, 30 * MIB, 30, 30 * MIB, 500, 900, stack)),
                         List.of(),
-                        Map.of(), OtherTools.NONE),
+                        Map.of(),
+                        OtherTools.NONE),
                 ticks,
                 null,
                 List.of()));
         assertThat(findings).extracting(Finding::verdict).containsExactly(Verdict.SPIKE);
-        }
+    }
 
     private static SavedState killed(IntToLongFunction rssByTenth, long others) {
         Owner jvm = new Owner(Owner.JVM, MIB, 1, 0, MIB, 1, Duration.ZERO, MIB, 0);
@@ -150,12 +153,14 @@ void aFullHeapExplainsAFailureButNotAKill() {
                                 false,
                                 Instant.EPOCH,
                                 Duration.ofSeconds(10)),
-                        new Tracking.Gauges(rssByTenth.applyAsLong(100), rssByTenth.applyAsLong(100), GIB, null, 0, 0, null),
+                        new Tracking.Gauges(
+                                rssByTenth.applyAsLong(100), rssByTenth.applyAsLong(100), GIB, null, 0, 0, null),
                         jvm,
                         List.of(jvm),
                         List.of(),
                         List.of(),
-                        Map.of(), OtherTools.NONE),
+                        Map.of(),
+                        OtherTools.NONE),
                 IntStream.rangeClosed(0, 100)
                         .mapToObj(tenth -> new Tick(
                                 tenth * 100L,
@@ -198,7 +203,7 @@ void aFullHeapExplainsAFailureButNotAKill() {
         assertThat(findings(Topic.NMT, "Java Heap", second -> second, Ending.How.STOPPED))
                 .isEmpty();
         assertThat(findings(Topic.NMT, "Other", second -> second % 100, Ending.How.STOPPED))
-                .extracting(Finding::verdict).containsExactly(Verdict.AWAITING_GC);
+                .extracting(Finding::verdict)
+                .containsExactly(Verdict.AWAITING_GC);
+    }
 }
-}
-

@@ -72,17 +72,22 @@ final class SimulatedProcess {
     }
 
     private final List<Line> lines = new ArrayList<>();
-    private final Map<Kind, DoubleUnaryOperator> rows = new EnumMap<>(Map.of(Kind.JAVA_HEAP, time -> 60, Kind.METASPACE, time -> 15));
+    private final Map<Kind, DoubleUnaryOperator> rows =
+            new EnumMap<>(Map.of(Kind.JAVA_HEAP, time -> 60, Kind.METASPACE, time -> 15));
     private DoubleUnaryOperator threads = time -> 0;
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
 
     /** The frames are leaf first, and the last is the user's, as {@code name:line}. */
     SimulatedProcess line(String library, DoubleUnaryOperator mebibytes, String... frames) {
-        lines.add(new Line(library, Stream.of(frames)
-                .map(text -> text.split(":"))
-                .<Frame>map(parts -> new Frame.Java(parts[0], parts.length > 1 ? Integer.parseInt(parts[1]) : 0))
-                .toList(), mebibytes));
+        lines.add(new Line(
+                library,
+                Stream.of(frames)
+                        .map(text -> text.split(":"))
+                        .<Frame>map(
+                                parts -> new Frame.Java(parts[0], parts.length > 1 ? Integer.parseInt(parts[1]) : 0))
+                        .toList(),
+                mebibytes));
         return this;
     }
 
@@ -109,12 +114,13 @@ final class SimulatedProcess {
     }
 
     Report through(Source source) {
-        return Diagnosis.of(switch (source) {
-            case LEAKS -> WatchEvidence.of(watch());
-            case SINCE -> LookEvidence.of(memory(MILLIS), baseline());
-            case STATE -> HistoryEvidence.of(Histories.of(state()));
-            case RECORDING -> HistoryEvidence.of(recording());
-        });
+        return Diagnosis.of(
+                switch (source) {
+                    case LEAKS -> WatchEvidence.of(watch());
+                    case SINCE -> LookEvidence.of(memory(MILLIS), baseline());
+                    case STATE -> HistoryEvidence.of(Histories.of(state()));
+                    case RECORDING -> HistoryEvidence.of(recording());
+                });
     }
 
     private int workers(long millis) {
@@ -122,20 +128,40 @@ final class SimulatedProcess {
     }
 
     private long held(String library, long millis) {
-        return lines.stream().filter(line -> library == null || line.library.equals(library)).mapToLong(line -> line.at(millis)).sum();
+        return lines.stream()
+                .filter(line -> library == null || line.library.equals(library))
+                .mapToLong(line -> line.at(millis))
+                .sum();
     }
 
     private long peakTime(String library, long millis) {
-        return LongStream.rangeClosed(0, millis / TICK).map(tick -> TICK * tick).boxed().max(Comparator.comparingLong(time -> held(library, time))).orElseThrow();
+        return LongStream.rangeClosed(0, millis / TICK)
+                .map(tick -> TICK * tick)
+                .boxed()
+                .max(Comparator.comparingLong(time -> held(library, time)))
+                .orElseThrow();
     }
 
     private Owner owner(String library, long millis) {
         long peak = peakTime(library, millis);
-        return new Owner(Objects.requireNonNullElse(library, Owner.TOTAL), held(library, millis), 1_000, 0, held(library, peak), 1_000, Duration.ofMillis(peak), 0, 0);
+        return new Owner(
+                Objects.requireNonNullElse(library, Owner.TOTAL),
+                held(library, millis),
+                1_000,
+                0,
+                held(library, peak),
+                1_000,
+                Duration.ofMillis(peak),
+                0,
+                0);
     }
 
     private List<Owner> owners(long millis) {
-        return lines.stream().map(Line::library).distinct().map(library -> owner(library, millis)).toList();
+        return lines.stream()
+                .map(Line::library)
+                .distinct()
+                .map(library -> owner(library, millis))
+                .toList();
     }
 
     private Tracking tracking(long millis) {
@@ -149,14 +175,36 @@ final class SimulatedProcess {
                 until = line.at(time) > line.at(time - TICK) ? time : until;
             }
             if (line.at(millis) > 0 || line.at(peak) > 0) {
-                sites.add(new Site(line.library, false, line.at(millis), line.at(millis) / (64 * KIB), line.at(peak), since, until, line.frames));
+                sites.add(new Site(
+                        line.library,
+                        false,
+                        line.at(millis),
+                        line.at(millis) / (64 * KIB),
+                        line.at(peak),
+                        since,
+                        until,
+                        line.frames));
             }
         }
         Tracking.Status status = limit != null && millis == MILLIS ? Tracking.Status.KILLED : Tracking.Status.RUNNING;
         return new Tracking(
-                new Tracking.TrackedRun(7, IDENTITY.name(), "17", Malloc.GLIBC, status, false, false, Instant.ofEpochMilli(START), Duration.ofMillis(millis)),
+                new Tracking.TrackedRun(
+                        7,
+                        IDENTITY.name(),
+                        "17",
+                        Malloc.GLIBC,
+                        status,
+                        false,
+                        false,
+                        Instant.ofEpochMilli(START),
+                        Duration.ofMillis(millis)),
                 new Tracking.Gauges(rss(millis), rss(millis), limit, 64 * MIB, 64 * MIB, 0, null),
-                owner(null, millis), owners(millis), sites, List.of(), Map.of(), OtherTools.NONE);
+                owner(null, millis),
+                owners(millis),
+                sites,
+                List.of(),
+                Map.of(),
+                OtherTools.NONE);
     }
 
     private static Row row(Kind kind, long bytes, List<Row.Child> children) {
@@ -165,10 +213,21 @@ final class SimulatedProcess {
 
     private Ledger ledger(long millis) {
         List<Row> all = new ArrayList<>();
-        rows.forEach((kind, size) -> all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
-        all.add(row(Kind.MALLOC_IN_USE, 8 * MIB + held(null, millis), lines.stream().map(Line::library).distinct().map(name -> new Row.Child(name, held(name, millis), null)).toList()));
+        rows.forEach((kind, size) ->
+                all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
+        all.add(row(
+                Kind.MALLOC_IN_USE,
+                8 * MIB + held(null, millis),
+                lines.stream()
+                        .map(Line::library)
+                        .distinct()
+                        .map(name -> new Row.Child(name, held(name, millis), null))
+                        .toList()));
         long stacks = 100 * KIB * workers(millis);
-        all.add(row(Kind.THREAD_STACKS, MIB + stacks, stacks == 0 ? List.of() : List.of(new Row.Child("worker-*", stacks, workers(millis)))));
+        all.add(row(
+                Kind.THREAD_STACKS,
+                MIB + stacks,
+                stacks == 0 ? List.of() : List.of(new Row.Child("worker-*", stacks, workers(millis)))));
         return new Ledger(all);
     }
 
@@ -178,15 +237,35 @@ final class SimulatedProcess {
 
     private Memory memory(long millis) {
         long huge = (long) (MIB * hugePages.applyAsDouble((double) millis / MILLIS));
-        return new Memory(IDENTITY, Instant.ofEpochMilli(START + millis), new Footprint(rss(millis), rss(millis), 0, 0, rss(millis), 0, huge, 0), ledger(millis),
-                new Malloc(Malloc.GLIBC, null, 8 * MIB + held(null, millis), Basis.MEASURED, 4, null, List.of()), new MappedFiles(200, null, List.of()),
-                null, null, null, null, tracking(millis), new Access(true, true, null, List.of()));
+        return new Memory(
+                IDENTITY,
+                Instant.ofEpochMilli(START + millis),
+                new Footprint(rss(millis), rss(millis), 0, 0, rss(millis), 0, huge, 0),
+                ledger(millis),
+                new Malloc(Malloc.GLIBC, null, 8 * MIB + held(null, millis), Basis.MEASURED, 4, null, List.of()),
+                new MappedFiles(200, null, List.of()),
+                null,
+                null,
+                null,
+                null,
+                tracking(millis),
+                new Access(true, true, null, List.of()));
     }
 
     private Baseline baseline() {
         Memory first = memory(0);
-        return new Baseline(IDENTITY, first.time(), first.rss(), first.footprint().hugePages(), first.ledger(), first.malloc().inUse(), List.of(), Map.of(),
-                new Baseline.Tracked(Owner.byName(owners(0), Owner::nativeBytes), Map.of(), Map.of("none", 0L)), true, true);
+        return new Baseline(
+                IDENTITY,
+                first.time(),
+                first.rss(),
+                first.footprint().hugePages(),
+                first.ledger(),
+                first.malloc().inUse(),
+                List.of(),
+                Map.of(),
+                new Baseline.Tracked(Owner.byName(owners(0), Owner::nativeBytes), Map.of(), Map.of("none", 0L)),
+                true,
+                true);
     }
 
     private Watch watch() {
@@ -195,36 +274,105 @@ final class SimulatedProcess {
         for (long millis = 0; millis <= MILLIS; millis += 500) {
             Tracking now = tracking(millis);
             seen.addAll(now.sites());
-            samples.add(new WatchSample(START + millis, rss(millis), now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
-                    Site.liveByStack(now.sites()), 0, 20 + workers(millis), null, 200 + 2L * workers(millis), 10, null));
+            samples.add(new WatchSample(
+                    START + millis,
+                    rss(millis),
+                    now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
+                    Site.liveByStack(now.sites()),
+                    0,
+                    20 + workers(millis),
+                    null,
+                    200 + 2L * workers(millis),
+                    10,
+                    null));
         }
         Memory first = memory(0);
-        Memory limited = new Memory(first.process(), first.time(), first.footprint(), first.ledger(), first.malloc(), first.files(), null, null,
-                limit == null ? null : new Container(new Cgroup(2, limit, new Cgroup.Charges(0, 0, 0, 0, 0, 0, null, 0), null, null, null, null, null), new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0)),
-                null, first.tracking(), first.access());
-        return new Watch(limited, limit == null ? memory(MILLIS) : null, tracking(MILLIS), samples, seen, List.of(), false, Map.of(), Map.of(), null, null, List.of());
+        Memory limited = new Memory(
+                first.process(),
+                first.time(),
+                first.footprint(),
+                first.ledger(),
+                first.malloc(),
+                first.files(),
+                null,
+                null,
+                limit == null
+                        ? null
+                        : new Container(
+                                new Cgroup(
+                                        2,
+                                        limit,
+                                        new Cgroup.Charges(0, 0, 0, 0, 0, 0, null, 0),
+                                        null,
+                                        null,
+                                        null,
+                                        null,
+                                        null),
+                                new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0)),
+                null,
+                first.tracking(),
+                first.access());
+        return new Watch(
+                limited,
+                limit == null ? memory(MILLIS) : null,
+                tracking(MILLIS),
+                samples,
+                seen,
+                List.of(),
+                false,
+                Map.of(),
+                Map.of(),
+                null,
+                null,
+                List.of());
     }
 
     private SavedState state() {
         List<Tick> ticks = new ArrayList<>();
         for (long millis = 0; millis <= MILLIS; millis += TICK) {
             long now = millis;
-            ticks.add(new Tick(millis, rss(millis), null, held(null, millis), 20 + workers(millis),
-                    lines.stream().map(Line::library).distinct().collect(Collectors.toMap(name -> name, name -> held(name, now))), Map.of()));
+            ticks.add(new Tick(
+                    millis,
+                    rss(millis),
+                    null,
+                    held(null, millis),
+                    20 + workers(millis),
+                    lines.stream()
+                            .map(Line::library)
+                            .distinct()
+                            .collect(Collectors.toMap(name -> name, name -> held(name, now))),
+                    Map.of()));
         }
-        return new SavedState(tracking(MILLIS), ticks, new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()), List.of());
+        return new SavedState(
+                tracking(MILLIS),
+                ticks,
+                new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()),
+                List.of());
     }
 
     private History recording() {
         long[] clock = {0};
         try {
             Path file = Files.createTempDirectory("simulated").resolve("a.jfr");
-            try (RecordingWriter writer = new RecordingWriter(file, null, IDENTITY, Instant.ofEpochMilli(START), () -> clock[0])) {
+            try (RecordingWriter writer =
+                    new RecordingWriter(file, null, IDENTITY, Instant.ofEpochMilli(START), () -> clock[0])) {
                 for (long millis = 0; millis <= MILLIS; millis += 1_000) {
                     clock[0] = millis;
                     Tracking now = tracking(millis);
-                    writer.vitals(new Vitals(rss(millis), rss(millis), null, null, null, null), 20 + workers(millis),
-                            limit == null ? null : new Cgroup(2, limit, new Cgroup.Charges(rss(millis), 0, 0, 0, 0, 0, null, 0), null, null, null, null, null));
+                    writer.vitals(
+                            new Vitals(rss(millis), rss(millis), null, null, null, null),
+                            20 + workers(millis),
+                            limit == null
+                                    ? null
+                                    : new Cgroup(
+                                            2,
+                                            limit,
+                                            new Cgroup.Charges(rss(millis), 0, 0, 0, 0, 0, null, 0),
+                                            null,
+                                            null,
+                                            null,
+                                            null,
+                                            null));
                     writer.owners(now);
                     if (millis % 2_000 == 0) {
                         writer.stacks(now.sites(), List.of(), Duration.ZERO);

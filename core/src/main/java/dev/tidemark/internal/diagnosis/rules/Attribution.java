@@ -2,8 +2,9 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
@@ -57,20 +58,31 @@ public final class Attribution {
     public static Outcome of(Evidence evidence, Identified root) {
         Attribution attribution = new Attribution(evidence, root);
         List<Judgement> all = attribution.judge(root, List.of());
-        return new Outcome(Causes.merged(all, evidence).stream().map(judgement -> withItsLine(judgement, root, List.of()).orElse(judgement)).toList(), attribution.unclear, GrowthRule.tooShort(evidence));
+        return new Outcome(
+                Causes.merged(all, evidence).stream()
+                        .map(judgement ->
+                                withItsLine(judgement, root, List.of()).orElse(judgement))
+                        .toList(),
+                attribution.unclear,
+                GrowthRule.tooShort(evidence));
     }
 
     /** Threads of a known API are told by the line that makes its objects, however little memory those hold. */
     private static Optional<Judgement> withItsLine(Judgement threads, Identified node, List<Identified> above) {
-        if (threads.account().type() != Account.Type.THREADS || !threads.account().isKnown()) {
+        if (threads.account().type() != Account.Type.THREADS
+                || !threads.account().isKnown()) {
             return Optional.empty();
         } else if (node.role() == Identified.Role.LINE) {
-            return Optional.of(threads.toldBy(node, above)).filter(told -> Objects.equals(node.entry(), threads.account().entry()) && node.account().bytes().last() > 0);
+            return Optional.of(threads.toldBy(node, above))
+                    .filter(told ->
+                            Objects.equals(node.entry(), threads.account().entry())
+                                    && node.account().bytes().last() > 0);
         }
         List<Identified> path = Stream.concat(above.stream(), Stream.of(node)).toList();
         return node.children().stream()
                 .flatMap(child -> withItsLine(threads, child, path).stream())
-                .max(Comparator.comparingLong(told -> told.account().account().bytes().last()));
+                .max(Comparator.comparingLong(
+                        told -> told.account().account().bytes().last()));
     }
 
     private List<Judgement> judge(Identified node, List<Identified> above) {
@@ -87,7 +99,8 @@ public final class Attribution {
                 .map(each -> each.account().bytes())
                 .findFirst()
                 .orElse(null);
-        Optional<Judgement> lasting = growth.growing(seen).filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
+        Optional<Judgement> lasting = growth.growing(seen)
+                .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
                 .or(() -> growth.risen(seen))
@@ -176,7 +189,7 @@ public final class Attribution {
     /** A stack that was read only once is taken for what grew if it is most of its library, and still takes memory. */
     private long growthOf(Judgement judgement, Account part) {
         Series bytes = evidence.watched(part.bytes());
-        Events.Interval taking = part.marks().taking();
+        Interval taking = part.marks().taking();
         boolean likely = bytes.size() == 1
                 && taking != null
                 && taking.to()
@@ -189,9 +202,12 @@ public final class Attribution {
     private long share(Judgement judgement, Identified part) {
         Account account = part.account();
         Series bytes = evidence.watched(account.bytes());
-        Account.Peak peak = judgement.peak();
+        AccountPeak peak = judgement.peak();
         return switch (judgement.fact()) {
-            case MULTIPLIED -> account.count().size() == 1 ? account.count().last() : evidence.watched(account.count()).growth();
+            case MULTIPLIED ->
+                account.count().size() == 1
+                        ? account.count().last()
+                        : evidence.watched(account.count()).growth();
             case GREW, STILL_RISING, ROSE_ONCE, LEVELLED_OFF ->
                 part.thresholds() == Thresholds.FEW_BLOCKS || part.thresholds() == Thresholds.SPIKES_ONLY
                         ? 0

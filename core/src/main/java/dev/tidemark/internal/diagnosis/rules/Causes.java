@@ -45,7 +45,12 @@ final class Causes {
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
         if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS) {
-            return 5; } else if (account.type() == Account.Type.STACK) { return 0; } else if (!judgement.explainsGrowth()) { return 4; } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
+            return 5;
+        } else if (account.type() == Account.Type.STACK) {
+            return 0;
+        } else if (!judgement.explainsGrowth()) {
+            return 4;
+        } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
             return 1;
         }
         return judgement.isGrowth() ? 2 : 3;
@@ -70,8 +75,9 @@ final class Causes {
         if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
         } else if (judgement.path().equals(leader.path())) {
-return true;
-} else if (account.type() == Account.Type.STACK && account.nature() != Nature.JVM
+            return true;
+        } else if (account.type() == Account.Type.STACK
+                && account.nature() != Nature.JVM
                 && leader.account().type() == Account.Type.STACK) {
             return areSteps(judgement, leader) || areOneCall(judgement, leader) || isCachesOwn(judgement, leader);
         } else if (isOfSameApi(judgement, leader)) {

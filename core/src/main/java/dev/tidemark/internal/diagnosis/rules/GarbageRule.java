@@ -2,8 +2,8 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
@@ -110,7 +110,7 @@ record GarbageRule(Evidence evidence) {
         if (evidence.events().forced().isEmpty() || library.equals(Owner.RUNTIME)) {
             return Optional.empty();
         }
-        Events.Interval first = evidence.events().forced().get(0);
+        Interval first = evidence.events().forced().get(0);
         Series replaced = seen.account().account().marks().replaced();
         Series direct = evidence.meter(Meter.DIRECT);
         // The JVM frees its own working memory at any time, so only its direct buffers count.

@@ -72,19 +72,31 @@ public final class Identification {
 
     public static Identified of(Evidence evidence, Setting setting) {
         Identification identification = new Identification(evidence, setting);
-        List<Identified> rows = evidence.rss().children().stream().map(identification::row).toList();
-        return Identified.of(evidence.rss(), Thresholds.SPIKES_ONLY, null, rows.stream().map(row -> byStacks(row, rows)).toList());
+        List<Identified> rows =
+                evidence.rss().children().stream().map(identification::row).toList();
+        return Identified.of(
+                evidence.rss(),
+                Thresholds.SPIKES_ONLY,
+                null,
+                rows.stream().map(row -> byStacks(row, rows)).toList());
     }
 
     /** A state has no names of threads. If an API that starts one for each object holds many objects, they are taken for its. */
     private static Identified byStacks(Identified row, List<Identified> rows) {
-        return row.type() != Account.Type.THREADS || !row.children().isEmpty() ? row : rows.stream()
-                .flatMap(Identified::all)
-                .filter(api -> api.role() == Identified.Role.API && api.entry() != null && api.entry().startsThreads()
-                        && api.account().count().last() >= Math.max(Thresholds.THREADS.countGrowth(true), row.account().count().last() / 4))
-                .findFirst()
-                .map(api -> Identified.of(row.account(), Thresholds.THREADS, api.entry(), List.of()))
-                .orElse(row);
+        return row.type() != Account.Type.THREADS || !row.children().isEmpty()
+                ? row
+                : rows.stream()
+                        .flatMap(Identified::all)
+                        .filter(api -> api.role() == Identified.Role.API
+                                && api.entry() != null
+                                && api.entry().startsThreads()
+                                && api.account().count().last()
+                                        >= Math.max(
+                                                Thresholds.THREADS.countGrowth(true),
+                                                row.account().count().last() / 4))
+                        .findFirst()
+                        .map(api -> Identified.of(row.account(), Thresholds.THREADS, api.entry(), List.of()))
+                        .orElse(row);
     }
 
     private Identified row(Account row) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * An account, with what the catalogue knows of it.
  *
  * @param library the one that allocated it, or empty if that is unknown
- * @param line the user's own frame in its stack
+ * @param caller the user's own frame in its stack
  * @param blocks for a group of block sizes
  * @param classes those with as many instances as the group has objects
  */
@@ -24,7 +24,7 @@ public record Identified(
         Thresholds thresholds,
         @Nullable Entry entry,
         String library,
-        Frame.@Nullable Java line,
+        @Nullable Frame caller,
         @Nullable BlockGroup blocks,
         List<ClassMatch> classes,
         List<Identified> children) {
@@ -49,7 +49,12 @@ public record Identified(
     }
 
     Identified withChildren(List<Identified> parts) {
-        return new Identified(account, role, thresholds, entry, library, line, blocks, classes, parts);
+        return new Identified(account, role, thresholds, entry, library, caller, blocks, classes, parts);
+    }
+
+    /** The user's own frame, with its line number. */
+    public Frame.@Nullable Java line() {
+        return caller instanceof Frame.Java java ? java : null;
     }
 
     public Account.Type type() {

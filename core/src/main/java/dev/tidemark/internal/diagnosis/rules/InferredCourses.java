@@ -4,8 +4,8 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
-import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.AccountPeak;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import java.util.List;
 import java.util.Objects;
@@ -27,26 +27,35 @@ record InferredCourses(Series all, List<StackGrouping.Sampled> members) {
 
     private static final long SHORTEST_COURSE_MILLIS = 1_000;
 
-    Series of(List<StackGrouping.Sampled> stacks, long live, Events.Interval taking, Account.@Nullable Peak peak) {
-        
+    Series of(List<StackGrouping.Sampled> stacks, long live, Interval taking, @Nullable AccountPeak peak) {
+
         if (live >= MIB && taking.millis() < SHORTEST_COURSE_MILLIS && all.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
             return all.map((millis, bytes) -> millis < Math.min(taking.from(), all.end()) ? 0 : live);
         } else if (live < MIB || taking.millis() < SHORTEST_COURSE_MILLIS) {
             return Series.UNKNOWN;
         }
         long until = taking.to() + BLUR_MILLIS;
-        // What a stack took at once at its start is no part of a course, and neither is the time that it shared with one that is done.
+        // What a stack took at once at its start is no part of a course, and neither is the time that it shared with
+        // one that is done.
         long from = taking.from() + taking.millis() / 10;
         Set<String> own = stacks.stream().map(member -> member.stack().name()).collect(Collectors.toSet());
-List<StackGrouping.Sampled> others = members.stream().filter(other -> other.stack().marks().taking() != null && !own.contains(other.stack().name())).toList();
+        List<StackGrouping.Sampled> others = members.stream()
+                .filter(other -> other.stack().marks().taking() != null
+                        && !own.contains(other.stack().name()))
+                .toList();
         for (StackGrouping.Sampled other : others) {
             long done = takingOf(other).to() + BLUR_MILLIS;
-            from = done < taking.to() - taking.millis() / 3 && other.stack().bytes().last() >= live / 20 ? Math.max(from, done) : from;
+            from = done < taking.to() - taking.millis() / 3
+                            && other.stack().bytes().last() >= live / 20
+                    ? Math.max(from, done)
+                    : from;
         }
         long rivals = 0;
         long ofJvm = 0;
         for (StackGrouping.Sampled other : others) {
-            long held = takingOf(other).to() > from && takingOf(other).from() < until ? other.stack().bytes().last() : 0;
+            long held = takingOf(other).to() > from && takingOf(other).from() < until
+                    ? other.stack().bytes().last()
+                    : 0;
             rivals += held;
             ofJvm += other.entry().nature() == Nature.JVM ? held : 0;
         }
@@ -58,16 +67,23 @@ List<StackGrouping.Sampled> others = members.stream().filter(other -> other.stac
             return Series.UNKNOWN;
         }
         // One fall may be another stack's. Falls are lent if they recur, to garbage, and to what held more at the peak.
-        boolean falls = stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER || (peak != null && peak.bytes() > live + live / 5)
+        boolean falls = stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER
+                || (peak != null && peak.bytes() > live + live / 5)
                 || Fall.all(all.points(), live / 8).size() > 1;
-        return lent(falls ? all : floor, live, taking, from, rivals < gained / 10 ? 1 : Math.min(1, (double) expected / gained), falls);
+        return lent(
+                falls ? all : floor,
+                live,
+                taking,
+                from,
+                rivals < gained / 10 ? 1 : Math.min(1, (double) expected / gained),
+                falls);
     }
 
     /**
      * The library's course from {@code from} on, scaled to a stack's share and made to end at what that holds. Before then the
      * stack is taken to have grown evenly, unless it has the library's falls, whose earlier teeth show that it is garbage.
      */
-    private static Series lent(Series course, long live, Events.Interval taking, long from, double share, boolean falls) {
+    private static Series lent(Series course, long live, Interval taking, long from, double share, boolean falls) {
         long until = taking.to() + BLUR_MILLIS;
         LongUnaryOperator at = millis -> Math.max(0, live - Math.round(share * (course.at(until) - course.at(millis))));
         long earliest = taking.from() - 2 * taking.millis() - 2 * SHORTEST_COURSE_MILLIS;
@@ -77,12 +93,14 @@ List<StackGrouping.Sampled> others = members.stream().filter(other -> other.stac
             }
             long taken = at.applyAsLong(from);
             long began = taking.from() - BLUR_MILLIS;
-            
-            return millis < began ? 0 : Math.max(at.applyAsLong(millis), Sizes.share(taken, millis - began, from - began));
+
+            return millis < began
+                    ? 0
+                    : Math.max(at.applyAsLong(millis), Sizes.share(taken, millis - began, from - began));
         });
     }
 
-    private static Events.Interval takingOf(StackGrouping.Sampled member) {
+    private static Interval takingOf(StackGrouping.Sampled member) {
         return Objects.requireNonNull(member.stack().marks().taking());
     }
 

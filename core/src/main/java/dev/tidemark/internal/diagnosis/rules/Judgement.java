@@ -1,6 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
@@ -25,7 +25,7 @@ public record Judgement(
         Identified account,
         List<Identified> above,
         Observation seen,
-        Account.@Nullable Peak peak,
+        @Nullable AccountPeak peak,
         List<Judgement> along) {
     public Judgement {
         above = List.copyOf(above);

@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.linux.Cgroup;
@@ -23,7 +24,7 @@ public final class LimitRule {
         this.evidence = evidence;
     }
 
-    /** @param explained whether an account's judgement says what filled the container */
+    /** A death at the limit is left out if it is {@code explained} by the judgement of an account. */
     public static List<Shortage> of(Evidence evidence, boolean explained) {
         LimitRule rule = new LimitRule(evidence);
         rule.heap();
@@ -96,8 +97,8 @@ public final class LimitRule {
                 Shortage.Cause.MAPPINGS,
                 evidence.resident(Kind.MAPPED_FILES));
         Events events = evidence.events();
-        add(events.exhausted() == Events.Resource.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
-        add(events.exhausted() == Events.Resource.SYSTEM_MEMORY, Shortage.Cause.MEMORY_REFUSED, 0);
+        add(events.exhausted() == Exhaustion.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
+        add(events.exhausted() == Exhaustion.SYSTEM_MEMORY, Shortage.Cause.MEMORY_REFUSED, 0);
         // Garbage fills a heap too, so this is only said of a program that failed. A kill has nothing to do with how
         // full the heap is.
         int status = events.ending() == null
@@ -106,7 +107,7 @@ public final class LimitRule {
         Long max = evidence.limits().heap();
         long used = evidence.meter(Meter.HEAP_USED).last();
         boolean failedFull = status != 0 && !Ending.isSignal(status) && max != null && used >= max / 4 * 3;
-        add(failedFull || events.exhausted() == Events.Resource.HEAP, Shortage.Cause.HEAP_FULL, used);
+        add(failedFull || events.exhausted() == Exhaustion.HEAP, Shortage.Cause.HEAP_FULL, used);
     }
 
     private void death(boolean explained) {

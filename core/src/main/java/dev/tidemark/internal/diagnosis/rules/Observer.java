@@ -7,6 +7,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
@@ -77,11 +78,14 @@ final class Observer {
     /** Whether a library or an API still grows once the courses of its judged parts are taken off its own. */
     boolean restGrows(Identified node, List<Judgement> below) {
         Series explained = Series.sum(below.stream()
-                .filter(judgement -> judgement.explainsGrowth() && judgement.seen().account().children().isEmpty())
+                .filter(judgement -> judgement.explainsGrowth()
+                        && judgement.seen().account().children().isEmpty())
                 .map(judgement -> judgement.seen().account().account().bytes())
                 .toList());
         Series rest = evidence.watched(node.account().bytes()).map((millis, bytes) -> bytes - explained.at(millis));
-        return new Trends(node.thresholds().growth(fromStart), 0, stall, false).of(rest).grows();
+        return new Trends(node.thresholds().growth(fromStart), 0, stall, false)
+                .of(rest)
+                .grows();
     }
 
     /**
@@ -131,7 +135,7 @@ final class Observer {
                     ? SHORT_PAUSE
                     : 0;
         }
-        Events.Interval taking = node.account().marks().taking();
+        Interval taking = node.account().marks().taking();
         Series floor = evidence.watched(node.account().bytes()).floor();
         if (taking == null || floor.at(taking.to() - 1_000) >= floor.last() - floor.growth() / 100) {
             return 0;
@@ -142,7 +146,7 @@ final class Observer {
     /** How much of the growth outlived the collection that we ran at the end; all of it if we ran none. */
     private long survivors(Series series, long growth) {
         Events events = evidence.events();
-        Events.Interval last = events.lastForced().orElse(null);
+        Interval last = events.lastForced().orElse(null);
         if (last == null || series.isEmpty() || series.end() < last.to()) {
             return growth;
         }

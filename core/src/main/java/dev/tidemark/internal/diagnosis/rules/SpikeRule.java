@@ -1,8 +1,10 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
@@ -33,10 +35,10 @@ public record SpikeRule(Evidence evidence) {
             if (account.type() != Account.Type.RSS
                     || fall.peak() - bytes.last() >= Thresholds.SPIKES_ONLY.spike() / 2) {
                 spikes.add(spike(
-                        seen, new Account.Peak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
+                        seen, new AccountPeak(fall.peak(), null, fall.from()), Math.min(fall.rise(), fall.bytes())));
             }
         }
-        Account.Peak peak = account.peak();
+        AccountPeak peak = account.peak();
         if (peak != null && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
             Long millis = peak.millis();
             long after = millis == null ? bytes.last() : bytes.lowestAfter(millis);
@@ -51,13 +53,13 @@ public record SpikeRule(Evidence evidence) {
                 .max(Comparator.comparingLong(Judgement::bytes));
     }
 
-    private static Judgement spike(Observation seen, Account.Peak peak, long height) {
+    private static Judgement spike(Observation seen, AccountPeak peak, long height) {
         return new Judgement(
                 Judgement.Fact.PEAKED, Verdict.SPIKE, height, seen.account(), List.of(), seen, peak, List.of());
     }
 
     /** RSS is often lower than it once was. With no time to it, that is only worth a word if a kill was near. */
-    private boolean cameNearLimit(Account.Peak peak) {
+    private boolean cameNearLimit(AccountPeak peak) {
         Long limit = evidence.limits().memory();
         return limit != null
                 && peak.bytes() >= limit / 10 * 9
@@ -97,7 +99,7 @@ public record SpikeRule(Evidence evidence) {
         long end = events.watched().to();
         long from =
                 Math.max(end - LAST_MILLIS, events.watched().from() + (events.fromJvmStart() ? STARTING_MILLIS : 0));
-        Events.Interval taking = account.marks().taking();
+        Interval taking = account.marks().taking();
         long held = evidence.now(account.bytes());
         long before = account.bytes().size() == 1 && taking != null && taking.from() >= from
                 ? 0
@@ -120,7 +122,7 @@ public record SpikeRule(Evidence evidence) {
                         seen.account(),
                         List.of(),
                         seen,
-                        new Account.Peak(held, null, end),
+                        new AccountPeak(held, null, end),
                         List.of()))
                 : Optional.empty();
     }

@@ -5,8 +5,9 @@ import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Marks;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Frame;
@@ -98,19 +99,20 @@ final class StackGrouping {
                 stacks.stream()
                         .mapToLong(member -> member.stack().count().last())
                         .sum());
-        Events.Interval taking = stacks.stream()
+        Interval taking = stacks.stream()
                 .map(member -> member.stack().marks().taking())
                 .filter(Objects::nonNull)
                 .reduce((one, other) ->
-                        new Events.Interval(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())))
+                        new Interval(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())))
                 .orElse(null);
-        Account.Peak peak = stacks.stream()
+        AccountPeak peak = stacks.stream()
                 .map(member -> member.stack().peak())
                 .filter(Objects::nonNull)
-                .reduce((one, other) -> new Account.Peak(one.bytes() + other.bytes(), null, one.millis()))
+                .reduce((one, other) -> new AccountPeak(one.bytes() + other.bytes(), null, one.millis()))
                 .orElse(null);
-        Series inferred =
-                bytes.size() == 1 && taking != null ? new InferredCourses(library.bytes(), members).of(stacks, bytes.last(), taking, peak) : Series.UNKNOWN;
+        Series inferred = bytes.size() == 1 && taking != null
+                ? new InferredCourses(library.bytes(), members).of(stacks, bytes.last(), taking, peak)
+                : Series.UNKNOWN;
         Marks marks = largest.stack().marks();
         Account account = new Account(
                 Account.Type.STACK,
@@ -140,5 +142,4 @@ final class StackGrouping {
         }
         return highest;
     }
-
 }

@@ -77,8 +77,8 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         if (trough != Long.MIN_VALUE) {
             // The last ramp of a sawtooth looks like growth, so only its troughs count.
             Series troughs = floor.between(start, trough);
-            boolean rising =
-                    troughs.growth() >= Math.max(enough, blur(series)) && shape(troughs, series.floor()) == Trend.Shape.GROWING;
+            boolean rising = troughs.growth() >= Math.max(enough, blur(series))
+                    && shape(troughs, series.floor()) == Trend.Shape.GROWING;
             return rising ? new Trend(Trend.Shape.GROWING, troughs.growth(), since, trough) : Trend.flat(series.end());
         }
         Trend.Shape shape = shape(floor, series);
@@ -116,12 +116,12 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         boolean oneStep = rises.stream().anyMatch(rise -> rise.bytes() >= growth / 4 * 3);
         long span = whole.end() - whole.start();
         // In noise, a rise only shows once it is larger than that.
-long hidden = Sizes.share(last - since, 2 * noise(whole), growth);
-if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
+        long hidden = Sizes.share(last - since, 3 * noise(whole), growth);
+        if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
             return oneStep || last - since <= Math.max(span / 6, SHORTEST_GROWTH_MILLIS)
                     ? Trend.Shape.STEP
                     : Trend.Shape.PLATEAU;
-        } else if (!keepsPace(rises, growth)) {
+        } else if (!keepsPace(rises, growth, noise(whole))) {
             return oneStep ? Trend.Shape.STEP : Trend.Shape.PLATEAU;
         }
         long shortest = Math.max(
@@ -161,7 +161,7 @@ if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
     }
 
     /** A cache fills ever more slowly. Growth keeps pace if a sixth came in the last two fifths of the time, less one pause. */
-    private static boolean keepsPace(List<Rise> rises, long growth) {
+    private static boolean keepsPace(List<Rise> rises, long growth, long noise) {
         long pauseStart = 0;
         long longestPause = 0;
         long before = 0;
@@ -178,16 +178,18 @@ if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
         long recent = end - (end - rises.get(0).from() - longestPause) * 2 / 5;
         long from = recent < pauseStart + longestPause ? recent - longestPause : recent;
         return rises.stream()
-                        .filter(rise -> rise.to() > from)
-                        .mapToLong(Rise::bytes)
-                        .sum()
+                                .filter(rise -> rise.to() > from)
+                                .mapToLong(Rise::bytes)
+                                .sum()
+                        + noise
                 >= growth / 6;
     }
 
     /** How far a figure that keeps going up and down falls from one reading to the next. It is 0 if it seldom falls. */
     private static long noise(Series series) {
         long[] falls = IntStream.range(1, series.size())
-                .mapToLong(i -> series.points().get(i - 1).value() - series.points().get(i).value())
+                .mapToLong(i -> series.points().get(i - 1).value()
+                        - series.points().get(i).value())
                 .filter(fall -> fall > 0)
                 .sorted()
                 .toArray();
@@ -234,17 +236,21 @@ if (still > Math.max(hidden, mayBeStill(steps, growth, floor.end() - since))) {
                 series.between(since - 2 * lasted - SHORTEST_GROWTH_MILLIS, series.end())
                         .points(),
                 growth / 8);
-        long ramp = falls.isEmpty() ? lasted : Math.min(lasted, series.end() - falls.get(falls.size() - 1).to());
-long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
+        long ramp = falls.isEmpty()
+                ? lasted
+                : Math.min(lasted, series.end() - falls.get(falls.size() - 1).to());
+        long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
         long noise = noise(series);
-long trough = Long.MIN_VALUE;
+        long trough = Long.MIN_VALUE;
         for (Fall fall : falls) {
             double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
             boolean spike = !garbage && large == 1 && fall.rise() >= fall.bytes() / 2 && steeper > 4;
             double slope = steeper * ramp / Math.max(1, lasted);
-boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4
+            boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4
                     && fall.rise() >= fall.bytes() / 2
-                    && fall.bytes() >= 3 * noise && slope > 0.4 && slope < 2.5;
+                    && fall.bytes() >= 3 * noise
+                    && slope > 0.4
+                    && slope < 2.5;
             trough = smallTooth || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
         }
         return trough;

@@ -10,6 +10,7 @@ import dev.tidemark.internal.diagnosis.rules.Observation;
 import dev.tidemark.internal.diagnosis.rules.SpikeRule;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Series;
@@ -47,7 +48,7 @@ public final class FindingWording {
                     && !account.library().isEmpty();
             details.add((older ? "Counting what came before the tracker: " : "With it: ") + summaries.of(other));
         }
-        Account.Peak peak = judgement.peak();
+        AccountPeak peak = judgement.peak();
         if (peak != null && account.type() != Account.Type.STACK && isHighestRss(peak)) {
             evidence.recordedAtPeak().stream()
                     .filter(finding -> finding.verdict() == Verdict.SUSPECT)
@@ -89,7 +90,7 @@ public final class FindingWording {
                                         : " from " + account.line().text()));
     }
 
-    private boolean isHighestRss(Account.Peak peak) {
+    private boolean isHighestRss(AccountPeak peak) {
         Long millis = peak.millis();
         Series rss = evidence.rss().bytes();
         return millis != null

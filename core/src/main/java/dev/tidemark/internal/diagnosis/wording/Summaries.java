@@ -12,6 +12,7 @@ import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
@@ -22,7 +23,6 @@ record Summaries(Evidence evidence, Subjects subjects) {
     private static final String BUILDS_UP = " This is not a leak, but it builds up again.";
 
     String of(Judgement judgement) {
-        Identified account = judgement.account();
         String title = subjects.title(judgement);
         String size = Sizes.of(judgement.total());
         String rise = Sizes.of(judgement.parts().stream()
@@ -45,9 +45,17 @@ record Summaries(Evidence evidence, Subjects subjects) {
                                 ? ", as a pool or a cache does."
                                 : ", but none of it has been freed.");
             case LARGE, MANY -> large(judgement, title);
-            case COLLECTED, FALLS_WITH_COLLECTIONS -> judgement.counted().isCounted() ? Subjects.counted(judgement.counted(), evidence.watched(judgement.counted().account().count())
+            case COLLECTED, FALLS_WITH_COLLECTIONS ->
+                judgement.counted().isCounted()
+                        ? Subjects.counted(
+                                        judgement.counted(),
+                                        evidence.watched(judgement
+                                                        .counted()
+                                                        .account()
+                                                        .count())
                                                 .growth(),
-                                        "more ") + " built up, and a collection freed them." + BUILDS_UP
+                                        "more ")
+                                + " built up, and a collection freed them." + BUILDS_UP
                         : "About " + size + " in " + title + " was only waiting for a collection, which freed it."
                                 + BUILDS_UP;
             case COLLECTED_OLDER ->
@@ -124,7 +132,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
 
     private String large(Judgement judgement, String title) {
         Identified account = judgement.fact() == Judgement.Fact.MANY ? judgement.counted() : judgement.account();
-String share = Sentences.share(judgement.total(), evidence);
+        String share = Sentences.share(judgement.total(), evidence);
         long number = evidence.now(account.account().count());
         return switch (account.type()) {
             case BLOCKS ->
@@ -187,7 +195,7 @@ String share = Sentences.share(judgement.total(), evidence);
     }
 
     private String peaked(Judgement judgement, String title) {
-        Account.Peak peak = Objects.requireNonNull(judgement.peak());
+        AccountPeak peak = Objects.requireNonNull(judgement.peak());
         Long millis = peak.millis();
         return Sentences.start(title) + " peaked at " + Sizes.of(peak.bytes())
                 + (peak.count() == null ? "" : " in " + Sizes.count(peak.count(), "block"))

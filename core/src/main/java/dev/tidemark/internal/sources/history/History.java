@@ -2,7 +2,7 @@ package dev.tidemark.internal.sources.history;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.ledger.Ledger;
@@ -83,7 +83,7 @@ public record History(
      */
     public record Background(
             boolean severalProcesses,
-            Events.@Nullable Resource exhausted,
+            @Nullable Exhaustion exhausted,
             String allocator,
             Set<Vm.Trait> traits,
             List<String> libraries) {
@@ -170,7 +170,7 @@ public record History(
         public Stacks stacks = Stacks.NONE;
         public CpuUse cpu = CpuUse.NONE;
         public boolean severalProcesses;
-        public Events.@Nullable Resource exhausted;
+        public @Nullable Exhaustion exhausted;
         public String allocator = Malloc.GLIBC;
         public Set<Vm.Trait> traits = Set.of();
         public List<String> libraries = List.of();

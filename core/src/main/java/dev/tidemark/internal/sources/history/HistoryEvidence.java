@@ -3,6 +3,7 @@ package dev.tidemark.internal.sources.history;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
@@ -39,7 +40,7 @@ public final class HistoryEvidence {
                 && tracking.run().fromStart()
                 && from - tracking.run().started().toEpochMilli() < STARTING_MILLIS;
         Events events = new Events(
-                new Events.Interval(from, to),
+                new Interval(from, to),
                 history.timed(),
                 !history.ofMoments(),
                 fromJvmStart,

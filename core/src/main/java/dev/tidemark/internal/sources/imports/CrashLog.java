@@ -2,7 +2,7 @@ package dev.tidemark.internal.sources.imports;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
 
-import dev.tidemark.internal.evidence.Events;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.sources.history.History;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -40,11 +40,11 @@ public final class CrashLog {
                 .filter(limit -> limit > 0)
                 .orElse(null);
         if (draft.event.contains("Java heap space")) {
-            draft.exhausted = Events.Resource.HEAP;
+            draft.exhausted = Exhaustion.HEAP;
         } else if (draft.event.matches(".*Cannot create .*[Tt]hread.*")) {
-            draft.exhausted = Events.Resource.THREADS;
+            draft.exhausted = Exhaustion.THREADS;
         } else if (text.contains("There is insufficient memory for")) {
-            draft.exhausted = Events.Resource.SYSTEM_MEMORY;
+            draft.exhausted = Exhaustion.SYSTEM_MEMORY;
         }
         if (!text.contains("Total: reserved=")) {
             draft.notes.add("The hs_err file has no NMT report, which takes -XX:NativeMemoryTracking=summary.");

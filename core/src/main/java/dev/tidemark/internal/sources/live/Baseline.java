@@ -61,7 +61,7 @@ public record Baseline(
         return process.pid() == now.pid() && process.started() == now.process().started();
     }
 
-    /** @param comparable whether it divided memory as the latest look did */
+    /** Adds this look. Unless it is {@code comparable} with the latest, only the counts of its ledger are used. */
     public void addTo(Readings readings, boolean comparable) {
         long millis = time.toEpochMilli();
         readings.add(Meter.RSS, millis, rss)

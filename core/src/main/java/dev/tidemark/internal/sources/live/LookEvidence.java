@@ -2,6 +2,7 @@ package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
@@ -60,21 +61,14 @@ public final class LookEvidence {
         if (tracking != null) {
             addTracking(readings, now, tracking, baseline);
         }
-        List<Events.Interval> forced = new ArrayList<>();
+        List<Interval> forced = new ArrayList<>();
         if (census != null) {
             readings.addBlocks(now + 1, census.survivors())
                     .add(Readings.Split.ROWS, now + 1, afterCollection(memory, census));
-            forced.add(new Events.Interval(now, now + 1));
+            forced.add(new Interval(now, now + 1));
         }
         Events events = new Events(
-                new Events.Interval(from, now),
-                true,
-                false,
-                false,
-                forced,
-                census != null && !census.collected(),
-                null,
-                null);
+                new Interval(from, now), true, false, false, forced, census != null && !census.collected(), null, null);
         return readings.evidence(facts(memory, tracking, running), limits(memory, null), events);
     }
 
@@ -114,7 +108,7 @@ public final class LookEvidence {
         }
     }
 
-    /** @param running whether a command could still be given for its pid */
+    /** The pid is left out unless the process is still {@code running}, so that a command could be given for it. */
     public static ProcessFacts facts(Memory memory, @Nullable Tracking tracking, boolean running) {
         Vm vm = memory.vm();
         return new ProcessFacts(

@@ -2,6 +2,7 @@ package dev.tidemark.internal.sources.watch;
 
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
@@ -26,11 +27,11 @@ public final class WatchEvidence {
                 new Readings().describe(watch.stacks(), tracking.run().started().toEpochMilli());
         readings.add(to, tracking, from);
         watch.samples().forEach(sample -> add(readings, sample));
-        List<Events.Interval> forced = new ArrayList<>();
+        List<Interval> forced = new ArrayList<>();
         for (Watch.Collected collection : watch.collections()) {
             add(readings, collection.before());
             add(readings, collection.after());
-            forced.add(new Events.Interval(
+            forced.add(new Interval(
                     collection.before().millis(), collection.after().millis()));
         }
         // The two looks lie just outside the samples, and count as taken at the first and the last of them.
@@ -53,7 +54,7 @@ public final class WatchEvidence {
                         known.mappings(),
                         known.descriptors());
         Events events = new Events(
-                new Events.Interval(from, to),
+                new Interval(from, to),
                 true,
                 true,
                 false,

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class TrendsTest {
     private static Series series(int points, long millis, long unit, DoubleUnaryOperator figure) {
         return new Series(IntStream.rangeClosed(0, points)
-                .mapToObj(i -> new Series.Point(millis * i / points, (long) (unit * figure.applyAsDouble((double) i / points))))
+                .mapToObj(i -> new Series.Point(
+                        millis * i / points, (long) (unit * figure.applyAsDouble((double) i / points))))
                 .toList());
     }
 
@@ -45,7 +46,10 @@ class TrendsTest {
                 row("doubling, just before a step", Trend.Shape.GROWING, time -> doubling(0.95 * time)),
                 row("ever faster", Trend.Shape.GROWING, time -> 100 * time * time * time),
                 row("with a pause", Trend.Shape.GROWING, time -> 100 * (Math.min(time, 0.3) + Math.max(0, time - 0.7))),
-                row("just after a long pause", Trend.Shape.GROWING, time -> 100 * (Math.min(time, 0.55) + Math.max(0, time - 0.9))),
+                row(
+                        "just after a long pause",
+                        Trend.Shape.GROWING,
+                        time -> 100 * (Math.min(time, 0.55) + Math.max(0, time - 0.9))),
                 row("from the middle on", Trend.Shape.GROWING, time -> 100 * Math.max(0, time - 0.5)),
                 row("after a large step", Trend.Shape.GROWING, time -> (time > 0.3 ? 500 : 0) + 60 * time),
                 row("after a warm-up", Trend.Shape.GROWING, time -> 4_000 * Math.min(time, 0.1) + 60 * time),
@@ -53,13 +57,22 @@ class TrendsTest {
                 row("under garbage", Trend.Shape.GROWING, time -> 200 * time + 150 * (time * 5.5 % 1)),
                 row("too little", Trend.Shape.FLAT, time -> 4 * time),
                 row("one spike", Trend.Shape.FLAT, time -> Math.abs(time - 0.5) < 0.1 ? 100 : 0),
-                row("teeth that grow", Trend.Shape.FLAT, time -> 200 * (time < 0.1 ? time : time < 0.3 ? time - 0.1 : time - 0.3)),
+                row(
+                        "teeth that grow",
+                        Trend.Shape.FLAT,
+                        time -> 200 * (time < 0.1 ? time : time < 0.3 ? time - 0.1 : time - 0.3)),
                 row("one step", Trend.Shape.STEP, time -> time > 0.3 ? 100 : 0),
                 row("a ramp for half the time", Trend.Shape.PLATEAU, time -> 100 * Math.min(time, 0.5)),
                 row("a ramp that ended late", Trend.Shape.PLATEAU, time -> 100 * Math.min(time, 0.8)),
                 row("ever slower", Trend.Shape.PLATEAU, time -> 100 * (1 - Math.exp(-5 * time))),
-                row("a full cache and one small step", Trend.Shape.PLATEAU, time -> 250 * Math.min(time, 0.4) + (time > 0.95 ? 6 : 0)),
-                row("a small step and a later ramp", Trend.Shape.PLATEAU, time -> (time > 0.02 ? 4 : 0) + 500 * Math.max(0, Math.min(time - 0.4, 0.2))),
+                row(
+                        "a full cache and one small step",
+                        Trend.Shape.PLATEAU,
+                        time -> 250 * Math.min(time, 0.4) + (time > 0.95 ? 6 : 0)),
+                row(
+                        "a small step and a later ramp",
+                        Trend.Shape.PLATEAU,
+                        time -> (time > 0.02 ? 4 : 0) + 500 * Math.max(0, Math.min(time - 0.4, 0.2))),
                 row("two steps", Trend.Shape.UNCLEAR, time -> 50 * Math.floor(2.7 * time)),
                 row("only at the very end", Trend.Shape.UNCLEAR, time -> 200 * Math.max(0, time - 0.9)));
     }
@@ -68,7 +81,10 @@ class TrendsTest {
     @MethodSource("shapes")
     void tellsShapesApartAtAnyScale(String name, Trend.Shape shape, DoubleUnaryOperator figure) {
         for (long unit : new long[] {1_000, MIB, GIB}) {
-            assertThat(new Trends(5 * unit, 0, Trends.NO_STALL, false).of(series(60, 30_000, unit, figure)).shape()).isEqualTo(shape);
+            assertThat(new Trends(5 * unit, 0, Trends.NO_STALL, false)
+                            .of(series(60, 30_000, unit, figure))
+                            .shape())
+                    .isEqualTo(shape);
         }
     }
 
@@ -88,7 +104,8 @@ class TrendsTest {
 
     @Test
     void theLastMinutesOfALongRunAreJudgedByThemselves() {
-        Series day = series(2_000, 86_400_000, 1_000, time -> 300 * Math.min(time * 3, 1) + 5_000 * Math.max(0, time - 0.99));
+        Series day = series(
+                2_000, 86_400_000, 1_000, time -> 300 * Math.min(time * 3, 1) + 5_000 * Math.max(0, time - 0.99));
         assertThat(new Trends(5_000, 0, Trends.NO_STALL, false).of(day).shape()).isEqualTo(Trend.Shape.GROWING);
     }
 
@@ -98,7 +115,9 @@ class TrendsTest {
         double teeth = 2.5 + 10 * random.nextDouble();
         double phase = random.nextDouble();
         assertThat(trend(time -> 100 * ((phase + time * teeth) % 1)).grows()).isFalse();
-        assertThat(trend(time -> random.nextBoolean() ? 100 * random.nextDouble() : 0).grows()).isFalse();
+        assertThat(trend(time -> random.nextBoolean() ? 100 * random.nextDouble() : 0)
+                        .grows())
+                .isFalse();
         assertThat(trend(time -> 100 * random.nextDouble()).grows()).isFalse();
     }
 
@@ -112,7 +131,9 @@ class TrendsTest {
     void aCacheThatHasFilledNeverGrowsInNoise(@ForAll long seed) {
         Random random = new Random(seed);
         double full = 0.05 + 0.6 * random.nextDouble();
-        assertThat(trend(time -> 100 * Math.min(1, time / full) + 4 * random.nextDouble()).grows()).isFalse();
+        assertThat(trend(time -> 100 * Math.min(1, time / full) + 4 * random.nextDouble())
+                        .grows())
+                .isFalse();
     }
 
     @Property(seed = "1", tries = 500)
@@ -121,7 +142,8 @@ class TrendsTest {
         double steps = 4 + 20 * random.nextDouble();
         double phase = random.nextDouble();
         double cut = 0.5 + random.nextDouble();
-        assertThat(trend(time -> 100 / steps * Math.floor(phase + steps * time)).shape()).isEqualTo(Trend.Shape.GROWING);
+        assertThat(trend(time -> 100 / steps * Math.floor(phase + steps * time)).shape())
+                .isEqualTo(Trend.Shape.GROWING);
         assertThat(trend(time -> doubling(cut * time)).shape()).isEqualTo(Trend.Shape.GROWING);
     }
 }
