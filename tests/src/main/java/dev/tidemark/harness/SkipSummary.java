@@ -21,6 +21,9 @@ import org.xml.sax.SAXException;
 /** Says at the end of a build which tests it skipped, and what would enable them. */
 public final class SkipSummary {
     private static final Pattern NEED = Pattern.compile("needs (.+)");
+    private static final String ADVICE = """
+        On Debian, .ci/run installs the tools. A JDK can also be in /usr/lib/jvm, or be named in TIDEMARK_JDK8 and so on.
+        """;
     private static final int SUITES_SHOWN = 3;
 
     private SkipSummary() {}
@@ -55,7 +58,7 @@ public final class SkipSummary {
                 ? ""
                 : suitesByNeed.entrySet().stream()
                         .map(each -> line(each.getKey(), each.getValue()))
-                        .collect(Collectors.joining("", "Skipped tests: " + total + ". They need:\n", ""));
+                        .collect(Collectors.joining("", "Skipped tests: " + total + ". They need:\n", ADVICE));
     }
 
     private static List<Path> files(Path root, String glob, Instant start) throws IOException {

@@ -22,7 +22,7 @@ class Arm64TarballTest {
     void itsProgramsAreForArm64UnderTheUsualNames(@TempDir Path folder) throws IOException {
         Path archive = Checkout.ROOT.resolve(
                 "dist/target/tidemark-" + System.getProperty("tidemark.version") + "-linux-aarch64.tar.gz");
-        Tools.require(Files.exists(archive), "-Prelease and -Darm64.jdk=DIR");
+        Tools.require(Files.exists(archive), "-Prelease -Darm64.jdk=DIR");
         Run.of(List.of("tar", "-xzf", archive.toString(), "-C", folder.toString(), "--strip-components=1"), Map.of())
                 .succeeded();
         for (String file : List.of(

@@ -47,7 +47,8 @@ class BadTargetsTest {
     void anotherUsersProcess() {
         // Root without capabilities is just another user, and can still read the checkout.
         List<String> powerless = List.of("setpriv", "--bounding-set=-all", "--inh-caps=-all");
-        Tools.require(Tools.works("setpriv", "--reuid=65534", "true"), "root, to change user with setpriv");
+        Tools.requireProgram("setpriv");
+        Tools.require(Tools.works("setpriv", "--reuid=65534", "true"), "root");
         try (Child child =
                 Child.start(List.of("setpriv", "--reuid=65534", "sh", "-c", "echo ready; read -r line"), Map.of())) {
             List<String> command = new ArrayList<>(powerless);

@@ -45,6 +45,7 @@ class HardenedTest {
 
     @BeforeAll
     static void makeImage() throws IOException {
+        Tools.requireProgram("setpriv");
         Tools.requireNamespaces("--pid", "--mount", "--fork");
         Run.of(
                         List.of(

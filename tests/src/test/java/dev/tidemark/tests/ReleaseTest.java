@@ -205,6 +205,7 @@ class ReleaseTest {
         }
         Run.of(List.of("sh", "-ec", """
             cp -R "$0/examples/in-a-test" "$1/project"; cd "$1"
+            export MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1"
             install="mvn -B -q org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file"
             $install -Dfile="$0/pom.xml" -DpomFile="$0/pom.xml"
             $install -Dfile="$0/core/target/tidemark-core-$2.jar" -DpomFile="$0/core/pom.xml"

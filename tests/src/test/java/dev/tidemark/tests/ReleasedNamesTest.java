@@ -193,7 +193,11 @@ class ReleasedNamesTest {
 
     private static void memory(Child child) throws IOException {
         long pid = child.pid();
-        json("memory", "memory", pid, "--no-attach --no-read-memory");
+        // Only with no tracker is there memory whose owner is unknown, and malloc that is not divided.
+        try (Child untracked = Child.start(Jdk.current(), "-Xmx32m")) {
+            untracked.step("mmap", 8);
+            json("memory", "memory", untracked.pid(), "--no-attach --no-read-memory");
+        }
         json("memory", "memory", pid, "--save", file("before.json"));
         child.step("hold", 2_000, 100_000);
         child.step("hold-mappings", 20);

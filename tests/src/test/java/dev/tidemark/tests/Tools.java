@@ -34,7 +34,7 @@ final class Tools {
 
     static Jdk jdk(int version) {
         Optional<Jdk> jdk = Jdk.find(version);
-        require(jdk.isPresent(), "JDK " + version + ", in /usr/lib/jvm or TIDEMARK_JDK" + version);
+        require(jdk.isPresent(), "JDK " + version);
         return jdk.orElseThrow();
     }
 
@@ -63,7 +63,7 @@ final class Tools {
     /** One release of a JDK, such as 17.0.9, as {@code .ci/run} installs it. */
     static Jdk release(String release) {
         Path home = Path.of(System.getProperty("user.home"), ".cache/tidemark/jdk" + release, "lib/jvm");
-        require(Files.isDirectory(home), "JDK " + release + ", as .ci/run installs it");
+        require(Files.isDirectory(home), "JDK " + release);
         return new Jdk(Integer.parseInt(release.split("\\.")[0]), home);
     }
 
@@ -123,7 +123,8 @@ final class Tools {
         String[] command = Stream.of(Stream.of("unshare"), Stream.of(kinds), Stream.of("true"))
                 .flatMap(words -> words)
                 .toArray(String[]::new);
-        require(works(command), "root, to make namespaces with unshare");
+        requireProgram("unshare");
+        require(works(command), "the right to make namespaces");
     }
 
     /** Under Yama, only root may read the memory of a process that is not its own child. */
@@ -133,7 +134,7 @@ final class Tools {
                         "sh",
                         "-c",
                         "[ $(id -u) = 0 ] || [ \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" = 0 ]"),
-                "root or ptrace_scope=0, to read another process's memory");
+                "root, or ptrace_scope=0");
     }
 
     /** Exit 1 or 2, nothing on standard output, and one line with a cause and a next step. */

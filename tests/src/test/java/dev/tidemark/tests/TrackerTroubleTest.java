@@ -131,7 +131,7 @@ class TrackerTroubleTest {
     void aFullOrReadOnlyDisk(String options, String reason) {
         Tools.require(
                 Tools.works("unshare", "-rm", "mount", "-t", "tmpfs", "none", folder.toString()),
-                "root or user namespaces, to mount a disk with unshare");
+                "the right to make namespaces");
         List<String> command = new ArrayList<>(List.of(
                 "unshare",
                 "-rm",

@@ -90,10 +90,18 @@ class VmCommandTest {
         assertThat(cycle.stream().map(link -> link.text("/name") + link.text("/heldBy")))
                 .containsExactly(STEERING + "-0" + STEERING + "-1", STEERING + "-1" + STEERING + "-0");
         assertThat(cycle.get(0).text("/waitsFor")).contains("ReentrantLock");
-        for (Run run :
-                List.of(vm("deadlocks"), vm("threads"), Run.tidemark("top", child.pid(), "--all", "--for", "100ms"))) {
-            assertThat(run.succeeded().out()).contains("bad?[2J?]0;x??name-0").doesNotContain("\033", "\007");
-        }
+        assertNameIsText(vm("deadlocks"));
+        assertNameIsText(vm("threads"));
+    }
+
+    @Test
+    void topShowsNamesAsText() {
+        Tools.requireMemoryAccess();
+        assertNameIsText(Run.tidemark("top", child.pid(), "--all", "--for", "100ms"));
+    }
+
+    private static void assertNameIsText(Run run) {
+        assertThat(run.succeeded().out()).contains("bad?[2J?]0;x??name-0").doesNotContain("\033", "\007");
     }
 
     @Test
