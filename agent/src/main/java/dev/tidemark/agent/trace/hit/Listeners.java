@@ -30,7 +30,8 @@ public final class Listeners {
     }
 
     public static void remove(Object listener) {
-        for (Subscription subscription : ALL) {
+        // A hit may call this from inside any method of the JDK, so it links no lambda.
+        for (Subscription subscription : List.copyOf(ALL)) {
             if (subscription.listener.equals(listener) && ALL.remove(subscription)) {
                 return;
             }
