@@ -22,7 +22,10 @@ public enum Counter {
     THREADS_DAEMON(Unit.COUNT),
     /** The collector's, the compilers' and the VM's own threads, told by their names. */
     THREADS_INTERNAL(Unit.COUNT),
-    /** By all threads, those that have ended included. Only JMX has it, so {@link Jvm#info} gives it only once that runs. */
+    /**
+     * The bytes allocated by all threads, those that have ended included. Only JMX has it, so {@link Jvm#info} gives it
+     * only once that runs.
+     */
     THREADS_ALLOCATED_BYTES(Unit.BYTES),
     COMPILE_TIME(Unit.MILLISECONDS),
     /** Under ZGC and Shenandoah this counts pauses; {@link Jvm#collectors} has their cycles too. Under Shenandoah and CMS only JMX has it. */

@@ -31,7 +31,7 @@ public record Threshold(Gauge gauge, String subject, Mark high, Mark low) {
             return new Mark((double) bytes, false);
         }
 
-        /** From 0 to 1. */
+        /** A mark at a share of the limit, from 0 to 1. */
         public static Mark share(double share) {
             return new Mark(share, true);
         }

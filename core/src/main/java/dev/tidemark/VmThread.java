@@ -44,7 +44,7 @@ public record VmThread(
      */
     public record Lock(
             String className, int identityHash, @Nullable Integer depth) {
-        /** As {@code Object.toString} would give it. */
+        /** The lock's name, as {@code Object.toString} would give it. */
         public String name() {
             return className + "@" + Integer.toHexString(identityHash);
         }
