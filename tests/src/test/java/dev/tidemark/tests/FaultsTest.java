@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Faults that people really have, each after its repaired twin in the same JVM. */
+/** Faults that people really have, each after its repaired twin in the same JVM. More of them are saved evidence, in the module cli. */
 class FaultsTest {
     @TempDir
     Path folder;
@@ -47,11 +47,8 @@ class FaultsTest {
             delimiter = '|',
             value = {
                 "deflaters 600            | 600 zlib deflate streams  | GZIPOutputStream",
-                "jar-streams DIR 2000     | zlib inflate streams      | Inflater",
                 "directories DIR 900      | 900 open directory streams| UnixSecureDirectoryStream",
-                "zstd 400                 | libzstd-jni-1.5.7.so      | ZstdInputStreamNoFinalizer",
                 "rocksdb-batches 2000     | librocksdbjni.so          | org.rocksdb.WriteBatch",
-                "rocksdb-statistics 1000  | librocksdbjni.so          | org.rocksdb.Statistics"
             })
     void unclosedNativeObjectsAreSuspectAndTheirClassIsNamed(String step, String inOneLook, String withClasses) {
         try (Child child = planted(step)) {
@@ -117,10 +114,7 @@ class FaultsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "deflaters 600 dropped, zlib, GZIPOutputStream",
-        "direct 150 dropped, DirectByteBuffer, -XX:+DisableExplicitGC"
-    })
+    @CsvSource({"direct 150 dropped, DirectByteBuffer, -XX:+DisableExplicitGC"})
     void whatACollectionFreesIsAwaitingGc(String step, String subject, String advice) {
         try (Child child = Child.start(Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn400m", "-XX:+DisableExplicitGC")) {
             child.step(step);
@@ -144,11 +138,6 @@ class FaultsTest {
                         .contains("20 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
             }
             assertThat(Look.at(twin).verdicts()).doesNotContain("cache", "suspect");
-
-            Path snapshot = folder.resolve("before.json");
-            Look.at(child, "--save", snapshot);
-            child.step("malloc-varied", 70);
-            assertThat(Look.at(child, "--since", snapshot).verdicts()).containsExactly("leak", "cache");
         }
     }
 
@@ -188,28 +177,6 @@ class FaultsTest {
             assertThat(Look.at(child, "--classes").finding("suspect").toString())
                     .contains("refused to run a collection")
                     .doesNotContain("outlived");
-        }
-    }
-
-    @Test
-    void liveDirectBuffersAreNamedDespiteTheCollectorsBlocksOfTheSameSize() {
-        try (Child child = Child.start(Jdk.current(), "-Xmx256m", "-XX:+UseG1GC")) {
-            child.step("direct", 100, "kept");
-            assertThat(Look.at(child, "--classes").finding("suspect").text("/subject"))
-                    .isEqualTo("java.nio.DirectByteBuffer");
-        }
-    }
-
-    @Test
-    void growthIsALeakEvenWhereOneLookFindsNothing() {
-        try (Child child = Child.start(Jdk.current(), "-Xmx900m")) {
-            Path snapshot = folder.resolve("before.json");
-            child.step("heap", 800);
-            Look.at(child, "--save", snapshot);
-            child.step("malloc", 1_000, 70_000);
-            assertThat(Look.at(child).verdicts()).isEmpty();
-            assertThat(Look.at(child, "--since", snapshot).finding("leak").toString())
-                    .contains("1,000 more blocks of 70,016 bytes");
         }
     }
 

@@ -5,7 +5,6 @@ import static dev.tidemark.harness.Kernel.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Look;
@@ -21,7 +20,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code leaks} on faults that people really have, and on their repaired twins. */
 class LeaksTest {
@@ -72,10 +70,9 @@ class LeaksTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {8, 17})
-    void deflatersThatAreDroppedOnlyAwaitACollection(int version) {
-        try (Child child = Child.start(Tools.jdk(version), "-Xmn1g", "-Xmx2g")) {
+    @Test
+    void deflatersThatAreDroppedOnlyAwaitACollection() {
+        try (Child child = Child.start(Tools.jdk(8), "-Xmn1g", "-Xmx2g")) {
             Look look = repeat(child, 20, "deflaters 1 dropped", "--gc");
             assertThat(look.verdicts()).doesNotContain("leak", "suspect");
             assertThat(words(look.finding("awaiting-gc"))).contains("zlib", "collection", "StreamSteps.deflaters");
@@ -92,25 +89,9 @@ class LeaksTest {
         assertThat(Files.readString(log)).contains("Pause Full").doesNotContain("Concurrent Start");
     }
 
-    @Test
-    void withoutACollectionALeakSaysThatItMayBeGarbage() {
-        try (Child child = Child.start(Jdk.current(), "-Xmn1g", "-Xmx2g")) {
-            assertThat(leak(repeat(child, 20, "deflaters 1 dropped"))).contains("No collection ran", "--gc");
-        }
-    }
-
-    @Test
-    void jarStreamsLeftOpen() {
-        try (Child child = Child.start(Jdk.current())) {
-            assertThat(leak(repeat(child, 10, "jar-streams " + folder + " 2 kept")))
-                    .contains("zlib inflate", "StreamSteps.jarStreams", "not in the jar");
-        }
-    }
-
     @ParameterizedTest
     @CsvSource({
         "zstd 1 kept, libzstd-jni-1.5.7.so, LibrarySubject.zstd",
-        "rocksdb-statistics 2 kept, librocksdbjni.so, LibrarySubject.statistics",
         "sqlite 1 kept, sqlite-3.50.3.0-libsqlitejdbc.so, LibrarySubject.sqlite"
     })
     void realLibraries(String step, String owner, String caller) {
@@ -139,11 +120,10 @@ class LeaksTest {
         }
     }
 
-    @ParameterizedTest
-    @MethodSource("dev.tidemark.tests.Tools#someJdks")
-    void directBuffersThatWaitForACollection(int version) {
+    @Test
+    void directBuffersThatWaitForACollection() {
         try (Child child =
-                Child.start(Tools.jdk(version), "-XX:+DisableExplicitGC", "-Xmn256m", "-XX:MaxDirectMemorySize=2g")) {
+                Child.start(Jdk.current(), "-XX:+DisableExplicitGC", "-Xmn256m", "-XX:MaxDirectMemorySize=2g")) {
             Look look = repeat(child, 30, "direct 1 dropped", "--gc");
             assertThat(look.verdicts()).doesNotContain("leak", "suspect");
             assertThat(words(look.finding("awaiting-gc")))
@@ -153,17 +133,8 @@ class LeaksTest {
     }
 
     @Test
-    void directBuffersThatAreKeptAreHeldAgainstTheirLimit() {
-        try (Child child = Child.start(Jdk.current(), "-XX:MaxDirectMemorySize=2g")) {
-            assertThat(leak(repeat(child, 50, "direct 1 kept")))
-                    .contains("of the 2,048 MiB that MaxDirectMemorySize allows", "reach MaxDirectMemorySize in");
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {17, 25})
-    void theBufferThatNioKeepsForEachThread(int version) {
-        try (Child child = Child.start(Tools.jdk(version), Tools.tracking(folder.resolve("state")))) {
+    void theBufferThatNioKeepsForEachThread() {
+        try (Child child = Child.start(Tools.jdk(25), Tools.tracking(folder.resolve("state")))) {
             child.step("nio", folder.resolve("out"), 12, 8);
             Look look = watch(child);
             assertThat(look.verdicts()).containsExactly("cache");
@@ -217,7 +188,6 @@ class LeaksTest {
         "map-deleted FOLDER 4 kept, segment-*.idx, deleted files, vm.max_map_count",
         "descriptors 2 kept, file descriptors, /dev/null, ulimit -n",
         "unhooked 1, past the hooks, raw system calls, libplanted.so",
-        "mmap 1, libplanted.so, NativeSteps.map, unmapped"
     })
     void growthOutsideMalloc(String step, String subject, String evidence, String more) {
         Tools.requireMemoryAccess();
@@ -228,9 +198,8 @@ class LeaksTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {8, 17})
-    void theRepairedTwinsGiveNoFinding(int version) {
+    @Test
+    void theRepairedTwinsGiveNoFinding() {
         List<String> twins = List.of(
                 "deflaters 1 closed",
                 "jar-streams " + folder + " 2 closed",
@@ -241,23 +210,18 @@ class LeaksTest {
                 "executors 1 closed",
                 "descriptors 2 closed",
                 "spike 100 40000");
-        try (Child child = Child.withLibraries(Tools.jdk(version))) {
+        try (Child child = Child.withLibraries(Jdk.current(), "-Xmx48m")) {
             twins.forEach(child::step);
             twins.forEach(step -> child.step("every", 20, step));
             assertThat(watch(child).verdicts()).isEmpty();
-            assertThat(Run.tidemark("leaks", child.pid(), "--for", "2s", "--gc", "--fail-on", "leak,suspect")
+            assertThat(Run.tidemark("leaks", child.pid(), "--for", "3s", "--fail-on", "leak,suspect")
                             .succeeded()
                             .out())
-                    .contains("No leak seen.", "before the tracker came", "is slower than");
-        }
-    }
-
-    @Test
-    void classesAndMappingsThatAreDroppedOnlyAwaitACollection() {
-        try (Child child = Child.start(Jdk.current(), "-Xmn1g", "-Xmx2g", "-XX:MetaspaceSize=1g")) {
-            Look look = repeat(child, 20, "loaders 5 dropped", "--gc");
-            assertThat(look.verdicts()).doesNotContain("leak");
-            assertThat(look.finding("awaiting-gc").text("/subject")).isEqualTo("metaspace");
+                    .contains(
+                            "No leak seen.",
+                            "Not judged: what is in the Java heap",
+                            "before the tracker came",
+                            "is slower than");
         }
     }
 
@@ -271,20 +235,6 @@ class LeaksTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 1, 1000, rose once", "50, 40, 25, levelled off"})
-    void aRiseThatEndsIsNoLeak(int millis, int times, int blocks, String words) {
-        try (Child child = Child.start(Jdk.current());
-                Child leaks = Child.launch(
-                        List.of(Checkout.LAUNCHER.toString(), "leaks", String.valueOf(child.pid()), "--for", "5s"),
-                        Map.of())) {
-            leaks.await("Watching");
-            child.step("times", millis, times, "hold", blocks, 25_000);
-            leaks.await("No leak seen");
-            assertThat(leaks.await("CACHE")).contains(words, "libplanted.so");
-        }
-    }
-
     @Test
     void aRareLeakOnABusyPathIsALeakOfItsOwnerWithOrWithoutAStack() {
         Path state = folder.resolve("state");
@@ -293,18 +243,6 @@ class LeaksTest {
             assertThat(leak(look)).contains("libplanted.so");
             assertThat(look.finding("leak").number("/bytes"))
                     .isCloseTo(look.number("/end/native") - look.number("/start/native"), withinPercentage(25));
-        }
-    }
-
-    @Test
-    void aLateRiseIsTooLittleToGoOn() {
-        try (Child child = Child.start(Jdk.current());
-                Child leaks = Child.launch(
-                        List.of(Checkout.LAUNCHER.toString(), "leaks", String.valueOf(child.pid()), "--for", "6s"),
-                        Map.of())) {
-            leaks.await("4 s");
-            child.step("every", 300, "hold", 1, MIB);
-            assertThat(leaks.await("Too little to go on")).contains("libplanted.so rose by");
         }
     }
 

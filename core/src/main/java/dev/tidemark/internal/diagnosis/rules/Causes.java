@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Joins the judgements in different branches of the tree that have one cause, so that it gets one finding. */
@@ -53,7 +54,7 @@ final class Causes {
         } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
             return 1;
         }
-        return judgement.isGrowth() ? 2 : 3;
+        return judgement.isGrowth() || account.isKnown() ? 2 : 3;
     }
 
     private static Judgement joined(Judgement leader, Judgement other) {
@@ -99,9 +100,13 @@ final class Causes {
                 && second.line() != null
                 && first.line().name().equals(second.line().name())
                 && first.library().equals(second.library())
-                && Objects.equals(first.entry(), second.entry())
+                && subject(first).equals(subject(second))
                 && Stream.concat(Stream.of(other), other.along().stream())
                         .noneMatch(each -> nativeMethod(each.account()).equals(nativeMethod(first)));
+    }
+
+    private static Optional<String> subject(Identified account) {
+        return Optional.ofNullable(account.entry()).flatMap(Entry::subject);
     }
 
     private static String nativeMethod(Identified stack) {
@@ -177,7 +182,12 @@ final class Causes {
         Account group = blocks.account().account();
         long grown = evidence.watched(group.bytes()).growth();
         Account other = leader.account().account();
-        if (other.type() != Account.Type.STACK) {
+        if (blocks.fact() == Judgement.Fact.COLLECTED
+                && leader.fact() == Judgement.Fact.COLLECTED
+                && other.type() == Account.Type.BLOCKS) {
+            // One object has blocks of several sizes, and one collection freed them all.
+            return !blocks.account().isKnown() && leader.account().isKnown();
+        } else if (other.type() != Account.Type.STACK) {
             return other.type() == Account.Type.MALLOC
                     && leader.isGrowth()
                     && !blocks.explainsGrowth()

@@ -107,7 +107,7 @@ final class Observer {
             }
         }
         return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
-                ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.until())
+                ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.lastRise(), trend.until())
                 : trend;
     }
 

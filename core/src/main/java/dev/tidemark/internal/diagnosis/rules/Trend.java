@@ -7,9 +7,9 @@ import java.time.Duration;
  *
  * @param growth how far its floor rose from {@code since} on
  * @param since when that began
- * @param until the last reading, or when it last rose if it has since paused or stalled
+ * @param until the last reading, or when the process stalled
  */
-public record Trend(Shape shape, long growth, long since, long until) {
+public record Trend(Shape shape, long growth, long since, long lastRise, long until) {
     public enum Shape {
         FLAT,
         /** It keeps rising: evenly, in steps, by doubling or between pauses. */
@@ -27,7 +27,7 @@ public record Trend(Shape shape, long growth, long since, long until) {
     }
 
     static Trend flat(long millis) {
-        return new Trend(Shape.FLAT, 0, millis, millis);
+        return new Trend(Shape.FLAT, 0, millis, millis, millis);
     }
 
     public boolean grows() {
@@ -39,6 +39,6 @@ public record Trend(Shape shape, long growth, long since, long until) {
     }
 
     Trend withGrowth(long amount) {
-        return new Trend(shape, amount, since, until);
+        return new Trend(shape, amount, since, lastRise, until);
     }
 }

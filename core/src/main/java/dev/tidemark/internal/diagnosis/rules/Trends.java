@@ -40,7 +40,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         if (series.isEmpty() || growth < Math.max(1, least)) {
             return Trend.flat(series.isEmpty() ? 0 : series.end());
         } else if (series.size() < Thresholds.READINGS_FOR_A_SHAPE) {
-            return new Trend(Trend.Shape.HIGHER, growth, series.start(), series.end());
+            return new Trend(Trend.Shape.HIGHER, growth, series.start(), series.end(), series.end());
         }
         Trend whole = from(series, series.start(), least);
         for (long start : whole.grows() || whole.shape() == Trend.Shape.FLAT ? List.<Long>of() : laterStarts(series)) {
@@ -79,7 +79,9 @@ record Trends(long least, double pause, long stall, boolean garbage) {
             Series troughs = floor.between(start, trough);
             boolean rising = troughs.growth() >= Math.max(enough, blur(series))
                     && shape(troughs, series.floor()) == Trend.Shape.GROWING;
-            return rising ? new Trend(Trend.Shape.GROWING, troughs.growth(), since, trough) : Trend.flat(series.end());
+            return rising
+                    ? new Trend(Trend.Shape.GROWING, troughs.growth(), since, series.end(), trough)
+                    : Trend.flat(series.end());
         }
         Trend.Shape shape = shape(floor, series);
         long nearlyAll = floor.points().stream()
@@ -91,15 +93,14 @@ record Trends(long least, double pause, long stall, boolean garbage) {
                 && nearlyAll >= stall
                 && shape(floor.between(start, nearlyAll), series.between(series.start(), nearlyAll))
                         == Trend.Shape.GROWING) {
-            return new Trend(Trend.Shape.STALLED, growth, since, nearlyAll);
+            return new Trend(Trend.Shape.STALLED, growth, since, nearlyAll, nearlyAll);
         }
         long lastRise = floor.points().stream()
                 .filter(point -> point.value() >= floor.last() - growth / 50)
                 .findFirst()
                 .orElseThrow()
                 .millis();
-        return new Trend(
-                shape, growth, since, series.end() - lastRise > (series.end() - since) / 8 ? lastRise : series.end());
+        return new Trend(shape, growth, since, lastRise, series.end());
     }
 
     /** @param whole all the readings, against whose length a late rise is measured */

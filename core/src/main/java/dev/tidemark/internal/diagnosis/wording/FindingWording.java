@@ -36,7 +36,8 @@ public final class FindingWording {
 
     public Finding of(Judgement judgement) {
         Identified account = judgement.account();
-        List<String> details = new ArrayList<>(Details.of(evidence, subjects, judgement));
+        List<String> details = new ArrayList<>(AccountDetails.of(evidence, subjects, judgement));
+        details.addAll(CourseDetails.of(evidence, judgement));
         List<Judgement> parts = judgement.parts();
         if (parts.size() > 1) {
             details.add("Its parts are "

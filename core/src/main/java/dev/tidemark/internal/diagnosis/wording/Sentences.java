@@ -22,9 +22,9 @@ final class Sentences {
                 : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
     }
 
-    /** Only our own articles are capitalised, since a name has to stay as it is. */
+    /** A title as the start of a sentence. A name has to stay as it is, so it cannot be capitalised. */
     static String start(String title) {
-        return title.startsWith("the ") ? "T" + title.substring(1) : title;
+        return title.startsWith("the ") ? "T" + title.substring(1) : title.equals("RSS") ? title : "Memory in " + title;
     }
 
     /** {@code 393 MiB (61%)}. */

@@ -103,7 +103,10 @@ record Subjects(Evidence evidence) {
             case JVM_CATEGORY -> "the JVM's category " + account.name();
             case NAMED_CATEGORY -> "the category " + account.name();
             case HEAP -> "the " + subject;
-            case THREADS -> "the stacks of " + (isPattern(account) ? "threads named " + account.name() : "threads");
+            case THREADS ->
+                account.entry() != null && account.entry().subject().isPresent()
+                        ? subject
+                        : "the stacks of " + (isPattern(account) ? "threads named " + account.name() : "threads");
             case MALLOC ->
                 subject
                         + (account.account().children().isEmpty()
@@ -143,7 +146,7 @@ record Subjects(Evidence evidence) {
                                         + account.name()
                                 : "");
             case DESCRIPTORS ->
-                Sizes.count(count, more + "open file descriptor") + (pattern ? ", like " + account.name() : "");
+                Sizes.count(count, more + "open file descriptor") + (pattern ? " like " + account.name() : "");
             default -> Sizes.count(count) + " " + more + "classes in metaspace";
         };
     }

@@ -45,7 +45,9 @@ record Summaries(Evidence evidence, Subjects subjects) {
                                 ? ", as a pool or a cache does."
                                 : ", but none of it has been freed.");
             case LARGE, MANY -> large(judgement, title);
-            case COLLECTED, FALLS_WITH_COLLECTIONS ->
+            case FALLS_WITH_COLLECTIONS ->
+                "Up to " + size + " in " + title + " waits for a collection: it fell with the JVM's own." + BUILDS_UP;
+            case COLLECTED ->
                 judgement.counted().isCounted()
                         ? Subjects.counted(
                                         judgement.counted(),
@@ -63,10 +65,10 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         + BUILDS_UP;
             case SAWTOOTH ->
                 judgement.seen().account().isCounted()
-                        ? Sentences.start(title)
-                                + " was most likely waiting for a collection: its threads fall in number, and build up again."
-                        : "About " + size + " in " + title
-                                + " was most likely waiting for a collection: it falls, and builds up again.";
+                        ? "The threads of " + title
+                                + " most likely wait for a collection: they fall in number, and build up again."
+                        : "Up to " + size + " in " + title
+                                + " most likely waits for a collection: it falls, and builds up again.";
             case PEAKED -> peaked(judgement, title + category(judgement));
             case ROSE_BEFORE_DEATH ->
                 Sentences.start(title) + " rose by " + size + ", to "

@@ -64,9 +64,9 @@ class RecordingFileTest {
         Path file = Files.createTempFile("chunks", ".jfr");
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
             // The second chunk has other constants, which must not be taken for those of the first.
-            chunks.add(EventKind.SITE, 1, List.of(new Frame.Java("x.Y.z", 9)), "other", false, 1, 1, 1);
+            chunks.add(EventKind.SITE, 1, List.of(new Frame.Java("x.Y.z", 9)), "other", false, 1, 1, 1, 0, 0);
             out.write(chunks.cut(2));
-            chunks.add(EventKind.SITE, 86_400_000, frames, text, true, number, null, 0);
+            chunks.add(EventKind.SITE, 86_400_000, frames, text, true, number, null, 0, 0, 0);
             out.write(chunks.cut(86_400_001));
 
             RecordedEvent event = RecordingFile.readAllEvents(file).get(1);
@@ -145,7 +145,11 @@ class RecordingFileTest {
                 long rss = i == 1_234 ? GIB : (100 + i % 7) * MIB;
                 clock.set(5_000L * i);
                 writer.rss(rss, 0);
-                writer.ledger(ledger(rss), i % 12 == 0 || rss == GIB ? List.of() : null);
+                if (i % 12 == 0 || rss == GIB) {
+                    writer.ledger(ledger(rss), List.of());
+                } else {
+                    writer.ledger(ledger(rss));
+                }
                 writer.flush();
                 assertThat(Files.size(file)).isLessThanOrEqualTo(RecordingWriter.LEAST_MAX_SIZE / 3 * 2);
             }

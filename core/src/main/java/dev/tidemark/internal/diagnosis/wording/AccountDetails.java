@@ -1,7 +1,6 @@
 package dev.tidemark.internal.diagnosis.wording;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
-import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
@@ -14,11 +13,7 @@ import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
-import dev.tidemark.internal.diagnosis.rules.Trend;
-import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
-import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Rule;
@@ -29,7 +24,6 @@ import dev.tidemark.internal.runtime.Census;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -37,10 +31,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** The sentences that say how a finding is known, and what could still make it wrong. */
-final class Details {
+/** The sentences of a finding that say what its memory is, and how that is known. */
+final class AccountDetails {
     private static final int MOST_LISTED = 5;
 
     private final Evidence evidence;
@@ -49,7 +42,7 @@ final class Details {
     private final Identified account;
     private final List<String> lines = new ArrayList<>();
 
-    private Details(Evidence evidence, Subjects subjects, Judgement judgement) {
+    private AccountDetails(Evidence evidence, Subjects subjects, Judgement judgement) {
         this.evidence = evidence;
         this.subjects = subjects;
         this.judgement = judgement;
@@ -57,11 +50,8 @@ final class Details {
     }
 
     static List<String> of(Evidence evidence, Subjects subjects, Judgement judgement) {
-        Details details = new Details(evidence, subjects, judgement);
+        AccountDetails details = new AccountDetails(evidence, subjects, judgement);
         details.whatItIs();
-        details.howItMoved();
-        details.collections();
-        details.limits();
         return details.lines;
     }
 
@@ -177,14 +167,16 @@ final class Details {
         boolean named = !subjects.subject(judgement).startsWith("blocks of ")
                 && !subjects.subject(judgement).equals(ClassMatch.DIRECT_BUFFER);
         add(
-                named || judgement.fact() != Judgement.Fact.LARGE,
+                named
+                        || (judgement.fact() != Judgement.Fact.LARGE
+                                && account.account().children().size() > 1),
                 (group.certain() ? "Known by their sizes: " : "It is in ") + subjects.blocks(account) + ".");
         add(!group.reason().isEmpty(), group.reason());
         if (judgement.isGrowth()) {
             account.account().children().stream()
-                    .filter(size -> evidence.watched(size.bytes()).growth() >= judgement.bytes() / 5)
-                    .forEach(size -> lines.add("There are "
-                            + Sizes.count(evidence.watched(size.count()).growth()) + " more blocks of "
+                    .filter(size -> evidence.watched(size.bytes()).growth() >= judgement.bytes() / 2)
+                    .forEach(size -> lines.add("That is "
+                            + Sizes.count(evidence.watched(size.count()).growth(), "more block") + " of "
                             + Sizes.count(Long.parseLong(size.name())) + " bytes."));
         }
         if (census != null && judgement.verdict() == Verdict.AWAITING_GC) {
@@ -316,115 +308,5 @@ final class Details {
                                         + " classes or fewer."
                                 : ".")));
         add(loaders.isEmpty() && judgement.isGrowth(), "An application that is still starting looks the same.");
-    }
-
-    private void howItMoved() {
-        Events events = evidence.events();
-        Trend trend = judgement.trend();
-        Series bytes = evidence.watched(account.account().bytes());
-        if (judgement.isGrowth()) {
-            add(
-                    trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
-                    "So few readings cannot tell a leak from a process that is still warming up; six can.");
-            add(
-                    events.timed()
-                            && trend.since() - events.watched().from()
-                                    > events.watched().millis() / 10,
-                    "It began to grow " + Sentences.when(trend.since(), events) + ".");
-            add(
-                    trend.shape() == Trend.Shape.GROWING
-                            && events.watched().to() - trend.until() >= 1_000
-                            && events.timed(),
-                    "It last rose "
-                            + Sizes.span(Duration.ofMillis(events.watched().to() - trend.until()))
-                            + " before the end, which is no longer than a leak can pause for.");
-        } else if (judgement.fact() == Judgement.Fact.LARGE && bytes.size() > 1 && events.timed()) {
-            lines.add(
-                    events.watched().millis() < Thresholds.SHORTEST_WATCH_MILLIS && events.continuous()
-                            ? "The watch was too short to show whether it grows."
-                            : "It was " + Sizes.of(bytes.first()) + " "
-                                    + Sizes.span(Duration.ofMillis(bytes.end() - bytes.start()))
-                                    + " before, and has shown no steady growth.");
-        }
-        add(
-                judgement.fact() == Judgement.Fact.LEVELLED_OFF
-                        && judgement.verdict() == Verdict.CACHE
-                        && !account.nature().keptOnPurpose(),
-                "A leak looks the same once the work that feeds it has stopped.");
-        add(
-                account.type() == Account.Type.NAMED_CATEGORY && judgement.verdict() == Verdict.SPIKE,
-                "If it has both blocks and address space, this adds their peaks, and is an upper bound.");
-        boolean allocated = !account.library().isEmpty()
-                && judgement.verdict() != Verdict.AWAITING_GC
-                && judgement.verdict() != Verdict.SPIKE;
-        long resident = Forecast.resident(evidence, judgement.bytes());
-        if (allocated && bytes.last() > evidence.size() && evidence.size() > 0) {
-            lines.add(
-                    "This counts what is allocated, which is more than RSS. Much of it was never written, or is in swap.");
-        } else {
-            add(
-                    allocated && judgement.fact() == Judgement.Fact.GREW && resident < judgement.bytes() / 3 * 2,
-                    "This counts what is allocated. RSS grew by " + Sizes.of(resident) + ".");
-        }
-    }
-
-    private void collections() {
-        Events events = evidence.events();
-        boolean urgent = judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT;
-        if (!urgent || !Advice.mayBeGarbage(judgement)) {
-            return;
-        }
-        Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
-        if (events.refused()) {
-            lines.add("The JVM refused to run a collection, so this may only be waiting for one.");
-        } else if (events.lastForced().isPresent()) {
-            lines.add("It outlived a full collection.");
-        } else if (judgement.isGrowth() && (events.continuous() || account.nature() == Nature.FREED_BY_CLEANER)) {
-            lines.add((collections.size() > 1 && collections.growth() == 0
-                            ? "No collection ran in that time"
-                            : "No full collection was forced")
-                    + ", so it may only be waiting for one.");
-        } else {
-            add(
-                    account.entry() == null && evidence.program().has(Vm.Trait.EXPLICIT_GC_DISABLED),
-                    "Under -XX:+DisableExplicitGC, dropped direct buffers wait for the next collection.");
-        }
-    }
-
-    private void limits() {
-        Limits limits = evidence.limits();
-        Entry entry = account.entry();
-        Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
-        boolean leak = judgement.isGrowth() && judgement.verdict() == Verdict.LEAK;
-        if (leak) {
-            Forecast.toLimit(evidence, judgement).ifPresent(lines::add);
-        }
-        if (entry != null
-                && entry.allocatedByJvm()
-                && limits.direct() != null
-                && direct.last() >= Math.max(MIB, judgement.bytes() / 2)) {
-            lines.add("Direct memory takes " + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
-                    + " that MaxDirectMemorySize allows.");
-            Forecast.until(evidence, limits.direct() - direct.last(), leak ? direct.growth() : 0)
-                    .ifPresent(left -> lines.add("It will reach MaxDirectMemorySize in " + Sizes.span(left)
-                            + ". Unless a collection then frees some, allocating throws OutOfMemoryError."));
-        }
-        Account.Type counted = judgement.seen().account().type();
-        if (counted == Account.Type.MAPPED_FILES) {
-            against(Meter.MAPPINGS, limits.mappings(), "vm.max_map_count", "every mmap fails");
-        } else if (counted == Account.Type.DESCRIPTORS) {
-            against(Meter.DESCRIPTORS, limits.descriptors(), "ulimit -n", "every open and accept fails");
-        }
-    }
-
-    private void against(Meter meter, @Nullable Long most, String limit, String consequence) {
-        Series count = evidence.watched(evidence.meter(meter));
-        if (most != null && !count.isEmpty()) {
-            lines.add("The process has " + Sizes.count(count.last()) + " of the " + Sizes.count(most) + " that " + limit
-                    + " allows. "
-                    + Forecast.until(evidence, most - count.last(), judgement.isGrowth() ? count.growth() : 0)
-                            .map(left -> "At this rate, " + consequence + " in " + Sizes.span(left) + ".")
-                            .orElse("Past that, " + consequence + "."));
-        }
     }
 }
