@@ -101,7 +101,7 @@ public final class SavedEvidence {
                     default ->
                         WatchEvidence.of(LeakWatch.run(
                                         Jvms.resolve(words[2]),
-                                        new LeakWatch.Plan(
+                                        new LeakWatch.WatchPlan(
                                                 Duration.ofSeconds(Long.parseLong(words[3])),
                                                 false,
                                                 options,
