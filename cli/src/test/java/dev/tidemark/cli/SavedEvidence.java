@@ -40,7 +40,7 @@ public final class SavedEvidence {
             .setVisibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .addMixIn(Frame.class, ByItsFields.class)
-            .addMixIn(Series.Point.class, AsArray.class);
+            .addMixIn(Series.Reading.class, AsArray.class);
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.DEDUCTION)
     @JsonSubTypes({@JsonSubTypes.Type(Frame.Java.class), @JsonSubTypes.Type(Frame.Native.class)})

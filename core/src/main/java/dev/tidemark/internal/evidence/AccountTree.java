@@ -304,8 +304,8 @@ final class AccountTree {
     }
 
     private static <T> Series series(NavigableMap<Long, T> byTime, ToLongFunction<T> value) {
-        List<Series.Point> points = new ArrayList<>();
-        byTime.forEach((millis, reading) -> points.add(new Series.Point(millis, value.applyAsLong(reading))));
+        List<Series.Reading> points = new ArrayList<>();
+        byTime.forEach((millis, reading) -> points.add(new Series.Reading(millis, value.applyAsLong(reading))));
         return new Series(points);
     }
 }

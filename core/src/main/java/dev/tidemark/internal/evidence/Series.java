@@ -7,30 +7,30 @@ import java.util.TreeSet;
 import java.util.function.LongBinaryOperator;
 
 /** The readings of one figure, oldest first. Each holds until the next. One look gives one point, and an unknown figure none. */
-public record Series(List<Point> points) {
+public record Series(List<Reading> points) {
     public static final Series UNKNOWN = new Series(List.of());
 
     public Series {
         points = List.copyOf(points);
     }
 
-    public record Point(long millis, long value) {}
+    public record Reading(long millis, long value) {}
 
     public static Series of(long millis, long value) {
-        return new Series(List.of(new Point(millis, value)));
+        return new Series(List.of(new Reading(millis, value)));
     }
 
     /** Has a point wherever one of them has. */
     public static Series sum(Collection<Series> all) {
         TreeSet<Long> times = new TreeSet<>();
         all.forEach(series -> series.points.forEach(point -> times.add(point.millis())));
-        List<Point> sums = new ArrayList<>();
+        List<Reading> sums = new ArrayList<>();
         for (long time : times) {
             long sum = 0;
             for (Series series : all) {
                 sum += series.at(time);
             }
-            sums.add(new Point(time, sum));
+            sums.add(new Reading(time, sum));
         }
         return new Series(sums);
     }
@@ -85,17 +85,17 @@ public record Series(List<Point> points) {
     /** The same times, with values made of each time and value. */
     public Series map(LongBinaryOperator value) {
         return new Series(points.stream()
-                .map(point -> new Point(point.millis(), value.applyAsLong(point.millis(), point.value())))
+                .map(point -> new Reading(point.millis(), value.applyAsLong(point.millis(), point.value())))
                 .toList());
     }
 
     /** At each moment, the lowest that the figure ever is again. What comes and goes leaves the floor alone. */
     public Series floor() {
-        Point[] floor = new Point[points.size()];
+        Reading[] floor = new Reading[points.size()];
         long lowest = Long.MAX_VALUE;
         for (int i = floor.length - 1; i >= 0; i--) {
             lowest = Math.min(lowest, points.get(i).value());
-            floor[i] = new Point(points.get(i).millis(), lowest);
+            floor[i] = new Reading(points.get(i).millis(), lowest);
         }
         return new Series(List.of(floor));
     }
@@ -103,7 +103,7 @@ public record Series(List<Point> points) {
     /** How far the floor rose: the last reading less the lowest. */
     public long growth() {
         long lowest = last();
-        for (Point point : points) {
+        for (Reading point : points) {
             lowest = Math.min(lowest, point.value());
         }
         return last() - lowest;
@@ -113,7 +113,7 @@ public record Series(List<Point> points) {
     public long lowestAfter(long millis) {
         return points.stream()
                 .filter(point -> point.millis() > millis)
-                .mapToLong(Point::value)
+                .mapToLong(Reading::value)
                 .min()
                 .orElse(last());
     }

@@ -72,7 +72,7 @@ public final class Attribution {
         if (threads.account().type() != Account.Type.THREADS
                 || !threads.account().isKnown()) {
             return Optional.empty();
-        } else if (node.role() == Identified.Role.LINE) {
+        } else if (node.level() == Identified.Level.LINE) {
             return Optional.of(threads.toldBy(node, above))
                     .filter(told ->
                             Objects.equals(node.entry(), threads.account().entry())
@@ -112,7 +112,7 @@ public final class Attribution {
                 .ifPresent(all::add);
         boolean tracked = node.type() == Account.Type.LIBRARY
                 ? !node.name().equals(Owner.JVM)
-                : node.role() == Identified.Role.API && node.library().equals(Owner.JVM) && node.nature() != Nature.JVM;
+                : node.level() == Identified.Level.API && node.library().equals(Owner.JVM) && node.nature() != Nature.JVM;
         if (all.isEmpty()
                 && tracked
                 && seen.bytes().shape() == Trend.Shape.UNCLEAR
@@ -177,7 +177,7 @@ public final class Attribution {
             // One line is only blamed for nearly all, since the bytes of the others would be taken for its own.
             if (part == null
                     || share(judgement, part)
-                            < (part.role() == Identified.Role.LINE ? share(judgement, named) / 5 * 4 : whole / 2)
+                            < (part.level() == Identified.Level.LINE ? share(judgement, named) / 5 * 4 : whole / 2)
                     || share(judgement, part) <= 0) {
                 return judgement.toldBy(named, path);
             }
@@ -221,7 +221,7 @@ public final class Attribution {
             case ROSE_BEFORE_DEATH ->
                 bytes.last() - bytes.at(evidence.events().watched().to() - SpikeRule.TOGETHER_MILLIS);
             case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH ->
-                part.role() == Identified.Role.LINE
+                part.level() == Identified.Level.LINE
                         ? bytes.last()
                         : part.isCounted() && part.nature().mayAwaitCollection()
                                 ? account.count().last()

@@ -93,7 +93,7 @@ final class BlockGrouping {
                 : group.entry().nature() == Nature.JVM;
         Thresholds thresholds =
                 group.certain() ? Thresholds.KNOWN_BLOCKS : few ? Thresholds.FEW_BLOCKS : Thresholds.BLOCKS;
-        return new Identified(account, Identified.Role.GIVEN, thresholds, entry, "", null, group, classes, List.of());
+        return new Identified(account, Identified.Level.GIVEN, thresholds, entry, "", null, group, classes, List.of());
     }
 
     /** The classes with as many instances as the group has objects: before the collection if that freed most, or else after it. */

@@ -101,7 +101,7 @@ public record Coverage(
                         .mapToLong(Row.Child::resident)
                         .sum();
         long ofJvm = root.all()
-                .filter(part -> part.role() == Identified.Role.API && part.nature() == Nature.JVM)
+                .filter(part -> part.level() == Identified.Level.API && part.nature() == Nature.JVM)
                 .mapToLong(part -> part.account()
                         .bytes()
                         .between(from, events.watched().to())

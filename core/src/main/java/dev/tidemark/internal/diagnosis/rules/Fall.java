@@ -15,7 +15,7 @@ import java.util.List;
  */
 record Fall(long from, long to, long peak, long bytes, long rise, long riseMillis) {
     /** The falls of at least {@code least}, oldest first. Each ends where the figure turns to rise by half as much again. */
-    static List<Fall> all(List<Series.Point> points, long least) {
+    static List<Fall> all(List<Series.Reading> points, long least) {
         List<Fall> falls = new ArrayList<>();
         int base = 0;
         int high = 0;
@@ -42,8 +42,8 @@ record Fall(long from, long to, long peak, long bytes, long rise, long riseMilli
         return falls;
     }
 
-    private static Fall of(List<Series.Point> points, int base, int high, int low) {
-        Series.Point peak = points.get(high);
+    private static Fall of(List<Series.Reading> points, int base, int high, int low) {
+        Series.Reading peak = points.get(high);
         long rise = peak.value() - points.get(base).value();
         // The rise is timed from where the figure had gained a tenth of it, since it may have been flat for long
         // before.

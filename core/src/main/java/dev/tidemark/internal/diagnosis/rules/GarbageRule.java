@@ -86,7 +86,7 @@ record GarbageRule(Evidence evidence) {
                 .allMatch(fall -> collections.at(fall.to() + slack) > collections.at(fall.from() - slack));
         // Where collections hardly pause, any fall comes with one.
         boolean rare = collections.points().stream()
-                        .map(Series.Point::value)
+                        .map(Series.Reading::value)
                         .distinct()
                         .count()
                 <= collections.size() / 3 + 1;
@@ -99,7 +99,7 @@ record GarbageRule(Evidence evidence) {
 
     private static long lowest(Series series, Fall fall) {
         return series.between(fall.from(), fall.to()).points().stream()
-                .mapToLong(Series.Point::value)
+                .mapToLong(Series.Reading::value)
                 .min()
                 .orElse(series.at(fall.to()));
     }

@@ -87,7 +87,7 @@ public final class Identification {
                 ? row
                 : rows.stream()
                         .flatMap(Identified::all)
-                        .filter(api -> api.role() == Identified.Role.API
+                        .filter(api -> api.level() == Identified.Level.API
                                 && api.entry() != null
                                 && api.entry().startsThreads()
                                 && api.account().count().last()

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Identified(
         Account account,
-        Role role,
+        Level level,
         Thresholds thresholds,
         @Nullable Entry entry,
         String library,
@@ -34,7 +34,7 @@ public record Identified(
     }
 
     /** The levels that identification adds to the evidence's own. */
-    public enum Role {
+    public enum Level {
         /** The account is as the evidence has it. */
         GIVEN,
         /** All of a library's stacks that have the same entry. */
@@ -45,11 +45,11 @@ public record Identified(
 
     static Identified of(Account account, Thresholds thresholds, @Nullable Entry entry, List<Identified> children) {
         String library = account.type() == Account.Type.LIBRARY ? account.name() : "";
-        return new Identified(account, Role.GIVEN, thresholds, entry, library, null, null, List.of(), children);
+        return new Identified(account, Level.GIVEN, thresholds, entry, library, null, null, List.of(), children);
     }
 
     Identified withChildren(List<Identified> parts) {
-        return new Identified(account, role, thresholds, entry, library, caller, blocks, classes, parts);
+        return new Identified(account, level, thresholds, entry, library, caller, blocks, classes, parts);
     }
 
     /** The user's own frame, with its line number. */

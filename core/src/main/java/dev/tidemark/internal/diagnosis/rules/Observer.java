@@ -47,10 +47,10 @@ final class Observer {
     private static long stall(Evidence evidence) {
         Series rss = evidence.watched(evidence.rss().bytes());
         long highest =
-                rss.points().stream().mapToLong(Series.Point::value).max().orElse(0);
+                rss.points().stream().mapToLong(Series.Reading::value).max().orElse(0);
         long from = rss.points().stream()
                 .filter(point -> point.value() >= highest / 100 * 93)
-                .mapToLong(Series.Point::millis)
+                .mapToLong(Series.Reading::millis)
                 .findFirst()
                 .orElse(Trends.NO_STALL);
         return LimitRule.isFull(evidence)

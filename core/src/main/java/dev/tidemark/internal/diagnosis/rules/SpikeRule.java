@@ -88,7 +88,7 @@ public record SpikeRule(Evidence evidence) {
         return Math.max(
                 account.peak() == null ? 0 : account.peak().bytes(),
                 account.bytes().points().stream()
-                        .mapToLong(Series.Point::value)
+                        .mapToLong(Series.Reading::value)
                         .max()
                         .orElse(0));
     }

@@ -68,9 +68,9 @@ final class StackGrouping {
         List<Identified> lines = whole
                 ? List.of()
                 : grouped(stacks, StackGrouping::place).stream()
-                        .map(same -> group(place(same.get(0)), Identified.Role.LINE, same, List.of()))
+                        .map(same -> group(place(same.get(0)), Identified.Level.LINE, same, List.of()))
                         .toList();
-        return group(entry.id(), Identified.Role.API, stacks, lines);
+        return group(entry.id(), Identified.Level.API, stacks, lines);
     }
 
     /** A stack with no Java frame is known by where it called malloc. */
@@ -88,7 +88,7 @@ final class StackGrouping {
         return groups.values();
     }
 
-    private Identified group(String name, Identified.Role role, List<Sampled> stacks, List<Identified> lines) {
+    private Identified group(String name, Identified.Level level, List<Sampled> stacks, List<Identified> lines) {
         // A stack with the user's line says more than a somewhat larger one on a library's own thread.
         Sampled largest = Collections.max(
                 stacks, Comparator.comparingLong(member -> (member.line() == null ? 1 : 8) * highest(member.stack())));
@@ -132,12 +132,12 @@ final class StackGrouping {
         Thresholds thresholds = entry.nature() == Nature.JVM
                 ? Thresholds.JVM_MALLOC
                 : marks.mapped() ? Thresholds.MAPPING_STACK : Thresholds.STACK;
-        return new Identified(account, role, thresholds, entry, library.name(), largest.line(), null, List.of(), lines);
+        return new Identified(account, level, thresholds, entry, library.name(), largest.line(), null, List.of(), lines);
     }
 
     private static long highest(Account stack) {
         long highest = stack.peak() == null ? 0 : stack.peak().bytes();
-        for (Series.Point point : stack.bytes().points()) {
+        for (Series.Reading point : stack.bytes().points()) {
             highest = Math.max(highest, point.value());
         }
         return highest;

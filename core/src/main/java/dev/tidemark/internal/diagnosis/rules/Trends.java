@@ -203,7 +203,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         List<Rise> rises = new ArrayList<>();
         long level = floor.first();
         for (int i = 1; i < floor.size(); i++) {
-            Series.Point point = floor.points().get(i);
+            Series.Reading point = floor.points().get(i);
             if (point.value() - level >= notable) {
                 rises.add(new Rise(floor.points().get(i - 1).millis(), point.millis(), point.value() - level));
                 level = point.value();

@@ -155,7 +155,7 @@ final class AccountDetails {
                     "The counter is exact, but no stack stands out: it is spread over many, or is a rare leak on a busy path, which a longer watch catches.");
             parts(
                     account.all()
-                            .filter(part -> part.role() == Identified.Role.LINE)
+                            .filter(part -> part.level() == Identified.Level.LINE)
                             .toList(),
                     "Its largest lines have ");
         }

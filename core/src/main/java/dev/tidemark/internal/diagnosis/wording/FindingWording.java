@@ -96,7 +96,7 @@ public final class FindingWording {
         Series rss = evidence.rss().bytes();
         return millis != null
                 && rss.points().stream()
-                        .max(Comparator.comparingLong(Series.Point::value))
+                        .max(Comparator.comparingLong(Series.Reading::value))
                         .filter(highest -> Math.abs(highest.millis() - millis) <= SpikeRule.TOGETHER_MILLIS)
                         .isPresent();
     }

@@ -97,7 +97,7 @@ record Subjects(Evidence evidence) {
         return switch (account.type()) {
             case STACK ->
                 subject
-                        + (account.role() == Identified.Role.LINE && account.line() != null
+                        + (account.level() == Identified.Level.LINE && account.line() != null
                                 ? " from " + account.line().text() + laterLines(judgement, account.line())
                                 : "");
             case JVM_CATEGORY -> "the JVM's category " + account.name();

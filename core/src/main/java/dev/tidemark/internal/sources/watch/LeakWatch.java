@@ -36,13 +36,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Watches a JVM under the tracker for a while. */
 public final class LeakWatch {
-    private static final int MAX_PULSES = 120;
+    private static final int MAX_SAMPLES = 120;
     private static final long LEAST_PERIOD_MILLIS = 100;
 
     /** Cleaners and finalizers run after a collection, on their own threads. */
     private static final Duration CLEANERS = Duration.ofSeconds(5);
 
-    private static final int QUIET_PULSES = 4;
+    private static final int QUIET_SAMPLES = 4;
 
     private final Proc process;
     private final WatchPlan plan;
@@ -75,7 +75,7 @@ public final class LeakWatch {
         }
     }
 
-    /** Gives {@code progress} the first pulse and the latest, again and again. */
+    /** Gives {@code progress} the first sample and the latest, again and again. */
     public static Watched run(Proc process, WatchPlan plan, BiConsumer<WatchSample, WatchSample> progress) {
         try (StateFile state = TrackerLoader.lease(process, plan.library())) {
             Watch watch = new LeakWatch(process, plan, state).watch(progress);
@@ -142,7 +142,7 @@ public final class LeakWatch {
     /** False if the process or the tracker ended first. */
     private boolean poll(BiConsumer<WatchSample, WatchSample> progress) {
         Deadline end = Deadline.after(plan.duration());
-        long period = Math.max(LEAST_PERIOD_MILLIS, plan.duration().toMillis() / MAX_PULSES);
+        long period = Math.max(LEAST_PERIOD_MILLIS, plan.duration().toMillis() / MAX_SAMPLES);
         for (boolean more = true; ; ) {
             long start = System.nanoTime();
             WatchSample sample = source.take().orElse(null);
@@ -191,7 +191,7 @@ public final class LeakWatch {
         }
         WatchSample lowest = null;
         Deadline deadline = Deadline.after(CLEANERS);
-        for (int quiet = 0; quiet < QUIET_PULSES && !deadline.passed(); quiet++) {
+        for (int quiet = 0; quiet < QUIET_SAMPLES && !deadline.passed(); quiet++) {
             LockSupport.parkNanos(50_000_000);
             WatchSample sample = source.take().orElse(null);
             if (sample != null && (lowest == null || level(sample) < level(lowest))) {

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class TrendsTest {
     private static Series series(int points, long millis, long unit, DoubleUnaryOperator figure) {
         return new Series(IntStream.rangeClosed(0, points)
-                .mapToObj(i -> new Series.Point(
+                .mapToObj(i -> new Series.Reading(
                         millis * i / points, (long) (unit * figure.applyAsDouble((double) i / points))))
                 .toList());
     }
