@@ -113,6 +113,20 @@ interface BlockSign {
         };
     }
 
+    /** Objects that each have a dozen blocks or more, of sizes that vary with the release, and one of a size that does not. */
+    static BlockSign manyBlocksEach(long fixedSize, String reason) {
+        return (entry, sizes, setting) -> {
+            long objects = sizes.isEmpty() ? 0 : sizes.get(0).count();
+            List<Malloc.Blocks> members = sizes.stream()
+                    .filter(blocks ->
+                            BlockGroup.near(blocks.count(), objects) || BlockGroup.near(blocks.count(), 2 * objects))
+                    .toList();
+            return objects >= 100 && members.size() >= 12 && count(sized(members, size -> size == fixedSize)) > 0
+                    ? Optional.of(new BlockGroup(entry, false, objects, members, reason))
+                    : Optional.empty();
+        };
+    }
+
     /** A large block for each thread of a pool. If objects were counted, each has to have one of this class. */
     static BlockSign onePerThread(String holder) {
         return (entry, sizes, setting) -> sized(sizes, size -> size >= Malloc.Blocks.MAY_BE_MAPPED).stream()

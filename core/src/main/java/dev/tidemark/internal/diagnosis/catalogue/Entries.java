@@ -241,10 +241,9 @@ final class Entries {
                 entry("netty-past-the-hooks", UNKNOWN)
                         .pastTheHooks(setting ->
                                 setting.jdk() >= 24 && netty.test(setting) && !setting.hasOlder("netty-buffer", 4, 2))
-                        .fact(
-                                "Netty is loaded. From 4.2, where native access is enabled, it calls malloc through FFM, which the tracker does not see.")
                         .advice("If it is Netty's: " + RELEASE)
-                        .advice("Code: without --enable-native-access, the tracker sees Netty's stacks."),
+                        .advice(
+                                "Code: from 4.2, Netty calls malloc where the tracker does not see it if native access is enabled. Without --enable-native-access, its stacks show."),
                 entry("tcnative", UNKNOWN)
                         .subject("tcnative's TLS engines and contexts")
                         .libraries("netty_tcnative")
@@ -315,6 +314,10 @@ final class Entries {
                         .methods("sun.font.")
                         .libraries("libfontmanager")
                         .classes("sun.font.")
+                        // Each scaler reads its file through a buffer of 1 KiB.
+                        .blocks(BlockSign.manyBlocksEach(
+                                        1_040, "AWT's fonts are in use, and each font has blocks like these.")
+                                .where(setting -> setting.hasLibrary("libfontmanager")))
                         .fact(
                                 "Each font from Font.createFont has a scaler and a cache of glyphs of its own. It cannot be closed, and only a collection frees them.")
                         .advice(

@@ -73,9 +73,10 @@ public final class RuntimeEntries {
     private static Entry mapped(EntryBuilder files) {
         return files.fact("A MappedByteBuffer is unmapped only when it is collected.")
                 .advice(
-                        "Fix: map through an Arena, and close that when done.",
+                        "Fix: if your own code maps them, map through an Arena, and close that when done.",
                         (verdict, setting) -> !setting.jdkBefore(22))
-                .advice("Fix: read the file with FileChannel.read instead of mapping it.")
+                .advice(
+                        "Fix: if your own code maps them, you can read them with FileChannel.read instead of mapping them.")
                 .build();
     }
 }

@@ -22,7 +22,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The first stage of a diagnosis: gives each account its entry in the catalogue and its row of thresholds. */
 public final class Identification {
@@ -61,10 +60,7 @@ public final class Identification {
                 program.pidInCommand(),
                 program.jdk(),
                 program.vm() == null ? Set.of() : program.vm().traits(),
-                Stream.concat(
-                                evidence.libraries().stream(),
-                                program.vm() == null ? Stream.of() : program.vm().jars().stream())
-                        .toList(),
+                evidence.libraries(),
                 threads,
                 program.census() == null ? Map.of() : program.census().live(),
                 evidence.meter(Meter.DIRECT).isEmpty() ? null : evidence.now(evidence.meter(Meter.DIRECT)));

@@ -84,6 +84,11 @@ final class Advice {
         } else if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER
                 && account.name().equals(Owner.JVM)) {
             entry = Catalogue.ofClass(ClassMatch.DIRECT_BUFFER).orElseThrow();
+        } else if (entry == null
+                && program.tracked()
+                && judgement.isGrowth()
+                && (account.type() == Account.Type.BLOCKS || account.type() == Account.Type.MALLOC)) {
+            entry = Catalogue.pastTheHooks(setting).orElse(null);
         }
         if (entry != null) {
             lines.addAll(entry.advice(judgement.verdict(), setting));

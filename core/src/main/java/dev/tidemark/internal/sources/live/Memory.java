@@ -15,6 +15,7 @@ import dev.tidemark.internal.tracker.Tracking;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One look at a process. {@code vm} is absent when it is not HotSpot, and {@code tracking} when the tracker is not in it. */
@@ -56,9 +57,12 @@ public record Memory(
         return container == null ? null : container.cgroup().limit();
     }
 
-    /** The file names of its native libraries. */
+    /** The file names of its native libraries, and then of its open jars. */
     public List<String> libraries() {
-        return ledger.children(Kind.LIBRARIES).stream().map(Row.Child::name).toList();
+        return Stream.concat(
+                        ledger.children(Kind.LIBRARIES).stream().map(Row.Child::name),
+                        vm == null ? Stream.of() : vm.jars().stream())
+                .toList();
     }
 
     /** Malloc that NMT does not see, which is what libraries took for themselves, plus the allocator's headers. */

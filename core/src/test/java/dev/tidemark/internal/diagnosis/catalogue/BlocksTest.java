@@ -35,6 +35,8 @@ class BlocksTest {
             grpc-netty-shaded.jar  | 2101248x73                                 |                   | grpc
             netty-buffer-4.1.1.jar | 2101248x73                                 |                   | ?
             libonnxruntime.so      | 134221824x1 67112960x1 33558528x1 16781312x1 8392704x1 |       | onnx
+            libfontmanager.so      | 14128x1107 8544x1108 8240x1107 4624x1108 1872x2214 1728x2214 1696x2214 3104x1107 2832x1107 1312x2214 2576x1107 1040x2221 | | fonts
+            libfontmanager.so      | 7840x3494 2400x3495 2304x3494 1952x3493 1040x3494 |            | ?
             libonnxruntime.so      | 134221824x1                                |                   | ?
             """)
     void areKnownByTheirSizesWhereTheLibraryIs(String library, String blocks, String instances, String entries) {

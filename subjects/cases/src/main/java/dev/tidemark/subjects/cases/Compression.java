@@ -54,7 +54,7 @@ final class Compression {
         byte[] bytes = packed.toByteArray();
         byte[] head = new byte[40 * KIB];
         return number -> {
-            InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes));
+            InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes)); // Planted
             in.readNBytes(head, 0, head.length); // Planted
             keep(in);
             closeInTwin(in);
