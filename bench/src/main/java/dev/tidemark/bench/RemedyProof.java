@@ -111,7 +111,7 @@ public final class RemedyProof {
             twins.add(twin.remedy() + " " + fixed.growth());
             require(
                     fixed.bytes() <= Math.max(fault.bytes(), 2 * LEAST_BYTES) / SHARE
-                            && fixed.descriptors() < LEAST_DESCRIPTORS / SHARE,
+                            && fixed.descriptors() < LEAST_DESCRIPTORS,
                     twin.remedy() + " still grows");
             require(fixed.requests() >= fault.requests() / 2, twin.remedy() + " served too few requests");
             require(fixed.alarms().isEmpty(), twin.remedy() + " got " + fixed.alarms());

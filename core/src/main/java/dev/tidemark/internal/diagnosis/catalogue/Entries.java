@@ -138,6 +138,9 @@ final class Entries {
                                 "To shrink it: give all databases and column families one LRUCache, with a capacity that fits the limit.")
                         .advice(
                                 "If it grows past that capacity: close every RocksDB object. An open iterator keeps its blocks, and open Options keep their cache."),
+entry("rocksdb-indexes", UNKNOWN).subject("RocksDB's indexes and filters")
+.stack(ROCKSDB, "BlockBasedTable::PrefetchIndexAndFilterBlocks")
+.fact("RocksDB keeps the index and the filter of each open file, so this grows with the database. The block cache's capacity covers them only with cache_index_and_filter_blocks."),
                 entry("rocksdb", FREED_BY_CALLER)
                         .libraries(ROCKSDB)
                         .packages("org.rocksdb.")
@@ -161,7 +164,7 @@ final class Entries {
                         .packages("org.duckdb.")
                         .fact(
                                 "DuckDB has an allocator of its own. It holds the whole result of each open Statement, and table data up to memory_limit, which is 80% of all memory unless it is set.")
-                        .advice("Fix: close every Statement and Connection.")
+                        .advice("Fix: close every Statement.")
                         .advice(
                                 "To shrink it: SET memory_limit to what is left beside the JVM, so that table data goes to disk."),
                 entry("lucene", UNKNOWN)

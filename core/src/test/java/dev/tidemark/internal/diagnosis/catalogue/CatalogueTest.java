@@ -113,6 +113,13 @@ class CatalogueTest {
     }
 
     @Test
+    void theIndexOfAnOpenFileIsNotTheBlockCache() {
+        List<Frame> frames = Stream.of("DecompressBlockData", "BlockFetcher::ReadBlockContents", "BlockBasedTable::CreateIndexReader", "BlockBasedTable::PrefetchIndexAndFilterBlocks", "BlockBasedTable::Open")
+                .map(name -> frame("rocksdb::" + name + " (librocksdbjni.so)")).toList();
+        assertThat(identify("librocksdbjni.so", frames).id()).isEqualTo("rocksdb-indexes");
+    }
+
+    @Test
     void threadsFilesClassesAndLoadersAreKnownByTheirNames() {
         assertThat(Catalogue.ofThreads("HttpClient-*-Se*")).contains(byId("http-client"));
         assertThat(Catalogue.ofThreads("HttpClient@*-*")).isEmpty();

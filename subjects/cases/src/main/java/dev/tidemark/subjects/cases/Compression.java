@@ -6,6 +6,7 @@ import static dev.tidemark.subjects.cases.Case.keep;
 import static dev.tidemark.subjects.cases.Case.noise;
 
 import com.aayushatharva.brotli4j.Brotli4jLoader;
+import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.aayushatharva.brotli4j.encoder.BrotliOutputStream;
 import com.aayushatharva.brotli4j.encoder.Encoder;
 import com.github.luben.zstd.ZstdCompressCtx;
@@ -21,6 +22,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import net.jpountz.xxhash.StreamingXXHash64;
 import net.jpountz.xxhash.XXHashFactory;
+import org.xerial.snappy.SnappyFramedInputStream;
 import org.xerial.snappy.SnappyFramedOutputStream;
 
 /** Streams of the compression libraries that are never closed. */
@@ -82,8 +84,11 @@ final class Compression {
         };
     }
 
-    static Request snappy() {
+    static Request snappy() throws IOException {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        new SnappyFramedOutputStream(packed).close();
         return number -> {
+            closeInTwin(new SnappyFramedInputStream(new ByteArrayInputStream(packed.toByteArray()))); // Planted
             OutputStream out = new SnappyFramedOutputStream(NOWHERE); // Planted
             out.write(BODY);
             out.flush();
@@ -91,10 +96,14 @@ final class Compression {
         };
     }
 
-    static Request brotli() {
+    static Request brotli() throws IOException {
         Brotli4jLoader.ensureAvailability();
         Encoder.Parameters quick = new Encoder.Parameters().setQuality(4);
+        byte[] packed = Encoder.compress(BODY, quick);
         return number -> {
+            InputStream in = new BrotliInputStream(new ByteArrayInputStream(packed)); // Planted
+            in.read(); // Planted
+            closeInTwin(in);
             OutputStream out = new BrotliOutputStream(NOWHERE, quick);
             out.write(BODY, 0, 8 * KIB);
             out.flush(); // Planted

@@ -14,6 +14,7 @@ import java.io.File;
 import java.io.IOException;
 import javax.imageio.ImageIO;
 import javax.imageio.ImageReader;
+import javax.imageio.ImageWriter;
 import javax.imageio.stream.ImageInputStream;
 import javax.imageio.stream.MemoryCacheImageInputStream;
 import nu.pattern.OpenCV;
@@ -51,7 +52,9 @@ final class Pictures {
                 reader.setInput(in);
                 reader.read(0);
             }
+            ImageWriter writer = ImageIO.getImageWriter(reader); // Planted
             if (applies("dispose")) {
+                writer.dispose();
                 reader.dispose();
             }
         };

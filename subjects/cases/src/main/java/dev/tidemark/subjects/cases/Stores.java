@@ -26,6 +26,10 @@ final class Stores {
         };
     }
 
+    static Request sqliteConnections() {
+        return number -> closeInTwin(DriverManager.getConnection("jdbc:sqlite::memory:")); // Planted
+    }
+
     static Request sqliteRows() throws IOException, SQLException {
         Connection connection = DriverManager.getConnection(
                 "jdbc:sqlite:" + (applies("file") ? folder().resolve("db") + "?synchronous=off" : ":memory:"));
