@@ -138,9 +138,11 @@ final class Entries {
                                 "To shrink it: give all databases and column families one LRUCache, with a capacity that fits the limit.")
                         .advice(
                                 "If it grows past that capacity: close every RocksDB object. An open iterator keeps its blocks, and open Options keep their cache."),
-entry("rocksdb-indexes", UNKNOWN).subject("RocksDB's indexes and filters")
-.stack(ROCKSDB, "BlockBasedTable::PrefetchIndexAndFilterBlocks")
-.fact("RocksDB keeps the index and the filter of each open file, so this grows with the database. The block cache's capacity covers them only with cache_index_and_filter_blocks."),
+                entry("rocksdb-indexes", UNKNOWN)
+                        .subject("RocksDB's indexes and filters")
+                        .stack(ROCKSDB, "BlockBasedTable::PrefetchIndexAndFilterBlocks")
+                        .fact(
+                                "RocksDB keeps the index and the filter of each open file, so this grows with the database. The block cache's capacity covers them only with cache_index_and_filter_blocks."),
                 entry("rocksdb", FREED_BY_CALLER)
                         .libraries(ROCKSDB)
                         .packages("org.rocksdb.")

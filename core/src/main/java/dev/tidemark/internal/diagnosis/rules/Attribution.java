@@ -112,7 +112,9 @@ public final class Attribution {
                 .ifPresent(all::add);
         boolean tracked = node.type() == Account.Type.LIBRARY
                 ? !node.name().equals(Owner.JVM)
-                : node.level() == Identified.Level.API && node.library().equals(Owner.JVM) && node.nature() != Nature.JVM;
+                : node.level() == Identified.Level.API
+                        && node.library().equals(Owner.JVM)
+                        && node.nature() != Nature.JVM;
         if (all.isEmpty()
                 && tracked
                 && seen.bytes().shape() == Trend.Shape.UNCLEAR

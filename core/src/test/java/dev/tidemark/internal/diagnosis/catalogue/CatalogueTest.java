@@ -114,8 +114,14 @@ class CatalogueTest {
 
     @Test
     void theIndexOfAnOpenFileIsNotTheBlockCache() {
-        List<Frame> frames = Stream.of("DecompressBlockData", "BlockFetcher::ReadBlockContents", "BlockBasedTable::CreateIndexReader", "BlockBasedTable::PrefetchIndexAndFilterBlocks", "BlockBasedTable::Open")
-                .map(name -> frame("rocksdb::" + name + " (librocksdbjni.so)")).toList();
+        List<Frame> frames = Stream.of(
+                        "DecompressBlockData",
+                        "BlockFetcher::ReadBlockContents",
+                        "BlockBasedTable::CreateIndexReader",
+                        "BlockBasedTable::PrefetchIndexAndFilterBlocks",
+                        "BlockBasedTable::Open")
+                .map(name -> frame("rocksdb::" + name + " (librocksdbjni.so)"))
+                .toList();
         assertThat(identify("librocksdbjni.so", frames).id()).isEqualTo("rocksdb-indexes");
     }
 

@@ -18,13 +18,24 @@ class ThresholdsDocTest {
     }
 
     private static String row(Thresholds row) {
-        String growth = figure(row.growth(false), MIB) + (row.growth(true) == row.growth(false) ? "" : ", " + figure(row.growth(true), MIB));
-        return String.join(" | ", "| " + row.label(), growth, figure(row.large(), MIB), figure(row.spike(), MIB), figure(row.countGrowth(false), 1), figure(row.many(), 1)) + " |\n";
+        String growth = figure(row.growth(false), MIB)
+                + (row.growth(true) == row.growth(false) ? "" : ", " + figure(row.growth(true), MIB));
+        return String.join(
+                        " | ",
+                        "| " + row.label(),
+                        growth,
+                        figure(row.large(), MIB),
+                        figure(row.spike(), MIB),
+                        figure(row.countGrowth(false), 1),
+                        figure(row.many(), 1))
+                + " |\n";
     }
 
     @Test
     void theManualHasTheTable() throws IOException {
-        String table = Stream.of(Thresholds.values()).map(ThresholdsDocTest::row).collect(Collectors.joining("", "|---|---|---|---|---|---|\n", ""));
+        String table = Stream.of(Thresholds.values())
+                .map(ThresholdsDocTest::row)
+                .collect(Collectors.joining("", "|---|---|---|---|---|---|\n", ""));
         Path generated = Files.writeString(Path.of("target/thresholds.md"), table);
         assertThat(Files.readString(Path.of("../docs/findings.md")).endsWith(table))
                 .as("docs/findings.md ends with the table that is in " + generated.toAbsolutePath())
