@@ -135,7 +135,10 @@ class RecordTest {
         Look peak = report.find("/nmt", "type", category).orElseThrow();
         assertThat(peak.number("/peakCommitted")).isCloseTo(100 * MIB, withinPercentage(10));
         assertThat(peak.text("/peakBasis")).isEqualTo(basis);
-        assertThat(report.finding("spike").text("/summary")).contains(category, "UTC");
+        assertThat(report.find("/findings", "subject", "direct buffers")
+                        .orElseThrow()
+                        .text("/summary"))
+                .contains("peaked", category, "UTC");
         assertThat(report.owner("libplanted.so").number("/live")).isEqualTo(400 * 100_008L);
         assertThat(report.inSites("JavaSteps.direct", "atPeak")).isCloseTo(100 * MIB, withinPercentage(20));
         assertThat(report.text("/status")).isEqualTo("stopped");

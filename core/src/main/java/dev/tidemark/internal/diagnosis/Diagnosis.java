@@ -73,14 +73,19 @@ public final class Diagnosis {
 
     /**
      * A recording keeps what a look found with the process at hand, which can rest on more than the recording has. Such a
-     * finding is shown as it is, unless one was made anew of the same account, of a part of it, or of the same subject.
+     * finding is shown as it is, unless one was made anew of the same account, of a part of it, or of the same subject. Threads are always judged anew.
      */
     private static List<Finding> withRecorded(List<Finding> made, Evidence evidence) {
         List<Finding> all = new ArrayList<>(made);
         for (Finding recorded : evidence.recorded()) {
-            if (made.stream()
-                    .noneMatch(finding -> finding.subject().equals(recorded.subject())
-                            || overlap(finding.account(), recorded.account()))) {
+            boolean ofThreads = evidence.rss()
+                    .all()
+                    .anyMatch(account -> account.type() == Account.Type.THREADS
+                            && account.name().equals(recorded.subject()));
+            if (!ofThreads
+                    && made.stream()
+                            .noneMatch(finding -> finding.subject().equals(recorded.subject())
+                                    || overlap(finding.account(), recorded.account()))) {
                 all.add(recorded);
             }
         }

@@ -119,6 +119,17 @@ class DiagnosisTest {
                                 OVER_TIME,
                                 "awaiting-gc awaiting-gc direct buffers app.Upload.read:3"),
                         row(
+                                "direct buffers, after the compilers' spikes",
+                                new SimulatedProcess()
+                                        .line(Owner.JVM, time -> 80 * time, DIRECT)
+                                        .line(
+                                                Owner.JVM,
+                                                time -> (time > 0.03 && time < 0.06) || (time > 0.1 && time < 0.12)
+                                                        ? 60
+                                                        : 0),
+                                OVER_TIME,
+                                "growth leak direct buffers app.Upload.read:3"),
+                        row(
                                 "a cache that has filled",
                                 unknown(time -> 300 * Math.min(time, 0.4)),
                                 OVER_TIME,

@@ -217,7 +217,7 @@ public final class Attribution {
             case LARGE ->
                 part.type() == Account.Type.BLOCKS || part.thresholds() == Thresholds.SPIKES_ONLY ? 0 : bytes.last();
             case PEAKED ->
-                peak == null || peak.millis() == null
+                account.resolution() == Account.Resolution.INFERRED || peak == null || peak.millis() == null
                         ? 0
                         : bytes.at(peak.millis()) - bytes.floor().at(peak.millis());
             case ROSE_BEFORE_DEATH ->

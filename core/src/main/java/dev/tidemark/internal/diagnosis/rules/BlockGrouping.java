@@ -19,6 +19,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Groups malloc's block sizes by the kind of object that they belong to. */
 final class BlockGrouping {
@@ -112,7 +114,10 @@ final class BlockGrouping {
                 Math.round((double) group.leader().resident() / group.leader().size()));
         long direct = census.directBuffers();
         for (long objects : new long[] {survivors, touched}) {
-            List<ClassMatch> matches = ClassMatch.find(census.live(), objects);
+            List<ClassMatch> matches = Stream.concat(
+                            ClassMatch.find(census.live(), objects).stream(), ofItsEntry(group, census))
+                    .distinct()
+                    .toList();
             if (!matches.isEmpty()) {
                 return matches;
             }
@@ -122,5 +127,14 @@ final class BlockGrouping {
             }
         }
         return List.of();
+    }
+
+    /** The catalogue's own classes for a group, which may be the JDK's. */
+    private static Stream<ClassMatch> ofItsEntry(BlockGroup group, Census census) {
+        return census.live().entrySet().stream()
+                .filter(type -> group.certain()
+                        && BlockGroup.near(type.getValue(), group.objects())
+                        && Catalogue.ofClass(type.getKey()).equals(Optional.ofNullable(group.entry())))
+                .map(type -> new ClassMatch(type.getKey(), type.getValue()));
     }
 }

@@ -100,6 +100,21 @@ record InferredCourses(Series all, List<StackGrouping.Sampled> members) {
         });
     }
 
+    /**
+     * A recording reads the stacks less often than their library. Stacks that were nearly all of it at each reading are taken
+     * to have had the same share in between, which shows steps and falls that their own readings miss.
+     */
+    Series between(Series own) {
+        long last = own.last();
+        boolean dominant = own.points().stream()
+                .allMatch(reading -> all.at(reading.millis()) - reading.value() <= Math.max(last, reading.value()) / 5);
+        if (own.size() < 2 || all.size() < own.size() * 3 / 2 || last < MIB || !dominant) {
+            return Series.UNKNOWN;
+        }
+        return all.map(
+                (millis, bytes) -> millis >= own.end() ? last : Sizes.share(last, bytes, Math.max(last, all.last())));
+    }
+
     private static Interval takingOf(StackGrouping.Sampled member) {
         return Objects.requireNonNull(member.stack().marks().taking());
     }

@@ -5,6 +5,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -94,7 +95,7 @@ final class Observer {
      */
     private Trend trend(Identified node, List<Identified> above, Function<Account, Series> figure, long least) {
         Series own = evidence.watched(figure.apply(node.account()));
-        Trend trend = new Trends(least, pause(node), stall, node.nature() == Nature.FREED_BY_CLEANER).of(own);
+        Trend trend = new Trends(least, pause(node), stall, fallsAreItsOwn(node)).of(own);
         for (int i = above.size() - 1; i >= 0 && trend.shape() == Trend.Shape.HIGHER; i--) {
             Series guide = evidence.watched(figure.apply(above.get(i).account()));
             if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
@@ -109,6 +110,19 @@ final class Observer {
         return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
                 ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.lastRise(), trend.until())
                 : trend;
+    }
+
+    /** A course that was inferred from the JVM's has the compilers' spikes in it, unless the stack's own peak shows otherwise. */
+    private static boolean fallsAreItsOwn(Identified node) {
+        Account account = node.account();
+        boolean lent = account.resolution() == Account.Resolution.INFERRED
+                && node.library().equals(Owner.JVM);
+        AccountPeak peak = account.peak();
+        boolean heldMore = peak != null
+                && peak.millis() != null
+                && peak.bytes() - account.bytes().floor().at(peak.millis())
+                        >= account.bytes().last() / 2;
+        return node.nature() == Nature.FREED_BY_CLEANER && (!lent || heldMore);
     }
 
     /** An arena that doubles shows only a step or two in a short watch, but RSS shows the steady use of each. */

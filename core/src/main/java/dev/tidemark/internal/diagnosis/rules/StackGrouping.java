@@ -110,9 +110,10 @@ final class StackGrouping {
                 .filter(Objects::nonNull)
                 .reduce((one, other) -> new AccountPeak(one.bytes() + other.bytes(), null, one.millis()))
                 .orElse(null);
+        InferredCourses courses = new InferredCourses(library.bytes(), members);
         Series inferred = bytes.size() == 1 && taking != null
-                ? new InferredCourses(library.bytes(), members).of(stacks, bytes.last(), taking, peak)
-                : Series.UNKNOWN;
+                ? courses.of(stacks, bytes.last(), taking, peak)
+                : courses.between(bytes);
         Marks marks = largest.stack().marks();
         Account account = new Account(
                 Account.Type.STACK,

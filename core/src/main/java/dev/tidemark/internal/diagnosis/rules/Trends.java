@@ -194,7 +194,9 @@ record Trends(long least, double pause, long stall, boolean garbage) {
                 .filter(fall -> fall > 0)
                 .sorted()
                 .toArray();
-        return falls.length * 7 < series.size() ? 0 : falls[falls.length * 9 / 10];
+        return falls.length < Math.max(Thresholds.READINGS_FOR_A_SHAPE, series.size() / 7)
+                ? 0
+                : falls[falls.length * 9 / 10];
     }
 
     /** Each time that the floor has gained a fiftieth of its growth, and more than the noise. */
@@ -228,7 +230,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
 
     /**
      * When the figure last came down as the tooth of a saw does, or {@link Long#MIN_VALUE}. That is by half of its growth,
-     * unless it was one spike that rose much faster; or all the way, from a smaller ramp of the same slope. A fall long before
+     * unless it was a spike that rose much faster; or all the way, from a smaller ramp of the same slope. A fall long before
      * the growth does not count.
      */
     private long lastTrough(Series series, long since, long growth) {
@@ -245,13 +247,13 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         long trough = Long.MIN_VALUE;
         for (Fall fall : falls) {
             double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
-            boolean spike = !garbage && large == 1 && fall.rise() >= fall.bytes() / 2 && steeper > 4;
+            boolean spike = !garbage && (large == 1 || noise == 0) && fall.rise() >= fall.bytes() / 2 && steeper > 4;
             double slope = steeper * ramp / Math.max(1, lasted);
             boolean smallTooth = fall.bytes() >= fall.rise() / 5 * 4
                     && fall.rise() >= fall.bytes() / 2
                     && fall.bytes() >= 3 * noise
                     && slope > 0.4
-                    && slope < 2.5;
+                    && slope < (garbage ? 4 : 2.5);
             trough = smallTooth || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
         }
         return trough;

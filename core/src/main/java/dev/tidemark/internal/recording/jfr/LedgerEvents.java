@@ -16,7 +16,6 @@ import dev.tidemark.internal.sources.history.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,12 +29,10 @@ final class LedgerEvents {
 
     private final History.Builder draft;
     private final Batches<Row> rows = new Batches<>(this::ledger);
-    private final Map<String, Latest> findings = new HashMap<>();
+    private List<Finding> latest = List.of();
     private @Nullable Look look;
     private History.@Nullable LedgerAt highest;
     private History.@Nullable LedgerAt highestDetailed;
-
-    private record Latest(long time, List<Finding> findings) {}
 
     /** The events of one look, which follow its rows. Only a look with findings, even if they say "none", has its rows' children. */
     private static final class Look {
@@ -116,8 +113,8 @@ final class LedgerEvents {
     /** The look that an event of this time is a detail of. */
     private Optional<Look> detailed(long time) {
         rows.finish();
-        Optional<Look> found = Optional.ofNullable(look).filter(latest -> latest.time == time);
-        found.ifPresent(latest -> latest.detailed = true);
+        Optional<Look> found = Optional.ofNullable(look).filter(last -> last.time == time);
+        found.ifPresent(last -> last.detailed = true);
         return found;
     }
 
@@ -165,12 +162,13 @@ final class LedgerEvents {
     }
 
     void finding(long time, EventValues event) {
-        boolean ofLook = event.text("source").equals(EventKind.BY_LOOK);
-        Optional<Look> of = ofLook ? detailed(time) : Optional.empty();
-        Latest latest = findings.merge(
-                ofLook ? EventKind.BY_LOOK : EventKind.BY_TRACKER,
-                new Latest(time, new ArrayList<>()),
-                (old, now) -> old.time() == time ? old : now);
+        // What the tracker found can be made anew from its stacks.
+        Look of =
+                event.text("source").equals(EventKind.BY_LOOK) ? detailed(time).orElse(null) : null;
+        if (of == null) {
+            return;
+        }
+        latest = of.findings;
         for (Verdict verdict : Verdict.values()) {
             if (verdict.id().equals(event.text("verdict"))) {
                 Rule rule = Stream.of(Rule.values())
@@ -189,8 +187,7 @@ final class LedgerEvents {
                         event.text("advice").lines().toList(),
                         event.frames(),
                         null);
-                addTo(latest.findings(), finding);
-                of.ifPresent(then -> addTo(then.findings, finding));
+                addTo(of.findings, finding);
             }
         }
     }
@@ -199,13 +196,7 @@ final class LedgerEvents {
         rows.finish();
         closeLook();
         draft.ledger = highestDetailed == null ? highest : highestDetailed;
-        Stream.of(EventKind.BY_TRACKER, EventKind.BY_LOOK)
-                .flatMap(source -> Stream.ofNullable(findings.get(source)))
-                .flatMap(latest -> latest.findings().stream())
-                .filter(LedgerEvents::restsOnMore)
-                .filter(finding -> draft.findings.stream()
-                        .noneMatch(other -> other.subject().equals(finding.subject())))
-                .forEachOrdered(draft.findings::add);
+        latest.stream().filter(LedgerEvents::restsOnMore).forEach(draft.findings::add);
     }
 
     /**
