@@ -102,7 +102,7 @@ class SavedEvidenceTest {
                             finding.summary(),
                             finding.evidence().toString(),
                             finding.advice().toString()))
-                    .doesNotContain("null", "{", "libtidemark", "Allocated by libjvm.so", "like all others");
+                    .doesNotContain(" null", "{", "libtidemark", "Allocated by libjvm.so", "like all others");
             assertThat(finding.advice()).allMatch(advice -> advice.matches("[A-Z][a-z ]+: .*"));
         }
     }

@@ -39,7 +39,10 @@ public record SpikeRule(Evidence evidence) {
             }
         }
         AccountPeak peak = account.peak();
-        if (peak != null && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
+        boolean afterTheEnd = peak != null
+                && peak.millis() != null
+                && peak.millis() > evidence.events().watched().to();
+        if (peak != null && !afterTheEnd && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
             Long millis = peak.millis();
             long after = millis == null ? bytes.last() : bytes.lowestAfter(millis);
             // A peak at the first reading may be where the figure had been all along.
