@@ -132,7 +132,7 @@ final class Resources {
     static Request httpClients() {
         HttpClient shared = HttpClient.newHttpClient();
         return number -> {
-            HttpClient client = applies("share") ? shared : HttpClient.newHttpClient();
+            HttpClient client = applies("share") ? shared : HttpClient.newHttpClient(); // Planted
             if (applies("close")) {
                 client.close();
             }
