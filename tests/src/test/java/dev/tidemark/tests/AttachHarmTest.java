@@ -25,7 +25,7 @@ class AttachHarmTest {
 
     private static List<String> agentsIn(Child child, String stem) throws IOException {
         return Files.readAllLines(Path.of("/proc/" + child.pid() + "/maps")).stream()
-                .filter(line -> line.contains("/" + stem))
+                .filter(line -> line.matches(".*/" + stem + "[^/]*"))
                 .map(line -> line.substring(line.indexOf('/')))
                 .distinct()
                 .toList();

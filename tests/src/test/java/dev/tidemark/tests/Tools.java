@@ -124,6 +124,9 @@ final class Tools {
                 .flatMap(words -> words)
                 .toArray(String[]::new);
         requireProgram("unshare");
+        if (List.of(kinds).contains("--mount")) {
+            requireProgram("mount");
+        }
         require(works(command), "the right to make namespaces");
     }
 

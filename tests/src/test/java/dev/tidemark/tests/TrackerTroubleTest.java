@@ -129,6 +129,7 @@ class TrackerTroubleTest {
     @ParameterizedTest
     @CsvSource({"size=1m, No space left", "ro, Read-only file system"})
     void aFullOrReadOnlyDisk(String options, String reason) {
+        Tools.requireProgram("mount");
         Tools.require(
                 Tools.works("unshare", "-rm", "mount", "-t", "tmpfs", "none", folder.toString()),
                 "the right to make namespaces");
