@@ -111,8 +111,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The launcher's heap, which is the fuzzer's cap. -->
-          <argLine>-Xmx512m</argLine>
+          <!-- The launcher's compiler, and its heap, which is the fuzzer's cap. -->
+          <argLine>-XX:TieredStopAtLevel=1 -Xmx512m</argLine>
         </configuration>
       </plugin>
       <plugin>
