@@ -64,4 +64,4 @@ claim "with the tracker, the median is within twice that and 3 s:$tracked_hangs"
 claim "the kernel killed it" [ $killed = yes ]
 
 ask $as_user tidemark report /data/app.state
-claim "report names $leak, and the limit" answers "^(LEAK|SUSPECT).*zlib deflate streams from .*$leak" 'limit (of )?200'
+claim "report names $leak, and the limit" answers "^LEAK.*zlib deflate streams from .*$leak" 'limit (of )?200'

@@ -80,4 +80,13 @@ public record Account(
     public Stream<Account> all() {
         return Stream.concat(Stream.of(this), children.stream().flatMap(Account::all));
     }
+
+    /** The most that it is known to have held. */
+    public long highest() {
+        long highest = peak == null ? 0 : peak.bytes();
+        for (Series.Reading reading : bytes.points()) {
+            highest = Math.max(highest, reading.value());
+        }
+        return highest;
+    }
 }

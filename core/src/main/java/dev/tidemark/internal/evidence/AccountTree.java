@@ -105,8 +105,7 @@ final class AccountTree {
                 .allMatch(rows -> rows.containsKey(Kind.JAVA_HEAP.id()));
         parts.add(Account.of(
                 heapLocated ? Account.Type.UNATTRIBUTED : Account.Type.HEAP,
-                Kind.UNATTRIBUTED.id(),
-                row(Kind.UNATTRIBUTED),
+                Kind.UNATTRIBUTED.id(), unattributed(tracked),
                 Series.UNKNOWN,
                 List.of()));
         Series all = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS, Kind.UNATTRIBUTED);
@@ -144,6 +143,12 @@ final class AccountTree {
                     .getOrDefault(Kind.NATIVE_MAPPINGS.id(), 0L);
             return Math.max(0, bytes - Math.max(named, tracked.at(millis) - mapped));
         });
+    }
+
+    /** A block that moves during a look is missed by the walk, so what the tracker has beyond malloc's rows may lie here. */
+    private Series unattributed(Series tracked) {
+        Series counted = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS);
+        return row(Kind.UNATTRIBUTED).map((millis, bytes) -> Math.max(0, bytes - Math.max(0, tracked.at(millis) - counted.at(millis))));
     }
 
     private Account library(String name) {

@@ -1,18 +1,16 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
-import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -28,7 +26,8 @@ public final class Attribution {
     private final SizeRule size;
     private final SpikeRule spikes;
     private final HugePageRule hugePages;
-    private final boolean hasBlocks;
+    private final Naming naming;
+private final boolean hasBlocks;
     private final List<Observation> unclear = new ArrayList<>();
 
     /**
@@ -52,7 +51,8 @@ public final class Attribution {
         this.size = new SizeRule(evidence);
         this.spikes = new SpikeRule(evidence);
         this.hugePages = new HugePageRule(evidence, observer);
-        this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS);
+        this.naming = new Naming(evidence, observer);
+this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS);
     }
 
     public static Outcome of(Evidence evidence, Identified root) {
@@ -61,28 +61,10 @@ public final class Attribution {
         return new Outcome(
                 Causes.merged(all, evidence).stream()
                         .map(judgement ->
-                                withItsLine(judgement, root, List.of()).orElse(judgement))
+                                Naming.byLineOfThreads(judgement, root))
                         .toList(),
                 attribution.unclear,
                 GrowthRule.tooShort(evidence));
-    }
-
-    /** Threads of a known API are told by the line that makes its objects, however little memory those hold. */
-    private static Optional<Judgement> withItsLine(Judgement threads, Identified node, List<Identified> above) {
-        if (threads.account().type() != Account.Type.THREADS
-                || !threads.account().isKnown()) {
-            return Optional.empty();
-        } else if (node.level() == Identified.Level.LINE) {
-            return Optional.of(threads.toldBy(node, above))
-                    .filter(told ->
-                            Objects.equals(node.entry(), threads.account().entry())
-                                    && node.account().bytes().last() > 0);
-        }
-        List<Identified> path = Stream.concat(above.stream(), Stream.of(node)).toList();
-        return node.children().stream()
-                .flatMap(child -> withItsLine(threads, child, path).stream())
-                .max(Comparator.comparingLong(
-                        told -> told.account().account().bytes().last()));
     }
 
     private List<Judgement> judge(Identified node, List<Identified> above) {
@@ -93,6 +75,10 @@ public final class Attribution {
             all.addAll(judge(child, path));
         }
         List<Judgement> below = List.copyOf(all);
+        if (below.isEmpty() && !node.isCounted() && node.type() != Account.Type.LIBRARY && node.account().highest() < MIB) {
+            // Nothing is ever found of so little, and most accounts are like this.
+            return all;
+        }
         Observation seen = observer.observe(node, above).less(below);
         Series library = above.stream()
                 .filter(each -> each.type() == Account.Type.LIBRARY)
@@ -104,12 +90,13 @@ public final class Attribution {
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
                 .or(() -> growth.risen(seen))
-                .or(() -> sized(seen, below))
-                .map(judgement -> byNature(named(judgement, above, below)));
-        lasting.ifPresent(all::add);
-        spikes.peaked(seen, all)
-                .map(spike -> byNature(named(spike, above, below)))
-                .ifPresent(all::add);
+                .or(() -> sized(seen, below).map(large -> observer.turnsOver(node, above) ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, large.bytes(), seen) : large))
+                .map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
+        List<Judgement> explaining = Stream.concat(below.stream(), lasting.stream()).toList();
+        Optional<Judgement> spike = spikes.peaked(seen, explaining).map(found -> byNature(naming.byLargestPart(found, above, below)));
+        // What is large only as part of its next spike gets no second verdict.
+        lasting.filter(judgement -> judgement.explainsGrowth() || spike.filter(found -> found.bytes() >= judgement.bytes()).isEmpty()).ifPresent(all::add);
+        spike.ifPresent(all::add);
         boolean tracked = node.type() == Account.Type.LIBRARY
                 ? !node.name().equals(Owner.JVM)
                 : node.level() == Identified.Level.API
@@ -155,80 +142,5 @@ public final class Attribution {
         return urgent && (nature == Nature.CAPPED_CACHE || (nature == Nature.POOL && !rising))
                 ? judgement.with(Verdict.CACHE)
                 : judgement;
-    }
-
-    /** A judgement is told by the deepest part that has most of what was found, though too little for a judgement of its own. */
-    private Judgement named(Judgement judgement, List<Identified> above, List<Judgement> below) {
-        List<Identified> path = new ArrayList<>(above);
-        Identified named = judgement.account();
-        long whole = judgement.fact() == Judgement.Fact.MULTIPLIED
-                ? judgement.trend().growth() / 3 * 2
-                : named.isCounted() && judgement.verdict() == Verdict.AWAITING_GC
-                        ? 0
-                        : judgement.isGrowth() || judgement.verdict() == Verdict.SPIKE
-                                ? judgement.bytes()
-                                : judgement.seen().held();
-        while (true) {
-            Identified part = named.children().stream()
-                    .filter(child -> child.all()
-                            .noneMatch(each -> below.stream()
-                                    .anyMatch(other -> other.account().account().equals(each.account())
-                                            && other.rule() == judgement.rule())))
-                    .max(Comparator.comparingLong(child -> share(judgement, child)))
-                    .orElse(null);
-            // One line is only blamed for nearly all, since the bytes of the others would be taken for its own.
-            if (part == null
-                    || share(judgement, part)
-                            < (part.level() == Identified.Level.LINE ? share(judgement, named) / 5 * 4 : whole / 2)
-                    || share(judgement, part) <= 0) {
-                return judgement.toldBy(named, path);
-            }
-            path.add(named);
-            named = part;
-        }
-    }
-
-    /** A stack that was read only once is taken for what grew if it is most of its library, and still takes memory. */
-    private long growthOf(Judgement judgement, Account part) {
-        Series bytes = evidence.watched(part.bytes());
-        Interval taking = part.marks().taking();
-        boolean likely = bytes.size() == 1
-                && taking != null
-                && taking.to()
-                        > judgement.trend().since() + judgement.trend().span().toMillis() / 2
-                && bytes.last() >= judgement.seen().held() / 4 * 3;
-        return likely ? bytes.last() : bytes.growth();
-    }
-
-    /** How much a part has of what was found. */
-    private long share(Judgement judgement, Identified part) {
-        Account account = part.account();
-        Series bytes = evidence.watched(account.bytes());
-        AccountPeak peak = judgement.peak();
-        return switch (judgement.fact()) {
-            case MULTIPLIED ->
-                account.count().size() == 1
-                        ? account.count().last()
-                        : evidence.watched(account.count()).growth();
-            case GREW, STILL_RISING, ROSE_ONCE, LEVELLED_OFF ->
-                part.thresholds() == Thresholds.FEW_BLOCKS || part.thresholds() == Thresholds.SPIKES_ONLY
-                        ? 0
-                        : growthOf(judgement, account);
-            case LARGE ->
-                part.type() == Account.Type.BLOCKS || part.thresholds() == Thresholds.SPIKES_ONLY ? 0 : bytes.last();
-            case PEAKED ->
-                account.resolution() == Account.Resolution.INFERRED || peak == null || peak.millis() == null
-                        ? 0
-                        : bytes.at(peak.millis()) - bytes.floor().at(peak.millis());
-            case ROSE_BEFORE_DEATH ->
-                bytes.last() - bytes.at(evidence.events().watched().to() - SpikeRule.TOGETHER_MILLIS);
-            case COLLECTED, FALLS_WITH_COLLECTIONS, SAWTOOTH ->
-                part.level() == Identified.Level.LINE
-                        ? bytes.last()
-                        : part.isCounted() && part.nature().mayAwaitCollection()
-                                ? account.count().last()
-                                : 0;
-            default -> 0;
-        };
     }
 }

@@ -40,6 +40,8 @@ public record Judgement(
         STILL_RISING,
         ROSE_ONCE,
         LEVELLED_OFF,
+/** Its new blocks only take the place of older ones. */
+TURNS_OVER,
         LARGE,
         MANY,
         /** A collection that we ran freed it. */

@@ -14,6 +14,7 @@ import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 
 /** Measures how each account moved, with all that the evidence knows of why a figure can mislead. */
 final class Observer {
@@ -26,7 +27,9 @@ final class Observer {
     /** As a share of the time that a figure grew for. */
     private static final double SHORT_PAUSE = 1 / 3.0;
 
-    private final Evidence evidence;
+    private static final long SHORTEST_TURNOVER_MILLIS = 5_000;
+
+private final Evidence evidence;
     private final boolean fromStart;
     private final long stall;
 
@@ -70,7 +73,7 @@ final class Observer {
                 survivors(account.bytes(), bytes.growth()), bytes.growth() - inHugePages(node, bytes.growth()));
         return new Observation(
                 node,
-                bytes.withGrowth(account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, growth)),
+                bytes.withGrowth(account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, above, growth)),
                 count.withGrowth(survivors(account.count(), count.growth())),
                 evidence.now(account.bytes()),
                 evidence.now(account.count()));
@@ -178,19 +181,52 @@ final class Observer {
         return freed && left <= Math.min(fresh + fresh / 2, growth / 2) ? 0 : Math.max(0, Math.min(growth, left));
     }
 
-    /** To a tracker that came late, a full cache that replaces its old blocks seems to grow. */
-    private long unreplaced(Identified node, long growth) {
-        long replaced = node.library().isEmpty()
-                ? 0
-                : freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
+    /**
+     * To a tracker that came late, a full cache that replaces its old blocks seems to grow. Only the library knows how much it
+     * freed of those, so a part of it keeps its growth if it alone matches what is left of the library's.
+     */
+    long unreplaced(Identified node, List<Identified> above, long growth) {
+        long replaced = node.library().isEmpty() ? 0 : replaced(node);
         Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
         // The JVM frees old working memory at any time, and counts its direct buffers apart.
         boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;
         if (confirmed || replaced <= growth / 8) {
             return growth;
         }
+        Identified library = above.stream().filter(each -> each.type() == Account.Type.LIBRARY).findFirst().orElse(node);
+        long net = evidence.watched(library.account().bytes()).growth() - replaced;
+        LongPredicate matches = bytes -> 2 * bytes >= net && 2 * bytes <= 3 * net;
+        long matching = library.all()
+                .filter(part -> part.type() == Account.Type.STACK && part.children().isEmpty() && matches.test(evidence.watched(part.account().bytes()).growth()))
+                .count();
         // New blocks differ in size from those that they replace, by chance.
-        return growth - replaced < replaced / 8 ? 0 : growth - replaced;
+        if (net < replaced / 16) {
+            return 0;
+        }
+        if (node.type() == Account.Type.STACK && node.children().isEmpty() && matching == 1) {
+return matches.test(growth) ? growth : 0;
+}
+return Math.max(0, growth - replaced);
+    }
+
+    /** Whether a stack goes on allocating and gains nothing by it, as a cache that is full does. */
+    boolean turnsOver(Identified node, List<Identified> above) {
+        Series bytes = evidence.watched(node.account().bytes());
+        Interval taking = node.account().marks().taking();
+        Interval watched = evidence.events().watched();
+        if (node.type() != Account.Type.STACK || node.nature() == Nature.JVM || bytes.size() < 2) {
+            return false;
+        } else if (bytes.growth() >= Thresholds.NOTABLE) {
+            return unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8;
+        }
+        // A sampled block adds to the estimate, so a stack that took one and did not rise has freed as much.
+        long later = watched.from() + watched.millis() / 2;
+        return taking != null && taking.to() >= later && watched.millis() >= SHORTEST_TURNOVER_MILLIS
+                && (bytes.last() <= bytes.at(later) + MIB / 8 || Fall.all(bytes.points(), 1).size() >= Thresholds.READINGS_FOR_A_SHAPE);
+    }
+
+    private long replaced(Identified node) {
+        return freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
     }
 
     private long freedOfOlder(Account account) {

@@ -1,10 +1,10 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
-import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
@@ -26,8 +26,12 @@ public record SpikeRule(Evidence evidence) {
     Optional<Judgement> peaked(Observation seen, List<Judgement> below) {
         Account account = seen.account().account();
         Series bytes = evidence.watched(account.bytes());
+        if (seen.account().nature() == Nature.FREED_BY_CLEANER && Fall.all(bytes.points(), Thresholds.NOTABLE).size() > 2) {
+            // These are the teeth of garbage, on top of whatever else it does.
+            return Optional.empty();
+        }
         List<Judgement> spikes = new ArrayList<>();
-        // A course that was inferred has the falls of the whole library in it.
+        // A course that was inferred has the falls of the whole library in it, so only its own peak counts.
         for (Fall fall : account.resolution() == Account.Resolution.INFERRED
                 ? List.<Fall>of()
                 : Fall.all(bytes.points(), seen.account().thresholds().spike())) {
@@ -78,22 +82,17 @@ public record SpikeRule(Evidence evidence) {
             if (other.verdict() == Verdict.SPIKE
                     && (millis == null || then == null || Math.abs(millis - then) <= TOGETHER_MILLIS)) {
                 rest -= other.bytes();
+            } else if (other.verdict() == Verdict.SPIKE && millis != null) {
+                // Only the highest spike of an account is told, and it may have had another at this time.
+                Series course = other.seen().account().account().bytes();
+                rest -= course.between(millis - TOGETHER_MILLIS, millis + TOGETHER_MILLIS).points().stream().mapToLong(Series.Reading::value).max().orElse(0) - course.lowestAfter(millis);
             } else if (other.verdict() == Verdict.AWAITING_GC
                     || other.verdict() == Verdict.CACHE
                     || other.verdict() == Verdict.RETAINED) {
-                rest -= Math.max(other.bytes(), highest(other.account().account()));
+                rest -= Math.max(other.bytes(), other.account().account().highest());
             }
         }
         return rest >= Math.max(spike.account().thresholds().spike(), spike.bytes() / 2);
-    }
-
-    private static long highest(Account account) {
-        return Math.max(
-                account.peak() == null ? 0 : account.peak().bytes(),
-                account.bytes().points().stream()
-                        .mapToLong(Series.Reading::value)
-                        .max()
-                        .orElse(0));
     }
 
     Optional<Judgement> roseBeforeDeath(Observation seen, List<Judgement> below) {
@@ -102,12 +101,9 @@ public record SpikeRule(Evidence evidence) {
         long end = events.watched().to();
         long from =
                 Math.max(end - LAST_MILLIS, events.watched().from() + (events.fromJvmStart() ? STARTING_MILLIS : 0));
-        Interval taking = account.marks().taking();
         long held = evidence.now(account.bytes());
-        long before = account.bytes().size() == 1 && taking != null && taking.from() >= from
-                ? 0
-                : account.bytes().at(from);
-        long rise = held
+        long before = account.bytes().at(from);
+long rise = held
                 - before
                 - below.stream()
                         .filter(Judgement::explainsGrowth)

@@ -56,7 +56,7 @@ final class CourseDetails {
         if (judgement.isGrowth()) {
             add(
                     trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
-                    "So few readings cannot tell a leak from a process that is still warming up; six can.");
+                    "So few readings cannot tell a leak from a process that is still warming up. " + (evidence.program().pid() == null ? "Six or more can." : Sentences.command("leaks", "", evidence) + " can."));
             add(
                     events.timed()
                             && trend.since() - events.watched().from()
@@ -112,10 +112,7 @@ final class CourseDetails {
         } else if (events.lastForced().isPresent()) {
             lines.add("It outlived a full collection.");
         } else if (judgement.isGrowth() && (events.continuous() || account.nature() == Nature.FREED_BY_CLEANER)) {
-            lines.add((collections.size() > 1 && collections.growth() == 0
-                            ? "No collection ran in that time"
-                            : "No full collection was forced")
-                    + ", so it may only be waiting for one.");
+            lines.add((collections.size() < 2 ? "No full collection is known to have run" : collections.growth() == 0 ? "No collection ran in that time" : "Collections ran in that time, but perhaps no full one")+ ", so it may only be waiting for one.");
         } else {
             add(
                     account.entry() == null && evidence.program().has(Vm.Trait.EXPLICIT_GC_DISABLED),

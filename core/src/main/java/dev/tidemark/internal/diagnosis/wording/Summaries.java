@@ -14,6 +14,7 @@ import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import java.util.Objects;
@@ -40,11 +41,12 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         + rise
                         + ", and stayed there. That is no leak unless it happens again.";
             case LEVELLED_OFF ->
-                rose + " and levelled off"
+                rose + ", to " + size + ", and levelled off"
                         + (judgement.verdict() == Verdict.CACHE
                                 ? ", as a pool or a cache does."
                                 : ", but none of it has been freed.");
-            case LARGE, MANY -> large(judgement, title);
+            case TURNS_OVER -> (evidence.program().tracker() == ProcessFacts.Tracker.LATE ? "At least " : "About ") + size + " is held by " + title + ". Its new blocks only take the place of older ones, as in a cache that is full.";
+case LARGE, MANY -> large(judgement, title);
             case FALLS_WITH_COLLECTIONS ->
                 "Up to " + size + " in " + title + " waits for a collection: it fell with the JVM's own." + BUILDS_UP;
             case COLLECTED ->

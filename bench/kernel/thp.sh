@@ -1,0 +1,37 @@
+# shellcheck shell=sh disable=SC2086,SC2154
+# Transparent huge pages are named, are no leak, and go with each remedy that is given for them.
+# shellcheck source=bench/kernel/claims.sh
+. /io/claims.sh
+warm_caches
+make_cgroup app 1500M
+
+# Usage: idle_threads SETTING OPTION. Leaves the JVM's resident MiB in $rss.
+idle_threads() {
+    echo $1 >/sys/kernel/mm/transparent_hugepage/enabled
+    start_subject app java -Xmx64m -Xint $2
+    step executors 200 kept
+    rss=$(($(awk '$1 == "VmRSS:" { print $2 }' /proc/$pid/status) / 1024))
+    ask tidemark memory $pid
+    kill -9 $pid
+    say "$1, $2: RSS $rss MiB"
+}
+
+idle_threads always -Xss2m
+claim "whole stacks are resident" between 400 $rss 600
+claim "memory names huge pages, and not deep calls" answers '^RETAINED.*thread stacks' 'huge pages' '-Xss1m'
+idle_threads always -Xss1m
+claim "-Xss1m ends that" between 0 $rss 200
+idle_threads madvise -Xss2m
+claim "so does madvise" between 0 $rss 200
+
+# Sparse blocks give the kernel much to fill in.
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
+start_subject app java -Xmx64m -Xint
+step malloc-untouched 3000 100000
+echo always >/sys/kernel/mm/transparent_hugepage/enabled
+echo 1 >/sys/kernel/mm/transparent_hugepage/khugepaged/defrag
+ask tidemark memory $pid --save /run/before.json
+sleep 60
+ask tidemark memory $pid --since /run/before.json --fail-on leak
+claim "an idle JVM that grows by huge pages has no leak, and they are named" answers 'huge pages'
+sed 's/^/    | /' /run/answer
