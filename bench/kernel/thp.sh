@@ -5,24 +5,29 @@
 warm_caches
 make_cgroup app 1500M
 
-# Usage: idle_threads SETTING OPTION. Leaves the JVM's resident MiB in $rss.
+# An older JDK does nothing against it.
+older="-XX:+UnlockDiagnosticVMOptions -XX:-THPStackMitigation"
+
+# Usage: idle_threads SETTING STACK [OPTIONS]. Leaves the JVM's resident MiB in $rss.
 idle_threads() {
     echo $1 >/sys/kernel/mm/transparent_hugepage/enabled
-    start_subject app java -Xmx64m -Xint $2
+    start_subject app java -Xmx64m -Xint $2 $3
     step executors 200 kept
     rss=$(($(awk '$1 == "VmRSS:" { print $2 }' /proc/$pid/status) / 1024))
     ask tidemark memory $pid
-    kill -9 $pid
+    stop_subject
     say "$1, $2: RSS $rss MiB"
 }
 
-idle_threads always -Xss2m
+idle_threads always -Xss2m "$older"
 claim "whole stacks are resident" between 400 $rss 600
 claim "memory names huge pages, and not deep calls" answers '^RETAINED.*thread stacks' 'huge pages' '-Xss1m'
-idle_threads always -Xss1m
+idle_threads always -Xss1m "$older"
 claim "-Xss1m ends that" between 0 $rss 200
-idle_threads madvise -Xss2m
+idle_threads madvise -Xss2m "$older"
 claim "so does madvise" between 0 $rss 200
+idle_threads always -Xss2m
+claim "and so does a current JDK" between 0 $rss 200
 
 # Sparse blocks give the kernel much to fill in.
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
@@ -34,4 +39,3 @@ ask tidemark memory $pid --save /run/before.json
 sleep 60
 ask tidemark memory $pid --since /run/before.json --fail-on leak
 claim "an idle JVM that grows by huge pages has no leak, and they are named" answers 'huge pages'
-sed 's/^/    | /' /run/answer

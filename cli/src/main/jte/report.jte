@@ -1,5 +1,6 @@
 @import dev.tidemark.cli.html.Page
 @import dev.tidemark.cli.text.Sheet
+@import dev.tidemark.cli.text.StackText
 @import dev.tidemark.internal.evidence.Finding
 @import dev.tidemark.internal.tracker.Frame
 @param Page page
@@ -46,9 +47,16 @@ $unsafe{"<style>" + page.styles() + "</style>"}
           <dd>${Page.plain(Page.labelled(advice).get(1))}</dd>
         @endfor
       </dl>
+      @if(finding.line() != null)
+        <ol class="stack">
+          @for(String caller : StackText.callers(finding, false))
+            <li>${Page.plain(caller)}</li>
+          @endfor
+        </ol>
+      @endif
       @if(!finding.frames().isEmpty())
         <details>
-          <summary>${finding.line() == null ? "Stack" : Page.plain(finding.line().text()) + ", and its stack"}, leaf first</summary>
+          <summary>The whole stack, leaf first</summary>
           <ol class="stack">
             @for(Frame frame : finding.frames())
               <li>${Page.plain(frame.text())}</li>

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A stack as lines: the user's own frames first, and then how the memory was reached from there. */
-final class StackText {
+public final class StackText {
     private static final int CALLERS = 5;
     private static final int CALLED = 3;
     private static final int NATIVE = 3;
@@ -16,7 +16,7 @@ final class StackText {
     private StackText() {}
 
     /** The user's frame and those that led to it, or the whole stack, leaf first, if there is no such frame or {@code all} is asked for. */
-    static List<String> callers(Finding finding, boolean all) {
+    public static List<String> callers(Finding finding, boolean all) {
         List<Frame> frames = finding.frames();
         int line = lineIndex(finding, all);
         return all
@@ -25,7 +25,7 @@ final class StackText {
     }
 
     /** What the user's frame calls, in the order of the calls, down to the allocation. */
-    static List<String> called(Finding finding, boolean all) {
+    public static List<String> called(Finding finding, boolean all) {
         List<Frame> frames = new ArrayList<>(finding.frames().subList(0, Math.max(0, lineIndex(finding, all))));
         Collections.reverse(frames);
         List<String> names = named(frames);

@@ -195,14 +195,18 @@ final class AccountTree {
 
     /** One account for each size that the latest regular look has. Its name is the size. */
     private List<Account> blocks() {
+        NavigableMap<Long, Map<String, Long>> rows = readings.readings(Readings.Split.ROWS);
+        // If the walks failed for much of the time, what the later ones saw would pass for all the growth.
+        boolean late = !rows.isEmpty() && !readings.blocks.isEmpty() && readings.blocks.firstKey() - rows.firstKey() > (end - rows.firstKey()) / 4;
+        NavigableMap<Long, List<Malloc.Blocks>> looks = late ? readings.blocks.tailMap(Objects.requireNonNullElse(readings.blocks.floorKey(end), end), true) : readings.blocks;
         Map.Entry<Long, List<Malloc.Blocks>> latest = readings.blocks.floorEntry(end);
         return Stream.ofNullable(latest)
                 .flatMap(look -> look.getValue().stream())
                 .map(now -> Account.of(
                         Account.Type.BLOCKS,
                         Long.toString(now.size()),
-                        series(readings.blocks, sizes -> among(sizes, now).resident()),
-                        series(readings.blocks, sizes -> among(sizes, now).count()),
+                        series(looks, sizes -> among(sizes, now).resident()),
+                        series(looks, sizes -> among(sizes, now).count()),
                         List.of()))
                 .toList();
     }

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.evidence;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
@@ -72,5 +73,14 @@ public record Evidence(
                 .filter(name -> !name.equals(Row.Child.OTHERS))
                 .distinct()
                 .toList();
+    }
+
+    /** By how much native memory grew in resident bytes, which is unlimited where that is unknown. */
+    public long nativeGrowth() {
+        return rss.children().stream()
+                .filter(row -> row.type() == Account.Type.NATIVE && watched(row.bytes()).size() > 1 && watched(row.bytes()).floor().first() >= watched(row.bytes()).first() - Sizes.MIB)
+                .mapToLong(row -> watched(row.bytes()).growth())
+                .findFirst()
+                .orElse(Long.MAX_VALUE);
     }
 }

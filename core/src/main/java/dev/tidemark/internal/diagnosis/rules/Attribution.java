@@ -89,9 +89,9 @@ this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS)
                 .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
-                .or(() -> growth.risen(seen))
-                .or(() -> sized(seen, below).map(large -> observer.turnsOver(node, above) ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, large.bytes(), seen) : large))
-                .map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
+                .or(() -> growth.risen(seen).or(() -> sized(seen, below)).map(held -> held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
+ ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), seen) : held))
+.map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
         List<Judgement> explaining = Stream.concat(below.stream(), lasting.stream()).toList();
         Optional<Judgement> spike = spikes.peaked(seen, explaining).map(found -> byNature(naming.byLargestPart(found, above, below)));
         // What is large only as part of its next spike gets no second verdict.

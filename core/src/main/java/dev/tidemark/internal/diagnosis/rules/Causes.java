@@ -6,6 +6,8 @@ import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
@@ -45,10 +47,10 @@ final class Causes {
     /** What says most about a cause comes first, and leads its finding. */
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
-        if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS) {
-            return 5;
+        if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS || isAnonymous(account)) {
+return 5;
         } else if (account.type() == Account.Type.STACK) {
-            return 0;
+return judgement.explainsGrowth() ? 0 : 1;
         } else if (!judgement.explainsGrowth()) {
             return 4;
         } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
@@ -75,8 +77,10 @@ final class Causes {
         Identified account = judgement.account();
         if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
-        } else if (judgement.path().equals(leader.path())) {
+        } else if (judgement.path().equals(leader.path()) || isCandidateFor(judgement, leader)) {
             return true;
+        } else if (isAnonymous(account)) {
+            return leader.isGrowth() && leader.above().stream().anyMatch(row -> row.name().equals(Account.NATIVE));
         } else if (account.type() == Account.Type.STACK
                 && account.nature() != Nature.JVM
                 && leader.account().type() == Account.Type.STACK) {
@@ -89,6 +93,18 @@ final class Causes {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
         return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
+    }
+
+    /** Mappings of no file are made by malloc for its large blocks, or by a library. */
+    private static boolean isAnonymous(Identified account) {
+        return account.type() == Account.Type.MAPPED_FILES && account.entry() == null;
+    }
+
+    /** Where an API grows and no line can be blamed, its finding lists those that were allocating. */
+    private static boolean isCandidateFor(Judgement line, Judgement api) {
+        Interval taking = line.account().account().marks().taking();
+        return !line.explainsGrowth() && api.isGrowth() && line.path().startsWith(api.path() + Finding.PATH_SEPARATOR)
+                && api.account().level() == Identified.Level.API && taking != null && taking.to() > api.trend().until() - api.trend().span().toMillis() / 4;
     }
 
     /** One method opens an object on one line and uses it on the next, and the library takes memory for it in both. */
@@ -191,7 +207,7 @@ final class Causes {
             return other.type() == Account.Type.MALLOC
                     && leader.isGrowth()
                     && !blocks.explainsGrowth()
-                    && grown >= blocks.bytes() / 2;
+                    && (grown >= blocks.bytes() / 2 || group.bytes().size() == 1);
         }
         long each = evidence.now(other.bytes()) / Math.max(1, other.count().last());
         boolean sameSize =

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.evidence.Series;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,10 +46,9 @@ record Fall(long from, long to, long peak, long bytes, long rise, long riseMilli
     private static Fall of(List<Series.Reading> points, int base, int high, int low) {
         Series.Reading peak = points.get(high);
         long rise = peak.value() - points.get(base).value();
-        // The rise is timed from where the figure had gained a tenth of it, since it may have been flat for long
-        // before.
-        int began = high;
-        while (began > base && points.get(began).value() - points.get(base).value() > rise / 10) {
+        // The rise is timed by its upper half, since the figure may have been flat, or growing slowly, for long before.
+int began = high;
+        while (began > base && points.get(began).value() - points.get(base).value() > rise / 2) {
             began--;
         }
         return new Fall(
@@ -57,6 +57,6 @@ record Fall(long from, long to, long peak, long bytes, long rise, long riseMilli
                 peak.value(),
                 peak.value() - points.get(low).value(),
                 rise,
-                peak.millis() - points.get(began).millis());
+                Sizes.share(peak.millis() - points.get(began).millis(), rise, Math.max(1, peak.value() - points.get(began).value())));
     }
 }

@@ -26,7 +26,7 @@ record GrowthRule(Evidence evidence) {
             // A state has one ledger, of which the new ones have their share.
             long taken = bytesTaken.size() == 1
                     ? Sizes.share(bytesTaken.last(), count.growth(), Math.max(count.growth(), seen.number()))
-                    : bytesTaken.growth();
+: Sizes.share(bytesTaken.growth(), count.growth(), Math.max(count.growth(), evidence.watched(account.account().count()).growth()));
             return Optional.of(Judgement.of(Judgement.Fact.MULTIPLIED, Verdict.LEAK, taken, seen));
         } else if (bytes.grows() && isEnough(seen, account.thresholds().growth(fromStart))) {
             return Optional.of(Judgement.of(
@@ -46,10 +46,11 @@ record GrowthRule(Evidence evidence) {
                                 && evidence.watched(evidence.rss().bytes()).size() < Thresholds.READINGS_FOR_A_SHAPE));
     }
 
-    /** Any pool adds some threads between two looks, so the count has to be high already. */
-    private boolean tellsInFewReadings(Observation seen) {
-        return seen.number() >= seen.account().thresholds().many()
-                && seen.count().growth() >= Math.max(50, seen.number() / 50);
+    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump. */
+    private static boolean tellsInFewReadings(Observation seen) {
+        long growth = seen.count().growth();
+        return (seen.number() >= seen.account().thresholds().many() && growth >= Math.max(50, seen.number() / 50))
+                || (growth >= Thresholds.COARSE_COUNT && seen.account().type() != Account.Type.METASPACE);
     }
 
     /** A large leak grows by only a small share of itself between two looks. */

@@ -14,6 +14,7 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -101,10 +102,8 @@ public final class Identification {
             case THREADS ->
                 Identified.of(
                         row, Thresholds.ALL_THREADS, RuntimeEntries.THREADS, children(row, Identification::threads));
-            case MAPPED_FILES ->
-                Identified.of(
-                        row, Thresholds.MAPPED_FILES, RuntimeEntries.MAPPINGS, children(row, Identification::files));
-            case DESCRIPTORS ->
+            case MAPPED_FILES -> mappedFiles(row);
+case DESCRIPTORS ->
                 Identified.of(row, Thresholds.DESCRIPTORS, RuntimeEntries.DESCRIPTORS, children(row, this::row));
             case RETAINED -> Identified.of(row, Thresholds.RETAINED, null, List.of());
             case NATIVE -> Identified.of(row, Thresholds.SPIKES_ONLY, null, nativeParts(row));
@@ -132,6 +131,16 @@ public final class Identification {
                 named ? Thresholds.THREADS : Thresholds.ALL_THREADS,
                 Catalogue.ofThreads(pool.name()).orElse(RuntimeEntries.THREADS),
                 List.of());
+    }
+
+    /** The count has all mappings in it, also malloc's. So the row has an entry only if the files of one have most of its growth. */
+    private Identified mappedFiles(Account row) {
+        List<Identified> patterns = children(row, Identification::files);
+        Map<Entry, Long> added = new HashMap<>();
+        patterns.forEach(files -> added.merge(Objects.requireNonNull(files.entry()), evidence.watched(files.account().count()).growth(), Long::sum));
+        long all = evidence.watched(row.count()).growth();
+        Entry entry = added.entrySet().stream().filter(each -> each.getValue() > all / 2).map(Map.Entry::getKey).findFirst().orElse(null);
+        return Identified.of(row, Thresholds.MAPPED_FILES, entry, patterns);
     }
 
     private static Identified files(Account files) {

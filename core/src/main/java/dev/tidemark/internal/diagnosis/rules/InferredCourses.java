@@ -8,6 +8,7 @@ import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Series;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
@@ -66,13 +67,13 @@ final class InferredCourses {
         }
         Set<String> own = stacks.stream().map(member -> member.stack().name()).collect(Collectors.toSet());
         List<StackGrouping.Sampled> others = members.stream()
-                .filter(other -> other.stack().marks().taking() != null && !own.contains(other.stack().name()))
+                .filter(other -> !own.contains(other.stack().name()))
                 .toList();
         List<Fall> teeth = Fall.all(all.points(), live / 8);
-        boolean alone = others.stream().mapToLong(other -> other.entry().nature() == Nature.JVM ? 0 : other.stack().bytes().last()).sum() < live / 10;
+        boolean alone = others.stream().mapToLong(other -> other.entry().nature() == Nature.JVM ? 0 : other.stack().highest()).sum() < live / 10;
         long end = taking.to() + BLUR_MILLIS;
         // Beside another stack's sawtooth, the last ramp is that one's.
-        long until = teeth.size() > 1 && !alone ? Math.min(end, teeth.get(teeth.size() - 1).to()) : end;
+        long until = teeth.size() > 1 && !alone && all.last() - all.at(teeth.get(teeth.size() - 1).to()) > evenShare(live, taking, teeth.get(teeth.size() - 1).to(), end) * 2 ? Math.min(end, teeth.get(teeth.size() - 1).to()) : end;
         // What a stack took at once at its start is no part of a course, and an earlier rival blurs the earlier time.
         List<Long> starts = Stream.of(10, 3, 2).map(part -> taking.from() + (until - taking.from()) / part).toList();
         long middle = starts.get(starts.size() - 1);
@@ -103,7 +104,7 @@ final class InferredCourses {
         long rivals = 0;
         long rivalsExpected = 0;
         for (StackGrouping.Sampled other : others) {
-            Interval also = Objects.requireNonNull(other.stack().marks().taking());
+            Interval also = Objects.requireNonNullElse(other.stack().marks().taking(), new Interval(0, 0));
             long held = also.to() + BLUR_MILLIS > from && also.from() < until ? other.stack().bytes().last() : 0;
             rivals += held;
             rivalsExpected += other.entry().nature() == Nature.JVM ? 0 : evenShare(held, also, from, until);
@@ -133,13 +134,17 @@ final class InferredCourses {
     }
 
     /**
-     * A recording reads the stacks less often than their library. Stacks that were nearly all of it at each reading are taken
+     * A recording reads the stacks less often than their library. Stacks that were nearly all of it, and of its changes, are taken
      * to have had the same share in between, which shows steps and falls that their own readings miss.
      */
     Series between(Series own) {
         long last = own.last();
-        if (own.size() < 2 || all.size() < own.size() * 3 / 2 || last < MIB
-                || own.points().stream().anyMatch(reading -> all.at(reading.millis()) - reading.value() > Math.max(last, reading.value()) / 5)) {
+        if (own.size() < 2 || all.size() < own.size() * 3 / 2 || last < MIB) {
+            return Series.UNKNOWN;
+        }
+        LongSummaryStatistics others = own.points().stream().mapToLong(reading -> all.at(reading.millis()) - reading.value()).summaryStatistics();
+        LongSummaryStatistics ours = own.points().stream().mapToLong(Series.Reading::value).summaryStatistics();
+        if (others.getMax() > last / 5 || others.getMax() - Math.max(0, others.getMin()) > (ours.getMax() - ours.getMin()) / 4) {
             return Series.UNKNOWN;
         }
         return all.map((millis, bytes) -> millis >= own.end() ? last : Sizes.share(last, bytes, Math.max(last, all.last())));

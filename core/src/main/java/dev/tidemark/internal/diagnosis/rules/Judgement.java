@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Rule;
@@ -95,7 +96,7 @@ TURNS_OVER,
                         Stream.of(this),
                         along.stream()
                                 .filter(other -> fact != Fact.MULTIPLIED
-                                        && other.account.type() == account.type()
+                                        && other.account.type() == account.type() && other.explainsGrowth() == explainsGrowth()
                                         && !account.isCounted()))
                 .toList();
     }
@@ -121,6 +122,11 @@ TURNS_OVER,
     /** The trend that it rests on. */
     public Trend trend() {
         return fact == Fact.MULTIPLIED ? seen.count() : seen.bytes();
+    }
+
+    /** Whether its bytes are those that were allocated, which need not be resident. */
+    public boolean isAllocated() {
+        return !seen.account().library().isEmpty() || (seen.account().type() == Account.Type.BLOCKS && seen.account().account().resolution() == Account.Resolution.EXACT);
     }
 
     public boolean isGrowth() {

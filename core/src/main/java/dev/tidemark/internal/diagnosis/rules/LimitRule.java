@@ -4,6 +4,7 @@ import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
@@ -45,10 +46,13 @@ public final class LimitRule {
         Long limit = evidence.limits().memory();
         return (ceiling != null && ceiling.left() < ceiling.size() / 40)
                 || (limit != null
-                        && Math.max(
-                                        evidence.size(),
-                                        evidence.meter(Meter.CONTAINER).last())
-                                >= limit - limit / 25);
+                        && Math.max(lately(evidence, Meter.RSS) - evidence.program().repeated(), lately(evidence, Meter.CONTAINER)) >= limit - limit / 25);
+    }
+
+    /** The highest of the last readings, since the very last can be from after the death. */
+    private static long lately(Evidence evidence, Meter meter) {
+        Series series = evidence.meter(meter);
+        return series.points().subList(Math.max(0, series.size() - 3), series.size()).stream().mapToLong(Series.Reading::value).max().orElse(0);
     }
 
     private void add(boolean holds, Shortage.Cause cause, long bytes) {
@@ -112,7 +116,7 @@ public final class LimitRule {
 
     private void death(boolean explained) {
         Long limit = evidence.limits().memory();
-        long usage = evidence.meter(Meter.CONTAINER).last();
+        long usage = lately(evidence, Meter.CONTAINER);
         if (evidence.events().endedAbruptly()
                 && limit != null
                 && usage >= limit - limit / 20

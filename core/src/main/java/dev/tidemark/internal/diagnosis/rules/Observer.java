@@ -102,7 +102,8 @@ private final Evidence evidence;
         for (int i = above.size() - 1; i >= 0 && trend.shape() == Trend.Shape.HIGHER; i--) {
             Series guide = evidence.watched(figure.apply(above.get(i).account()));
             if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
-                boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
+                trend = trend.withGrowth(Math.min(trend.growth(), mostInWatch(above.get(i), guide)));
+boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
                 return related
                         ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false)
                                 .of(guide)
@@ -113,6 +114,18 @@ private final Evidence evidence;
         return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
                 ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.lastRise(), trend.until())
                 : trend;
+    }
+
+    /**
+     * The two looks of a watch lie just outside its samples, and what grew in those gaps is no part of it. So no part can have
+     * grown by more than the samples of the whole show, and what the other rows gave up.
+     */
+    private long mostInWatch(Identified whole, Series samples) {
+        if (!evidence.events().continuous() || evidence.program().pid() == null) {
+            return Long.MAX_VALUE;
+        }
+        long givenUp = evidence.rows().values().stream().mapToLong(row -> Math.max(0, row.first() - row.last())).sum();
+        return samples.growth() + (whole.type() == Account.Type.RSS ? givenUp + evidence.watched(evidence.meter(Meter.SWAP)).growth() : 0);
     }
 
     /** A course that was inferred from the JVM's has the compilers' spikes in it, unless the stack's own peak shows otherwise. */
@@ -196,15 +209,17 @@ private final Evidence evidence;
         Identified library = above.stream().filter(each -> each.type() == Account.Type.LIBRARY).findFirst().orElse(node);
         long net = evidence.watched(library.account().bytes()).growth() - replaced;
         LongPredicate matches = bytes -> 2 * bytes >= net && 2 * bytes <= 3 * net;
-        long matching = library.all()
-                .filter(part -> part.type() == Account.Type.STACK && part.children().isEmpty() && matches.test(evidence.watched(part.account().bytes()).growth()))
-                .count();
+        List<Long> grown = library.all()
+                .filter(part -> part.type() == Account.Type.STACK && part.children().isEmpty())
+                .map(part -> evidence.watched(part.account().bytes()).growth())
+                .filter(bytes -> bytes >= Math.max(MIB, net / 4))
+                .toList();
         // New blocks differ in size from those that they replace, by chance.
         if (net < replaced / 16) {
             return 0;
         }
-        if (node.type() == Account.Type.STACK && node.children().isEmpty() && matching == 1) {
-return matches.test(growth) ? growth : 0;
+        if (node.type() == Account.Type.STACK && node.children().isEmpty() && grown.size() > 1) {
+return matches.test(growth) && grown.stream().filter(matches::test).count() == 1 ? growth : 0;
 }
 return Math.max(0, growth - replaced);
     }
@@ -216,13 +231,13 @@ return Math.max(0, growth - replaced);
         Interval watched = evidence.events().watched();
         if (node.type() != Account.Type.STACK || node.nature() == Nature.JVM || bytes.size() < 2) {
             return false;
-        } else if (bytes.growth() >= Thresholds.NOTABLE) {
-            return unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8;
-        }
+        } else if (bytes.growth() >= Thresholds.NOTABLE && unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8) {
+return true;
+}
         // A sampled block adds to the estimate, so a stack that took one and did not rise has freed as much.
         long later = watched.from() + watched.millis() / 2;
         return taking != null && taking.to() >= later && watched.millis() >= SHORTEST_TURNOVER_MILLIS
-                && (bytes.last() <= bytes.at(later) + MIB / 8 || Fall.all(bytes.points(), 1).size() >= Thresholds.READINGS_FOR_A_SHAPE);
+                && (bytes.last() <= bytes.at(later) + MIB / 8 || (bytes.last() <= bytes.at(later) / 50 * 51 && !Fall.all(bytes.points(), 1).isEmpty()));
     }
 
     private long replaced(Identified node) {

@@ -82,6 +82,9 @@ public record SpikeRule(Evidence evidence) {
             if (other.verdict() == Verdict.SPIKE
                     && (millis == null || then == null || Math.abs(millis - then) <= TOGETHER_MILLIS)) {
                 rest -= other.bytes();
+            } else if (other.verdict() == Verdict.SPIKE && 3 * Math.abs(other.bytes() - spike.bytes()) <= spike.bytes()) {
+                // Only one spike of a stack is kept, and one of the same height is most likely the same job again.
+                rest -= other.bytes();
             } else if (other.verdict() == Verdict.SPIKE && millis != null) {
                 // Only the highest spike of an account is told, and it may have had another at this time.
                 Series course = other.seen().account().account().bytes();

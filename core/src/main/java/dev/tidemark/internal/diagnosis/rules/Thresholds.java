@@ -67,7 +67,10 @@ public enum Thresholds {
     /** Where only a few readings or a ledger show it, growth has to be this large, unless the account is large already. */
     public static final long COARSE_GROWTH = 48 * MIB;
 
-    /** Counts grow by this many times their threshold while a JVM starts. */
+    /** The same for threads, mappings and descriptors. It is more than a server's pool has by default. */
+public static final int COARSE_COUNT = 256;
+
+/** Counts grow by this many times their threshold while a JVM starts. */
     public static final int COUNT_FACTOR_AT_START = 8;
 
     /** An account of this size is large in any process. A smaller one has to be a tenth of it. */

@@ -230,7 +230,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
 
     /**
      * When the figure last came down as the tooth of a saw does, or {@link Long#MIN_VALUE}. That is by half of its growth,
-     * unless it was a spike that rose much faster; or all the way, from a smaller ramp of the same slope. A fall long before
+     * unless it was a spike that rose much faster; or all the way, from smaller ramps of the same slope. A fall long before
      * the growth does not count.
      */
     private long lastTrough(Series series, long since, long growth) {
@@ -244,7 +244,8 @@ record Trends(long least, double pause, long stall, boolean garbage) {
                 : Math.min(lasted, series.end() - falls.get(falls.size() - 1).to());
         long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
         long noise = noise(series);
-        long trough = Long.MIN_VALUE;
+        int smallTeeth = 0;
+long trough = Long.MIN_VALUE;
         for (Fall fall : falls) {
             double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
             boolean spike = !garbage && (large == 1 || noise == 0) && fall.rise() >= fall.bytes() / 2 && steeper > 4;
@@ -254,7 +255,8 @@ record Trends(long least, double pause, long stall, boolean garbage) {
                     && fall.bytes() >= 3 * noise
                     && slope > 0.4
                     && slope < (garbage ? 4 : 2.5);
-            trough = smallTooth || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
+            smallTeeth += smallTooth ? 1 : 0;
+trough = (smallTooth && (garbage || smallTeeth > 1)) || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
         }
         return trough;
     }

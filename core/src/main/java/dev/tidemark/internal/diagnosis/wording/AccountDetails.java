@@ -109,7 +109,9 @@ final class AccountDetails {
         } else if (java.isEmpty()) {
             lines.add("Allocated by " + account.library()
                     + " with no Java frame on the stack, as on a thread of its own or during a collection.");
-        } else if (account.children().size() > 1) {
+        } else if (account.children().size() > 1 && judgement.verdict() == Verdict.SPIKE) {
+lines.add("Which of its lines took it is not known.");
+} else if (account.children().size() > 1) {
             parts(account.children(), "It comes from several lines: ");
         } else {
             lines.add("Allocated " + (byLibrary ? "by " + account.library() + " " : "") + "in " + name(java.get(0))
@@ -148,7 +150,7 @@ final class AccountDetails {
         } else if (account.name().equals(Owner.JVM)) {
             lines.add(
                     "That is direct buffers, Unsafe and FFM as well as the JVM's own working memory. No stack of it was kept.");
-        } else if (judgement.verdict() == Verdict.SPIKE) {
+        } else if (judgement.verdict() == Verdict.SPIKE || account.children().isEmpty()) {
             lines.add("No single stack is known to account for it.");
         } else {
             lines.add(

@@ -209,7 +209,7 @@ final class Advice {
     private void hugePages() {
         add(
                 judgement.fact() == Judgement.Fact.WHOLE_STACKS_RESIDENT,
-                "Fix: -Xss1m, if that is enough for these threads, since a smaller stack has no room for a huge page.");
+                "Fix: a current update of JDK 17 or later avoids this. Or use -Xss1m, if that is enough, since a smaller stack has no room for a huge page.");
         lines.add("Host: write madvise to /sys/kernel/mm/transparent_hugepage/enabled, and restart the JVM.");
     }
 

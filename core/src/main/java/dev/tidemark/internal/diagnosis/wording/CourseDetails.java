@@ -58,9 +58,7 @@ final class CourseDetails {
                     trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
                     "So few readings cannot tell a leak from a process that is still warming up. " + (evidence.program().pid() == null ? "Six or more can." : Sentences.command("leaks", "", evidence) + " can."));
             add(
-                    events.timed()
-                            && trend.since() - events.watched().from()
-                                    > events.watched().millis() / 10,
+                    events.timed() && !bytes.isEmpty() && trend.since() - bytes.start() > events.watched().millis() / 10,
                     "It began to grow " + Sentences.when(trend.since(), events) + ".");
             add(
                     trend.shape() == Trend.Shape.GROWING
@@ -78,25 +76,25 @@ final class CourseDetails {
                                     + Sizes.span(Duration.ofMillis(bytes.end() - bytes.start()))
                                     + " before, and has shown no steady growth.");
         }
-        add(
-                judgement.fact() == Judgement.Fact.LEVELLED_OFF
+        add(judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE, "Tidemark cannot read its capacity. If it is larger than what you set, this is a leak.");
+        add(judgement.fact() == Judgement.Fact.LEVELLED_OFF
                         && judgement.verdict() == Verdict.CACHE
                         && !account.nature().keptOnPurpose(),
                 "A leak looks the same once the work that feeds it has stopped.");
         add(
                 account.type() == Account.Type.NAMED_CATEGORY && judgement.verdict() == Verdict.SPIKE,
                 "If it has both blocks and address space, this adds their peaks, and is an upper bound.");
-        boolean allocated = !account.library().isEmpty()
+        boolean allocated = judgement.isAllocated()
                 && judgement.verdict() != Verdict.AWAITING_GC
                 && judgement.verdict() != Verdict.SPIKE;
-        long resident = Forecast.resident(evidence, judgement.bytes());
+        long resident = Forecast.resident(evidence, judgement);
         if (allocated && bytes.last() > evidence.size() && evidence.size() > 0) {
             lines.add(
                     "This counts what is allocated, which is more than RSS. Much of it was never written, or is in swap.");
         } else {
             add(
-                    allocated && judgement.fact() == Judgement.Fact.GREW && resident < judgement.bytes() / 3 * 2,
-                    "This counts what is allocated. RSS grew by " + Sizes.of(resident) + ".");
+                    allocated && judgement.fact() == Judgement.Fact.GREW && resident < judgement.total() / 3 * 2,
+                    "This counts what is allocated. About " + Sizes.of(resident) + " of it became resident.");
         }
     }
 
@@ -134,7 +132,7 @@ final class CourseDetails {
                 && direct.last() >= Math.max(MIB, judgement.bytes() / 2)) {
             lines.add("Direct memory takes " + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
                     + " that MaxDirectMemorySize allows.");
-            Forecast.until(evidence, limits.direct() - direct.last(), leak ? direct.growth() : 0)
+            Forecast.until(evidence, limits.direct() - direct.last(), leak ? Math.min(direct.growth(), Sizes.share(judgement.total(), evidence.events().watched().millis(), Math.max(1, judgement.trend().span().toMillis()))) : 0)
                     .ifPresent(left -> lines.add("It will reach MaxDirectMemorySize in " + Sizes.span(left)
                             + ". Unless a collection then frees some, allocating throws OutOfMemoryError."));
         }

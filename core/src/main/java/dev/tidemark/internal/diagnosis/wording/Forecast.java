@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.linux.Cgroup;
@@ -31,23 +32,31 @@ public final class Forecast {
         // A leak that began late counts at its own rate.
         double pace = leaks.stream()
                 .mapToDouble(leak -> (double) span
-                        * resident(evidence, leak.bytes())
+                        * resident(evidence, leak)
                         / Math.max(1, leak.trend().span().toMillis()))
                 .sum();
         long all = leaks.stream()
-                .mapToLong(leak -> resident(evidence, leak.bytes()))
+                .mapToLong(leak -> resident(evidence, leak))
                 .sum();
         return room == null || all == 0
                 ? Optional.empty()
-                : until(evidence, room, Math.round(pace * resident(evidence, all) / all));
+                : until(evidence, room, Math.round(pace * Math.min(all, rssGrowth(evidence)) / all));
     }
 
     /** A limit counts only the part of what was allocated that has been written to, whether or not it is swapped out since. */
-    static long resident(Evidence evidence, long growth) {
-        return Math.min(
-                growth,
-                evidence.watched(evidence.rss().bytes()).growth()
-                        + evidence.watched(evidence.meter(Meter.SWAP)).growth());
+    static long resident(Evidence evidence, Judgement leak) {
+        long swapped = evidence.watched(evidence.meter(Meter.SWAP)).growth();
+        long allocated = Math.max(leak.total(), evidence.rss().all()
+                .filter(account -> account.type() == Account.Type.LIBRARY)
+                .mapToLong(library -> evidence.watched(library.bytes()).growth())
+                .sum());
+        // The ledger and the samples are of slightly different moments, so the ledger only corrects a large difference.
+        long written = evidence.nativeGrowth() < allocated / 3 * 2 - swapped ? evidence.nativeGrowth() + swapped : allocated;
+        return leak.isAllocated() ? Sizes.share(leak.total(), Math.min(written, rssGrowth(evidence)), Math.max(1, allocated)) : Math.min(leak.total(), rssGrowth(evidence));
+    }
+
+    private static long rssGrowth(Evidence evidence) {
+        return evidence.watched(evidence.rss().bytes()).growth() + evidence.watched(evidence.meter(Meter.SWAP)).growth();
     }
 
     static Optional<String> toLimit(Evidence evidence, Judgement leak) {

@@ -148,7 +148,7 @@ case LARGE, MANY -> large(judgement, title);
                         ? share + " is thread stacks."
                         : judgement.total() == 0
                                 ? "There are " + Subjects.counted(account, number, "") + "."
-                                : Subjects.counted(account, number, "") + " hold " + share + " of stack.";
+                                : Subjects.counted(account, number, "") + " have " + share + " in their stacks.";
             case MAPPED_FILES ->
                 account.account().marks().deleted()
                         ? Subjects.counted(account, number, "") + " hold " + Sizes.of(judgement.total()) + "."

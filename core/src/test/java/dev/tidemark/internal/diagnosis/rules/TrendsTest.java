@@ -60,7 +60,7 @@ class TrendsTest {
                 row(
                         "teeth that grow",
                         Trend.Shape.FLAT,
-                        time -> 200 * (time < 0.1 ? time : time < 0.3 ? time - 0.1 : time - 0.3)),
+                        time -> 200 * (time < 0.15 ? time : time < 0.35 ? time - 0.15 : time - 0.35)),
                 row("one step", Trend.Shape.STEP, time -> time > 0.3 ? 100 : 0),
                 row("a ramp for half the time", Trend.Shape.PLATEAU, time -> 100 * Math.min(time, 0.5)),
                 row("a ramp that ended late", Trend.Shape.PLATEAU, time -> 100 * Math.min(time, 0.8)),
