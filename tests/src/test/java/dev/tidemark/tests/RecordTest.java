@@ -266,7 +266,7 @@ class RecordTest {
     /** A limit on the size of files stands in for the disk. */
     @Test
     void aFullDiskLeavesAReadableRecording() {
-Tools.requireMemoryAccess();
+        Tools.requireMemoryAccess();
         Path file = folder.resolve("a.jfr");
         try (Child child = Child.start(Jdk.current())) {
             Run run = Run.of(
@@ -288,7 +288,7 @@ Tools.requireMemoryAccess();
 
     @Test
     void aRecordingOutlivesTheTrackersState() throws IOException {
-Tools.requireMemoryAccess();
+        Tools.requireMemoryAccess();
         Path file = folder.resolve("a.jfr");
         Path state = folder.resolve("a.state");
         try (Child child = Child.start(Jdk.current(), Tools.tracking(state));

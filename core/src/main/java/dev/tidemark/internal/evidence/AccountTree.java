@@ -105,7 +105,8 @@ final class AccountTree {
                 .allMatch(rows -> rows.containsKey(Kind.JAVA_HEAP.id()));
         parts.add(Account.of(
                 heapLocated ? Account.Type.UNATTRIBUTED : Account.Type.HEAP,
-                Kind.UNATTRIBUTED.id(), unattributed(tracked),
+                Kind.UNATTRIBUTED.id(),
+                unattributed(tracked),
                 Series.UNKNOWN,
                 List.of()));
         Series all = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS, Kind.UNATTRIBUTED);
@@ -148,7 +149,8 @@ final class AccountTree {
     /** A block that moves during a look is missed by the walk, so what the tracker has beyond malloc's rows may lie here. */
     private Series unattributed(Series tracked) {
         Series counted = row(Kind.MALLOC, Kind.MALLOC_IN_USE, Kind.NATIVE_MAPPINGS);
-        return row(Kind.UNATTRIBUTED).map((millis, bytes) -> Math.max(0, bytes - Math.max(0, tracked.at(millis) - counted.at(millis))));
+        return row(Kind.UNATTRIBUTED)
+                .map((millis, bytes) -> Math.max(0, bytes - Math.max(0, tracked.at(millis) - counted.at(millis))));
     }
 
     private Account library(String name) {
@@ -197,8 +199,12 @@ final class AccountTree {
     private List<Account> blocks() {
         NavigableMap<Long, Map<String, Long>> rows = readings.readings(Readings.Split.ROWS);
         // If the walks failed for much of the time, what the later ones saw would pass for all the growth.
-        boolean late = !rows.isEmpty() && !readings.blocks.isEmpty() && readings.blocks.firstKey() - rows.firstKey() > (end - rows.firstKey()) / 4;
-        NavigableMap<Long, List<Malloc.Blocks>> looks = late ? readings.blocks.tailMap(Objects.requireNonNullElse(readings.blocks.floorKey(end), end), true) : readings.blocks;
+        boolean late = !rows.isEmpty()
+                && !readings.blocks.isEmpty()
+                && readings.blocks.firstKey() - rows.firstKey() > (end - rows.firstKey()) / 4;
+        NavigableMap<Long, List<Malloc.Blocks>> looks = late
+                ? readings.blocks.tailMap(Objects.requireNonNullElse(readings.blocks.floorKey(end), end), true)
+                : readings.blocks;
         Map.Entry<Long, List<Malloc.Blocks>> latest = readings.blocks.floorEntry(end);
         return Stream.ofNullable(latest)
                 .flatMap(look -> look.getValue().stream())

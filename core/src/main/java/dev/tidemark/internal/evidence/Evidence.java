@@ -78,7 +78,10 @@ public record Evidence(
     /** By how much native memory grew in resident bytes, which is unlimited where that is unknown. */
     public long nativeGrowth() {
         return rss.children().stream()
-                .filter(row -> row.type() == Account.Type.NATIVE && watched(row.bytes()).size() > 1 && watched(row.bytes()).floor().first() >= watched(row.bytes()).first() - Sizes.MIB)
+                .filter(row -> row.type() == Account.Type.NATIVE
+                        && watched(row.bytes()).size() > 1
+                        && watched(row.bytes()).floor().first()
+                                >= watched(row.bytes()).first() - Sizes.MIB)
                 .mapToLong(row -> watched(row.bytes()).growth())
                 .findFirst()
                 .orElse(Long.MAX_VALUE);

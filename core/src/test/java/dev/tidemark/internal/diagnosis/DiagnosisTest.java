@@ -129,12 +129,33 @@ class DiagnosisTest {
                                                         : 0),
                                 OVER_TIME,
                                 "growth leak direct buffers app.Upload.read:3"),
-                        row("beside a full cache that turns over", unknown(time -> 30 * time).line("libunheard.so", time -> 143 * Math.min(1, 4 * time) + time * 300 % 2 / 50, OTHER_UNKNOWN),
- OVER_TIME, LIBRARY, "cache cache libunheard.so app.Start.run:2"),
-row("beside a periodic job", unknown(time -> 150 * time).line("libunheard.so", time -> time * 3 % 1 > 0.8 && time * 3 % 1 < 0.9 ? 120 : 0, OTHER_UNKNOWN),
- OVER_TIME, LIBRARY, "spike spike libunheard.so app.Start.run:2"),
-row("after one small blip", unknown(time -> 200 * time + (time < 0.1 ? 300 * time : 0)), OVER_TIME, LIBRARY),
-row("a cache that has filled",
+                        row(
+                                "beside a full cache that turns over",
+                                unknown(time -> 30 * time)
+                                        .line(
+                                                "libunheard.so",
+                                                time -> 143 * Math.min(1, 4 * time) + time * 300 % 2 / 50,
+                                                OTHER_UNKNOWN),
+                                OVER_TIME,
+                                LIBRARY,
+                                "cache cache libunheard.so app.Start.run:2"),
+                        row(
+                                "beside a periodic job",
+                                unknown(time -> 150 * time)
+                                        .line(
+                                                "libunheard.so",
+                                                time -> time * 3 % 1 > 0.8 && time * 3 % 1 < 0.9 ? 120 : 0,
+                                                OTHER_UNKNOWN),
+                                OVER_TIME,
+                                LIBRARY,
+                                "spike spike libunheard.so app.Start.run:2"),
+                        row(
+                                "after one small blip",
+                                unknown(time -> 200 * time + (time < 0.1 ? 300 * time : 0)),
+                                OVER_TIME,
+                                LIBRARY),
+                        row(
+                                "a cache that has filled",
                                 unknown(time -> 300 * Math.min(time, 0.4)),
                                 OVER_TIME,
                                 "cache cache libunheard.so app.Decode.run:5"),

@@ -27,7 +27,7 @@ public final class Attribution {
     private final SpikeRule spikes;
     private final HugePageRule hugePages;
     private final Naming naming;
-private final boolean hasBlocks;
+    private final boolean hasBlocks;
     private final List<Observation> unclear = new ArrayList<>();
 
     /**
@@ -52,7 +52,7 @@ private final boolean hasBlocks;
         this.spikes = new SpikeRule(evidence);
         this.hugePages = new HugePageRule(evidence, observer);
         this.naming = new Naming(evidence, observer);
-this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS);
+        this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS);
     }
 
     public static Outcome of(Evidence evidence, Identified root) {
@@ -60,8 +60,7 @@ this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS)
         List<Judgement> all = attribution.judge(root, List.of());
         return new Outcome(
                 Causes.merged(all, evidence).stream()
-                        .map(judgement ->
-                                Naming.byLineOfThreads(judgement, root))
+                        .map(judgement -> Naming.byLineOfThreads(judgement, root))
                         .toList(),
                 attribution.unclear,
                 GrowthRule.tooShort(evidence));
@@ -75,7 +74,10 @@ this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS)
             all.addAll(judge(child, path));
         }
         List<Judgement> below = List.copyOf(all);
-        if (below.isEmpty() && !node.isCounted() && node.type() != Account.Type.LIBRARY && node.account().highest() < MIB) {
+        if (below.isEmpty()
+                && !node.isCounted()
+                && node.type() != Account.Type.LIBRARY
+                && node.account().highest() < MIB) {
             // Nothing is ever found of so little, and most accounts are like this.
             return all;
         }
@@ -89,13 +91,21 @@ this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS)
                 .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
-                .or(() -> growth.risen(seen).or(() -> sized(seen, below)).map(held -> held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
- ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), seen) : held))
-.map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
-        List<Judgement> explaining = Stream.concat(below.stream(), lasting.stream()).toList();
-        Optional<Judgement> spike = spikes.peaked(seen, explaining).map(found -> byNature(naming.byLargestPart(found, above, below)));
+                .or(() -> growth.risen(seen)
+                        .or(() -> sized(seen, below))
+                        .map(held -> held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
+                                ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), seen)
+                                : held))
+                .map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
+        List<Judgement> explaining =
+                Stream.concat(below.stream(), lasting.stream()).toList();
+        Optional<Judgement> spike =
+                spikes.peaked(seen, explaining).map(found -> byNature(naming.byLargestPart(found, above, below)));
         // What is large only as part of its next spike gets no second verdict.
-        lasting.filter(judgement -> judgement.explainsGrowth() || spike.filter(found -> found.bytes() >= judgement.bytes()).isEmpty()).ifPresent(all::add);
+        lasting.filter(judgement -> judgement.explainsGrowth()
+                        || spike.filter(found -> found.bytes() >= judgement.bytes())
+                                .isEmpty())
+                .ifPresent(all::add);
         spike.ifPresent(all::add);
         boolean tracked = node.type() == Account.Type.LIBRARY
                 ? !node.name().equals(Owner.JVM)

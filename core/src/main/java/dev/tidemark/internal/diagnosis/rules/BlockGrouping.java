@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 final class BlockGrouping {
     private static final int MANY_NEW_BLOCKS = 50;
 
-private final Evidence evidence;
+    private final Evidence evidence;
     private final Setting setting;
     private final Map<Long, List<Account>> byRequest = new LinkedHashMap<>();
 
@@ -84,12 +84,25 @@ private final Evidence evidence;
                         .findFirst()
                         .orElse(null);
         Series resident = Series.sum(sizes.stream().map(Account::bytes).toList());
-        Series allocated = Series.sum(sizes.stream().map(size -> size.count().map((millis, count) -> count * Long.parseLong(size.name()))).toList());
+        Series allocated = Series.sum(sizes.stream()
+                .map(size -> size.count().map((millis, count) -> count * Long.parseLong(size.name())))
+                .toList());
         // Many new blocks that are hardly written to leak all the same. The tracker shows those by itself.
-        boolean unwritten = !evidence.program().tracked() && evidence.watched(objects).growth() >= MANY_NEW_BLOCKS
-                && evidence.watched(allocated).growth() >= Math.max(Thresholds.COARSE_GROWTH, 2 * evidence.watched(resident).growth());
-        Account account = new Account(Account.Type.BLOCKS, entry == null ? "blocks of " + group.leader().size() : entry.id(),
-                unwritten ? Account.Resolution.EXACT : Account.Resolution.LEDGER, unwritten ? allocated : resident, objects, null, Marks.NONE, sizes);
+        boolean unwritten = !evidence.program().tracked()
+                && evidence.watched(objects).growth() >= MANY_NEW_BLOCKS
+                && evidence.watched(allocated).growth()
+                        >= Math.max(
+                                Thresholds.COARSE_GROWTH,
+                                2 * evidence.watched(resident).growth());
+        Account account = new Account(
+                Account.Type.BLOCKS,
+                entry == null ? "blocks of " + group.leader().size() : entry.id(),
+                unwritten ? Account.Resolution.EXACT : Account.Resolution.LEDGER,
+                unwritten ? allocated : resident,
+                objects,
+                null,
+                Marks.NONE,
+                sizes);
         boolean few = group.entry() == null
                 ? group.objects() < StackGrouping.FEW_BLOCKS
                 : group.entry().nature() == Nature.JVM;

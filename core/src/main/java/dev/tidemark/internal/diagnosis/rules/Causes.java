@@ -48,9 +48,9 @@ final class Causes {
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
         if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS || isAnonymous(account)) {
-return 5;
+            return 5;
         } else if (account.type() == Account.Type.STACK) {
-return judgement.explainsGrowth() ? 0 : 1;
+            return judgement.explainsGrowth() ? 0 : 1;
         } else if (!judgement.explainsGrowth()) {
             return 4;
         } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
@@ -80,7 +80,8 @@ return judgement.explainsGrowth() ? 0 : 1;
         } else if (judgement.path().equals(leader.path()) || isCandidateFor(judgement, leader)) {
             return true;
         } else if (isAnonymous(account)) {
-            return leader.isGrowth() && leader.above().stream().anyMatch(row -> row.name().equals(Account.NATIVE));
+            return leader.isGrowth()
+                    && leader.above().stream().anyMatch(row -> row.name().equals(Account.NATIVE));
         } else if (account.type() == Account.Type.STACK
                 && account.nature() != Nature.JVM
                 && leader.account().type() == Account.Type.STACK) {
@@ -103,8 +104,12 @@ return judgement.explainsGrowth() ? 0 : 1;
     /** Where an API grows and no line can be blamed, its finding lists those that were allocating. */
     private static boolean isCandidateFor(Judgement line, Judgement api) {
         Interval taking = line.account().account().marks().taking();
-        return !line.explainsGrowth() && api.isGrowth() && line.path().startsWith(api.path() + Finding.PATH_SEPARATOR)
-                && api.account().level() == Identified.Level.API && taking != null && taking.to() > api.trend().until() - api.trend().span().toMillis() / 4;
+        return !line.explainsGrowth()
+                && api.isGrowth()
+                && line.path().startsWith(api.path() + Finding.PATH_SEPARATOR)
+                && api.account().level() == Identified.Level.API
+                && taking != null
+                && taking.to() > api.trend().until() - api.trend().span().toMillis() / 4;
     }
 
     /** One method opens an object on one line and uses it on the next, and the library takes memory for it in both. */

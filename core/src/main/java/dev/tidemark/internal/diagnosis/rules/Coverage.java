@@ -68,8 +68,21 @@ public record Coverage(
         judged.put(Area.MALLOC, unread == 0 && (ledger || evidence.program().tracked()));
         judged.put(Area.THREADS, ledger || !evidence.meter(Meter.THREADS).isEmpty());
         judged.put(
-                Area.CLASSES, (ledger && (!overTime || evidence.watched(evidence.rows().getOrDefault(Kind.METASPACE, Series.UNKNOWN)).size() > 1)) || evidence.rss().all().anyMatch(account -> account.type() == Account.Type.JVM_CATEGORY));
-        judged.put(Area.MAPPINGS, ledger && (!overTime || evidence.watched(evidence.rows().getOrDefault(Kind.MAPPED_FILES, Series.UNKNOWN)).size() > 1));
+                Area.CLASSES,
+                (ledger
+                                && (!overTime
+                                        || evidence.watched(evidence.rows()
+                                                                .getOrDefault(Kind.METASPACE, Series.UNKNOWN))
+                                                        .size()
+                                                > 1))
+                        || evidence.rss().all().anyMatch(account -> account.type() == Account.Type.JVM_CATEGORY));
+        judged.put(
+                Area.MAPPINGS,
+                ledger
+                        && (!overTime
+                                || evidence.watched(evidence.rows().getOrDefault(Kind.MAPPED_FILES, Series.UNKNOWN))
+                                                .size()
+                                        > 1));
         judged.put(Area.DESCRIPTORS, evidence.meter(Meter.DESCRIPTORS).size() > 1 && !outcome.tooShort());
         judged.put(Area.GROWTH, overTime && !outcome.tooShort());
         judged.put(
@@ -85,17 +98,24 @@ public record Coverage(
         List<Judgement> all = outcome.judgements().stream()
                 .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
                 .toList();
-        ToLongFunction<Judgement> growth = each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();
-        long allocated = all.stream().filter(Judgement::isAllocated).mapToLong(growth).sum();
-        long rest = rss.growth() - Math.min(allocated, evidence.nativeGrowth()) - all.stream().filter(each -> !each.isAllocated()).mapToLong(growth).sum();
+        ToLongFunction<Judgement> growth =
+                each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();
+        long allocated =
+                all.stream().filter(Judgement::isAllocated).mapToLong(growth).sum();
+        long rest = rss.growth()
+                - Math.min(allocated, evidence.nativeGrowth())
+                - all.stream()
+                        .filter(each -> !each.isAllocated())
+                        .mapToLong(growth)
+                        .sum();
         long unexplained =
                 rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
         List<Row.Child> rows = grownRows(evidence, all, from);
-        long ordinary =  rows.stream()
-                        .filter(row -> row.name().equals(Kind.JAVA_HEAP.id())
-                                || row.name().equals(Kind.MALLOC_RETAINED.id()))
-                        .mapToLong(Row.Child::resident)
-                        .sum();
+        long ordinary = rows.stream()
+                .filter(row ->
+                        row.name().equals(Kind.JAVA_HEAP.id()) || row.name().equals(Kind.MALLOC_RETAINED.id()))
+                .mapToLong(Row.Child::resident)
+                .sum();
         long ofJvm = root.all()
                 .filter(part -> part.level() == Identified.Level.API && part.nature() == Nature.JVM)
                 .mapToLong(part -> part.account()
@@ -104,7 +124,8 @@ public record Coverage(
                         .growth())
                 .sum();
         long others = rows.stream().mapToLong(Row.Child::resident).sum() - ordinary - ofJvm;
-boolean tooMuch = (unexplained > 0 && others >= Thresholds.UNEXPLAINED_GROWTH) || unexplained - Math.min(ordinary + ofJvm, Thresholds.ORDINARY_GROWTH - Thresholds.UNEXPLAINED_GROWTH)
+        boolean tooMuch = (unexplained > 0 && others >= Thresholds.UNEXPLAINED_GROWTH)
+                || unexplained - Math.min(ordinary + ofJvm, Thresholds.ORDINARY_GROWTH - Thresholds.UNEXPLAINED_GROWTH)
                         >= Thresholds.UNEXPLAINED_GROWTH;
         return new Coverage(notJudged, unread, unexplained, tooMuch, rows);
     }

@@ -47,7 +47,7 @@ record Fall(long from, long to, long peak, long bytes, long rise, long riseMilli
         Series.Reading peak = points.get(high);
         long rise = peak.value() - points.get(base).value();
         // The rise is timed by its upper half, since the figure may have been flat, or growing slowly, for long before.
-int began = high;
+        int began = high;
         while (began > base && points.get(began).value() - points.get(base).value() > rise / 2) {
             began--;
         }
@@ -57,6 +57,9 @@ int began = high;
                 peak.value(),
                 peak.value() - points.get(low).value(),
                 rise,
-                Sizes.share(peak.millis() - points.get(began).millis(), rise, Math.max(1, peak.value() - points.get(began).value())));
+                Sizes.share(
+                        peak.millis() - points.get(began).millis(),
+                        rise,
+                        Math.max(1, peak.value() - points.get(began).value())));
     }
 }

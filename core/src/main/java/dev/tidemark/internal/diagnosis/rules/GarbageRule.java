@@ -33,7 +33,10 @@ record GarbageRule(Evidence evidence) {
         Series bytes = account.account().bytes();
         long freed = freed(bytes) - explained;
         return switch (account.type()) {
-            case STACK -> explained > 0 || (!below.isEmpty() && seen.held() < MIB) ? Optional.empty() : ofStack(seen, Objects.requireNonNullElse(library, bytes));
+            case STACK ->
+                explained > 0 || (!below.isEmpty() && seen.held() < MIB)
+                        ? Optional.empty()
+                        : ofStack(seen, Objects.requireNonNullElse(library, bytes));
             case LIBRARY -> explained > 0 ? Optional.empty() : ofOlderBlocks(seen);
             case BLOCKS, MALLOC ->
                 found(Judgement.Fact.COLLECTED, freed, seen)
@@ -114,11 +117,14 @@ record GarbageRule(Evidence evidence) {
         Interval first = evidence.events().forced().get(0);
         Series replaced = seen.account().account().marks().replaced();
         Series taken = seen.account().account().bytes();
-Series direct = evidence.meter(Meter.DIRECT);
-        // The JVM frees its own working memory at any time, so only its direct buffers count. What a library replaced meanwhile was no garbage.
+        Series direct = evidence.meter(Meter.DIRECT);
+        // The JVM frees its own working memory at any time, so only its direct buffers count. What a library replaced
+        // meanwhile was no garbage.
         long freed = library.equals(Owner.JVM)
                 ? direct.at(first.from()) - direct.at(first.to())
-                : replaced.at(first.to()) - replaced.at(first.from()) - Math.max(0, taken.at(first.to()) - taken.at(first.from()));
+                : replaced.at(first.to())
+                        - replaced.at(first.from())
+                        - Math.max(0, taken.at(first.to()) - taken.at(first.from()));
         return found(Judgement.Fact.COLLECTED_OLDER, freed, seen).filter(judgement -> freed >= Thresholds.NOTABLE);
     }
 

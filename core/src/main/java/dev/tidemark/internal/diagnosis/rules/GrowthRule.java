@@ -26,7 +26,12 @@ record GrowthRule(Evidence evidence) {
             // A state has one ledger, of which the new ones have their share.
             long taken = bytesTaken.size() == 1
                     ? Sizes.share(bytesTaken.last(), count.growth(), Math.max(count.growth(), seen.number()))
-: Sizes.share(bytesTaken.growth(), count.growth(), Math.max(count.growth(), evidence.watched(account.account().count()).growth()));
+                    : Sizes.share(
+                            bytesTaken.growth(),
+                            count.growth(),
+                            Math.max(
+                                    count.growth(),
+                                    evidence.watched(account.account().count()).growth()));
             return Optional.of(Judgement.of(Judgement.Fact.MULTIPLIED, Verdict.LEAK, taken, seen));
         } else if (bytes.grows() && isEnough(seen, account.thresholds().growth(fromStart))) {
             return Optional.of(Judgement.of(

@@ -103,7 +103,7 @@ public final class Identification {
                 Identified.of(
                         row, Thresholds.ALL_THREADS, RuntimeEntries.THREADS, children(row, Identification::threads));
             case MAPPED_FILES -> mappedFiles(row);
-case DESCRIPTORS ->
+            case DESCRIPTORS ->
                 Identified.of(row, Thresholds.DESCRIPTORS, RuntimeEntries.DESCRIPTORS, children(row, this::row));
             case RETAINED -> Identified.of(row, Thresholds.RETAINED, null, List.of());
             case NATIVE -> Identified.of(row, Thresholds.SPIKES_ONLY, null, nativeParts(row));
@@ -137,9 +137,16 @@ case DESCRIPTORS ->
     private Identified mappedFiles(Account row) {
         List<Identified> patterns = children(row, Identification::files);
         Map<Entry, Long> added = new HashMap<>();
-        patterns.forEach(files -> added.merge(Objects.requireNonNull(files.entry()), evidence.watched(files.account().count()).growth(), Long::sum));
+        patterns.forEach(files -> added.merge(
+                Objects.requireNonNull(files.entry()),
+                evidence.watched(files.account().count()).growth(),
+                Long::sum));
         long all = evidence.watched(row.count()).growth();
-        Entry entry = added.entrySet().stream().filter(each -> each.getValue() > all / 2).map(Map.Entry::getKey).findFirst().orElse(null);
+        Entry entry = added.entrySet().stream()
+                .filter(each -> each.getValue() > all / 2)
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
         return Identified.of(row, Thresholds.MAPPED_FILES, entry, patterns);
     }
 

@@ -31,11 +31,13 @@ final class InferredCourses {
     private final List<StackGrouping.Sampled> members;
 
     /** What the library gained in some time, what the group would have gained at an even pace, what its rivals hold, and
- * what those would have gained that are not the JVM's own. */
+     * what those would have gained that are not the JVM's own. */
     private record Gain(long library, long expected, long rivals, long rivalsExpected) {
         /** Either the rivals are too small to have taken it, or the group alone is of the right size. */
         boolean isOurs() {
-            return library > 0 && (library - rivals >= Math.min(library / 3, expected / 2) || (alike(expected) && !alike(rivalsExpected)));
+            return library > 0
+                    && (library - rivals >= Math.min(library / 3, expected / 2)
+                            || (alike(expected) && !alike(rivalsExpected)));
         }
 
         boolean isEveryones() {
@@ -70,12 +72,29 @@ final class InferredCourses {
                 .filter(other -> !own.contains(other.stack().name()))
                 .toList();
         List<Fall> teeth = Fall.all(all.points(), live / 8);
-        boolean alone = others.stream().mapToLong(other -> other.entry().nature() == Nature.JVM ? 0 : other.stack().highest()).sum() < live / 10;
+        boolean alone = others.stream()
+                        .mapToLong(other -> other.entry().nature() == Nature.JVM
+                                ? 0
+                                : other.stack().highest())
+                        .sum()
+                < live / 10;
         long end = taking.to() + BLUR_MILLIS;
         // Beside another stack's sawtooth, the last ramp is that one's.
-        long until = teeth.size() > 1 && !alone && all.last() - all.at(teeth.get(teeth.size() - 1).to()) > evenShare(live, taking, teeth.get(teeth.size() - 1).to(), end) * 2 ? Math.min(end, teeth.get(teeth.size() - 1).to()) : end;
+        long until = teeth.size() > 1
+                        && !alone
+                        && all.last() - all.at(teeth.get(teeth.size() - 1).to())
+                                > evenShare(
+                                                live,
+                                                taking,
+                                                teeth.get(teeth.size() - 1).to(),
+                                                end)
+                                        * 2
+                ? Math.min(end, teeth.get(teeth.size() - 1).to())
+                : end;
         // What a stack took at once at its start is no part of a course, and an earlier rival blurs the earlier time.
-        List<Long> starts = Stream.of(10, 3, 2).map(part -> taking.from() + (until - taking.from()) / part).toList();
+        List<Long> starts = Stream.of(10, 3, 2)
+                .map(part -> taking.from() + (until - taking.from()) / part)
+                .toList();
         long middle = starts.get(starts.size() - 1);
         Gain late = gain(live, taking, others, middle, until);
         // A cache that filled early goes on allocating, but the later growth is not its own.
@@ -83,9 +102,23 @@ final class InferredCourses {
         for (long from : starts) {
             Gain gain = gain(live, taking, others, from, last);
             if (from < last && gain.isOurs()) {
-                // One fall may be another stack's. Falls are lent if they recur, to garbage, and to what held more at the peak.
-                boolean falls = alone && (teeth.size() > 1 || stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER || (peak != null && peak.bytes() > live + live / 5));
-                return lent(falls ? all : floor, live, taking, new Interval(from, last), gain.share(), falls ? teeth.size() > 1 ? Long.MIN_VALUE : taking.from() - 2 * taking.millis() - 2 * SHORTEST_COURSE_MILLIS : from);
+                // One fall may be another stack's. Falls are lent if they recur, to garbage, and to what held more at
+                // the peak.
+                boolean falls = alone
+                        && (teeth.size() > 1
+                                || stacks.get(0).entry().nature() == Nature.FREED_BY_CLEANER
+                                || (peak != null && peak.bytes() > live + live / 5));
+                return lent(
+                        falls ? all : floor,
+                        live,
+                        taking,
+                        new Interval(from, last),
+                        gain.share(),
+                        falls
+                                ? teeth.size() > 1
+                                        ? Long.MIN_VALUE
+                                        : taking.from() - 2 * taking.millis() - 2 * SHORTEST_COURSE_MILLIS
+                                : from);
             }
         }
         return Series.UNKNOWN;
@@ -97,7 +130,9 @@ final class InferredCourses {
         if (step >= live / 2 && all.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
             return all.map((millis, bytes) -> millis < Math.min(taking.from(), all.end()) ? 0 : live);
         }
-        return live >= all.last() / 10 * 9 ? all.map((millis, bytes) -> Sizes.share(live, bytes, Math.max(live, all.last()))) : Series.UNKNOWN;
+        return live >= all.last() / 10 * 9
+                ? all.map((millis, bytes) -> Sizes.share(live, bytes, Math.max(live, all.last())))
+                : Series.UNKNOWN;
     }
 
     private Gain gain(long live, Interval taking, List<StackGrouping.Sampled> others, long from, long until) {
@@ -105,7 +140,9 @@ final class InferredCourses {
         long rivalsExpected = 0;
         for (StackGrouping.Sampled other : others) {
             Interval also = Objects.requireNonNullElse(other.stack().marks().taking(), new Interval(0, 0));
-            long held = also.to() + BLUR_MILLIS > from && also.from() < until ? other.stack().bytes().last() : 0;
+            long held = also.to() + BLUR_MILLIS > from && also.from() < until
+                    ? other.stack().bytes().last()
+                    : 0;
             rivals += held;
             rivalsExpected += other.entry().nature() == Nature.JVM ? 0 : evenShare(held, also, from, until);
         }
@@ -113,7 +150,10 @@ final class InferredCourses {
     }
 
     private static long evenShare(long live, Interval taking, long from, long until) {
-        return Sizes.share(live, Math.max(0, Math.min(until, taking.to()) - Math.max(from, taking.from())), Math.max(1, taking.millis()));
+        return Sizes.share(
+                live,
+                Math.max(0, Math.min(until, taking.to()) - Math.max(from, taking.from())),
+                Math.max(1, taking.millis()));
     }
 
     /**
@@ -121,15 +161,18 @@ final class InferredCourses {
      * stack is taken to have grown evenly, unless it has the library's falls back to {@code earliest}, which show that it is garbage.
      */
     private static Series lent(Series course, long live, Interval taking, Interval known, double share, long earliest) {
-        LongUnaryOperator at = millis -> Math.max(0, live - Math.round(share * (course.at(known.to()) - course.at(millis))));
-        
+        LongUnaryOperator at =
+                millis -> Math.max(0, live - Math.round(share * (course.at(known.to()) - course.at(millis))));
+
         long began = taking.from() - BLUR_MILLIS;
         long taken = at.applyAsLong(known.from());
         return course.map((millis, bytes) -> {
             if (millis >= known.from() || earliest < known.from()) {
                 return millis >= known.to() ? live : at.applyAsLong(Math.max(millis, earliest));
             }
-            return millis < began ? 0 : Math.max(at.applyAsLong(millis), Sizes.share(taken, millis - began, known.from() - began));
+            return millis < began
+                    ? 0
+                    : Math.max(at.applyAsLong(millis), Sizes.share(taken, millis - began, known.from() - began));
         });
     }
 
@@ -142,11 +185,16 @@ final class InferredCourses {
         if (own.size() < 2 || all.size() < own.size() * 3 / 2 || last < MIB) {
             return Series.UNKNOWN;
         }
-        LongSummaryStatistics others = own.points().stream().mapToLong(reading -> all.at(reading.millis()) - reading.value()).summaryStatistics();
-        LongSummaryStatistics ours = own.points().stream().mapToLong(Series.Reading::value).summaryStatistics();
-        if (others.getMax() > last / 5 || others.getMax() - Math.max(0, others.getMin()) > (ours.getMax() - ours.getMin()) / 4) {
+        LongSummaryStatistics others = own.points().stream()
+                .mapToLong(reading -> all.at(reading.millis()) - reading.value())
+                .summaryStatistics();
+        LongSummaryStatistics ours =
+                own.points().stream().mapToLong(Series.Reading::value).summaryStatistics();
+        if (others.getMax() > last / 5
+                || others.getMax() - Math.max(0, others.getMin()) > (ours.getMax() - ours.getMin()) / 4) {
             return Series.UNKNOWN;
         }
-        return all.map((millis, bytes) -> millis >= own.end() ? last : Sizes.share(last, bytes, Math.max(last, all.last())));
+        return all.map(
+                (millis, bytes) -> millis >= own.end() ? last : Sizes.share(last, bytes, Math.max(last, all.last())));
     }
 }

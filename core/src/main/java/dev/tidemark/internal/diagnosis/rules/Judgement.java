@@ -41,8 +41,8 @@ public record Judgement(
         STILL_RISING,
         ROSE_ONCE,
         LEVELLED_OFF,
-/** Its new blocks only take the place of older ones. */
-TURNS_OVER,
+        /** Its new blocks only take the place of older ones. */
+        TURNS_OVER,
         LARGE,
         MANY,
         /** A collection that we ran freed it. */
@@ -96,7 +96,8 @@ TURNS_OVER,
                         Stream.of(this),
                         along.stream()
                                 .filter(other -> fact != Fact.MULTIPLIED
-                                        && other.account.type() == account.type() && other.explainsGrowth() == explainsGrowth()
+                                        && other.account.type() == account.type()
+                                        && other.explainsGrowth() == explainsGrowth()
                                         && !account.isCounted()))
                 .toList();
     }
@@ -126,7 +127,9 @@ TURNS_OVER,
 
     /** Whether its bytes are those that were allocated, which need not be resident. */
     public boolean isAllocated() {
-        return !seen.account().library().isEmpty() || (seen.account().type() == Account.Type.BLOCKS && seen.account().account().resolution() == Account.Resolution.EXACT);
+        return !seen.account().library().isEmpty()
+                || (seen.account().type() == Account.Type.BLOCKS
+                        && seen.account().account().resolution() == Account.Resolution.EXACT);
     }
 
     public boolean isGrowth() {

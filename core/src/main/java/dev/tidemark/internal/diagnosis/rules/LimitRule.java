@@ -46,13 +46,20 @@ public final class LimitRule {
         Long limit = evidence.limits().memory();
         return (ceiling != null && ceiling.left() < ceiling.size() / 40)
                 || (limit != null
-                        && Math.max(lately(evidence, Meter.RSS) - evidence.program().repeated(), lately(evidence, Meter.CONTAINER)) >= limit - limit / 25);
+                        && Math.max(
+                                        lately(evidence, Meter.RSS)
+                                                - evidence.program().repeated(),
+                                        lately(evidence, Meter.CONTAINER))
+                                >= limit - limit / 25);
     }
 
     /** The highest of the last readings, since the very last can be from after the death. */
     private static long lately(Evidence evidence, Meter meter) {
         Series series = evidence.meter(meter);
-        return series.points().subList(Math.max(0, series.size() - 3), series.size()).stream().mapToLong(Series.Reading::value).max().orElse(0);
+        return series.points().subList(Math.max(0, series.size() - 3), series.size()).stream()
+                .mapToLong(Series.Reading::value)
+                .max()
+                .orElse(0);
     }
 
     private void add(boolean holds, Shortage.Cause cause, long bytes) {

@@ -29,7 +29,7 @@ final class Observer {
 
     private static final long SHORTEST_TURNOVER_MILLIS = 5_000;
 
-private final Evidence evidence;
+    private final Evidence evidence;
     private final boolean fromStart;
     private final long stall;
 
@@ -73,7 +73,8 @@ private final Evidence evidence;
                 survivors(account.bytes(), bytes.growth()), bytes.growth() - inHugePages(node, bytes.growth()));
         return new Observation(
                 node,
-                bytes.withGrowth(account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, above, growth)),
+                bytes.withGrowth(
+                        account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, above, growth)),
                 count.withGrowth(survivors(account.count(), count.growth())),
                 evidence.now(account.bytes()),
                 evidence.now(account.count()));
@@ -103,7 +104,7 @@ private final Evidence evidence;
             Series guide = evidence.watched(figure.apply(above.get(i).account()));
             if (guide.size() >= Thresholds.READINGS_FOR_A_SHAPE) {
                 trend = trend.withGrowth(Math.min(trend.growth(), mostInWatch(above.get(i), guide)));
-boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
+                boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
                 return related
                         ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false)
                                 .of(guide)
@@ -124,8 +125,13 @@ boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= 
         if (!evidence.events().continuous() || evidence.program().pid() == null) {
             return Long.MAX_VALUE;
         }
-        long givenUp = evidence.rows().values().stream().mapToLong(row -> Math.max(0, row.first() - row.last())).sum();
-        return samples.growth() + (whole.type() == Account.Type.RSS ? givenUp + evidence.watched(evidence.meter(Meter.SWAP)).growth() : 0);
+        long givenUp = evidence.rows().values().stream()
+                .mapToLong(row -> Math.max(0, row.first() - row.last()))
+                .sum();
+        return samples.growth()
+                + (whole.type() == Account.Type.RSS
+                        ? givenUp + evidence.watched(evidence.meter(Meter.SWAP)).growth()
+                        : 0);
     }
 
     /** A course that was inferred from the JVM's has the compilers' spikes in it, unless the stack's own peak shows otherwise. */
@@ -206,11 +212,15 @@ boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= 
         if (confirmed || replaced <= growth / 8) {
             return growth;
         }
-        Identified library = above.stream().filter(each -> each.type() == Account.Type.LIBRARY).findFirst().orElse(node);
+        Identified library = above.stream()
+                .filter(each -> each.type() == Account.Type.LIBRARY)
+                .findFirst()
+                .orElse(node);
         long net = evidence.watched(library.account().bytes()).growth() - replaced;
         LongPredicate matches = bytes -> 2 * bytes >= net && 2 * bytes <= 3 * net;
         List<Long> grown = library.all()
-                .filter(part -> part.type() == Account.Type.STACK && part.children().isEmpty())
+                .filter(part ->
+                        part.type() == Account.Type.STACK && part.children().isEmpty())
                 .map(part -> evidence.watched(part.account().bytes()).growth())
                 .filter(bytes -> bytes >= Math.max(MIB, net / 4))
                 .toList();
@@ -219,9 +229,9 @@ boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= 
             return 0;
         }
         if (node.type() == Account.Type.STACK && node.children().isEmpty() && grown.size() > 1) {
-return matches.test(growth) && grown.stream().filter(matches::test).count() == 1 ? growth : 0;
-}
-return Math.max(0, growth - replaced);
+            return matches.test(growth) && grown.stream().filter(matches::test).count() == 1 ? growth : 0;
+        }
+        return Math.max(0, growth - replaced);
     }
 
     /** Whether a stack goes on allocating and gains nothing by it, as a cache that is full does. */
@@ -231,13 +241,18 @@ return Math.max(0, growth - replaced);
         Interval watched = evidence.events().watched();
         if (node.type() != Account.Type.STACK || node.nature() == Nature.JVM || bytes.size() < 2) {
             return false;
-        } else if (bytes.growth() >= Thresholds.NOTABLE && unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8) {
-return true;
-}
+        } else if (bytes.growth() >= Thresholds.NOTABLE
+                && unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8) {
+            return true;
+        }
         // A sampled block adds to the estimate, so a stack that took one and did not rise has freed as much.
         long later = watched.from() + watched.millis() / 2;
-        return taking != null && taking.to() >= later && watched.millis() >= SHORTEST_TURNOVER_MILLIS
-                && (bytes.last() <= bytes.at(later) + MIB / 8 || (bytes.last() <= bytes.at(later) / 50 * 51 && !Fall.all(bytes.points(), 1).isEmpty()));
+        return taking != null
+                && taking.to() >= later
+                && watched.millis() >= SHORTEST_TURNOVER_MILLIS
+                && (bytes.last() <= bytes.at(later) + MIB / 8
+                        || (bytes.last() <= bytes.at(later) / 50 * 51
+                                && !Fall.all(bytes.points(), 1).isEmpty()));
     }
 
     private long replaced(Identified node) {

@@ -26,7 +26,8 @@ public record SpikeRule(Evidence evidence) {
     Optional<Judgement> peaked(Observation seen, List<Judgement> below) {
         Account account = seen.account().account();
         Series bytes = evidence.watched(account.bytes());
-        if (seen.account().nature() == Nature.FREED_BY_CLEANER && Fall.all(bytes.points(), Thresholds.NOTABLE).size() > 2) {
+        if (seen.account().nature() == Nature.FREED_BY_CLEANER
+                && Fall.all(bytes.points(), Thresholds.NOTABLE).size() > 2) {
             // These are the teeth of garbage, on top of whatever else it does.
             return Optional.empty();
         }
@@ -82,13 +83,18 @@ public record SpikeRule(Evidence evidence) {
             if (other.verdict() == Verdict.SPIKE
                     && (millis == null || then == null || Math.abs(millis - then) <= TOGETHER_MILLIS)) {
                 rest -= other.bytes();
-            } else if (other.verdict() == Verdict.SPIKE && 3 * Math.abs(other.bytes() - spike.bytes()) <= spike.bytes()) {
+            } else if (other.verdict() == Verdict.SPIKE
+                    && 3 * Math.abs(other.bytes() - spike.bytes()) <= spike.bytes()) {
                 // Only one spike of a stack is kept, and one of the same height is most likely the same job again.
                 rest -= other.bytes();
             } else if (other.verdict() == Verdict.SPIKE && millis != null) {
                 // Only the highest spike of an account is told, and it may have had another at this time.
                 Series course = other.seen().account().account().bytes();
-                rest -= course.between(millis - TOGETHER_MILLIS, millis + TOGETHER_MILLIS).points().stream().mapToLong(Series.Reading::value).max().orElse(0) - course.lowestAfter(millis);
+                rest -= course.between(millis - TOGETHER_MILLIS, millis + TOGETHER_MILLIS).points().stream()
+                                .mapToLong(Series.Reading::value)
+                                .max()
+                                .orElse(0)
+                        - course.lowestAfter(millis);
             } else if (other.verdict() == Verdict.AWAITING_GC
                     || other.verdict() == Verdict.CACHE
                     || other.verdict() == Verdict.RETAINED) {
@@ -106,7 +112,7 @@ public record SpikeRule(Evidence evidence) {
                 Math.max(end - LAST_MILLIS, events.watched().from() + (events.fromJvmStart() ? STARTING_MILLIS : 0));
         long held = evidence.now(account.bytes());
         long before = account.bytes().at(from);
-long rise = held
+        long rise = held
                 - before
                 - below.stream()
                         .filter(Judgement::explainsGrowth)

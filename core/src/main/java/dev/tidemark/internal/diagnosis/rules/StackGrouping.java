@@ -33,14 +33,14 @@ final class StackGrouping {
     private final Evidence evidence;
     private final Setting setting;
     private final Account library;
-private final InferredCourses courses;
+    private final InferredCourses courses;
     private final List<Sampled> members = new ArrayList<>();
 
     StackGrouping(Evidence evidence, Setting setting, Account library) {
         this.evidence = evidence;
         this.setting = setting;
         this.library = library;
-this.courses = new InferredCourses(library.bytes(), members);
+        this.courses = new InferredCourses(library.bytes(), members);
         for (Account stack : library.children()) {
             Marks marks = stack.marks();
             Frame.Java line = Catalogue.userFrame(
@@ -93,7 +93,9 @@ this.courses = new InferredCourses(library.bytes(), members);
     private Identified group(String name, Identified.Level level, List<Sampled> stacks, List<Identified> lines) {
         // A stack with the user's line says more than a somewhat larger one on a library's own thread.
         Sampled largest = Collections.max(
-                stacks, Comparator.comparingLong(member -> (member.line() == null ? 1 : 8) * member.stack().highest()));
+                stacks,
+                Comparator.comparingLong(member ->
+                        (member.line() == null ? 1 : 8) * member.stack().highest()));
         Series bytes =
                 Series.sum(stacks.stream().map(member -> member.stack().bytes()).toList());
         Series count = Series.of(
@@ -112,7 +114,7 @@ this.courses = new InferredCourses(library.bytes(), members);
                 .filter(Objects::nonNull)
                 .reduce((one, other) -> new AccountPeak(one.bytes() + other.bytes(), null, one.millis()))
                 .orElse(null);
-        
+
         Series inferred = bytes.size() == 1 && taking != null
                 ? courses.of(stacks, bytes.last(), taking, peak)
                 : courses.between(bytes);
@@ -138,6 +140,4 @@ this.courses = new InferredCourses(library.bytes(), members);
         return new Identified(
                 account, level, thresholds, entry, library.name(), largest.line(), null, List.of(), lines);
     }
-
-    
 }

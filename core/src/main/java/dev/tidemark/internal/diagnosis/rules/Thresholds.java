@@ -68,9 +68,9 @@ public enum Thresholds {
     public static final long COARSE_GROWTH = 48 * MIB;
 
     /** The same for threads, mappings and descriptors. It is more than a server's pool has by default. */
-public static final int COARSE_COUNT = 256;
+    public static final int COARSE_COUNT = 256;
 
-/** Counts grow by this many times their threshold while a JVM starts. */
+    /** Counts grow by this many times their threshold while a JVM starts. */
     public static final int COUNT_FACTOR_AT_START = 8;
 
     /** An account of this size is large in any process. A smaller one has to be a tenth of it. */

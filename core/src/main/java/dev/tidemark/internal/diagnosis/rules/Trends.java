@@ -245,7 +245,7 @@ record Trends(long least, double pause, long stall, boolean garbage) {
         long large = falls.stream().filter(fall -> fall.bytes() >= growth / 2).count();
         long noise = noise(series);
         int smallTeeth = 0;
-long trough = Long.MIN_VALUE;
+        long trough = Long.MIN_VALUE;
         for (Fall fall : falls) {
             double steeper = (double) fall.rise() * lasted / Math.max(1, growth * (double) fall.riseMillis());
             boolean spike = !garbage && (large == 1 || noise == 0) && fall.rise() >= fall.bytes() / 2 && steeper > 4;
@@ -256,7 +256,9 @@ long trough = Long.MIN_VALUE;
                     && slope > 0.4
                     && slope < (garbage ? 4 : 2.5);
             smallTeeth += smallTooth ? 1 : 0;
-trough = (smallTooth && (garbage || smallTeeth > 1)) || (fall.bytes() >= growth / 2 && !spike) ? fall.to() : trough;
+            trough = (smallTooth && (garbage || smallTeeth > 1)) || (fall.bytes() >= growth / 2 && !spike)
+                    ? fall.to()
+                    : trough;
         }
         return trough;
     }

@@ -110,8 +110,8 @@ final class AccountDetails {
             lines.add("Allocated by " + account.library()
                     + " with no Java frame on the stack, as on a thread of its own or during a collection.");
         } else if (account.children().size() > 1 && judgement.verdict() == Verdict.SPIKE) {
-lines.add("Which of its lines took it is not known.");
-} else if (account.children().size() > 1) {
+            lines.add("Which of its lines took it is not known.");
+        } else if (account.children().size() > 1) {
             parts(account.children(), "It comes from several lines: ");
         } else {
             lines.add("Allocated " + (byLibrary ? "by " + account.library() + " " : "") + "in " + name(java.get(0))

@@ -56,9 +56,14 @@ final class CourseDetails {
         if (judgement.isGrowth()) {
             add(
                     trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
-                    "So few readings cannot tell a leak from a process that is still warming up. " + (evidence.program().pid() == null ? "Six or more can." : Sentences.command("leaks", "", evidence) + " can."));
+                    "So few readings cannot tell a leak from a process that is still warming up. "
+                            + (evidence.program().pid() == null
+                                    ? "Six or more can."
+                                    : Sentences.command("leaks", "", evidence) + " can."));
             add(
-                    events.timed() && !bytes.isEmpty() && trend.since() - bytes.start() > events.watched().millis() / 10,
+                    events.timed()
+                            && !bytes.isEmpty()
+                            && trend.since() - bytes.start() > events.watched().millis() / 10,
                     "It began to grow " + Sentences.when(trend.since(), events) + ".");
             add(
                     trend.shape() == Trend.Shape.GROWING
@@ -76,8 +81,11 @@ final class CourseDetails {
                                     + Sizes.span(Duration.ofMillis(bytes.end() - bytes.start()))
                                     + " before, and has shown no steady growth.");
         }
-        add(judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE, "Tidemark cannot read its capacity. If it is larger than what you set, this is a leak.");
-        add(judgement.fact() == Judgement.Fact.LEVELLED_OFF
+        add(
+                judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE,
+                "Tidemark cannot read its capacity. If it is larger than what you set, this is a leak.");
+        add(
+                judgement.fact() == Judgement.Fact.LEVELLED_OFF
                         && judgement.verdict() == Verdict.CACHE
                         && !account.nature().keptOnPurpose(),
                 "A leak looks the same once the work that feeds it has stopped.");
@@ -110,7 +118,12 @@ final class CourseDetails {
         } else if (events.lastForced().isPresent()) {
             lines.add("It outlived a full collection.");
         } else if (judgement.isGrowth() && (events.continuous() || account.nature() == Nature.FREED_BY_CLEANER)) {
-            lines.add((collections.size() < 2 ? "No full collection is known to have run" : collections.growth() == 0 ? "No collection ran in that time" : "Collections ran in that time, but perhaps no full one")+ ", so it may only be waiting for one.");
+            lines.add((collections.size() < 2
+                            ? "No full collection is known to have run"
+                            : collections.growth() == 0
+                                    ? "No collection ran in that time"
+                                    : "Collections ran in that time, but perhaps no full one")
+                    + ", so it may only be waiting for one.");
         } else {
             add(
                     account.entry() == null && evidence.program().has(Vm.Trait.EXPLICIT_GC_DISABLED),
@@ -132,7 +145,22 @@ final class CourseDetails {
                 && direct.last() >= Math.max(MIB, judgement.bytes() / 2)) {
             lines.add("Direct memory takes " + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
                     + " that MaxDirectMemorySize allows.");
-            Forecast.until(evidence, limits.direct() - direct.last(), leak ? Math.min(direct.growth(), Sizes.share(judgement.total(), evidence.events().watched().millis(), Math.max(1, judgement.trend().span().toMillis()))) : 0)
+            Forecast.until(
+                            evidence,
+                            limits.direct() - direct.last(),
+                            leak
+                                    ? Math.min(
+                                            direct.growth(),
+                                            Sizes.share(
+                                                    judgement.total(),
+                                                    evidence.events().watched().millis(),
+                                                    Math.max(
+                                                            1,
+                                                            judgement
+                                                                    .trend()
+                                                                    .span()
+                                                                    .toMillis())))
+                                    : 0)
                     .ifPresent(left -> lines.add("It will reach MaxDirectMemorySize in " + Sizes.span(left)
                             + ". Unless a collection then frees some, allocating throws OutOfMemoryError."));
         }

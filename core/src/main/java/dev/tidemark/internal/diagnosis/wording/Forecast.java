@@ -35,9 +35,7 @@ public final class Forecast {
                         * resident(evidence, leak)
                         / Math.max(1, leak.trend().span().toMillis()))
                 .sum();
-        long all = leaks.stream()
-                .mapToLong(leak -> resident(evidence, leak))
-                .sum();
+        long all = leaks.stream().mapToLong(leak -> resident(evidence, leak)).sum();
         return room == null || all == 0
                 ? Optional.empty()
                 : until(evidence, room, Math.round(pace * Math.min(all, rssGrowth(evidence)) / all));
@@ -46,17 +44,24 @@ public final class Forecast {
     /** A limit counts only the part of what was allocated that has been written to, whether or not it is swapped out since. */
     static long resident(Evidence evidence, Judgement leak) {
         long swapped = evidence.watched(evidence.meter(Meter.SWAP)).growth();
-        long allocated = Math.max(leak.total(), evidence.rss().all()
-                .filter(account -> account.type() == Account.Type.LIBRARY)
-                .mapToLong(library -> evidence.watched(library.bytes()).growth())
-                .sum());
+        long allocated = Math.max(
+                leak.total(),
+                evidence.rss()
+                        .all()
+                        .filter(account -> account.type() == Account.Type.LIBRARY)
+                        .mapToLong(library -> evidence.watched(library.bytes()).growth())
+                        .sum());
         // The ledger and the samples are of slightly different moments, so the ledger only corrects a large difference.
-        long written = evidence.nativeGrowth() < allocated / 3 * 2 - swapped ? evidence.nativeGrowth() + swapped : allocated;
-        return leak.isAllocated() ? Sizes.share(leak.total(), Math.min(written, rssGrowth(evidence)), Math.max(1, allocated)) : Math.min(leak.total(), rssGrowth(evidence));
+        long written =
+                evidence.nativeGrowth() < allocated / 3 * 2 - swapped ? evidence.nativeGrowth() + swapped : allocated;
+        return leak.isAllocated()
+                ? Sizes.share(leak.total(), Math.min(written, rssGrowth(evidence)), Math.max(1, allocated))
+                : Math.min(leak.total(), rssGrowth(evidence));
     }
 
     private static long rssGrowth(Evidence evidence) {
-        return evidence.watched(evidence.rss().bytes()).growth() + evidence.watched(evidence.meter(Meter.SWAP)).growth();
+        return evidence.watched(evidence.rss().bytes()).growth()
+                + evidence.watched(evidence.meter(Meter.SWAP)).growth();
     }
 
     static Optional<String> toLimit(Evidence evidence, Judgement leak) {

@@ -24,7 +24,9 @@ final class Sentences {
 
     /** A title as the start of a sentence. A name has to stay as it is, so it cannot be capitalised. */
     static String start(String title) {
-        return title.startsWith("the ") || title.startsWith("native memory") ? Character.toUpperCase(title.charAt(0)) + title.substring(1) : title.equals("RSS") ? title : "Memory in " + title;
+        return title.startsWith("the ") || title.startsWith("native memory")
+                ? Character.toUpperCase(title.charAt(0)) + title.substring(1)
+                : title.equals("RSS") ? title : "Memory in " + title;
     }
 
     /** {@code 393 MiB (61%)}. */

@@ -100,8 +100,19 @@ record Subjects(Evidence evidence) {
                         + (account.level() == Identified.Level.LINE && account.line() != null
                                 ? " from " + account.line().text() + laterLines(judgement, account.line())
                                 : "");
-            case BLOCKS -> subject + (account.entry() == null && account.account().children().stream().allMatch(size -> size.bytes().last() < account.account().bytes().last() / 10 * 9) ? " and other sizes" : "");
-case JVM_CATEGORY -> "the JVM's category " + account.name();
+            case BLOCKS ->
+                subject
+                        + (account.entry() == null
+                                        && account.account().children().stream()
+                                                .allMatch(size -> size.bytes().last()
+                                                        < account.account()
+                                                                        .bytes()
+                                                                        .last()
+                                                                / 10
+                                                                * 9)
+                                ? " and other sizes"
+                                : "");
+            case JVM_CATEGORY -> "the JVM's category " + account.name();
             case NAMED_CATEGORY -> "the category " + account.name();
             case HEAP -> "the " + subject;
             case THREADS ->

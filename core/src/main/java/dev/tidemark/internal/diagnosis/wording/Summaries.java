@@ -45,8 +45,11 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         + (judgement.verdict() == Verdict.CACHE
                                 ? ", as a pool or a cache does."
                                 : ", but none of it has been freed.");
-            case TURNS_OVER -> (evidence.program().tracker() == ProcessFacts.Tracker.LATE ? "At least " : "About ") + size + " is held by " + title + ". Its new blocks only take the place of older ones, as in a cache that is full.";
-case LARGE, MANY -> large(judgement, title);
+            case TURNS_OVER ->
+                (evidence.program().tracker() == ProcessFacts.Tracker.LATE ? "At least " : "About ") + size
+                        + " is held by " + title
+                        + ". Its new blocks only take the place of older ones, as in a cache that is full.";
+            case LARGE, MANY -> large(judgement, title);
             case FALLS_WITH_COLLECTIONS ->
                 "Up to " + size + " in " + title + " waits for a collection: it fell with the JVM's own." + BUILDS_UP;
             case COLLECTED ->
