@@ -29,10 +29,10 @@ claim "so does madvise" between 0 $rss 200
 idle_threads always -Xss2m
 claim "and so does a current JDK" between 0 $rss 200
 
-# Sparse blocks give the kernel much to fill in.
+# A zlib stream touches little of its blocks, which gives the kernel much to fill in.
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 start_subject app java -Xmx64m -Xint
-step malloc-untouched 3000 100000
+step deflaters 1500 kept
 echo always >/sys/kernel/mm/transparent_hugepage/enabled
 echo 1 >/sys/kernel/mm/transparent_hugepage/khugepaged/defrag
 ask tidemark memory $pid --save /run/before.json

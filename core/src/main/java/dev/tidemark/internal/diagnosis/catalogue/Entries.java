@@ -415,6 +415,6 @@ final class Entries {
                         .fact(
                                 "java.util.concurrent.Executors gives this name, and such a pool's threads live until it is shut down.")
                         .advice(
-                                "Fix: share one bounded executor, or shut each one down; jcmd {pid} Thread.print shows what they run."));
+                                "Fix: if the names have many pool numbers, share one bounded executor, or shut each one down. One number is one pool, which grows until it has its size. jcmd {pid} Thread.print shows what they run."));
     }
 }
