@@ -1,0 +1,81 @@
+package dev.tidemark.internal.holders;
+
+import dev.tidemark.internal.base.Basis;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a walk of a JVM's heap and native memory found.
+ *
+ * @param doubt why the figures are estimated, or null if they are measured
+ * @param covered the share of the memory, from 0 to 1, that the rows are known to cover
+ * @param paused for how long the JVM was paused, or null if it was not
+ * @param malloc the usable bytes of all blocks in use, or null if the allocator's blocks could not be listed
+ * @param everyRootRead whether what nothing points to is lost for certain. If not, no holder is orphaned
+ * @param holders the largest first
+ * @param classes those of the reachable objects, the largest first
+ * @param branches the tree of paths, for a flame graph
+ */
+public record Holders(
+        @Nullable Doubt doubt,
+        double covered,
+        Duration took,
+        @Nullable Duration paused,
+        Heap heap,
+        @Nullable Long malloc,
+        boolean everyRootRead,
+        List<Holder> holders,
+        List<ClassTotal> classes,
+        List<Keeper> keepers,
+        List<Branch> branches) {
+    public Holders {
+        holders = List.copyOf(holders);
+        classes = List.copyOf(classes);
+        keepers = List.copyOf(keepers);
+        branches = List.copyOf(branches);
+    }
+
+    public enum Doubt {
+        /** The collector moved objects during every walk. The rows are those on which two walks agree. */
+        MOVED,
+        OUT_OF_TIME,
+        INTERRUPTED,
+        /** Tidemark itself had no room to go on. */
+        OUT_OF_ROOM,
+        SWAPPED,
+        /** The JVM ended during the walk. */
+        ENDED
+    }
+
+    /**
+     * @param live the bytes of the reachable objects
+     * @param used what the collector counts as used, garbage included
+     */
+    public record Heap(long live, long objects, @Nullable Long used, @Nullable Long max) {}
+
+    public record ClassTotal(String name, long count, long bytes) {}
+
+    /** Who keeps many class loaders or threads alive. Their memory is in metaspace and in stacks, and so in no holder. */
+    public record Keeper(Kept kept, Holder.State state, List<String> path, String type, long count) {
+        public Keeper {
+            path = List.copyOf(path);
+        }
+    }
+
+    public enum Kept {
+        CLASS_LOADERS,
+        THREADS
+    }
+
+    /** The bytes that are held at the end of a path, and by no longer path that is listed. */
+    public record Branch(Holder.State state, List<String> path, long heap, long outsideHeap) {
+        public Branch {
+            path = List.copyOf(path);
+        }
+    }
+
+    public Basis basis() {
+        return doubt == null ? Basis.MEASURED : Basis.ESTIMATED;
+    }
+}

@@ -1,0 +1,19 @@
+package dev.tidemark.internal.holders;
+
+import java.time.Duration;
+
+/** Follows a walk, and can end it. It is called often, on the walk's own thread. */
+public interface WalkProgress {
+    WalkProgress NONE = new WalkProgress() {};
+
+    /** The walk, which is the first or a later try, has reached about this share of the memory. */
+    default void reached(int walk, double share) {}
+
+    /** The JVM is about to be paused, probably for this long. */
+    default void pausing(Duration expected) {}
+
+    /** Whether the walk should end now with what it has. */
+    default boolean interrupted() {
+        return false;
+    }
+}
