@@ -78,10 +78,11 @@ public final class Catalogue {
             return Optional.of(RuntimeEntries.DIRECT_CATEGORY);
         }
         return Optional.ofNullable(
-                switch (name.contains("Classes") ? "Class" : name.contains("Threads") ? "Thread" : leaf) {
+                switch (name.contains("Classes") ? "Classes" : name.contains("Threads") ? "Thread" : leaf) {
                     case "Internal" -> RuntimeEntries.INTERNAL_CATEGORY;
                     case "Thread", "Threading" -> RuntimeEntries.THREADS;
                     case "Class", "Metaspace" -> RuntimeEntries.CLASSES;
+                    case "Classes" -> RuntimeEntries.CLASSES_OF_OPENJ9;
                     case "Symbol" -> RuntimeEntries.SYMBOLS;
                     case "Compiler", "Arena Chunk" -> RuntimeEntries.COMPILER;
                     case "Object Monitors" -> RuntimeEntries.MONITORS;

@@ -119,7 +119,9 @@ final class Entries {
                         .advice(
                                 "To shrink it: lower setWriteBufferSize, or give all databases one WriteBufferManager with a size that fits the limit.")
                         .advice(
-                                "Check: if it grows past that size, tidemark leaks {pid} shows who else takes such blocks.",
+                                "If it grows past that size: close every RocksDB object. An open iterator keeps the memtable that it began with, even after a flush.")
+                        .advice(
+                                "Check: tidemark leaks {pid} shows whether anything else takes such blocks.",
                                 (verdict, setting) -> setting.direct() == null),
                 entry("rocksdb-block-cache", CAPPED_CACHE)
                         .subject("RocksDB's block cache")
@@ -149,10 +151,11 @@ final class Entries {
                         .classes("org.rocksdb.")
                         .advice(
                                 "Fix: close every RocksDB object on its own, such as iterators, batches and statistics. Closing Options does not close what was set on them."),
-                entry("sqlite-pages", UNKNOWN)
+                entry("sqlite-running", UNKNOWN)
                         .stack("libsqlite", "sqlite.core.NativeDB.step", "sqlite.core.NativeDB._exec")
                         .fact(
-                                "SQLite takes pages as it runs statements. A database in memory keeps them all, and one in a file keeps up to PRAGMA cache_size for each open Connection.")
+                                "SQLite takes this as it runs statements, for their work and for pages. A database in memory keeps all its pages, and one in a file keeps up to PRAGMA cache_size for each open Connection.")
+                        .advice("Fix: close every Statement, since an open one keeps the rows that it has sorted.")
                         .advice("Fix: if the database is in memory, keep it in a file."),
                 entry("sqlite", FREED_BY_CALLER)
                         .libraries("libsqlitejdbc")
@@ -287,6 +290,13 @@ final class Entries {
 
     private static List<EntryBuilder> nativeCalls() {
         return List.of(
+                entry("jni-copies", FREED_BY_CALLER)
+                        .subject("JNI's copies of arrays and strings")
+                        .stack(Owner.JVM, "jni_Get*ArrayElements", "jni_GetStringUTFChars", "jni_GetStringChars")
+                        .fact(
+                                "The JVM makes each copy for the native library in the stack, and only that library can give it back.")
+                        .advice(
+                                "Fix: in the native code, match each Get call with its Release call, such as GetByteArrayElements with ReleaseByteArrayElements."),
                 entry("jna-memory", FREED_BY_CLEANER)
                         .subject("JNA's Memory")
                         .stack(ANY_LIBRARY, "sun.jna.Memory.malloc")
@@ -407,6 +417,7 @@ final class Entries {
                         .subject("open directory streams")
                         .stack("libnio", "UnixNativeDispatcher.opendir", "UnixNativeDispatcher.fdopendir")
                         .classes("sun.nio.fs.UnixSecureDirectoryStream")
+                        .descriptors("/")
                         .blocks(BlockSign.objects(32_832, 32_832, 0, 0, 0))
                         .advice(
                                 "Fix: close what Files.list, Files.walk, Files.find and Files.newDirectoryStream return, with try-with-resources."),

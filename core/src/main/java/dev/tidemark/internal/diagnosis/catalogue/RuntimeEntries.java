@@ -6,6 +6,8 @@ import dev.tidemark.internal.runtime.Vm;
 
 /** The parts of the runtime, which stand in where no library or API is recognised. */
 public final class RuntimeEntries {
+    private static final String DEFINE_ONCE =
+            "Fix: define each class once and reuse it, or let go of its loader; a heap dump shows what keeps the loaders.";
 
     public static final Entry LIBRARY = entry("library", Nature.UNKNOWN)
             .advice(EntryBuilder.CHECK_THE_LIBRARY)
@@ -28,8 +30,7 @@ public final class RuntimeEntries {
                     "Fix: a stack stays as large as its deepest call. Use fewer of these threads, or let idle ones end.")
             .build();
     public static final Entry CLASSES = entry("classes", Nature.UNKNOWN)
-            .advice(
-                    "Fix: define each class once and reuse it, or let go of its loader; a heap dump shows what keeps the loaders.")
+            .advice(DEFINE_ONCE)
             .advice("Guard: -XX:MaxMetaspaceSize turns the kill into a collection, and then an OutOfMemoryError.")
             .build();
     public static final Entry MAPPINGS = mapped(entry("mappings", Nature.UNKNOWN));
@@ -53,6 +54,8 @@ public final class RuntimeEntries {
     static final Entry INTERNAL_CATEGORY = entry("internal-category", Nature.UNKNOWN)
             .fact("On JDK 8 these are direct buffers and Unsafe; later, mostly JNI references and JVMTI agents.")
             .build();
+    static final Entry CLASSES_OF_OPENJ9 =
+            entry("classes-of-openj9", Nature.UNKNOWN).advice(DEFINE_ONCE).build();
     static final Entry SYMBOLS = entry("symbols", Nature.JVM)
             .advice("Check: look for String.intern on varied text, and for generated classes.")
             .build();

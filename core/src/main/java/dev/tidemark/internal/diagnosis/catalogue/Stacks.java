@@ -21,7 +21,10 @@ final class Stacks {
                 .findFirst()
                 .orElse("");
         if (owner.equals(Owner.JVM) && !method.contains(".Unsafe.")) {
-            return Optional.of(RuntimeEntries.JVM);
+            // Java frames only show on whose behalf the JVM did its own work.
+            List<Frame> own =
+                    frames.stream().takeWhile(Frame.Native.class::isInstance).toList();
+            return nearestToTheUser(owner, own, null).or(() -> Optional.of(RuntimeEntries.JVM));
         }
         return nearestToTheUser(owner, frames, user)
                 .or(() -> Entries.first(signs -> Signs.has(method, signs.methods())))

@@ -171,7 +171,14 @@ final class Causes {
         if (entry == null || !leader.account().isKnown()) {
             return false;
         } else if (account.type() == Account.Type.DESCRIPTORS) {
-            return account.all().anyMatch(each -> entry.opens(each.name()));
+            // A path could be anyone's, so there have to be one or two descriptors for each object, give or take the
+            // sampling.
+            long objects = leader.account().account().count().last();
+            long opened = judgement.seen().count().growth();
+            boolean asMany = opened >= objects / 2 && opened <= 3 * objects;
+            return account.all()
+                    .anyMatch(each ->
+                            entry.opens(each.name()) && (asMany || !each.name().startsWith("/")));
         } else if (account.thresholds() == Thresholds.ALL_THREADS) {
             return entry.startsThreads();
         }

@@ -126,6 +126,27 @@ class CatalogueTest {
     }
 
     @Test
+    void aCopyForNativeCodeIsNotTheJvmsOwn() {
+        List<Frame> frames = Stream.of(
+                        "os::malloc (libjvm.so)",
+                        "jni_GetByteArrayElements (libjvm.so)",
+                        "Java_com_acme_Codec_pack (libcodec.so)",
+                        "com.acme.Codec.pack",
+                        "com.acme.Shop.serve:41")
+                .map(CatalogueTest::frame)
+                .toList();
+        assertThat(identify("libjvm.so", frames).id()).isEqualTo("jni-copies");
+    }
+
+    @Test
+    void openJ9GetsNoFlagOfHotSpot() {
+        Entry classes = Catalogue.ofCategory("JRE / VM / Classes").orElseThrow();
+        assertThat(classes.advice(Verdict.SUSPECT, setting(0, "", Map.of())))
+                .isNotEmpty()
+                .noneMatch(line -> line.contains("-XX:"));
+    }
+
+    @Test
     void threadsFilesClassesAndLoadersAreKnownByTheirNames() {
         assertThat(Catalogue.ofThreads("HttpClient-*-Se*")).contains(byId("http-client"));
         assertThat(Catalogue.ofThreads("HttpClient@*-*")).isEmpty();

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.PointerScope;
 import org.lwjgl.system.MemoryUtil;
+import org.lwjgl.system.jni.JNINativeInterface;
 
 /** Memory that is taken through a library for calling native code. */
 final class Bindings {
@@ -44,6 +45,17 @@ final class Bindings {
         return number -> {
             try (PointerScope scope = applies("scope") ? new PointerScope() : null) {
                 closeInTwin(new BytePointer(SIZE).fill(1)); // Planted
+            }
+        };
+    }
+
+    /** LWJGL passes JNI's functions on, which spares this case a library in C. */
+    static Request jniCopies() {
+        byte[] body = new byte[SIZE];
+        return number -> {
+            ByteBuffer copy = JNINativeInterface.GetByteArrayElements(body, null); // Planted
+            if (applies("release")) {
+                JNINativeInterface.ReleaseByteArrayElements(body, copy, JNINativeInterface.JNI_ABORT);
             }
         };
     }

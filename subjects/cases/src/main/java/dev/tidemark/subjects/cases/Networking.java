@@ -53,7 +53,7 @@ final class Networking {
                 .sslProvider(SslProvider.OPENSSL_REFCNT)
                 .build();
         return number -> {
-            SSLEngine engine = context.newEngine(ByteBufAllocator.DEFAULT);
+            SSLEngine engine = context.newEngine(ByteBufAllocator.DEFAULT); // Planted
             engine.wrap(NOTHING, HELLO.clear()); // Planted
             if (applies("release")) {
                 ReferenceCountUtil.release(engine);

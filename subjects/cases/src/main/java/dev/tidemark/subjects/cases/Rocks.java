@@ -69,6 +69,17 @@ final class Rocks {
         };
     }
 
+    /** A few open iterators keep every memtable, however small each is set to be. */
+    static Request pinnedMemtables() throws IOException, RocksDBException {
+        RocksDB db = open(new Options().setWriteBufferSize(4L * MIB), 4);
+        return number -> {
+            db.put(key(number), noise(1000)); // Planted
+            if (number % 1000 == 0) {
+                closeInTwin(db.newIterator());
+            }
+        };
+    }
+
     static Request batches() {
         byte[] value = noise(50_000);
         return number -> {

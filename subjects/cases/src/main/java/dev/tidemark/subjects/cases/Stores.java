@@ -30,6 +30,19 @@ final class Stores {
         return number -> closeInTwin(DriverManager.getConnection("jdbc:sqlite::memory:")); // Planted
     }
 
+    static Request sqliteSorts() throws IOException, SQLException {
+        Connection connection = DriverManager.getConnection("jdbc:sqlite:" + folder().resolve("db"));
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(
+                    "create table events as select randomblob(100000) as body union select randomblob(100000)");
+        }
+        return number -> {
+            PreparedStatement statement = connection.prepareStatement("select body from events order by body");
+            statement.executeQuery().next(); // Planted
+            closeInTwin(statement);
+        };
+    }
+
     static Request sqliteRows() throws IOException, SQLException {
         Connection connection = DriverManager.getConnection(
                 "jdbc:sqlite:" + (applies("file") ? folder().resolve("db") + "?synchronous=off" : ":memory:"));
