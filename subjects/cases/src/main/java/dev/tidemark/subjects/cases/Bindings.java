@@ -2,6 +2,7 @@ package dev.tidemark.subjects.cases;
 
 import static dev.tidemark.subjects.cases.Case.applies;
 import static dev.tidemark.subjects.cases.Case.closeInTwin;
+import static java.util.Objects.requireNonNull;
 
 import com.sun.jna.Function;
 import com.sun.jna.Memory;
@@ -55,7 +56,7 @@ final class Bindings {
         return number -> {
             ByteBuffer copy = JNINativeInterface.GetByteArrayElements(body, null); // Planted
             if (applies("release")) {
-                JNINativeInterface.ReleaseByteArrayElements(body, copy, JNINativeInterface.JNI_ABORT);
+                JNINativeInterface.ReleaseByteArrayElements(body, requireNonNull(copy), JNINativeInterface.JNI_ABORT);
             }
         };
     }
