@@ -90,6 +90,11 @@ public final class Catalogue {
                 });
     }
 
+    /** Whether a known library brought this class. It is false for the JDK's classes and for the user's own. */
+    public static boolean isLibraryClass(String className) {
+        return !UserCode.isJdk(className) && UserCode.isLibrary(className);
+    }
+
     /** Whether the JDK, the system or Tidemark brought this library, rather than the application. */
     public static boolean isStandard(String library) {
         return STANDARD_LIBRARY.matcher(library).matches();

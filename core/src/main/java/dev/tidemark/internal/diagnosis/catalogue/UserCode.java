@@ -49,7 +49,7 @@ final class UserCode {
                 .toList();
         List<Frame.Java> outside = java.stream()
                 .filter(frame -> !frame.name().isEmpty()
-                        && !startsWithAny(frame.name(), JDK)
+                        && !isJdk(frame.name())
                         && !frame.name().contains("$$Lambda"))
                 .toList();
         String binding = project(java.stream()
@@ -65,10 +65,10 @@ final class UserCode {
                                 .findFirst()
                                 .orElse("")
                         : main.substring(main.lastIndexOf('/') + 1) + ".main");
-        Predicate<Frame.Java> isOwn = frame -> project(frame.name()).equals(own) && !isAmong(frame, ALLOCATING);
+        Predicate<Frame.Java> isOwn = frame -> project(frame.name()).equals(own) && !isAmong(frame.name(), ALLOCATING);
         Predicate<Frame.Java> isBinding = frame -> project(frame.name()).equals(binding);
         Predicate<Frame.Java> unlisted = frame -> !isLibrary(frame);
-        Predicate<Frame.Java> unpublished = unlisted.and(frame -> !isAmong(frame, PUBLISHERS));
+        Predicate<Frame.Java> unpublished = unlisted.and(frame -> !isAmong(frame.name(), PUBLISHERS));
         Predicate<Frame.Java> hasLine = frame -> frame.line() > 0;
         return Stream.<Predicate<Frame.Java>>of(
                         isOwn.and(unlisted).and(hasLine),
@@ -77,7 +77,7 @@ final class UserCode {
                         unlisted.and(isBinding.negate()),
                         isOwn,
                         unlisted,
-                        isBinding.negate().and(frame -> !isAmong(frame, ALLOCATING)),
+                        isBinding.negate().and(frame -> !isAmong(frame.name(), ALLOCATING)),
                         isBinding.negate(),
                         frame -> true)
                 .flatMap(choice -> outside.stream().filter(choice).limit(1))
@@ -86,12 +86,20 @@ final class UserCode {
 
     /** A stack with none of the user's code has such a frame in its place. */
     static boolean isLibrary(Frame frame) {
-        return isAmong(frame, ALLOCATING) || isAmong(frame, OTHER_LIBRARIES) || Signs.has(frame.name(), RELOCATED);
+        return isLibrary(frame.name());
+    }
+
+    /** @param name of a class or a method, with its package */
+    static boolean isLibrary(String name) {
+        return isAmong(name, ALLOCATING) || isAmong(name, OTHER_LIBRARIES) || Signs.has(name, RELOCATED);
+    }
+
+    static boolean isJdk(String name) {
+        return startsWithAny(name, JDK);
     }
 
     /** A shaded copy has the package inside its own. A package of one word could be anyone's there. */
-    private static boolean isAmong(Frame frame, List<String> packages) {
-        String name = frame.name();
+    private static boolean isAmong(String name, List<String> packages) {
         for (String prefix : packages) {
             int at = name.indexOf(prefix);
             if (at == 0 || (at > 0 && name.charAt(at - 1) == '.' && prefix.indexOf('.') < prefix.length() - 1)) {
