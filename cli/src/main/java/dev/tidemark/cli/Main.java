@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.cli.command.DemoCommand;
 import dev.tidemark.cli.command.DoctorCommand;
 import dev.tidemark.cli.command.ExitStatus;
+import dev.tidemark.cli.command.HoldersCommand;
 import dev.tidemark.cli.command.JvmOptionsCommand;
 import dev.tidemark.cli.command.LeaksCommand;
 import dev.tidemark.cli.command.MemoryCommand;
@@ -45,6 +46,7 @@ import picocli.CommandLine.ParameterException;
             "  tidemark demo                explain a sample JVM with a planted fault",
             "  tidemark ps                  list the JVMs here",
             "  tidemark memory 1379         account for every resident byte of pid 1379",
+            "  tidemark holders 1379        see which fields hold heap and native memory",
             "  tidemark leaks 1379          see what grows, and which code allocates it",
             "  tidemark top 1379            watch memory, and CPU and allocation by thread",
             "  tidemark vm 1379 deadlocks   ask its management interface",
@@ -152,6 +154,7 @@ public final class Main {
     private static CommandLine withCommands(CommandLine line, String[] arguments) {
         List<String> names = List.of(
                 "memory",
+                "holders",
                 "leaks",
                 "top",
                 "vm",
@@ -170,6 +173,7 @@ public final class Main {
             line.addSubcommand(
                     switch (name) {
                         case "memory" -> new MemoryCommand();
+                        case "holders" -> new HoldersCommand();
                         case "leaks" -> new LeaksCommand();
                         case "top" -> new TopCommand();
                         case "vm" -> VmCommand.withTopics();

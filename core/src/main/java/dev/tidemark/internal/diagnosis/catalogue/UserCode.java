@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Tells the user's own frames from those of the JDK and of libraries, by package. */
-final class UserCode {
+public final class UserCode {
     private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.", "jakarta.");
 
     /** Those that have an entry take memory for their callers. */
@@ -82,6 +82,11 @@ final class UserCode {
                         frame -> true)
                 .flatMap(choice -> outside.stream().filter(choice).limit(1))
                 .findFirst();
+    }
+
+    /** Whether a class, or a field of one, is neither the JDK's nor a known library's. */
+    public static boolean isOwn(String name) {
+        return !startsWithAny(name, JDK) && !isLibrary(new Frame.Java(name, 0));
     }
 
     /** A stack with none of the user's code has such a frame in its place. */
