@@ -96,3 +96,19 @@ JNIEXPORT jlong STEP(burstAndDie)(JNI_PARAMETERS, jint blocks, jint pace) {
   }
   return raise(SIGKILL);
 }
+
+static _Thread_local volatile sig_atomic_t delivered;
+
+static void count_signal(__attribute__((unused)) int number) { delivered++; }
+
+JNIEXPORT jlong STEP(raiseSignals)(JNI_PARAMETERS, jint count) {
+  delivered = 0;
+  sigaction(SIGURG, &(struct sigaction){.sa_handler = count_signal}, NULL);
+  for (int i = 0; i < count; i++) {
+    raise(SIGURG);
+  }
+  if (delivered != count) {
+    abort();
+  }
+  return count;
+}

@@ -27,6 +27,7 @@ class Arm64TarballTest {
                 .succeeded();
         for (String file : List.of(
                 "native/libtidemark.so",
+                "native/tidemark-pauser",
                 "native/tidemark-player",
                 "runtime/bin/java",
                 "runtime/lib/server/libjvm.so")) {

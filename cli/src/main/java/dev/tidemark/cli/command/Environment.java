@@ -13,11 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class Environment {
     private Environment() {}
 
-    /** The launcher says where the tracker's builds are. */
     static TrackerLibraries trackers() {
-        return new TrackerLibraries(Path.of(System.getProperty("tidemark.trackers", "."))
-                .toAbsolutePath()
-                .normalize());
+        return TrackerLibraries.installed();
     }
 
     /** Has the JVM let us read its memory, if {@code wanted} and if the kernel would refuse otherwise. */

@@ -52,7 +52,11 @@ public record Holders(
      * @param live the bytes of the reachable objects
      * @param used what the collector counts as used, garbage included
      */
-    public record Heap(long live, long objects, @Nullable Long used, @Nullable Long max) {}
+    public record Heap(
+            long live,
+            long objects,
+            @Nullable Long used,
+            @Nullable Long max) {}
 
     public record ClassTotal(String name, long count, long bytes) {}
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The memory of a JVM that has let this process in, as {@code --open} asks it to. Under Yama 1 a process may name one
  * other that can read it. The kernel checks that only when the file is opened, so the permission is taken back at once,
- * and every look uses this one descriptor until it is closed.
+ * and every look uses this one descriptor until it is closed. Only a {@link Pause} needs the permission again.
  */
 public final class OpenedMemory implements Closeable {
     private static final String STEM = "tidemark-opener";
@@ -27,6 +27,8 @@ public final class OpenedMemory implements Closeable {
     private final Proc process;
     private @Nullable AddressedFile file;
     private @Nullable String failure;
+    /** It is set if the memory could be opened only through the agent. */
+    private @Nullable Supplier<Path> neededOpener;
 
     private OpenedMemory(Proc process) {
         this.process = process;
@@ -46,6 +48,38 @@ public final class OpenedMemory implements Closeable {
 
     static Optional<AddressedFile> of(Proc process) {
         return Optional.ofNullable(BY_PID.get(process.pid())).map(opened -> opened.file);
+    }
+
+    /**
+     * Runs the work while our children may trace the process, if it had to let us in. They may until {@link #forbidTracing}
+     * or our own end, since a paused JVM cannot take the permission back.
+     */
+    static <T> T permitTracing(Proc process, Supplier<T> work) {
+        return neededOpener(process)
+                .map(opener -> AgentLoader.inTurn(process, () -> {
+                    nameTracer(process, opener, Proc.self().ownPid());
+                    return work.get();
+                }))
+                .orElseGet(work);
+    }
+
+    static void forbidTracing(Proc process) {
+        try {
+            neededOpener(process)
+                    .ifPresent(opener -> AgentLoader.inTurn(process, () -> nameTracer(process, opener, 0)));
+        } catch (Problem unanswered) {
+            // The permission ends with our process in any case, and what was read during the pause is still good.
+        }
+    }
+
+    private static Optional<Supplier<Path>> neededOpener(Proc process) {
+        return Optional.ofNullable(BY_PID.get(process.pid())).map(opened -> opened.neededOpener);
+    }
+
+    private static Optional<AgentLoader.LoadReply> nameTracer(Proc process, Supplier<Path> opener, long pid) {
+        try (Target target = Target.withoutSizes(process, false)) {
+            return target.hotSpot(true).map(jvm -> AgentLoader.call(process, jvm, STEM, opener, String.valueOf(pid)));
+        }
     }
 
     /** Why the kernel refuses this process's memory, and what would open it. */
@@ -106,6 +140,7 @@ public final class OpenedMemory implements Closeable {
                                                 : "it could not load the agent (it needs a /tmp, /var/tmp or working folder that is not noexec)"));
             }
             boolean open = tryFile();
+            neededOpener = open ? opener : null;
             if (reply.code().get() == 0) {
                 AgentLoader.call(process, jvm, STEM, opener, "0");
             }

@@ -24,6 +24,13 @@ public record TrackerLibraries(Path folder) {
     private static final int MACHINE_AT = 18;
     private static final Map<String, Integer> MACHINES = Map.of("amd64", 62, "aarch64", 183);
 
+    /** The launcher says where the builds are. */
+    public static TrackerLibraries installed() {
+        return new TrackerLibraries(Path.of(System.getProperty("tidemark.trackers", "."))
+                .toAbsolutePath()
+                .normalize());
+    }
+
     /** Every process here has the machine's architecture, but a container may have another libc. */
     public Path forLibc(boolean musl) {
         return find("tracker", "libtidemark.*\\.so", musl);
@@ -36,6 +43,11 @@ public record TrackerLibraries(Path folder) {
 
     public Path player() {
         return find("player", "tidemark-player.*", false);
+    }
+
+    /** It runs beside us, so it needs our own libc. */
+    Path pauser() {
+        return find("program of --pause", "tidemark-pauser.*", usesMusl(Proc.self()));
     }
 
     public Path of(Proc process) {

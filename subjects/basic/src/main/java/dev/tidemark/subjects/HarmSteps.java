@@ -32,6 +32,21 @@ public final class HarmSteps {
         steps.put("burst-and-die", words -> burstAndDie(words.number(0), words.number(1)));
         steps.put("virtual-cpu", words -> cpuOfVirtualThreads(words.number(0)));
         steps.put("call", words -> call(words.text(0), words.text(1), words.text(2)));
+        steps.put("nulls", words -> dereferenceNulls(words.number(0)));
+        steps.put("signals", words -> raiseSignals(words.number(0)));
+    }
+
+    /** The JVM learns of each by a SIGSEGV, at least until the method is compiled. */
+    private static long dereferenceNulls(int count) {
+        long caught = 0;
+        for (Shape missing : new Shape[count]) {
+            try {
+                missing.hashCode();
+            } catch (NullPointerException expected) {
+                caught++;
+            }
+        }
+        return caught;
     }
 
     /** While this has no subclass, a compiler inlines its method, and has to undo that when one is loaded. */
@@ -187,6 +202,9 @@ public final class HarmSteps {
 
     /** Allocates a MiB each time that this many microseconds have passed, and is killed with the last. */
     private static native long burstAndDie(int blocks, int pace);
+
+    /** Aborts if one of them is not delivered. */
+    private static native long raiseSignals(int count);
 
     private static native long call(String library, String function, String argument);
 }
