@@ -18,16 +18,16 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <time.h>
 #include <unistd.h>
 
+// The layout of the kernel's NT_PRSTATUS, in words.
 #if defined(__x86_64__)
-enum { GENERAL_REGISTERS = 15, STACK_POINTER = 19 };
+enum { WORDS = 27, GENERAL_REGISTERS = 15, STACK_POINTER = 19 };
 #else
-enum { GENERAL_REGISTERS = 31, STACK_POINTER = 31 };
+enum { WORDS = 34, GENERAL_REGISTERS = 31, STACK_POINTER = 31 };
 #endif
-enum { WORDS = sizeof(struct user_regs_struct) / sizeof(long), PATIENCE_MILLIS = 2000, MILLION = 1000000 };
+enum { PATIENCE_MILLIS = 2000, MILLION = 1000000 };
 
 static long now_millis(void) {
   struct timespec now;
