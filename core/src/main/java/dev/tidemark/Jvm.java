@@ -3,6 +3,7 @@ package dev.tidemark;
 import dev.tidemark.internal.cpu.LoadMeter;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.management.HeapDumps;
+import dev.tidemark.internal.management.HolderLists;
 import dev.tidemark.internal.management.Ledgers;
 import dev.tidemark.internal.management.Management;
 import dev.tidemark.internal.management.Resets;
@@ -13,6 +14,7 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Permits;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -104,6 +106,22 @@ public final class Jvm implements AutoCloseable {
     /** Every resident byte, and what stands out. It takes a few tenths of a second for each GiB. */
     public MemoryLedger ledger() {
         return ask(() -> Ledgers.of(MemoryLook.at(connection)));
+    }
+
+    /** Who holds the heap and the native memory. It does not pause the JVM, and stops after a minute with what it has. */
+    public MemoryHolders holders() {
+        return holders(Options.HOLDERS_BUDGET, false);
+    }
+
+    /**
+     * The same within a budget, after which the answer is estimated. With {@code pause} the JVM is paused during the walk,
+     * which makes it exact under any collector. A JVM cannot pause itself.
+     */
+    public MemoryHolders holders(Duration budget, boolean pause) {
+        if (budget.isNegative() || budget.isZero()) {
+            throw new IllegalArgumentException("the budget is " + budget + ", and has to be above 0");
+        }
+        return ask(() -> HolderLists.of(connection, budget, pause));
     }
 
     /** Starts to measure CPU and allocation. JMX is used for allocation only if the JVM's memory cannot be read. */

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.wording.HolderPaths;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -55,6 +56,11 @@ public record Style(boolean colour, boolean unicode, int columns) {
 
     public static String plain(String text) {
         return Names.plain(text);
+    }
+
+    /** Plain text, with the arrows of a path in ASCII where that is needed. */
+    public String text(String text) {
+        return plain(unicode ? text : HolderPaths.ascii(text));
     }
 
     /** Quotes a word where that is needed to paste it into a shell. */

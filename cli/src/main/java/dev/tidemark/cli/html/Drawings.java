@@ -8,7 +8,6 @@ import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
 import dev.tidemark.internal.sources.history.Topic;
-import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,17 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** The data of a page's charts and flame graphs. Sizes are in KiB, which keeps the page small. */
 final class Drawings {
-    static final String FLAMES = "flames";
-
     private static final int MAX_LAYERS = 10;
-    private static final int MAX_PATHS = 1_000;
-    private static final int MAX_NAME = 200;
 
     private final History history;
     private final Map<String, Json> drawings = new LinkedHashMap<>();
@@ -157,52 +151,20 @@ final class Drawings {
     }
 
     private void flames() {
-        Map<String, Integer> names = new LinkedHashMap<>();
         Profile now = Profile.of(history.stacks().sites());
-        List<Json> views = Stream.of(
-                        view("Live", "What was held at the end.", now, Profile.ProfileSample::live, names),
-                        view(
-                                "At the peak",
-                                "What was held when all tracked memory was at its highest.",
-                                now,
-                                Profile.ProfileSample::atPeak,
-                                names),
-                        view(
-                                "Growth",
-                                "What was gained " + history.stacks().growthSpan() + ".",
-                                Profile.of(history.stacks().growth()),
-                                Profile.ProfileSample::live,
-                                names))
-                .flatMap(Optional::stream)
-                .toList();
-        if (!views.isEmpty()) {
-            drawings.put(FLAMES, new Json().put("views", views).put("names", List.copyOf(names.keySet())));
-        }
-    }
-
-    /** A path is its bytes, and then the index of each frame's name, which starts with a letter for its kind. */
-    private static Optional<Json> view(
-            String title,
-            String about,
-            Profile profile,
-            ToLongFunction<Profile.ProfileSample> bytes,
-            Map<String, Integer> names) {
-        List<List<Long>> paths = new ArrayList<>();
-        for (Profile.ProfileSample sample : profile.samples().stream()
-                .filter(each -> bytes.applyAsLong(each) > 0)
-                .sorted(Comparator.comparingLong(bytes).reversed())
-                .limit(MAX_PATHS)
-                .toList()) {
-            List<Long> path = new ArrayList<>(List.of(bytes.applyAsLong(sample)));
-            for (Frame frame : sample.path()) {
-                String name = (path.size() == 1 ? "o" : frame instanceof Frame.Native ? "n" : "j")
-                        + Style.plain(Profile.name(frame));
-                path.add((long) names.computeIfAbsent(
-                        name.substring(0, Math.min(MAX_NAME, name.length())), key -> names.size()));
-            }
-            paths.add(path);
-        }
-        return Optional.of(new Json().put("title", title).put("about", about).put("paths", paths))
-                .filter(view -> !paths.isEmpty());
+        new Flames("Blue is the owner, green Java, orange native code.")
+                .view("Live", "What was held at the end.", now, Profile.ProfileSample::live)
+                .view(
+                        "At the peak",
+                        "What was held when all tracked memory was at its highest.",
+                        now,
+                        Profile.ProfileSample::atPeak)
+                .view(
+                        "Growth",
+                        "What was gained " + history.stacks().growthSpan() + ".",
+                        Profile.of(history.stacks().growth()),
+                        Profile.ProfileSample::live)
+                .json()
+                .ifPresent(json -> drawings.put(Flames.NAME, json));
     }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.cli.html;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.cli.common.HoldersAnswer;
 import dev.tidemark.cli.common.ReplayAnswer;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.history.History;
@@ -10,7 +11,7 @@ import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import java.nio.ByteBuffer;
 
-/** A history as the content of a file for another viewer. */
+/** An answer as the content of a file for another viewer. */
 public final class Exports {
     private Exports() {}
 
@@ -20,6 +21,10 @@ public final class Exports {
 
     public static ByteBuffer html(ReplayAnswer answer) {
         return html(ReplayPage.of(answer));
+    }
+
+    public static ByteBuffer html(HoldersAnswer answer) {
+        return html(HoldersPage.of(answer));
     }
 
     private static ByteBuffer html(Page page) {
@@ -32,6 +37,10 @@ public final class Exports {
 
     public static ByteBuffer pprof(History history) {
         return ByteBuffer.wrap(Pprof.of(Profile.of(history), history.about().end()));
+    }
+
+    public static ByteBuffer pprof(HoldersAnswer answer) {
+        return ByteBuffer.wrap(Pprof.of(answer.holders(), answer.time().toEpochMilli()));
     }
 
     public static ByteBuffer collapsed(History history) {

@@ -47,11 +47,11 @@ public record Page(
         notes = List.copyOf(notes);
     }
 
-    /** {@code drawings} are the names in the data of its charts, or {@code flames}. */
+    /** {@code drawings} are the names in the data of its charts, or {@code flames}. An empty sheet is left out. */
     public record Section(String id, String title, List<String> drawings, List<Sheet> sheets) {
         public Section {
             drawings = List.copyOf(drawings);
-            sheets = List.copyOf(sheets);
+            sheets = sheets.stream().filter(sheet -> !sheet.lines().isEmpty()).toList();
         }
     }
 
@@ -69,7 +69,7 @@ public record Page(
                         new Section(
                                 "stacks",
                                 "Who holds it",
-                                drawings.among(Drawings.FLAMES, Topic.OWNERS.id()),
+                                drawings.among(Flames.NAME, Topic.OWNERS.id()),
                                 Stream.ofNullable(history.tracking())
                                         .map(sheets::owners)
                                         .toList()),
@@ -84,9 +84,7 @@ public record Page(
                                 "cpu",
                                 "CPU and threads",
                                 drawings.among(Topic.CPU.id(), Topic.THREADS.id()),
-                                Stream.of(sheets.threads())
-                                        .filter(sheet -> !sheet.lines().isEmpty())
-                                        .toList()))
+                                List.of(sheets.threads())))
                 .filter(section ->
                         !section.drawings().isEmpty() || !section.sheets().isEmpty())
                 // Of single readings, their difference is the point.

@@ -2,18 +2,24 @@ package dev.tidemark.cli.html;
 
 import com.google.protobuf.CodedOutputStream;
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.tracker.Frame;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** A profile in pprof's format. The numbers are those of the fields in its {@code profile.proto}. */
 final class Pprof {
+    /** Viewers show the last measure first. */
+    private static final Measure IN_USE = new Measure("inuse_space", "bytes");
+
     private final Map<String, Integer> strings = new LinkedHashMap<>(Map.of("", 0));
     private final Map<Frame, Integer> locations = new LinkedHashMap<>();
     private final Map<String, Integer> functions = new LinkedHashMap<>();
@@ -24,10 +30,38 @@ final class Pprof {
         void write(CodedOutputStream out) throws IOException;
     }
 
+    private record Measure(String name, String unit) {}
+
+    /** The path is root first, and there is a value for each measure. */
+    private record Sample(List<Frame> path, List<Long> values) {}
+
     static byte[] of(Profile profile, @Nullable Long epochMillis) {
+        return of(
+                List.of(new Measure("inuse_objects", "count"), new Measure("peak_space", "bytes"), IN_USE),
+                profile.samples().stream()
+                        .map(sample -> new Sample(sample.path(), List.of(sample.blocks(), sample.atPeak(), sample.live())))
+                        .toList(),
+                epochMillis);
+    }
+
+    /** The steps of a path stand in for frames, under its state. */
+    static byte[] of(Holders holders, long epochMillis) {
+        return of(
+                List.of(new Measure("heap_space", "bytes"), new Measure("native_space", "bytes"), IN_USE),
+                holders.branches().stream()
+                        .map(branch -> new Sample(
+                                Stream.concat(Stream.of(branch.state().id()), branch.path().stream())
+                                        .<Frame>map(step -> new Frame.Java(step, 0))
+                                        .toList(),
+                                List.of(branch.heap(), branch.outsideHeap(), branch.heap() + branch.outsideHeap())))
+                        .toList(),
+                epochMillis);
+    }
+
+    private static byte[] of(List<Measure> measures, List<Sample> samples, @Nullable Long epochMillis) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (OutputStream zipped = new GZIPOutputStream(bytes)) {
-            zipped.write(encode(out -> new Pprof().write(profile, epochMillis, out)));
+            zipped.write(encode(out -> new Pprof().write(measures, samples, epochMillis, out)));
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
         }
@@ -55,11 +89,11 @@ final class Pprof {
         return strings.computeIfAbsent(text, key -> strings.size());
     }
 
-    private void write(Profile profile, @Nullable Long epochMillis, CodedOutputStream out) throws IOException {
-        out.writeByteArray(1, numbers(string("inuse_objects"), string("count")));
-        out.writeByteArray(1, numbers(string("peak_space"), string("bytes")));
-        out.writeByteArray(1, numbers(string("inuse_space"), string("bytes")));
-        for (Profile.ProfileSample sample : profile.samples()) {
+    private void write(List<Measure> measures, List<Sample> samples, @Nullable Long epochMillis, CodedOutputStream out) throws IOException {
+        for (Measure measure : measures) {
+            out.writeByteArray(1, numbers(string(measure.name()), string(measure.unit())));
+        }
+        for (Sample sample : samples) {
             out.writeByteArray(2, encode(fields -> sample(sample, fields)));
         }
         for (Map.Entry<Frame, Integer> location : locations.entrySet()) {
@@ -83,11 +117,11 @@ final class Pprof {
         }
     }
 
-    private void sample(Profile.ProfileSample sample, CodedOutputStream out) throws IOException {
+    private void sample(Sample sample, CodedOutputStream out) throws IOException {
         for (int i = sample.path().size() - 1; i >= 0; i--) {
             out.writeInt64(1, locations.computeIfAbsent(sample.path().get(i), frame -> locations.size() + 1));
         }
-        for (long value : new long[] {sample.blocks(), sample.atPeak(), sample.live()}) {
+        for (long value : sample.values()) {
             out.writeInt64(2, value);
         }
     }

@@ -70,11 +70,7 @@ final class ReplayPage {
     }
 
     private static Page.Section section(String id, String title, List<String> drawings, Sheet... sheets) {
-        return new Page.Section(
-                id,
-                title,
-                drawings,
-                Stream.of(sheets).filter(sheet -> !sheet.lines().isEmpty()).toList());
+        return new Page.Section(id, title, drawings, List.of(sheets));
     }
 
     private static Json chart(Replay replay, String title, String axis, Function<Replay.Trial, Json> series) {

@@ -1,15 +1,45 @@
 package dev.tidemark.cli.json;
 
+import dev.tidemark.cli.common.HoldersAnswer;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.sources.live.HoldersGrowth;
 import org.jspecify.annotations.Nullable;
 
 /** Who holds memory, as JSON. Its field names are a contract; {@code docs/json.md} lists them. */
 public final class HoldersJson {
+    private static final int MOST_CLASSES = 100;
+
     private HoldersJson() {}
 
-    public static String result(int pid, Holders holders) {
-        return fill(Json.document().put("pid", pid), holders).text();
+    /** With {@code all} it has every class. */
+    public static String result(HoldersAnswer answer, boolean all) {
+        return fill(Json.document(), answer, all).text();
+    }
+
+    static Json fill(Json json, HoldersAnswer answer, boolean all) {
+        Holders holders = answer.holders();
+        Holders.Heap heap = holders.heap();
+        json.put("pid", answer.process().pid())
+                .put("name", answer.process().name())
+                .put("startTicks", answer.process().started())
+                .put("time", answer.time())
+                .put("jvm", answer.vm(), vm -> new Json().put("version", vm.version()).put("collector", vm.collector()))
+                .put("basis", holders.basis())
+                .put("covered", covered(holders))
+                .put("heap", new Json()
+                        .put("live", heap.live())
+                        .put("objects", heap.objects())
+                        .put("used", heap.used())
+                        .put("max", heap.max()))
+                .put("native", holders.malloc());
+        return fill(ReportJson.fill(json, answer.report()), holders)
+                .putAll("keepers", holders.keepers(), HoldersJson::keeper)
+                .putAll(
+                        "classes",
+                        holders.classes().stream().limit(all ? Long.MAX_VALUE : MOST_CLASSES).toList(),
+                        total -> new Json().put("name", total.name()).put("count", total.count()).put("bytes", total.bytes()))
+                .put("growth", answer.growth(), HoldersJson::growth);
     }
 
     /** Adds the array {@code holders}, and in {@code walk} how far it can be trusted. Without a walk it adds nothing. */
@@ -23,10 +53,40 @@ public final class HoldersJson {
         return new Json()
                 .put("basis", holders.basis())
                 .put("doubt", holders.doubt())
-                .put("covered", Math.floor(holders.covered() * 1000) / 1000)
+                .put("covered", covered(holders))
                 .put("tookMillis", Json.millis(holders.took()))
                 .put("pausedMillis", Json.millis(holders.paused()))
                 .put("everyRootRead", holders.everyRootRead());
+    }
+
+    /** It is rounded down, so that 1 means all. */
+    private static double covered(Holders holders) {
+        return Math.floor(holders.covered() * 1000) / 1000;
+    }
+
+    private static Json keeper(Holders.Keeper keeper) {
+        return new Json()
+                .put("kept", keeper.kept())
+                .put("state", keeper.state())
+                .put("path", keeper.path())
+                .put("type", keeper.type())
+                .put("count", keeper.count());
+    }
+
+    private static Json growth(HoldersGrowth growth) {
+        return new Json()
+                .put("seconds", growth.span().toMillis() / 1000.0)
+                .put("sameProcess", growth.sameProcess())
+                .put("basis", growth.basis())
+                .putAll("holders", growth.changes(), change -> new Json()
+                        .put("state", change.holder().state())
+                        .put("path", change.holder().path())
+                        .put("type", change.holder().type())
+                        .put("listed", change.listed())
+                        .put("count", change.count())
+                        .put("heap", change.heap())
+                        .put("native", change.malloc())
+                        .put("mapped", change.mapped()));
     }
 
     private static Json holder(Holder holder) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
@@ -21,10 +22,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a snapshot, or the output of {@code memory --json}, which has the same fields. Unknown fields are ignored. */
 final class SnapshotParser {
+    private static final String NEXT_STEP = "make one with 'tidemark memory PID --save FILE'";
+
+    private final Path path;
     private final JsonFile file;
 
     SnapshotParser(Path path) {
-        this.file = new JsonFile(path, "a Tidemark snapshot", "make one with 'tidemark memory PID --save FILE'");
+        this.path = path;
+        this.file = new JsonFile(path, "a Tidemark snapshot", NEXT_STEP);
     }
 
     Baseline read() {
@@ -41,7 +46,9 @@ final class SnapshotParser {
 
     private Baseline baseline(Map<?, ?> root) {
         boolean marked = MemoryJson.MAGIC.equals(root.get("magic"));
-        if (!marked && !(root.containsKey("schema") && root.containsKey("ledger"))) {
+        if (HoldersSnapshots.isOne(root)) {
+            throw new Problem(path + " is a snapshot of 'tidemark holders', not of 'memory'", NEXT_STEP);
+        } else if (!marked && !(root.containsKey("schema") && root.containsKey("ledger"))) {
             throw file.otherKind();
         }
         long version = file.number(root, marked ? "version" : "schema");

@@ -24,7 +24,7 @@ final class FindingsText {
         Stream.ofNullable(report.allClear())
                 .flatMap(sentence -> style.wrap("", sentence).stream())
                 .forEach(line -> conclusion.add(style.paint(Style.GREEN, line)));
-        report.doubts().forEach(doubt -> conclusion.addAll(style.wrap("", Style.plain(doubt))));
+        report.doubts().forEach(doubt -> conclusion.addAll(style.wrap("", style.text(doubt))));
         if (report.findings().isEmpty() || all) {
             conclusion.addAll(style.wrap("", report.scope()));
         }
@@ -37,14 +37,14 @@ final class FindingsText {
     private static List<String> lines(Finding finding, Style style, boolean all) {
         String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
         String lead = verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
-        List<String> lines = new ArrayList<>(style.wrap(lead, Style.plain(finding.summary())));
+        List<String> lines = new ArrayList<>(style.wrap(lead, style.text(finding.summary())));
         boolean urgent = finding.verdict().compareTo(Verdict.SIZING) <= 0;
         lines.set(
                 0,
                 style.paint(urgent ? Style.RED : Style.YELLOW, verdict)
                         + lines.get(0).substring(verdict.length()));
         for (String evidence : finding.evidence()) {
-            style.wrap(" ".repeat(LABEL_WIDTH + 2), Style.plain(evidence))
+            style.wrap(" ".repeat(LABEL_WIDTH + 2), style.text(evidence))
                     .forEach(line -> lines.add(style.paint(Style.DIM, line)));
         }
         lines.addAll(labelled("  Stack:  ", StackText.callers(finding, all)));
@@ -53,7 +53,7 @@ final class FindingsText {
             // Advice starts with a label such as "Fix:".
             int end = advice.indexOf(": ") + 1;
             String padded = "  " + advice.substring(0, end) + " ".repeat(Math.max(1, LABEL_WIDTH - end));
-            lines.addAll(style.wrap(padded, Style.plain(advice.substring(end).strip())));
+            lines.addAll(style.wrap(padded, style.text(advice.substring(end).strip())));
         }
         return lines;
     }

@@ -18,7 +18,7 @@ function flameTree(view, names) {
   return root;
 }
 
-function drawFlames(figure, { views, names }) {
+function drawFlames(figure, { views, names, legend }) {
   const tools = element("div", "tools");
   const about = element("p", "hint");
   const graph = element("div", "flames");
@@ -29,7 +29,7 @@ function drawFlames(figure, { views, names }) {
   const reset = element("button", "", "Reset zoom");
   const tabs = views.map((view) => element("button", "", view.title));
   tools.append(...tabs, search, reset);
-  figure.replaceChildren(tools, about, graph, status, element("p", "hint", "Click or Enter zooms, arrow keys move, Escape zooms out. Blue is the owner, green Java, orange native code."));
+  figure.replaceChildren(tools, about, graph, status, element("p", "hint", `Click or Enter zooms, arrow keys move, Escape zooms out. ${legend}`));
 
   let root, top, rows;
   const share = (bytes) => `${sizeText(bytes)} (${((100 * bytes) / root.bytes).toFixed(1)}%)`;

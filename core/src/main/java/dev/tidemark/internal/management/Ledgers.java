@@ -36,7 +36,7 @@ public final class Ledgers {
                         .toList());
     }
 
-    private static MemoryLedger.Finding diagnosis(Finding finding) {
+    static MemoryLedger.Finding diagnosis(Finding finding) {
         return new MemoryLedger.Finding(
                 finding.verdict().id(),
                 finding.subject(),

@@ -18,4 +18,7 @@ public record Options(
         Duration budget,
         @Nullable Path cgroup) {
     public static final Duration DEFAULT_BUDGET = Duration.ofSeconds(5);
+
+    /** For a walk of the heap that was asked for by itself. */
+    public static final Duration HOLDERS_BUDGET = Duration.ofSeconds(60);
 }

@@ -15,13 +15,14 @@ import java.util.stream.Stream;
 
 /** Short text for who holds memory, as in {@code Shop.receipts → ArrayList: 600 GZIPOutputStream}. */
 public final class HolderPaths {
+    public static final String ARROW = " → ";
+
     /** A path that is longer than this loses steps in a sentence. */
     private static final int USUAL_WIDTH = 100;
 
     /** Names come from the target, so one can be of any length. */
     private static final int MAX_NAME = 70;
 
-    private static final String ARROW = " → ";
     private static final String GAP = "…";
     private static final Pattern PACKAGE = Pattern.compile("^(?:[a-z_][\\w]*+\\.)++(?=[^.a-z])");
 

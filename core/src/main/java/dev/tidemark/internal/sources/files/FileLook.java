@@ -106,6 +106,8 @@ public final class FileLook {
             throw new Problem(file + " is the JSON of a report", "give the files that it was made of");
         } else if (text.contains("\"ledger\"") && text.contains("\"schema\"")) {
             add(snapshots.apply(file, bytes));
+        } else if (text.contains("\"holders\"") && text.contains("\"keepers\"")) {
+            throw new Problem(file + " is a snapshot of holders", "give it to 'tidemark holders PID --since'");
         } else if (Javacore.isOne(text)) {
             add(Javacore.parse(text)
                     .orElseThrow(() -> new Problem(

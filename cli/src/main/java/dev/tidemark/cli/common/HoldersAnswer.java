@@ -1,0 +1,23 @@
+package dev.tidemark.cli.common;
+
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.HoldersGrowth;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that {@code holders} has to say.
+ *
+ * @param time when the walk began
+ * @param growth with {@code --since}
+ */
+public record HoldersAnswer(
+        Identity process,
+        @Nullable Vm vm,
+        Instant time,
+        Holders holders,
+        Report report,
+        @Nullable HoldersGrowth growth) {}
