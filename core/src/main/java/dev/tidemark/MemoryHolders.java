@@ -36,7 +36,8 @@ public record MemoryHolders(
      * @param malloc the usable bytes of its blocks, resident or not
      * @param mapped the resident bytes of its mappings
      */
-    public record Holder(String state, List<String> path, String type, long count, long heap, long malloc, long mapped) {
+    public record Holder(
+            String state, List<String> path, String type, long count, long heap, long malloc, long mapped) {
         public Holder {
             path = List.copyOf(path);
         }

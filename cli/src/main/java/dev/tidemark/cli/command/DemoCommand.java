@@ -2,11 +2,11 @@ package dev.tidemark.cli.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.cli.common.Answer;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.Options;
-import dev.tidemark.internal.sources.live.Memory;
-import dev.tidemark.internal.sources.live.MemoryLook;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -68,8 +68,10 @@ public final class DemoCommand implements Callable<Integer> {
                         "it needs about 500 MiB and 700 threads, so check the limits here");
             }
             Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
-            Memory memory = MemoryLook.at(Jvms.resolve(String.valueOf(subject.pid())), options);
-            MemoryCommand.print(spec, MemoryCommand.answer(memory, null, null), json, false);
+            Proc process = Jvms.resolve(String.valueOf(subject.pid()));
+            Answer answer = MemoryCommand.look(
+                    spec, process, options, false, memory -> MemoryCommand.answer(memory, null, null));
+            MemoryCommand.print(spec, answer, json, false);
         } finally {
             subject.getOutputStream().close();
             if (!subject.waitFor(5, TimeUnit.SECONDS)) {

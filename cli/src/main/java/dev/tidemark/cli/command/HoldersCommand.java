@@ -96,9 +96,11 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         }
         // Files are checked first, so that a mistake in one costs the target nothing.
         HoldersBaseline baseline = since == null ? null : HoldersSnapshots.read(since);
-        List<Path> exports = Stream.of(html.file, pprof).filter(Objects::nonNull).toList();
+        List<Path> exports =
+                Stream.of(html.file, pprof).filter(Objects::nonNull).toList();
         // A snapshot may replace the one that it was compared with.
-        SavedFiles.checkWritable(exports, Stream.of(save, since).filter(Objects::nonNull).toList(), Force.given(spec));
+        SavedFiles.checkWritable(
+                exports, Stream.of(save, since).filter(Objects::nonNull).toList(), Force.given(spec));
         if (save != null) {
             SavedFiles.checkWritable(save, Force.given(spec));
         }
@@ -114,13 +116,14 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
     private HoldersAnswer walk(Proc process, @Nullable HoldersBaseline baseline, Interruption interruption)
             throws IOException {
         try (OpenedMemory opened = Environment.open(process, open);
-                WalkLine progress =
-                        new WalkLine(spec.commandLine().getErr(), Style.ofErrors(), process.pid(), interruption.signal())) {
+                WalkLine progress = new WalkLine(
+                        spec.commandLine().getErr(), Style.ofErrors(), process.pid(), interruption.signal())) {
             Options options = new Options(true, true, budget, Environment.cgroup());
             JudgedHolders judged = JudgedHolders.at(process, options, pause, progress);
             Memory memory = judged.memory();
             Holders holders = judged.holders();
-            HoldersBaseline now = new HoldersBaseline(memory.process(), memory.time(), holders.basis(), holders.holders());
+            HoldersBaseline now =
+                    new HoldersBaseline(memory.process(), memory.time(), holders.basis(), holders.holders());
             return new HoldersAnswer(
                     memory.process(),
                     memory.vm(),

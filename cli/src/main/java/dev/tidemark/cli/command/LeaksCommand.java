@@ -8,11 +8,13 @@ import dev.tidemark.cli.terminal.Progress;
 import dev.tidemark.cli.text.LeaksText;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.WalkProgress;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.watch.LeakWatch;
 import dev.tidemark.internal.sources.watch.Watch;
 import dev.tidemark.internal.sources.watch.WatchEvidence;
@@ -109,13 +111,18 @@ public final class LeaksCommand implements Callable<Integer> {
                                 interruption.signal()),
                         progress::show);
             }
-            return interruption.finish(report(result));
+            return interruption.finish(report(result, process));
         }
     }
 
-    private int report(LeakWatch.Watched result) {
+    private int report(LeakWatch.Watched result, Proc process) {
         Watch watch = result.watch();
         Report report = Diagnosis.of(WatchEvidence.of(watch));
+        if (report.worthAWalk() && watch.last() != null) {
+            Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
+            watch = watch.with(FollowUpWalk.after(watch.last(), process, options, false, WalkProgress.NONE));
+            report = Diagnosis.of(WatchEvidence.of(watch));
+        }
         LeaksAnswer answer = new LeaksAnswer(watch, report);
         PrintWriter out = spec.commandLine().getOut();
         out.print(json ? TrackingJson.leaks(answer) : LeaksText.render(answer, Style.detect(), all));
@@ -125,7 +132,7 @@ public final class LeaksCommand implements Callable<Integer> {
             SavedFiles.write(save, result.state(), Force.given(spec));
             Notes.print(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
         }
-        html.write(spec, () -> Histories.of(watch), report);
+        html.write(spec, () -> Histories.of(answer.watch()), report);
         return failOn.status(report);
     }
 }

@@ -5,8 +5,9 @@ import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.MemoryJson;
 import dev.tidemark.cli.json.Snapshots;
+import dev.tidemark.cli.terminal.WalkLine;
 import dev.tidemark.cli.text.MemoryText;
-import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.linux.Proc;
@@ -16,6 +17,7 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.live.Access;
 import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.live.Growth;
 import dev.tidemark.internal.sources.live.Interventions;
 import dev.tidemark.internal.sources.live.LookEvidence;
@@ -27,6 +29,8 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -49,7 +53,7 @@ import picocli.CommandLine.Spec;
             "  tidemark memory app.jar --json",
             "  tidemark memory 1379 --save a.json     then, some minutes later:",
             "  tidemark memory 1379 --since a.json    shows what grew",
-            "  tidemark memory 1379 --classes         names the class behind equal blocks"
+            "  tidemark memory 1379 --pause           names holders under any collector"
         })
 public final class MemoryCommand implements Callable<Integer> {
 
@@ -74,9 +78,10 @@ public final class MemoryCommand implements Callable<Integer> {
     Path since;
 
     @Option(
-            names = "--classes",
-            description = "Match block counts to the class histogram. Pauses the JVM for a full collection.")
-    boolean classes;
+            names = {"--pause", "--classes"},
+            description =
+                    "Pause the JVM while the holders of a finding are looked for. That is exact under any collector.")
+    boolean pause;
 
     @Option(names = "--trim", description = "First have the JVM return freed malloc memory, and report what came back.")
     boolean trim;
@@ -97,7 +102,7 @@ public final class MemoryCommand implements Callable<Integer> {
             names = "--budget",
             paramLabel = "TIME",
             converter = Converters.TimeSpan.class,
-            description = "Walk malloc's heaps for this long, then sample (default: 5s).")
+            description = "Walk malloc and the heap for this long, then estimate (default: 5s).")
     Duration budget = Options.DEFAULT_BUDGET;
 
     @Mixin
@@ -118,16 +123,12 @@ public final class MemoryCommand implements Callable<Integer> {
         html.check(spec, save, since);
         Proc process = Jvms.resolve(target);
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
-        Trim trimmed;
-        Memory memory;
+        Answer answer;
         try (OpenedMemory opened = Environment.open(process, open)) {
-            trimmed = trim ? Interventions.trim(process, options) : null;
-            memory = MemoryLook.at(process, options);
-            if (classes) {
-                memory = withCensus(memory, process, options);
-            }
+            Trim trimmed = trim ? Interventions.trim(process, options) : null;
+            answer = look(spec, process, options, pause, memory -> answer(memory, baseline, trimmed));
         }
-        Answer answer = answer(memory, baseline, trimmed);
+        Memory memory = answer.memory();
         print(spec, answer, json, all);
         if (save != null) {
             Snapshots.write(save, answer, replace);
@@ -141,10 +142,8 @@ public final class MemoryCommand implements Callable<Integer> {
     }
 
     private void rejectConflicts() {
-        if (noAttach && (trim || classes)) {
-            throw new ParameterException(
-                    spec.commandLine(),
-                    (trim ? "--trim" : "--classes") + " has to attach, so it cannot go with --no-attach");
+        if (noAttach && trim) {
+            throw new ParameterException(spec.commandLine(), "--trim has to attach, so it cannot go with --no-attach");
         }
         if (open && (noAttach || noReadMemory)) {
             throw new ParameterException(
@@ -152,24 +151,28 @@ public final class MemoryCommand implements Callable<Integer> {
                     "--open attaches in order to read memory, so it cannot go with "
                             + (noAttach ? "--no-attach" : "--no-read-memory"));
         }
-        if (noReadMemory && classes) {
+        if (noReadMemory && pause) {
             throw new ParameterException(
-                    spec.commandLine(), "--classes needs the block sizes, so it cannot go with --no-read-memory");
+                    spec.commandLine(), "--pause and --classes read the heap, so they cannot go with --no-read-memory");
         }
     }
 
-    /** The JVM is paused only if there is something to match, and the ledger is still given if it cannot be. */
-    private static Memory withCensus(Memory memory, Proc process, Options options) {
-        if (!Diagnosis.worthACensus(LookEvidence.of(memory))) {
-            return memory.withNote("--classes did not pause the JVM: "
-                    + (memory.malloc().sizes().isEmpty()
-                            ? "the block sizes are out of sight."
-                            : "malloc holds too little to be worth it."));
+    /** The heap is walked, and the JVM paused, only if there is something to explain. The look and the walk share the budget. */
+    static Answer look(
+            CommandSpec spec, Proc process, Options options, boolean pause, Function<Memory, Answer> diagnose) {
+        Deadline end = Deadline.after(options.budget());
+        Answer answer = diagnose.apply(MemoryLook.at(process, options));
+        if (!answer.report().worthAWalk()) {
+            return pause
+                    ? diagnose.apply(
+                            answer.memory().withNote("The JVM was not paused, since there is nothing to explain."))
+                    : answer;
         }
-        try {
-            return memory.with(Interventions.census(process, options));
-        } catch (Problem problem) {
-            return memory.withNote("--classes: " + problem.getMessage() + ".");
+        Options rest = new Options(
+                options.readMemory(), options.attach(), Duration.ofMillis(end.millisLeft()), options.cgroup());
+        try (WalkLine line =
+                new WalkLine(spec.commandLine().getErr(), Style.ofErrors(), process.pid(), new CountDownLatch(1))) {
+            return diagnose.apply(FollowUpWalk.after(answer.memory(), process, rest, pause, line));
         }
     }
 

@@ -49,7 +49,8 @@ final class HoldersPage {
                 sheet(holders),
                 keepers(holders)));
         sections.add(section("classes", "Classes", List.of(), classes(holders)));
-        sections.removeIf(section -> section.drawings().isEmpty() && section.sheets().isEmpty());
+        sections.removeIf(
+                section -> section.drawings().isEmpty() && section.sheets().isEmpty());
         return Page.of(
                 HoldersHeadline.of(answer),
                 report.allClear(),
@@ -70,7 +71,12 @@ final class HoldersPage {
 
     private static Flames flames(Holders holders, @Nullable HoldersGrowth growth) {
         Flames flames = new Flames("Blue is the state, green your own classes, orange all others.");
-        view(flames, "All", "Heap and native memory.", holders.branches(), branch -> branch.heap() + branch.outsideHeap());
+        view(
+                flames,
+                "All",
+                "Heap and native memory.",
+                holders.branches(),
+                branch -> branch.heap() + branch.outsideHeap());
         view(flames, "Heap", "Java objects.", holders.branches(), Holders.Branch::heap);
         view(flames, "Native", "Malloc's blocks, and mappings.", holders.branches(), Holders.Branch::outsideHeap);
         if (growth != null) {
@@ -81,13 +87,22 @@ final class HoldersPage {
                             change.heap(),
                             change.malloc() + change.mapped()))
                     .toList();
-            view(flames, "Growth", "What was gained since the snapshot.", grown, branch -> branch.heap() + branch.outsideHeap());
+            view(
+                    flames,
+                    "Growth",
+                    "What was gained since the snapshot.",
+                    grown,
+                    branch -> branch.heap() + branch.outsideHeap());
         }
         return flames;
     }
 
     private static void view(
-            Flames flames, String title, String about, List<Holders.Branch> branches, ToLongFunction<Holders.Branch> bytes) {
+            Flames flames,
+            String title,
+            String about,
+            List<Holders.Branch> branches,
+            ToLongFunction<Holders.Branch> bytes) {
         flames.view(
                 title,
                 about,
@@ -111,7 +126,8 @@ final class HoldersPage {
     }
 
     private static Sheet sheet(String title, List<HolderRows.Line> rows, boolean signed, String foot) {
-        double most = Math.max(1, rows.stream().mapToLong(HolderRows.Line::bytes).max().orElse(0));
+        double most = Math.max(
+                1, rows.stream().mapToLong(HolderRows.Line::bytes).max().orElse(0));
         List<Sheet.Line> lines = new ArrayList<>();
         for (HolderRows.Line row : rows) {
             lines.add(new Sheet.Line(

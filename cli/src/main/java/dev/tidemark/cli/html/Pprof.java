@@ -39,7 +39,8 @@ final class Pprof {
         return of(
                 List.of(new Measure("inuse_objects", "count"), new Measure("peak_space", "bytes"), IN_USE),
                 profile.samples().stream()
-                        .map(sample -> new Sample(sample.path(), List.of(sample.blocks(), sample.atPeak(), sample.live())))
+                        .map(sample ->
+                                new Sample(sample.path(), List.of(sample.blocks(), sample.atPeak(), sample.live())))
                         .toList(),
                 epochMillis);
     }
@@ -89,7 +90,8 @@ final class Pprof {
         return strings.computeIfAbsent(text, key -> strings.size());
     }
 
-    private void write(List<Measure> measures, List<Sample> samples, @Nullable Long epochMillis, CodedOutputStream out) throws IOException {
+    private void write(List<Measure> measures, List<Sample> samples, @Nullable Long epochMillis, CodedOutputStream out)
+            throws IOException {
         for (Measure measure : measures) {
             out.writeByteArray(1, numbers(string(measure.name()), string(measure.unit())));
         }

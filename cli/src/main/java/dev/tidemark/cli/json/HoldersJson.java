@@ -24,21 +24,31 @@ public final class HoldersJson {
                 .put("name", answer.process().name())
                 .put("startTicks", answer.process().started())
                 .put("time", answer.time())
-                .put("jvm", answer.vm(), vm -> new Json().put("version", vm.version()).put("collector", vm.collector()))
+                .put(
+                        "jvm",
+                        answer.vm(),
+                        vm -> new Json().put("version", vm.version()).put("collector", vm.collector()))
                 .put("basis", holders.basis())
                 .put("covered", covered(holders))
-                .put("heap", new Json()
-                        .put("live", heap.live())
-                        .put("objects", heap.objects())
-                        .put("used", heap.used())
-                        .put("max", heap.max()))
+                .put(
+                        "heap",
+                        new Json()
+                                .put("live", heap.live())
+                                .put("objects", heap.objects())
+                                .put("used", heap.used())
+                                .put("max", heap.max()))
                 .put("native", holders.malloc());
         return fill(ReportJson.fill(json, answer.report()), holders)
                 .putAll("keepers", holders.keepers(), HoldersJson::keeper)
                 .putAll(
                         "classes",
-                        holders.classes().stream().limit(all ? Long.MAX_VALUE : MOST_CLASSES).toList(),
-                        total -> new Json().put("name", total.name()).put("count", total.count()).put("bytes", total.bytes()))
+                        holders.classes().stream()
+                                .limit(all ? Long.MAX_VALUE : MOST_CLASSES)
+                                .toList(),
+                        total -> new Json()
+                                .put("name", total.name())
+                                .put("count", total.count())
+                                .put("bytes", total.bytes()))
                 .put("growth", answer.growth(), HoldersJson::growth);
     }
 
@@ -78,15 +88,18 @@ public final class HoldersJson {
                 .put("seconds", growth.span().toMillis() / 1000.0)
                 .put("sameProcess", growth.sameProcess())
                 .put("basis", growth.basis())
-                .putAll("holders", growth.changes(), change -> new Json()
-                        .put("state", change.holder().state())
-                        .put("path", change.holder().path())
-                        .put("type", change.holder().type())
-                        .put("listed", change.listed())
-                        .put("count", change.count())
-                        .put("heap", change.heap())
-                        .put("native", change.malloc())
-                        .put("mapped", change.mapped()));
+                .putAll(
+                        "holders",
+                        growth.changes(),
+                        change -> new Json()
+                                .put("state", change.holder().state())
+                                .put("path", change.holder().path())
+                                .put("type", change.holder().type())
+                                .put("listed", change.listed())
+                                .put("count", change.count())
+                                .put("heap", change.heap())
+                                .put("native", change.malloc())
+                                .put("mapped", change.mapped()));
     }
 
     private static Json holder(Holder holder) {

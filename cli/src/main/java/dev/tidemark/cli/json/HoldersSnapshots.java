@@ -32,7 +32,8 @@ public final class HoldersSnapshots {
 
     public static void write(Path file, HoldersAnswer answer, boolean replace) {
         Json marked = new Json().put("magic", MAGIC).put("version", VERSION).put("schema", Json.SCHEMA);
-        SavedFiles.write(file, UTF_8.encode(HoldersJson.fill(marked, answer, false).text()), replace);
+        SavedFiles.write(
+                file, UTF_8.encode(HoldersJson.fill(marked, answer, false).text()), replace);
     }
 
     public static HoldersBaseline read(Path path) {

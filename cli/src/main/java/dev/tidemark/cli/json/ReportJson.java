@@ -45,6 +45,7 @@ final class ReportJson {
                 .put("evidence", finding.evidence())
                 .put("advice", finding.advice())
                 .put("line", line == null ? null : line.text())
+                .put("path", finding.path().isEmpty() ? null : finding.path())
                 .put(
                         "frames",
                         finding.frames().isEmpty()

@@ -52,7 +52,7 @@ public final class TrackingJson {
                 .put("collected", watch.lastCollection().isPresent())
                 .put("start", counts(watch.start()))
                 .put("end", counts(watch.end()));
-        return fill(json, watch.tracking(), answer.report())
+        return MemoryJson.heapAndHolders(fill(json, watch.tracking(), answer.report()), memory)
                 .put("ledger", watch.last() == null ? null : rows(memory.ledger()))
                 .put("notes", watch.notes())
                 .text();

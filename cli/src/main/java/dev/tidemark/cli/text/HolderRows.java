@@ -113,7 +113,8 @@ public final class HolderRows {
                 .toList();
     }
 
-    private static Line line(Holder holder, long heap, long malloc, long mapped, String contents, List<String> remarks) {
+    private static Line line(
+            Holder holder, long heap, long malloc, long mapped, String contents, List<String> remarks) {
         return holder.traits().contains(Holder.Trait.REST)
                 ? new Line(holder.state(), heap, malloc, mapped, List.of(), SMALLER, List.of())
                 : new Line(holder.state(), heap, malloc, mapped, holder.path(), contents, remarks);

@@ -33,7 +33,8 @@ public final class HoldersHeadline {
     private static String totals(Holders holders) {
         Long max = holders.heap().max();
         Long malloc = holders.malloc();
-        return (holders.doubt() == null ? "Live: " : "Found live: ") + Sizes.mib(holders.heap().live()) + " MiB of heap"
+        return (holders.doubt() == null ? "Live: " : "Found live: ")
+                + Sizes.mib(holders.heap().live()) + " MiB of heap"
                 + (max == null ? "" : " (max " + Sizes.mib(max) + ")") + "."
                 + (malloc == null ? "" : " In use: " + Sizes.mib(malloc) + " MiB of malloc.");
     }

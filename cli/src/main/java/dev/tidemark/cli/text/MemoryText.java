@@ -9,6 +9,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Container;
@@ -51,6 +52,10 @@ public final class MemoryText {
         Optional.ofNullable(answer.trim()).ifPresent(text::trim);
         text.findings(answer.report());
         Optional.ofNullable(answer.growth()).ifPresent(text::growth);
+        Holders holders = answer.memory().holders();
+        if (holders != null) {
+            text.section(HoldersText.largest(holders, style, all));
+        }
         text.section(LedgerText.of(answer.memory(), style, all).lines());
         Optional.ofNullable(answer.memory().tracking())
                 .map(tracking -> TrackingText.owners(tracking, style, all))

@@ -38,23 +38,30 @@ final class PathTable {
         int width = (style.columns() == 0 ? WIDTH_IN_A_PIPE : style.columns()) - 1 - indent.length();
         int beforeTag = width
                 - GUTTER.length()
-                - entries.stream().mapToInt(entry -> entry.tag().text().length()).max().orElse(0);
+                - entries.stream()
+                        .mapToInt(entry -> entry.tag().text().length())
+                        .max()
+                        .orElse(0);
         List<List<String>> texts = entries.stream()
                 .map(entry -> wrap(
                         entry.text().apply(3 * width / 2), entry.tag().text().isEmpty() ? width : beforeTag, width))
                 .toList();
-        int longest = texts.stream().mapToInt(text -> text.get(0).length()).max().orElse(0);
+        int longest =
+                texts.stream().mapToInt(text -> text.get(0).length()).max().orElse(0);
 
         List<String> lines = new ArrayList<>();
         for (int i = 0; i < entries.size(); i++) {
             Table.Cell tag = entries.get(i).tag();
             List<String> text = texts.get(i);
-            String padding = " ".repeat(Math.max(0, Math.min(longest, beforeTag) - text.get(0).length()));
+            String padding = " "
+                    .repeat(Math.max(
+                            0, Math.min(longest, beforeTag) - text.get(0).length()));
             lines.add(style.paint(i == 0 ? Style.BOLD : "", leads.get(i) + GUTTER + text.get(0))
                     + (tag.text().isEmpty() ? "" : padding + GUTTER + style.paint(tag.colour(), tag.text())));
             text.stream().skip(1).forEach(line -> lines.add(indent + GUTTER + line));
             for (String remark : entries.get(i).remarks()) {
-                style.wrap(indent + GUTTER, style.text(remark)).forEach(line -> lines.add(style.paint(Style.DIM, line)));
+                style.wrap(indent + GUTTER, style.text(remark))
+                        .forEach(line -> lines.add(style.paint(Style.DIM, line)));
             }
         }
         return lines;
@@ -71,7 +78,8 @@ final class PathTable {
         for (String step : BETWEEN_STEPS.split(style.text(text), -1)) {
             boolean fits = step.length() <= (lines.isEmpty() && line.isEmpty() ? firstWidth : laterWidth);
             for (String part : fits ? new String[] {step} : step.split("(?<!→|->) ", -1)) {
-                if (!line.isEmpty() && line.length() + 1 + part.length() > (lines.isEmpty() ? firstWidth : laterWidth)) {
+                if (!line.isEmpty()
+                        && line.length() + 1 + part.length() > (lines.isEmpty() ? firstWidth : laterWidth)) {
                     lines.add(line);
                     line = "";
                 }

@@ -7,26 +7,29 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Attribution;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.HolderAttribution;
 import dev.tidemark.internal.diagnosis.rules.Identification;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.LimitRule;
 import dev.tidemark.internal.diagnosis.rules.Shortage;
+import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.wording.ConclusionWording;
 import dev.tidemark.internal.diagnosis.wording.FindingWording;
 import dev.tidemark.internal.diagnosis.wording.Forecast;
+import dev.tidemark.internal.diagnosis.wording.HoldingWording;
 import dev.tidemark.internal.diagnosis.wording.ShortageWording;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Identifies the accounts, judges them along their tree, and words the result last. */
 public final class Diagnosis {
@@ -39,16 +42,25 @@ public final class Diagnosis {
         Setting setting = Identification.setting(evidence);
         Identified root = Identification.of(evidence, setting);
         Attribution.Outcome outcome = Attribution.of(evidence, root);
+        Holders holders = evidence.program().holders();
         List<Judgement> judgements = outcome.judgements();
+        List<Finding> made = new ArrayList<>();
+        if (holders != null) {
+            HolderAttribution.Joined joined = HolderAttribution.of(evidence, setting, holders, judgements);
+            judgements = joined.judgements();
+            joined.holdings().stream()
+                    .map(new HoldingWording(evidence, setting, holders)::of)
+                    .forEach(made::add);
+        }
         List<Shortage> shortages = LimitRule.of(
-                evidence, judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED));
+                evidence,
+                !made.isEmpty()
+                        || judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED));
         Coverage coverage = Coverage.of(evidence, root, outcome);
 
         FindingWording wording = new FindingWording(evidence, setting);
-        List<Finding> made = Stream.concat(
-                        judgements.stream().map(wording::of),
-                        shortages.stream().map(new ShortageWording(evidence, judgements)::of))
-                .toList();
+        judgements.stream().map(wording::of).forEach(made::add);
+        shortages.stream().map(new ShortageWording(evidence, judgements)::of).forEach(made::add);
         List<Finding> findings = withRecorded(made, evidence).stream()
                 .sorted(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()))
                 .limit(MAX_FINDINGS)
@@ -57,7 +69,7 @@ public final class Diagnosis {
         ConclusionWording conclusion = new ConclusionWording(evidence, coverage);
         List<String> doubts = conclusion.doubts(outcome.tooShort(), unclear, !findings.isEmpty());
         List<Judgement> leaks = judgements.stream()
-                .filter(judgement -> judgement.verdict() == Verdict.LEAK)
+                .filter(judgement -> judgement.verdict() == Verdict.LEAK && judgement.isGrowth())
                 .toList();
         return new Report(
                 findings,
@@ -68,7 +80,9 @@ public final class Diagnosis {
                 unclear,
                 outcome.tooShort(),
                 Forecast.untilLimit(evidence, leaks).orElse(null),
-                StackTotal.of(root));
+                StackTotal.of(root),
+                judgements.stream().anyMatch(Judgement::needsAHolder)
+                        || (!evidence.events().continuous() && SizeRule.mayHaveFullHeap(evidence)));
     }
 
     /**
@@ -109,17 +123,5 @@ public final class Diagnosis {
                     .ifPresent(subject -> group.sizes().forEach(blocks -> labels.put(blocks.size(), subject)));
         }
         return labels;
-    }
-
-    /** Whether malloc holds enough, in blocks that can be seen, for a count of objects to explain anything. */
-    public static boolean worthACensus(Evidence evidence) {
-        return !evidence.program().malloc().sizes().isEmpty()
-                && Attribution.of(evidence, Identification.of(evidence, Identification.setting(evidence)))
-                        .judgements()
-                        .stream()
-                        .anyMatch(judgement -> judgement.verdict() != Verdict.SPIKE
-                                && Stream.concat(judgement.above().stream(), Stream.of(judgement.account()))
-                                        .anyMatch(account -> account.type() == Account.Type.MALLOC
-                                                || account.type() == Account.Type.LIBRARY));
     }
 }

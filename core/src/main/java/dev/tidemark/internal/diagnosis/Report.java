@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param tooShort whether a watch was too short to show growth or its absence
  * @param untilLimit when the leaks together reach the container's limit
  * @param stacks what the tracker's stacks hold, whether or not it is worth a finding
+ * @param worthAWalk whether there is something to explain that a walk for holders could
  */
 public record Report(
         List<Finding> findings,
@@ -27,7 +28,8 @@ public record Report(
         List<String> unclear,
         boolean tooShort,
         @Nullable Duration untilLimit,
-        List<StackTotal> stacks) {
+        List<StackTotal> stacks,
+        boolean worthAWalk) {
     public Report {
         findings = List.copyOf(findings);
         doubts = List.copyOf(doubts);

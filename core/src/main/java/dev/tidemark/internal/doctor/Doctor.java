@@ -167,7 +167,7 @@ public final class Doctor {
                                                 "start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem")));
         Obstacle attach = attach(control);
         Obstacle noAttach = attach == null ? null : new Obstacle("it needs attach", "see above");
-        add("attach", "vm flags, set and heapdump; memory --classes and --trim", attach);
+        add("attach", "vm flags, set and heapdump; memory --trim", attach);
         add(
                 "nmt",
                 "the JVM's own categories, with peaks",

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param since when the growth began, from the start of the evidence
  * @param frames the stack that took the memory, leaf first
  * @param line the user's own frame in that stack
+ * @param path from a root to what holds the memory, or empty if no holder is named
  */
 public record Finding(
         Rule rule,
@@ -25,7 +26,8 @@ public record Finding(
         List<String> evidence,
         List<String> advice,
         List<Frame> frames,
-        @Nullable Frame line) {
+        @Nullable Frame line,
+        List<String> path) {
     /** What stands between the names in the path of an account. */
     public static final String PATH_SEPARATOR = " > ";
 
@@ -33,6 +35,7 @@ public record Finding(
         evidence = List.copyOf(evidence);
         advice = List.copyOf(advice);
         frames = List.copyOf(frames);
+        path = List.copyOf(path);
     }
 
     public Finding withEvidence(String more) {
@@ -47,6 +50,7 @@ public record Finding(
                 Stream.concat(evidence.stream(), Stream.of(more)).toList(),
                 advice,
                 frames,
-                line);
+                line,
+                path);
     }
 }

@@ -1,7 +1,7 @@
 package dev.tidemark.internal.evidence;
 
 import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.runtime.Census;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param jdk its feature version, such as 17, or 0 if that is unknown
  * @param vm absent unless the JVM itself was asked
  * @param libraries the file names of its native libraries
- * @param census its objects by class, before and after a collection
+ * @param holders who holds its memory, if its heap was walked
  * @param repeated the bytes that RSS counts more than once
  */
 public record ProcessFacts(
@@ -31,7 +31,7 @@ public record ProcessFacts(
         Tracker tracker,
         boolean readMemory,
         boolean attach,
-        @Nullable Census census,
+        @Nullable Holders holders,
         long repeated) {
     private static final Pattern FEATURE = Pattern.compile("(?:JDK )?(?:1\\.)?(\\d{1,3})\\b");
 

@@ -5,6 +5,7 @@ import java.util.Locale;
 /** The rule that made a finding. The ids are a contract, in JSON, recordings and metrics. */
 public enum Rule {
     GROWTH,
+    ORPHANED,
     LARGE,
     CACHE,
     AWAITING_GC,

@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** What a finding amounts to, most urgent first. */
 public enum Verdict {
-    /** Seen to grow. */
+    /** Seen to grow, or lost for good. */
     LEAK,
     /** Large in one look. */
     SUSPECT,

@@ -23,7 +23,10 @@ public final class HolderLists {
         Options look = connection.permits().look();
         Thread caller = Thread.currentThread();
         JudgedHolders judged = JudgedHolders.at(
-                process, new Options(look.readMemory(), look.attach(), budget, look.cgroup()), pause, new WalkProgress() {
+                process,
+                new Options(look.readMemory(), look.attach(), budget, look.cgroup()),
+                pause,
+                new WalkProgress() {
                     @Override
                     public boolean interrupted() {
                         return caller.isInterrupted();

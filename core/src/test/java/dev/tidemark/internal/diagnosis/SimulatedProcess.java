@@ -6,6 +6,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.MappedFiles;
@@ -77,6 +78,7 @@ final class SimulatedProcess {
     private DoubleUnaryOperator threads = time -> 0;
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
+    private Holders holders;
 
     /** The frames are leaf first, and the last is the user's, as {@code name:line}. */
     SimulatedProcess line(String library, DoubleUnaryOperator mebibytes, String... frames) {
@@ -104,6 +106,12 @@ final class SimulatedProcess {
 
     SimulatedProcess hugePages(DoubleUnaryOperator mebibytes) {
         hugePages = mebibytes;
+        return this;
+    }
+
+    /** What a walk finds at the end. */
+    SimulatedProcess walked(Holders found) {
+        holders = found;
         return this;
     }
 
@@ -247,7 +255,7 @@ final class SimulatedProcess {
                 null,
                 null,
                 null,
-                null,
+                millis == MILLIS ? holders : null,
                 tracking(millis),
                 new Access(true, true, null, List.of()));
     }

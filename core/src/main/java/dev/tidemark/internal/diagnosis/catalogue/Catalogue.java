@@ -50,6 +50,21 @@ public final class Catalogue {
         return Entries.first(signs -> Signs.has(name, signs.classes()));
     }
 
+    /** The entry for all of the library that this one is a part of, as a cache is of a database, or else the same entry. */
+    public static Entry whole(Entry part) {
+        return Entries.first(signs -> Signs.has(part.signs().owner(), signs.libraries()))
+                .orElse(part);
+    }
+
+    /** The entry of a library on this path that queues the buffers of another's pool, and so has a remedy of its own. */
+    public static Optional<Entry> ofQueue(List<String> path) {
+        return Entries.ALL.stream()
+                .filter(entry -> entry.id().equals("grpc"))
+                .filter(entry -> path.stream()
+                        .anyMatch(step -> Signs.has(step, entry.signs().packages())))
+                .findFirst();
+    }
+
     /** The entry for mapped files whose paths have this pattern. */
     public static Entry ofFiles(String pattern, boolean deleted) {
         if (pattern.equals(Row.Child.SHARED_ANONYMOUS)

@@ -76,6 +76,11 @@ public final class Entry {
                 .toList();
     }
 
+    /** Whether the two differ at most in who calls the API. */
+    public boolean isOfSameApi(Entry other) {
+        return equals(other) || equals(other.inLibrary) || other.equals(inLibrary);
+    }
+
     /** Whether each of its objects has threads, which then grow in number along with its memory. */
     public boolean startsThreads() {
         return !signs.threads().isEmpty();

@@ -13,14 +13,11 @@ import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Marks;
 import dev.tidemark.internal.evidence.Series;
-import dev.tidemark.internal.runtime.Census;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Groups malloc's block sizes by the kind of object that they belong to. */
 final class BlockGrouping {
@@ -41,7 +38,7 @@ final class BlockGrouping {
     }
 
     /** One request can be in an arena or in a mapping of its own, at two sizes that round to the same number of pages. */
-    private static long request(long size) {
+    static long request(long size) {
         return size < Malloc.Blocks.MAY_BE_MAPPED ? size : Sizes.alignUp(size, 4 * KIB);
     }
 
@@ -76,13 +73,7 @@ final class BlockGrouping {
                         accounts(group.leader()).stream().map(Account::count).toList())
                 .map((millis, count) ->
                         Sizes.share(group.objects(), count, group.leader().count()));
-        List<ClassMatch> classes = classes(group, objects.last());
-        Entry entry = group.entry() != null
-                ? group.entry()
-                : classes.stream()
-                        .flatMap(match -> Catalogue.ofClass(match.name()).stream())
-                        .findFirst()
-                        .orElse(null);
+        Entry entry = group.entry();
         Series resident = Series.sum(sizes.stream().map(Account::bytes).toList());
         Series allocated = Series.sum(sizes.stream()
                 .map(size -> size.count().map((millis, count) -> count * Long.parseLong(size.name())))
@@ -103,51 +94,9 @@ final class BlockGrouping {
                 null,
                 Marks.NONE,
                 sizes);
-        boolean few = group.entry() == null
-                ? group.objects() < StackGrouping.FEW_BLOCKS
-                : group.entry().nature() == Nature.JVM;
+        boolean few = entry == null ? group.objects() < StackGrouping.FEW_BLOCKS : entry.nature() == Nature.JVM;
         Thresholds thresholds =
                 group.certain() ? Thresholds.KNOWN_BLOCKS : few ? Thresholds.FEW_BLOCKS : Thresholds.BLOCKS;
-        return new Identified(account, Identified.Level.GIVEN, thresholds, entry, "", null, group, classes, List.of());
-    }
-
-    /** The classes with as many instances as the group has objects: before the collection if that freed most, or else after it. */
-    private List<ClassMatch> classes(BlockGroup group, long survivors) {
-        Census census = evidence.program().census();
-        if (census == null || group.objects() < StackGrouping.FEW_BLOCKS) {
-            return List.of();
-        } else if (survivors <= group.objects() / 2) {
-            return census.directBuffersBefore() >= group.objects() - survivors && group.entry() == null
-                    ? List.of(new ClassMatch(ClassMatch.DIRECT_BUFFER, census.directBuffersBefore()))
-                    : ClassMatch.find(census.before(), group.objects());
-        }
-        // The collector has some untouched blocks of a round size, so the touched ones are tried on their own as well.
-        long touched = Math.min(
-                survivors,
-                Math.round((double) group.leader().resident() / group.leader().size()));
-        long direct = census.directBuffers();
-        for (long objects : new long[] {survivors, touched}) {
-            List<ClassMatch> matches = Stream.concat(
-                            ClassMatch.find(census.live(), objects).stream(), ofItsEntry(group, census))
-                    .distinct()
-                    .toList();
-            if (!matches.isEmpty()) {
-                return matches;
-            }
-            // A JVM has a few direct buffers for its own input and output.
-            if (objects > 0 && direct >= objects - objects / 50 && direct <= objects + Math.max(2, objects / 5)) {
-                return List.of(new ClassMatch(ClassMatch.DIRECT_BUFFER, direct));
-            }
-        }
-        return List.of();
-    }
-
-    /** The catalogue's own classes for a group, which may be the JDK's. */
-    private static Stream<ClassMatch> ofItsEntry(BlockGroup group, Census census) {
-        return census.live().entrySet().stream()
-                .filter(type -> group.certain()
-                        && BlockGroup.near(type.getValue(), group.objects())
-                        && Catalogue.ofClass(type.getKey()).equals(Optional.ofNullable(group.entry())))
-                .map(type -> new ClassMatch(type.getKey(), type.getValue()));
+        return new Identified(account, Identified.Level.GIVEN, thresholds, entry, "", null, group, List.of());
     }
 }

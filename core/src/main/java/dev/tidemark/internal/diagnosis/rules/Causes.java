@@ -210,12 +210,7 @@ final class Causes {
         Account group = blocks.account().account();
         long grown = evidence.watched(group.bytes()).growth();
         Account other = leader.account().account();
-        if (blocks.fact() == Judgement.Fact.COLLECTED
-                && leader.fact() == Judgement.Fact.COLLECTED
-                && other.type() == Account.Type.BLOCKS) {
-            // One object has blocks of several sizes, and one collection freed them all.
-            return !blocks.account().isKnown() && leader.account().isKnown();
-        } else if (other.type() != Account.Type.STACK) {
+        if (other.type() != Account.Type.STACK) {
             return other.type() == Account.Type.MALLOC
                     && leader.isGrowth()
                     && !blocks.explainsGrowth()

@@ -23,7 +23,7 @@ record GarbageRule(Evidence evidence) {
         // Threads end with a collection only if they belong to an object that it frees.
         boolean cleaned = account.type() == Account.Type.THREADS
                 && account.all().anyMatch(part -> part.nature() == Nature.FREED_BY_CLEANER);
-        if (!account.nature().mayAwaitCollection() && account.type() != Account.Type.BLOCKS && !cleaned) {
+        if (!account.nature().mayAwaitCollection() && !cleaned) {
             return Optional.empty();
         }
         long explained = below.stream()
@@ -31,16 +31,14 @@ record GarbageRule(Evidence evidence) {
                 .mapToLong(Judgement::bytes)
                 .sum();
         Series bytes = account.account().bytes();
-        long freed = freed(bytes) - explained;
+
         return switch (account.type()) {
             case STACK ->
                 explained > 0 || (!below.isEmpty() && seen.held() < MIB)
                         ? Optional.empty()
                         : ofStack(seen, Objects.requireNonNullElse(library, bytes));
             case LIBRARY -> explained > 0 ? Optional.empty() : ofOlderBlocks(seen);
-            case BLOCKS, MALLOC ->
-                found(Judgement.Fact.COLLECTED, freed, seen)
-                        .filter(judgement -> freed >= seen.held() / 2 && new SizeRule(evidence).isLarge(seen));
+            case BLOCKS, MALLOC -> Optional.empty();
             case JVM_CATEGORY ->
                 explained > 0 || account.nature() != Nature.FREED_BY_CLEANER ? Optional.empty() : sawtooth(seen, bytes);
             case THREADS -> ofCount(seen, below).or(() -> threadSawtooth(seen));

@@ -63,7 +63,7 @@ public final class Identification {
                 program.vm() == null ? Set.of() : program.vm().traits(),
                 evidence.libraries(),
                 threads,
-                program.census() == null ? Map.of() : program.census().live(),
+                Map.of(),
                 evidence.meter(Meter.DIRECT).isEmpty() ? null : evidence.now(evidence.meter(Meter.DIRECT)));
     }
 

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * @param library the one that allocated it, or empty if that is unknown
  * @param caller the user's own frame in its stack
  * @param blocks for a group of block sizes
- * @param classes those with as many instances as the group has objects
  */
 public record Identified(
         Account account,
@@ -26,10 +25,10 @@ public record Identified(
         String library,
         @Nullable Frame caller,
         @Nullable BlockGroup blocks,
-        List<ClassMatch> classes,
+
         List<Identified> children) {
     public Identified {
-        classes = List.copyOf(classes);
+
         children = List.copyOf(children);
     }
 
@@ -45,11 +44,11 @@ public record Identified(
 
     static Identified of(Account account, Thresholds thresholds, @Nullable Entry entry, List<Identified> children) {
         String library = account.type() == Account.Type.LIBRARY ? account.name() : "";
-        return new Identified(account, Level.GIVEN, thresholds, entry, library, null, null, List.of(), children);
+        return new Identified(account, Level.GIVEN, thresholds, entry, library, null, null, children);
     }
 
     Identified withChildren(List<Identified> parts) {
-        return new Identified(account, level, thresholds, entry, library, caller, blocks, classes, parts);
+        return new Identified(account, level, thresholds, entry, library, caller, blocks, parts);
     }
 
     /** The user's own frame, with its line number. */

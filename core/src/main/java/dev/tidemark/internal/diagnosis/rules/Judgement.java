@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Finding;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param seen what was judged
  * @param peak for a spike
  * @param along other judgements that have the same cause
+ * @param pile what holds its memory, if a walk shows that clearly
  */
 public record Judgement(
         Fact fact,
@@ -27,7 +29,8 @@ public record Judgement(
         List<Identified> above,
         Observation seen,
         @Nullable AccountPeak peak,
-        List<Judgement> along) {
+        List<Judgement> along,
+        @Nullable Pile pile) {
     public Judgement {
         above = List.copyOf(above);
         along = List.copyOf(along);
@@ -63,20 +66,53 @@ public record Judgement(
     }
 
     static Judgement of(Fact fact, Verdict verdict, long bytes, Observation seen) {
-        return new Judgement(fact, verdict, bytes, seen.account(), List.of(), seen, null, List.of());
+        return new Judgement(fact, verdict, bytes, seen.account(), List.of(), seen, null, List.of(), null);
     }
 
     Judgement toldBy(Identified part, List<Identified> ancestors) {
-        return new Judgement(fact, verdict, bytes, part, ancestors, seen, peak, along);
+        return new Judgement(fact, verdict, bytes, part, ancestors, seen, peak, along, pile);
     }
 
     Judgement with(Verdict other) {
-        return new Judgement(fact, other, bytes, account, above, seen, peak, along);
+        return new Judgement(fact, other, bytes, account, above, seen, peak, along, pile);
+    }
+
+    Judgement heldBy(Pile holder) {
+        return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, holder);
+    }
+
+    /** Whether a walk of the heap could say who holds it. */
+    public boolean needsAHolder() {
+        return (verdict == Verdict.LEAK || verdict == Verdict.SUSPECT || verdict == Verdict.CACHE)
+                && counted().type() != Account.Type.DESCRIPTORS;
+    }
+
+    /** Whether its holder shows that nothing uses it any more. */
+    public boolean isUnused() {
+        return pile != null
+                && (pile.isOrphaned() ? verdict == Verdict.LEAK : pile.awaitsGc() && verdict == Verdict.AWAITING_GC);
+    }
+
+    /** The entry that has its remedy. A holder knows better than block sizes, and a cache that was lost is no cache. */
+    public @Nullable Entry entry() {
+        Entry own = account.entry();
+        if (pile == null || pile.entry() == null || account.isCounted()) {
+            return own;
+        }
+        return own == null || !account.isKnown() || (own.nature().keptOnPurpose() && isUnused()) ? pile.entry() : own;
     }
 
     Judgement alongWith(Judgement other) {
         Judgement alone = new Judgement(
-                other.fact, other.verdict, other.bytes, other.account, other.above, other.seen, other.peak, List.of());
+                other.fact,
+                other.verdict,
+                other.bytes,
+                other.account,
+                other.above,
+                other.seen,
+                other.peak,
+                List.of(),
+                other.pile);
         return new Judgement(
                 fact,
                 verdict,
@@ -87,7 +123,8 @@ public record Judgement(
                 peak,
                 Stream.of(along, List.of(alone), other.along)
                         .flatMap(List::stream)
-                        .toList());
+                        .toList(),
+                pile);
     }
 
     /** This and the others of its cause that are more of the same, rather than another view of the same bytes. */
@@ -108,6 +145,9 @@ public record Judgement(
     }
 
     public Rule rule() {
+        if (isUnused() && (verdict == Verdict.AWAITING_GC || !isGrowth())) {
+            return verdict == Verdict.LEAK ? Rule.ORPHANED : Rule.AWAITING_GC;
+        }
         return switch (fact) {
             case WHOLE_STACKS_RESIDENT, HUGE_PAGES_FILLED_IN -> Rule.HUGE_PAGES;
             case GREW, STILL_RISING -> verdict == Verdict.CACHE ? Rule.CACHE : Rule.GROWTH;

@@ -20,7 +20,7 @@ public record SizeRule(Evidence evidence) {
     private static final int LEAST_DELETED = 10;
 
     /** Nobody keeps more open streams, statements or the like than this on purpose. */
-    private static final int MANY_OBJECTS = 200;
+    static final int MANY_OBJECTS = 200;
 
     Optional<Judgement> judge(Observation seen) {
         Identified account = seen.account();
@@ -85,6 +85,12 @@ public record SizeRule(Evidence evidence) {
                         || container == null
                         || container.cgroup().swap() == null
                         || container.cgroup().swap().used() == 0);
+    }
+
+    /** Whether much has outlived the young collections. Only a walk can tell how much of that is garbage. */
+    public static boolean mayHaveFullHeap(Evidence evidence) {
+        Vm vm = evidence.program().vm();
+        return vm != null && Thresholds.isFullHeap(vm.oldHeap(), vm.maxHeap());
     }
 
     /** The type of class loader of which there are more than an application has use for. */

@@ -63,7 +63,7 @@ public record SpikeRule(Evidence evidence) {
 
     private static Judgement spike(Observation seen, AccountPeak peak, long height) {
         return new Judgement(
-                Judgement.Fact.PEAKED, Verdict.SPIKE, height, seen.account(), List.of(), seen, peak, List.of());
+                Judgement.Fact.PEAKED, Verdict.SPIKE, height, seen.account(), List.of(), seen, peak, List.of(), null);
     }
 
     /** RSS is often lower than it once was. With no time to it, that is only worth a word if a kill was near. */
@@ -131,7 +131,8 @@ public record SpikeRule(Evidence evidence) {
                         List.of(),
                         seen,
                         new AccountPeak(held, null, end),
-                        List.of()))
+                        List.of(),
+                        null))
                 : Optional.empty();
     }
 }

@@ -137,7 +137,6 @@ final class StackGrouping {
         Thresholds thresholds = entry.nature() == Nature.JVM
                 ? Thresholds.JVM_MALLOC
                 : marks.mapped() ? Thresholds.MAPPING_STACK : Thresholds.STACK;
-        return new Identified(
-                account, level, thresholds, entry, library.name(), largest.line(), null, List.of(), lines);
+        return new Identified(account, level, thresholds, entry, library.name(), largest.line(), null, lines);
     }
 }

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.ledger.Kind;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one table of thresholds, by the kind of account. No command has its own. Sizes are in MiB here, and {@link #NEVER}
@@ -26,6 +27,16 @@ public enum Thresholds {
     UNATTRIBUTED("unattributed mappings", 32, 96, 64, Thresholds.NEVER),
     BEYOND_JVM("RSS beyond what the JVM has committed", 32, 96, Thresholds.NEVER, Thresholds.NEVER),
     RETAINED("freed memory that malloc keeps", Thresholds.NEVER, Thresholds.NEVER, 48, Thresholds.NEVER),
+    HELD("what one holder has of malloc", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
+    LENT(
+            "a pool's buffers in one collection",
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            32,
+            Thresholds.NEVER,
+            new Counts(Thresholds.NEVER, 100)),
+    ORPHANED("malloc that nothing points to", Thresholds.NEVER, Thresholds.NEVER, 8, Thresholds.NEVER),
+    HELD_IN_HEAP("what one holder has of a full heap", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
     CATEGORY("a category of NMT or of the program", 32, 32, 256, 48),
     WARMING_CATEGORY("NMT's classes, symbols, threads and compilers", 128, 128, 256, 48),
     METASPACE("metaspace, and classes", 48, 128, 48, 64, new Counts(200, 100_000)),
@@ -100,6 +111,15 @@ public enum Thresholds {
     /** Up to JDK 21, reflection makes a loader for each method that it calls often. */
     public static final int MANY_REFLECTION_LOADERS = 20_000;
 
+    /** A heap is large and full if it holds this much, and half of its maximum. */
+    public static final long FULL_HEAP = 64 * MIB;
+
+    /** A holder has a large part of the heap if it has this share of what is alive. */
+    public static final double PART_OF_HEAP = 0.25;
+
+    /** A walk can miss a pointer that is stored in a disguised form, so less than this share of malloc is no leak. */
+    public static final double ORPHANED_SHARE = 0.05;
+
     private record Counts(long growth, long many) {}
 
     private final String label;
@@ -152,6 +172,10 @@ public enum Thresholds {
     /** What a healthy JVM may take from malloc for itself. Its remembered sets grow with the heap, and its tables with the classes. */
     public static long jvmOwnMalloc(Evidence evidence) {
         return JVM_MALLOC.large + evidence.heapResident() / 10 + evidence.resident(Kind.METASPACE) / 2;
+    }
+
+    static boolean isFullHeap(@Nullable Long used, @Nullable Long max) {
+        return used != null && max != null && used >= Math.max(FULL_HEAP, max / 2);
     }
 
     /** Whether so many bytes matter for this process. */

@@ -8,7 +8,6 @@ import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
-import dev.tidemark.internal.diagnosis.rules.ClassMatch;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
@@ -20,7 +19,6 @@ import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
-import dev.tidemark.internal.runtime.Census;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
@@ -91,7 +89,9 @@ final class AccountDetails {
             default -> {}
         }
         Entry entry = account.entry();
-        if (entry != null) {
+        // What a cache or a pool does says nothing of one that was lost, or of what it has lent.
+        if (entry != null
+                && (Objects.equals(entry, judgement.entry()) || !entry.nature().keptOnPurpose())) {
             lines.addAll(entry.facts(
                     now(account.account().count()), now(account.account().bytes())));
         }
@@ -165,9 +165,8 @@ final class AccountDetails {
 
     private void blocks() {
         BlockGroup group = Objects.requireNonNull(account.blocks());
-        Census census = evidence.program().census();
-        boolean named = !subjects.subject(judgement).startsWith("blocks of ")
-                && !subjects.subject(judgement).equals(ClassMatch.DIRECT_BUFFER);
+
+        boolean named = !subjects.subject(judgement).startsWith("blocks of ");
         add(
                 named
                         || (judgement.fact() != Judgement.Fact.LARGE
@@ -181,36 +180,13 @@ final class AccountDetails {
                             + Sizes.count(evidence.watched(size.count()).growth(), "more block") + " of "
                             + Sizes.count(Long.parseLong(size.name())) + " bytes."));
         }
-        if (census != null && judgement.verdict() == Verdict.AWAITING_GC) {
-            lines.add("Before a full collection there were " + Sizes.count(group.objects()) + ", and after it "
-                    + Sizes.count(account.account().count().last()) + ".");
-        } else if (census != null) {
-            instances(group, census);
-        } else if (account.entry() == null) {
+        if (account.entry() == null && judgement.pile() == null) {
             add(
                     group.round(4 * KIB) && evidence.program().vm() != null,
                     "A round size, as direct buffers (ByteBuffer.allocateDirect) usually have.");
         }
         if (account.entry() == null) {
             foreignLibraries();
-        }
-    }
-
-    private void instances(BlockGroup group, Census census) {
-        if (!account.classes().isEmpty()) {
-            lines.add("As many objects are alive: "
-                    + Sentences.list(account.classes().stream()
-                            .map(match -> Sizes.count(match.instances()) + " " + match.name())
-                            .toList())
-                    + (account.entry() == null ? ". Equal counts can be chance." : "."));
-        } else if (account.entry() == null) {
-            lines.add(
-                    group.objects() < ClassMatch.LEAST_OBJECTS
-                            ? "The blocks are too few to be matched to a class."
-                            : "No class has as many instances. Native code may hold them, or their Java owners were dropped without being closed.");
-            add(
-                    2 * census.directBuffers() >= group.objects(),
-                    "They may also be among the " + Sizes.count(census.directBuffers(), "live direct buffer") + ".");
         }
     }
 

@@ -5,9 +5,9 @@ import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
-import dev.tidemark.internal.diagnosis.rules.ClassMatch;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
@@ -58,12 +58,13 @@ final class Advice {
     /** Whether a collection could free it, as far as is known. */
     static boolean mayBeGarbage(Judgement judgement) {
         Identified account = judgement.account();
-        return switch (account.type()) {
-            case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
-            case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
-                account.nature().mayAwaitCollection();
-            default -> account.nature() == Nature.FREED_BY_CLEANER;
-        };
+        return judgement.pile() == null
+                && switch (account.type()) {
+                    case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
+                    case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
+                        account.nature().mayAwaitCollection();
+                    default -> account.nature() == Nature.FREED_BY_CLEANER;
+                };
     }
 
     private void add(boolean applies, String line) {
@@ -77,20 +78,24 @@ final class Advice {
     }
 
     private void remedy() {
-        Entry entry = account.entry();
+        Entry entry = judgement.entry();
         if (account.type() == Account.Type.THREADS
                 && (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.GREW)) {
             entry = RuntimeEntries.DEEP_STACKS;
         } else if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER
                 && account.name().equals(Owner.JVM)) {
-            entry = Catalogue.ofClass(ClassMatch.DIRECT_BUFFER).orElseThrow();
+            entry = Catalogue.ofClass("java.nio.DirectByteBuffer").orElseThrow();
         } else if (entry == null
                 && program.tracked()
                 && judgement.isGrowth()
                 && (account.type() == Account.Type.BLOCKS || account.type() == Account.Type.MALLOC)) {
             entry = Catalogue.pastTheHooks(setting).orElse(null);
         }
-        if (entry != null) {
+        Pile pile = judgement.pile();
+        if (pile != null) {
+            lines.addAll(HolderSentences.remedy(pile, entry, judgement.verdict(), setting));
+            return;
+        } else if (entry != null) {
             lines.addAll(entry.advice(judgement.verdict(), setting));
         }
         add(
@@ -134,9 +139,8 @@ final class Advice {
                 || (account.type() == Account.Type.MALLOC
                         && !account.account().children().isEmpty());
         add(
-                sized && urgent && program.attach() && program.census() == null,
-                "Who: " + command("memory", "--classes")
-                        + " (pauses the JVM) shows whether a collection frees it, and looks for a class with as many instances");
+                sized && urgent && judgement.pile() == null,
+                "Who: " + command("holders", "") + " shows who holds it, and whether it only waits for a collection");
         add(
                 unowned && urgent && program.attach() && !program.tracked(),
                 "Code: if it still grows, " + command("leaks", "") + " names the line that allocates it");
@@ -152,7 +156,7 @@ final class Advice {
             boolean once = (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.MANY)
                     && events.watched().millis() == 0;
             add(
-                    once,
+                    once && !judgement.isUnused(),
                     "Check: "
                             + (account.library().isEmpty()
                                     ? command("memory", "--save a.json") + ", and later --since a.json,"
@@ -167,6 +171,7 @@ final class Advice {
                     "Check: " + command("leaks", "--gc") + " (pauses the JVM) tells a leak from garbage");
         } else if (judgement.fact() == Judgement.Fact.STILL_RISING
                 || (judgement.explainsGrowth()
+                        && !judgement.isUnused()
                         && judgement.verdict() != Verdict.AWAITING_GC
                         && !account.nature().keptOnPurpose())) {
             lines.add("Check: "

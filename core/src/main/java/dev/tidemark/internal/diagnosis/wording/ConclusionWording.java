@@ -60,7 +60,8 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                         .map(row -> "'" + Kind.labelOf(row.name()) + "'")
                         .toList()) + "."
                 + (rows.get(0).name().equals(Kind.JAVA_HEAP.id())
-                        ? " Garbage grows the Java heap just as a leak does, and Tidemark does not tell them apart."
+                        ? " Garbage grows the Java heap just as a leak does. "
+                                + Sentences.command("holders", "", evidence) + " shows what is alive."
                         : "");
     }
 

@@ -55,7 +55,10 @@ final class CourseDetails {
         Series bytes = evidence.watched(account.account().bytes());
         if (judgement.isGrowth()) {
             add(
-                    trend.shape() == Trend.Shape.HIGHER && judgement.verdict() != Verdict.CACHE && !events.continuous(),
+                    trend.shape() == Trend.Shape.HIGHER
+                            && judgement.verdict() != Verdict.CACHE
+                            && !judgement.isUnused()
+                            && !events.continuous(),
                     "So few readings cannot tell a leak from a process that is still warming up. "
                             + (evidence.program().pid() == null
                                     ? "Six or more can."
@@ -82,7 +85,7 @@ final class CourseDetails {
                                     + " before, and has shown no steady growth.");
         }
         add(
-                judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE,
+                judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE && !judgement.isUnused(),
                 "Tidemark cannot read its capacity. If it is larger than what you set, this is a leak.");
         add(
                 judgement.fact() == Judgement.Fact.LEVELLED_OFF

@@ -7,6 +7,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.Observation;
+import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.SpikeRule;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
@@ -37,6 +38,11 @@ public final class FindingWording {
     public Finding of(Judgement judgement) {
         Identified account = judgement.account();
         List<String> details = new ArrayList<>(AccountDetails.of(evidence, subjects, judgement));
+        Pile pile = judgement.pile();
+        if (pile != null) {
+            details.addAll(HolderSentences.details(pile));
+            HolderSentences.doubt(evidence.program().holders()).ifPresent(details::add);
+        }
         details.addAll(CourseDetails.of(evidence, judgement));
         List<Judgement> parts = judgement.parts();
         if (parts.size() > 1) {
@@ -77,7 +83,8 @@ public final class FindingWording {
                 details,
                 Advice.of(evidence, setting, judgement),
                 account.account().marks().frames(),
-                telling ? account.line() : null);
+                telling ? account.line() : null,
+                pile == null ? List.of() : pile.holder().path());
     }
 
     private String part(Judgement part) {

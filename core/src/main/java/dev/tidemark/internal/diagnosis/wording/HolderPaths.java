@@ -30,11 +30,13 @@ public final class HolderPaths {
 
     /** A class or a field without its package. A phrase and a C++ type stay as they are. */
     public static String name(String step) {
-        String name = Names.plain(step.contains(" ") ? step : PACKAGE.matcher(step).replaceFirst(""));
+        String name =
+                Names.plain(step.contains(" ") ? step : PACKAGE.matcher(step).replaceFirst(""));
         int length = name.codePointCount(0, name.length());
         return length <= MAX_NAME
                 ? name
-                : name.substring(0, name.offsetByCodePoints(0, MAX_NAME / 2)) + GAP
+                : name.substring(0, name.offsetByCodePoints(0, MAX_NAME / 2))
+                        + GAP
                         + name.substring(name.offsetByCodePoints(0, length - MAX_NAME / 2 + 1));
     }
 
@@ -55,7 +57,9 @@ public final class HolderPaths {
             }
             names.set(step, GAP);
             text = IntStream.range(0, names.size())
-                    .filter(i -> i == 0 || !names.get(i).equals(GAP) || !names.get(i - 1).equals(GAP))
+                    .filter(i -> i == 0
+                            || !names.get(i).equals(GAP)
+                            || !names.get(i - 1).equals(GAP))
                     .mapToObj(names::get)
                     .collect(Collectors.joining(ARROW));
         }

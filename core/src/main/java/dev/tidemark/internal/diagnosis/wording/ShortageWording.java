@@ -146,7 +146,8 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                 details,
                 List.of(advice),
                 List.of(),
-                null);
+                null,
+                List.of());
     }
 
     private Container container() {

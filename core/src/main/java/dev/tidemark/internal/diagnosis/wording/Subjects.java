@@ -2,7 +2,6 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
-import dev.tidemark.internal.diagnosis.rules.ClassMatch;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.evidence.Account;
@@ -37,12 +36,7 @@ record Subjects(Evidence evidence) {
             return evidence.program().malloc().glibc()
                     ? "glibc arenas"
                     : evidence.program().malloc().allocator() + "'s heaps";
-        } else if (account.type() == Account.Type.BLOCKS
-                && account.classes().stream()
-                        .limit(1)
-                        .anyMatch(match -> match.name().equals(ClassMatch.DIRECT_BUFFER))
-                && !account.nature().keptOnPurpose()) {
-            return ClassMatch.DIRECT_BUFFER;
+
         } else if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER
                 && account.name().equals(Owner.JVM)) {
             return "direct buffers";
@@ -69,12 +63,10 @@ record Subjects(Evidence evidence) {
             case STACK -> account.library();
             case LIBRARY -> name.equals(Owner.JVM) ? "malloc through the JVM" : name;
             case BLOCKS ->
-                account.entry() != null && !account.classes().isEmpty()
-                        ? account.classes().get(0).name()
-                        : "blocks of "
-                                + Sizes.count(Objects.requireNonNull(account.blocks())
-                                        .leader()
-                                        .size()) + " bytes";
+                "blocks of "
+                        + Sizes.count(Objects.requireNonNull(account.blocks())
+                                .leader()
+                                .size()) + " bytes";
             default -> name;
         };
     }

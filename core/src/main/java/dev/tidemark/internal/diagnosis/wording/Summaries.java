@@ -6,9 +6,9 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
-import dev.tidemark.internal.diagnosis.rules.ClassMatch;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
@@ -21,9 +21,28 @@ import java.util.Objects;
 
 /** The one sentence that a finding leads with. */
 record Summaries(Evidence evidence, Subjects subjects) {
-    private static final String BUILDS_UP = " This is not a leak, but it builds up again.";
+    static final String BUILDS_UP = " This is not a leak, but it builds up again.";
 
     String of(Judgement judgement) {
+        Pile pile = judgement.pile();
+        if (pile == null) {
+            return withoutHolder(judgement);
+        } else if (pile.isHeld()) {
+            return withoutHolder(judgement) + " It is held by " + HolderSentences.name(pile) + ".";
+        }
+        // What a course suggests, such as a cache that has filled, is wrong of memory that nothing uses.
+        String seen = judgement.isGrowth()
+                        || judgement.fact() == Judgement.Fact.LARGE
+                        || judgement.fact() == Judgement.Fact.MANY
+                ? withoutHolder(judgement)
+                : "About " + Sizes.of(judgement.total()) + " is in " + subjects.title(judgement) + ".";
+        return seen
+                + (pile.isOrphaned()
+                        ? " It is lost: nothing points to it, so nothing can free it."
+                        : " Most of it only waits for a collection." + BUILDS_UP);
+    }
+
+    private String withoutHolder(Judgement judgement) {
         String title = subjects.title(judgement);
         String size = Sizes.of(judgement.total());
         String rise = Sizes.of(judgement.parts().stream()
@@ -182,8 +201,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
         String subject = subjects.subject(judgement);
         if (group.certain()) {
             return share + " in " + Sizes.count(group.objects()) + " " + subject + ".";
-        } else if (subject.equals(ClassMatch.DIRECT_BUFFER)) {
-            return share + " in " + subjects.blocks(account) + ", matching the live " + subject + " objects.";
+
         } else if (account.entry() == null || account.entry().subject().isEmpty()) {
             return share + " in " + subjects.blocks(account) + ".";
         }

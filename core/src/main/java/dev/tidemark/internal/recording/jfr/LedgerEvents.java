@@ -186,7 +186,8 @@ final class LedgerEvents {
                         event.text("evidence").lines().toList(),
                         event.text("advice").lines().toList(),
                         event.frames(),
-                        null);
+                        null,
+                        List.of());
                 addTo(of.findings, finding);
             }
         }

@@ -242,6 +242,8 @@ public final class HotSpot implements ManagedRuntime {
                 version,
                 collector(),
                 maxHeap(),
+                counters.usedHeap(),
+                counters.sum("sun.gc.generation.1.space.0.used"),
                 counters.classes("Loaded"),
                 counters.classes("Unloaded"),
                 loaders,

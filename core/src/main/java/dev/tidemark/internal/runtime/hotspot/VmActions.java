@@ -1,21 +1,16 @@
 package dev.tidemark.internal.runtime.hotspot;
 
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a JVM can be made to do. Unlike a look, each of these pauses it or changes it. */
 public final class VmActions {
     private static final int COLLECTION_TRIES = 20;
     private static final Duration LONG_PATIENCE = Duration.ofSeconds(60);
-    private static final Pattern HISTOGRAM_ROW = Pattern.compile(" *\\d+: +(\\d{1,18}) +\\d+ +([^\\[ ]\\S*).*");
 
     private final Commands commands;
     private final Flags flags;
@@ -29,22 +24,6 @@ public final class VmActions {
         this.collector = collector;
         this.atFirst = atFirst;
         this.latest = latest;
-    }
-
-    /** Counts instances by class name, with arrays left out and unreachable ones included. It pauses the JVM. */
-    public Map<String, Long> countObjects() {
-        return histogram("GC.class_histogram -all");
-    }
-
-    /**
-     * Counts instances after a full collection. A histogram alone does not run one under every release of the
-     * concurrent collectors.
-     */
-    public Map<String, Long> countObjectsAfterCollection() {
-        if ("ZGC".equals(collector) || "Shenandoah".equals(collector)) {
-            commands.run("GC.run", LONG_PATIENCE, line -> false);
-        }
-        return collectedSinceOpened().orElse(false) ? countObjects() : histogram("GC.class_histogram");
     }
 
     /** Runs a full collection, by way of a histogram where {@code GC.run} is refused. Returns false if none ran. */
@@ -79,22 +58,11 @@ public final class VmActions {
     }
 
     /** Whether a collection has run since the JVM was opened, if its counters tell. Some flags and collectors refuse one. */
-    public Optional<Boolean> collectedSinceOpened() {
+    private Optional<Boolean> collectedSinceOpened() {
         // ZGC on JDK 11 keeps no such counter.
         return !atFirst.numbers().containsKey("sun.gc.collector.0.invocations")
                 ? Optional.empty()
                 : Optional.of(latest.get().fullCollections() > atFirst.fullCollections());
-    }
-
-    private Map<String, Long> histogram(String command) {
-        Map<String, Long> counts = new HashMap<>();
-        for (String line : commands.run(command, LONG_PATIENCE, line -> true)) {
-            Matcher row = HISTOGRAM_ROW.matcher(line);
-            if (row.matches()) {
-                counts.merge(row.group(2), Long.valueOf(row.group(1)), Long::sum);
-            }
-        }
-        return counts;
     }
 
     /**

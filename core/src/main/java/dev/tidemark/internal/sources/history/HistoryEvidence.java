@@ -116,7 +116,7 @@ public final class HistoryEvidence {
                 : tracking.run().allocator();
         Vm vm = background.traits().isEmpty()
                 ? null
-                : new Vm(null, null, null, null, null, List.of(), List.of(), background.traits());
+                : new Vm(null, null, null, null, null, null, null, List.of(), List.of(), background.traits());
         List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
                 ? history.ledger().ledger().children(Kind.LIBRARIES).stream()
                         .map(Row.Child::name)

@@ -37,7 +37,8 @@ public record HoldersGrowth(Duration span, boolean sameProcess, Basis basis, Lis
      * @param holder as the later walk has it, or else the earlier one
      * @param count null if the walks counted different things
      */
-    public record Change(Holder holder, Listed listed, @Nullable Long count, long heap, long malloc, long mapped) {
+    public record Change(
+            Holder holder, Listed listed, @Nullable Long count, long heap, long malloc, long mapped) {
         public long bytes() {
             return heap + malloc + mapped;
         }

@@ -13,7 +13,8 @@ import java.util.List;
 /** A walk that was asked for by itself, with its diagnosis. The rules need the ledger too, so a look comes first. */
 public record JudgedHolders(Memory memory, Holders holders, Report report) {
     public static JudgedHolders at(Proc process, Options options, boolean pause, WalkProgress progress) {
-        Duration forTheLook = Collections.min(List.of(Options.DEFAULT_BUDGET, options.budget().dividedBy(4)));
+        Duration forTheLook =
+                Collections.min(List.of(Options.DEFAULT_BUDGET, options.budget().dividedBy(4)));
         Memory memory = MemoryLook.at(process, new Options(options.readMemory(), false, forTheLook, options.cgroup()));
         Holders holders = HoldersLook.at(process, options, pause, progress);
         return new JudgedHolders(memory, holders, Diagnosis.of(LookEvidence.of(memory)));

@@ -7,14 +7,10 @@ import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Readings;
-import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.runtime.Breakdown;
-import dev.tidemark.internal.runtime.Census;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,20 +51,11 @@ public final class LookEvidence {
             readings.add(Meter.CLASSES, now, vm.liveClasses());
         }
         Optional.ofNullable(memory.nmt()).ifPresent(nmt -> readings.addPeaks(Breakdown.of(nmt)));
-        Census census = memory.census();
-        // A census shows which block sizes a collection frees, and says nothing of stacks.
-        Tracking tracking = census == null ? memory.tracking() : null;
+        Tracking tracking = memory.tracking();
         if (tracking != null) {
             addTracking(readings, now, tracking, baseline);
         }
-        List<Interval> forced = new ArrayList<>();
-        if (census != null) {
-            readings.addBlocks(now + 1, census.survivors())
-                    .add(Readings.Split.ROWS, now + 1, afterCollection(memory, census));
-            forced.add(new Interval(now, now + 1));
-        }
-        Events events = new Events(
-                new Interval(from, now), true, false, false, forced, census != null && !census.collected(), null, null);
+        Events events = new Events(new Interval(from, now), true, false, false, List.of(), false, null, null);
         return readings.evidence(facts(memory, tracking, running), limits(memory, null), events);
     }
 
@@ -83,12 +70,6 @@ public final class LookEvidence {
         } else if (baseline != null) {
             baseline.addTrackedTo(readings);
         }
-    }
-
-    private static Map<String, Long> afterCollection(Memory memory, Census census) {
-        Map<String, Long> rows = new HashMap<>(memory.ledger().byKind());
-        rows.put(Kind.MALLOC_IN_USE.id(), census.mallocResident());
-        return rows;
     }
 
     /** Adds the figures that only a whole look has, as of a given time. */
@@ -121,7 +102,7 @@ public final class LookEvidence {
                 ProcessFacts.Tracker.of(tracking),
                 memory.access().readMemory(),
                 memory.access().attach(),
-                memory.census(),
+                memory.holders(),
                 memory.rss() - memory.trueSize());
     }
 

@@ -57,7 +57,8 @@ final class LookNotes {
             notes.add("Not attached: " + closed.get() + ". Attaching would add "
                     + (readMemory ? "" : "the JVM's own ranges and malloc's totals, ")
                     + (jvm.tracksNativeMemory() ? "NMT's categories, " : "")
-                    + "--classes and --trim.");
+                    + (readMemory && !jvm.tracksNativeMemory() ? "" : "and ")
+                    + "--trim.");
         }
         if (!malloc.glibc() && !malloc.allocator().equals(Allocators.UNKNOWN)) {
             notes.add(
@@ -83,7 +84,7 @@ final class LookNotes {
 
     private static String unread(String reason) {
         return "Its memory was not read: " + reason
-                + ". Reading it would add malloc's block sizes, and measure what is now estimated.";
+                + ". Reading it would add malloc's block sizes and who holds them, and measure what is now estimated.";
     }
 
     private static boolean inSwap(Target target) {

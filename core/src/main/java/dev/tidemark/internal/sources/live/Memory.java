@@ -2,13 +2,13 @@ package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.MappedFiles;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Footprint;
-import dev.tidemark.internal.runtime.Census;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One look at a process. {@code vm} is absent when it is not HotSpot, and {@code tracking} when the tracker is not in it. */
+/**
+ * One look at a process. {@code vm} is absent when it is not HotSpot, {@code holders} unless its heap was walked too, and
+ * {@code tracking} when the tracker is not in it.
+ */
 public record Memory(
         Identity process,
         Instant time,
@@ -29,7 +32,7 @@ public record Memory(
         @Nullable Vm vm,
         @Nullable Nmt nmt,
         @Nullable Container container,
-        @Nullable Census census,
+        @Nullable Holders holders,
         @Nullable Tracking tracking,
         Access access) {
 
@@ -84,13 +87,13 @@ public record Memory(
                 vm,
                 nmt,
                 container,
-                census,
+                holders,
                 tracking,
                 new Access(access.readMemory(), access.attach(), access.refusal(), notes));
     }
 
-    public Memory with(Census counted) {
+    public Memory with(Holders walked) {
         return new Memory(
-                process, time, footprint, ledger, malloc, files, vm, nmt, container, counted, tracking, access);
+                process, time, footprint, ledger, malloc, files, vm, nmt, container, walked, tracking, access);
     }
 }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,26 @@ public record Watch(
 
     public Memory latest() {
         return last == null ? first : last;
+    }
+
+    /** With the last look as a walk for holders has added to it, and any note that came of that. */
+    public Watch with(Memory walked) {
+        List<String> all = Stream.concat(notes.stream(), walked.access().notes().stream())
+                .distinct()
+                .toList();
+        return new Watch(
+                first,
+                walked,
+                tracking,
+                samples,
+                stacks,
+                collections,
+                collectionRefused,
+                descriptorsBefore,
+                descriptorsAfter,
+                maxDescriptors,
+                usageAtDeath,
+                all);
     }
 
     /** Of malloc's memory in use, how much the tracker did not see being allocated. */

@@ -1,0 +1,147 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holders;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Joins what a walk found with the judgements of the accounts, so that one cause still has one finding. A holder takes the
+ * place of what was only seen to be large. Any other judgement knows more than the walk, and gains its holder.
+ */
+public final class HolderAttribution {
+    private final Evidence evidence;
+    private final Holders holders;
+    private final HolderMatch match;
+    private final List<Holding> holdings;
+
+    /** The judgements that remain, and the holders that have findings of their own. */
+    public record Joined(List<Judgement> judgements, List<Holding> holdings) {
+        public Joined {
+            judgements = List.copyOf(judgements);
+            holdings = List.copyOf(holdings);
+        }
+    }
+
+    private HolderAttribution(Evidence evidence, Setting setting, Holders holders) {
+        List<Pile> piles = Piles.of(evidence, setting, holders);
+        this.evidence = evidence;
+        this.holders = holders;
+        this.match = new HolderMatch(evidence, holders, piles);
+        this.holdings = new HolderRule(evidence, holders).judge(piles);
+    }
+
+    public static Joined of(Evidence evidence, Setting setting, Holders holders, List<Judgement> judgements) {
+        HolderAttribution attribution = new HolderAttribution(evidence, setting, holders);
+        List<Judgement> left = judgements.stream()
+                .filter(judgement -> !attribution.isReplaced(judgement, judgements))
+                .map(judgement -> attribution
+                        .match
+                        .of(judgement)
+                        .map(pile -> attribution.heldBy(judgement, pile))
+                        .orElse(judgement))
+                .toList();
+        return new Joined(
+                left,
+                attribution.holdings.stream()
+                        .filter(holding -> left.stream().noneMatch(judgement -> tells(judgement, holding)))
+                        .toList());
+    }
+
+    private boolean isReplaced(Judgement judgement, List<Judgement> all) {
+        Identified account = judgement.account();
+        if (judgement.fact() != Judgement.Fact.LARGE
+                || judgement.along().stream().anyMatch(other -> other.account().blocks() == null)) {
+            return false;
+        }
+        List<Holding> others = holdings.stream()
+                .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP && !isSameCache(judgement, holding))
+                .toList();
+        BlockGroup group = account.blocks();
+        double explained;
+        if (group != null) {
+            explained = piles(others)
+                            .mapToDouble(pile -> share(pile, group, judgement.bytes()))
+                            .sum()
+                    * judgement.bytes();
+        } else if (account.type() == Account.Type.MALLOC || account.type() == Account.Type.JVM_CATEGORY) {
+            // This is only what the findings of block sizes have left.
+            explained = piles(others)
+                    .filter(pile -> account.type() == Account.Type.MALLOC
+                            || (pile.entry() != null && pile.entry().allocatedByJvm()))
+                    .mapToDouble(pile -> pile.resident() - inGroups(pile, all))
+                    .sum();
+        } else {
+            return false;
+        }
+        long rest = judgement.bytes() - (long) explained;
+        long least = account.type() == Account.Type.MALLOC
+                ? Thresholds.jvmOwnMalloc(evidence)
+                : account.thresholds().large();
+        return explained >= judgement.bytes() / 4.0 && !Thresholds.isLarge(rest, least, evidence);
+    }
+
+    private static Stream<Pile> piles(List<Holding> holdings) {
+        return holdings.stream().flatMap(holding -> holding.piles().stream());
+    }
+
+    /** The slices of a pool's chunks have other sizes than the chunks. */
+    private static double share(Pile pile, BlockGroup group, long bytes) {
+        boolean sameKind = pile.entry() != null && pile.entry().equals(group.entry());
+        return Math.max(Pile.share(pile.holder(), group), sameKind ? (double) pile.resident() / Math.max(1, bytes) : 0);
+    }
+
+    private static double inGroups(Pile pile, List<Judgement> all) {
+        return all.stream()
+                .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
+                .mapToDouble(part -> part.account().blocks() == null
+                        ? 0
+                        : share(pile, part.account().blocks(), part.bytes()) * part.bytes())
+                .sum();
+    }
+
+    private static boolean isSameCache(Judgement judgement, Holding holding) {
+        return holding.shown() == Holding.Shown.CACHED && isOfSameApi(judgement, holding);
+    }
+
+    private static boolean isOfSameApi(Judgement judgement, Holding holding) {
+        Entry entry = judgement.account().entry();
+        return entry != null
+                && holding.largest().entry() != null
+                && entry.isOfSameApi(holding.largest().entry());
+    }
+
+    /** What outlived a collection of ours was no garbage then, whatever has become of it since. */
+    private Judgement heldBy(Judgement judgement, Pile pile) {
+        Judgement held = judgement.heldBy(pile);
+        if (holders.doubt() != null) {
+            return pile.isHeld() ? held : judgement;
+        } else if (pile.awaitsGc()) {
+            return evidence.events().lastForced().isEmpty() ? held.with(Verdict.AWAITING_GC) : judgement;
+        }
+        return pile.isOrphaned() ? held.with(Verdict.LEAK) : held;
+    }
+
+    /** Whether a judgement says all that a holding would. */
+    private static boolean tells(Judgement judgement, Holding holding) {
+        Pile pile = judgement.pile();
+        if (pile != null
+                && pile.holder().key().equals(holding.largest().holder().key())) {
+            // One collection can have both threads and buffers, but a cache must not hide a suspect.
+            return (judgement.verdict() != Verdict.CACHE || holding.verdict() == Verdict.CACHE)
+                    && (!judgement.counted().isCounted()
+                            || holding.shown() == Holding.Shown.FILLS_THE_HEAP
+                            || isOfSameApi(judgement, holding));
+        }
+        return judgement.verdict() != Verdict.SPIKE
+                && isOfSameApi(judgement, holding)
+                && (holding.shown() == Holding.Shown.CACHED
+                        || judgement.counted().isCounted()
+                        || (holding.shown() == Holding.Shown.GARBAGE && judgement.verdict() == Verdict.AWAITING_GC));
+    }
+}

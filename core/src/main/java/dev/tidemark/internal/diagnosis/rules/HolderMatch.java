@@ -1,0 +1,145 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Finds the one holder that a judgement's memory is in. Where two could be meant, it finds none. */
+record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
+    /** A walk that covered less may have missed the true holder, and found another of the same kind. */
+    private static final double LEAST_COVERED = 0.9;
+
+    HolderMatch {
+        piles = List.copyOf(piles);
+    }
+
+    Optional<Pile> of(Judgement judgement) {
+        if (judgement.verdict() == Verdict.SPIKE
+                || judgement.verdict() == Verdict.RETAINED
+                || judgement.verdict() == Verdict.AWAITING_GC) {
+            return Optional.empty();
+        }
+        Identified counted = judgement.counted();
+        long number = evidence.now(counted.account().count());
+        Optional<Pile> found =
+                switch (counted.type()) {
+                    case THREADS ->
+                        keeper(
+                                Holders.Kept.THREADS,
+                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number);
+                    case METASPACE ->
+                        SizeRule.tooManyLoaders(evidence)
+                                .flatMap(loaders -> keeper(
+                                        Holders.Kept.CLASS_LOADERS,
+                                        keeper -> keeper.type().equals(loaders.type())
+                                                && 2 * keeper.count() > loaders.count()));
+                    case MAPPED_FILES, UNATTRIBUTED ->
+                        ofMappings(evidence.now(counted.account().bytes()));
+                    default -> ofMalloc(judgement);
+                };
+        // Naming the pool itself would hide who keeps its buffers.
+        return found.filter(pile -> !pile.has(Holder.Trait.REST) || !pile.isHeld())
+                .filter(pile -> pile.nature() != Nature.POOL || pile.lent() || !pile.isHeld());
+    }
+
+    private Optional<Pile> keeper(Holders.Kept kept, Predicate<Holders.Keeper> fits) {
+        return only(holders.keepers().stream()
+                .filter(keeper -> keeper.kept() == kept && fits.test(keeper))
+                .map(Pile::of));
+    }
+
+    private static Optional<Pile> only(Stream<Pile> candidates) {
+        List<Pile> all = candidates.toList();
+        return all.size() == 1 ? Optional.of(all.get(0)) : Optional.empty();
+    }
+
+    /** A walk does not say which files a holder maps, so it has to have about as much, and no other account may. */
+    private Optional<Pile> ofMappings(long resident) {
+        LongPredicate asMuch = bytes -> bytes > resident / 3 * 2 && bytes <= resident / 2 * 3;
+        long accounts = evidence.rss()
+                .all()
+                .filter(account ->
+                        (account.type() == Account.Type.MAPPED_FILES || account.type() == Account.Type.UNATTRIBUTED)
+                                && account.children().isEmpty())
+                .filter(account -> asMuch.test(evidence.now(account.bytes())))
+                .count();
+        return accounts > 1
+                ? Optional.empty()
+                : only(piles.stream().filter(pile -> asMuch.test(pile.holder().mapped())));
+    }
+
+    private Optional<Pile> ofMalloc(Judgement judgement) {
+        Identified account = judgement.account();
+        BlockGroup group = account.blocks();
+        if (group != null) {
+            // What has grown may be all in the holder that has the rest.
+            long all = evidence.now(account.account().bytes());
+            double least =
+                    judgement.isGrowth() ? Math.max(2 / 3.0, 1 - judgement.bytes() / 2.0 / Math.max(1, all)) : 2 / 3.0;
+            return only(piles.stream().filter(pile -> Pile.share(pile.holder(), group) >= least));
+        } else if (holders.covered() < LEAST_COVERED || account.nature() == Nature.JVM) {
+            return Optional.empty();
+        }
+        long wanted = account.type() == Account.Type.STACK
+                ? evidence.now(account.account().bytes())
+                : judgement.bytes();
+        long others = piles.stream()
+                .filter(pile -> mayHave(pile, account) < wanted / 2)
+                .mapToLong(pile -> has(pile, account))
+                .sum();
+        return only(piles.stream().filter(pile -> mayHave(pile, account) >= wanted / 2))
+                .filter(pile -> has(pile, account) >= wanted / 3 * 2 && others < wanted / 2);
+    }
+
+    /** The bytes of a holder that show themselves to be of an account's kind. */
+    private long has(Pile pile, Identified account) {
+        Entry entry = account.isKnown() ? account.entry() : null;
+        long malloc = pile.holder().malloc();
+        if (account.type() == Account.Type.MALLOC) {
+            return pile.has(Holder.Trait.JVM) || pile.has(Holder.Trait.REST) ? 0 : malloc - pile.cached();
+        } else if (account.type() == Account.Type.JVM_CATEGORY) {
+            return account.nature() == Nature.FREED_BY_CLEANER
+                            && pile.entry() != null
+                            && pile.entry().allocatedByJvm()
+                    ? malloc
+                    : 0;
+        } else if (account.type() != Account.Type.STACK) {
+            return 0;
+        } else if (entry == null || pile.entry() == null) {
+            return ofItsSize(pile, account);
+        } else if (entry.isOfSameApi(pile.entry())) {
+            return entry.nature().keptOnPurpose() ? malloc : malloc - pile.cached();
+        } else if (Catalogue.whole(entry).equals(pile.entry())) {
+            return pile.isHeld() ? Math.max(pile.sized().getOrDefault(entry, 0L), ofItsSize(pile, account)) : malloc;
+        }
+        // A class that the catalogue does not know may wrap the direct buffers or the arena that the stack shows.
+        return entry.allocatedByJvm() && pile.entry().allocatedByJvm() ? ofItsSize(pile, account) : 0;
+    }
+
+    /** Lost blocks often show nothing of their kind. */
+    private long mayHave(Pile pile, Identified account) {
+        boolean anything = pile.entry() == null && pile.isOrphaned();
+        return anything ? pile.holder().malloc() : has(pile, account);
+    }
+
+    private long ofItsSize(Pile pile, Identified stack) {
+        long each = evidence.now(stack.account().bytes())
+                / Math.max(1, stack.account().count().last());
+        return pile.holder().sizes().stream()
+                .filter(blocks -> Math.abs(blocks.size() - each) <= Math.max(32, each / 10))
+                .mapToLong(Malloc.Blocks::bytes)
+                .sum();
+    }
+}

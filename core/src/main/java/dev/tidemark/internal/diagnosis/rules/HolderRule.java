@@ -1,0 +1,116 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Judges what a walk found, by the state and the size of each holder. */
+record HolderRule(Evidence evidence, Holders holders) {
+    List<Holding> judge(List<Pile> piles) {
+        // Garbage, lost memory and a cache are each one cause, however many rows the walk has for them.
+        Map<String, List<Pile>> causes = new LinkedHashMap<>();
+        for (Pile pile : piles) {
+            shown(pile)
+                    .ifPresent(shown -> causes.computeIfAbsent(cause(shown, pile), key -> new ArrayList<>())
+                            .add(pile));
+        }
+        List<Holding> found = new ArrayList<>();
+        for (List<Pile> same : causes.values()) {
+            same.sort(Comparator.comparingLong(pile -> -pile.holder().malloc()));
+            Holding.Shown shown = shown(same.get(0)).orElseThrow();
+            found.add(new Holding(shown, verdict(shown), same));
+        }
+        found.removeIf(holding -> !isLarge(holding));
+        for (Pile pile : piles) {
+            if (fillsTheHeap(pile)
+                    && found.stream()
+                            .noneMatch(other -> other.largest()
+                                    .holder()
+                                    .key()
+                                    .equals(pile.holder().key()))) {
+                found.add(new Holding(Holding.Shown.FILLS_THE_HEAP, Verdict.SUSPECT, List.of(pile)));
+            }
+        }
+        return found;
+    }
+
+    private static String cause(Holding.Shown shown, Pile pile) {
+        Entry entry = pile.entry();
+        return switch (shown) {
+            case ORPHANED, GARBAGE, CACHED -> shown + " " + (entry == null ? "" : entry.id());
+            default -> pile.holder().key();
+        };
+    }
+
+    /** One object with much behind it, such as a database, is no pile. Its block sizes are judged, and their finding names it. */
+    private static Optional<Holding.Shown> shown(Pile pile) {
+        if (pile.holder().malloc() == 0 || pile.has(Holder.Trait.JVM)) {
+            return Optional.empty();
+        } else if (!pile.isHeld()) {
+            return Optional.of(pile.isOrphaned() ? Holding.Shown.ORPHANED : Holding.Shown.GARBAGE);
+        } else if (pile.has(Holder.Trait.REST)) {
+            return Optional.empty();
+        } else if (pile.lent()) {
+            return Optional.of(Holding.Shown.LENT);
+        } else if (pile.nature().keptOnPurpose()) {
+            return Optional.of(Holding.Shown.CACHED);
+        } else if (pile.members() < StackGrouping.FEW_BLOCKS
+                || pile.cached() >= pile.holder().malloc() / 4) {
+            return Optional.empty();
+        }
+        return Optional.of(pile.has(Holder.Trait.SOFT) ? Holding.Shown.SOFT : Holding.Shown.PILED_UP);
+    }
+
+    private Verdict verdict(Holding.Shown shown) {
+        return switch (shown) {
+            // A walk that is in doubt may have missed the pointer.
+            case ORPHANED -> holders.doubt() == null ? Verdict.LEAK : Verdict.SUSPECT;
+            case GARBAGE -> holders.doubt() == null ? Verdict.AWAITING_GC : Verdict.SUSPECT;
+            case CACHED, SOFT -> Verdict.CACHE;
+            case PILED_UP, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
+        };
+    }
+
+    private boolean isLarge(Holding holding) {
+        long resident = holding.sum(Pile::resident);
+        if (holding.shown() == Holding.Shown.ORPHANED) {
+            return holding.bytes() >= Thresholds.ORPHANED.large()
+                    && holding.bytes()
+                            >= Math.min(
+                                    Thresholds.LARGE_ANYWHERE,
+                                    Thresholds.ORPHANED_SHARE * Objects.requireNonNullElse(holders.malloc(), 0L));
+        } else if (holding.largest().objects() > 0) {
+            return Thresholds.isLarge(2 * resident, 2 * Thresholds.KNOWN_BLOCKS.large(), evidence);
+        }
+        return Thresholds.isLarge(
+                resident,
+                (holding.shown() == Holding.Shown.LENT ? Thresholds.LENT : Thresholds.HELD).large(),
+                evidence);
+    }
+
+    private boolean fillsTheHeap(Pile pile) {
+        Holders.Heap heap = holders.heap();
+        long soft = holders.holders().stream()
+                .filter(holder -> holder.traits().contains(Holder.Trait.SOFT))
+                .mapToLong(Holder::heap)
+                .sum();
+        // The JVM drops what is softly held before it runs out, so that does not fill the heap.
+        return Thresholds.isFullHeap(
+                        heap.live() - soft,
+                        heap.max() != null ? heap.max() : evidence.limits().heap())
+                && pile.holder().state() == Holder.State.REACHABLE
+                && !pile.has(Holder.Trait.SOFT)
+                && !pile.has(Holder.Trait.REST)
+                && pile.holder().heap()
+                        >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (heap.live() - soft));
+    }
+}

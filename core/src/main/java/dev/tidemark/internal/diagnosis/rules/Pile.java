@@ -1,0 +1,103 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A holder, with what the catalogue knows of its memory.
+ *
+ * @param sized how much of its malloc the block sizes give to each entry
+ * @param objects how many of the entry's objects its block sizes prove, or 0
+ * @param resident an estimate of how much of its malloc is resident
+ * @param lent whether it is a pool's buffers in someone else's hands, rather than the pool itself
+ */
+public record Pile(
+        Holder holder, @Nullable Entry entry, Map<Entry, Long> sized, long objects, long resident, boolean lent) {
+    public Pile {
+        sized = Map.copyOf(sized);
+    }
+
+    /** Class loaders and threads have their memory in metaspace and in stacks, so such a pile has no bytes. */
+    static Pile of(Holders.Keeper keeper) {
+        Holder holder = new Holder(
+                keeper.state(),
+                keeper.path(),
+                keeper.type(),
+                keeper.count(),
+                0,
+                0,
+                0,
+                List.of(),
+                List.of(),
+                Set.of(),
+                null,
+                null);
+        return new Pile(holder, null, Map.of(), 0, 0, false);
+    }
+
+    public boolean isOrphaned() {
+        return holder.state() == Holder.State.ORPHANED;
+    }
+
+    public boolean awaitsGc() {
+        return holder.state() == Holder.State.AWAITING_GC;
+    }
+
+    /** Whether a root reaches it, in Java or in native code. */
+    public boolean isHeld() {
+        return !isOrphaned() && !awaitsGc();
+    }
+
+    public boolean has(Holder.Trait trait) {
+        return holder.traits().contains(trait);
+    }
+
+    Nature nature() {
+        return entry == null ? Nature.UNKNOWN : entry.nature();
+    }
+
+    /** How many Java objects it is made of. Blocks and C++ objects do not count. */
+    long members() {
+        return holder.type().contains(" ") || holder.type().contains("::") || holder.state() == Holder.State.NATIVE
+                ? 0
+                : holder.count();
+    }
+
+    /** How much of its malloc has the block sizes of a pool or a cache. */
+    long cached() {
+        return sized.entrySet().stream()
+                .filter(part -> part.getKey().nature().keptOnPurpose())
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+    }
+
+    /** The share that it has of these blocks, from 0 to 1. A holder lists only its leading sizes, so the first size may stand for all. */
+    static double share(Holder holder, BlockGroup group) {
+        return Math.max(share(holder, group.sizes()), share(holder, List.of(group.leader())));
+    }
+
+    private static double share(Holder holder, List<Malloc.Blocks> sizes) {
+        return Math.min(
+                1,
+                (double) bytesIn(holder, sizes)
+                        / Math.max(
+                                1,
+                                sizes.stream().mapToLong(Malloc.Blocks::bytes).sum()));
+    }
+
+    static long bytesIn(Holder holder, List<Malloc.Blocks> sizes) {
+        return holder.sizes().stream()
+                .filter(own -> sizes.stream()
+                        .anyMatch(other -> BlockGrouping.request(other.size()) == BlockGrouping.request(own.size())))
+                .mapToLong(Malloc.Blocks::bytes)
+                .sum();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.Pile;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a finding says of a holder, whichever rule made it. */
+final class HolderSentences {
+    private HolderSentences() {}
+
+    /**
+     * The one step of a path that the user can act on. That is the last field in the project that the user's own steps begin
+     * with, since a library that is in no list looks like the user's own too. Without any, it is the root.
+     */
+    static String place(List<String> path) {
+        List<String> own = path.stream()
+                .filter(step -> HolderPaths.isOwn(step) && isField(step))
+                .toList();
+        return own.stream()
+                .filter(step -> project(step).equals(project(own.get(0))))
+                .reduce((earlier, later) -> later)
+                .orElse(path.isEmpty() ? "" : path.get(0));
+    }
+
+    private static boolean isField(String step) {
+        return HolderPaths.name(step).contains(".");
+    }
+
+    private static List<String> project(String field) {
+        String[] parts = field.split("\\.");
+        return Stream.of(parts)
+                .limit(Math.max(0, Math.min(2, parts.length - 2)))
+                .toList();
+    }
+
+    static String name(Pile pile) {
+        return HolderPaths.name(place(pile.holder().path()));
+    }
+
+    /** The path and what lies at its end, and whatever else the walk knows of it. */
+    static List<String> details(Pile pile) {
+        Holder holder = pile.holder();
+        List<String> lines = new ArrayList<>();
+        if (!holder.path().isEmpty() && pile.isHeld()) {
+            lines.add("The path is " + HolderPaths.of(holder) + ".");
+        } else if (!holder.type().isEmpty()) {
+            lines.add("The walk found " + HolderPaths.contents(holder.type(), holder.count()) + ".");
+        }
+        if (holder.task() != null) {
+            lines.add("One of these threads runs " + holder.task() + ".");
+        }
+        if (holder.alsoHeldBy() != null && pile.isHeld()) {
+            lines.add(HolderPaths.name(holder.alsoHeldBy()) + " reaches it too, so both have to let go.");
+        }
+        return lines;
+    }
+
+    static Optional<String> doubt(@Nullable Holders holders) {
+        return Optional.ofNullable(holders)
+                .map(Holders::doubt)
+                .map(doubt -> "The holder is estimated. " + HolderPaths.doubt(doubt));
+    }
+
+    /** The remedy for memory whose holder is known. The entry's ways to find that holder are left out. */
+    static List<String> remedy(Pile pile, @Nullable Entry entry, Verdict verdict, Setting setting) {
+        List<String> lines = new ArrayList<>(entry == null ? List.of() : entry.advice(verdict, setting));
+        lines.removeIf(line -> line.startsWith("Who:") && !pile.isOrphaned());
+        if (pile.lent() && isLibrarysQueue(pile)) {
+            // A library's queue releases its buffers itself, once it is done with them.
+            return Catalogue.ofQueue(pile.holder().path())
+                    .map(sender -> sender.advice(verdict, setting))
+                    .orElse(
+                            List.of(
+                                    "Check: what adds to this queue faster than it is emptied. Its buffers are in use, and are not yours to release."));
+        } else if (!lines.isEmpty()) {
+            return lines;
+        } else if (pile.isOrphaned()) {
+            return List.of("Fix: free or close each object before the last reference to it is dropped.");
+        } else if (pile.awaitsGc()) {
+            return List.of("Fix: close or reuse the objects that hold it, instead of leaving them to the collector.");
+        }
+        return verdict == Verdict.CACHE || pile.has(Holder.Trait.JVM)
+                ? List.of()
+                : List.of("Check: whether " + name(pile) + " has to keep all this, and whether it has a limit.");
+    }
+
+    private static boolean isLibrarysQueue(Pile pile) {
+        return pile.holder().path().stream()
+                .filter(step -> !step.contains(" ") && isField(step))
+                .reduce((earlier, later) -> later)
+                .filter(Catalogue::isLibraryClass)
+                .isPresent();
+    }
+}

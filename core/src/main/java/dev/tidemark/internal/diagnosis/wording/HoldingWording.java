@@ -1,0 +1,152 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.Holding;
+import dev.tidemark.internal.diagnosis.rules.Pile;
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Makes a finding of what a walk showed. */
+public record HoldingWording(Evidence evidence, Setting setting, Holders holders) {
+    public Finding of(Holding holding) {
+        Pile pile = holding.largest();
+        return new Finding(
+                holding.rule(),
+                holding.verdict(),
+                "",
+                subject(holding),
+                holding.bytes(),
+                null,
+                summary(holding),
+                details(holding),
+                advice(holding),
+                List.of(),
+                null,
+                pile.holder().path());
+    }
+
+    /** It is the entry's where that has one, so that every command gives a fault the same subject. */
+    private static String subject(Holding holding) {
+        Pile pile = holding.largest();
+        return holding.shown() == Holding.Shown.FILLS_THE_HEAP
+                ? HolderSentences.place(pile.holder().path())
+                : entrySubject(pile)
+                        .orElse(
+                                pile.holder().type().isEmpty()
+                                        ? "malloc"
+                                        : pile.holder().type());
+    }
+
+    private static Optional<String> entrySubject(Pile pile) {
+        return Optional.ofNullable(pile.entry()).flatMap(Entry::subject);
+    }
+
+    private static String contents(Holding holding) {
+        Pile pile = holding.largest();
+        Holder holder = pile.holder();
+        String own = holder.type().isEmpty()
+                ? "malloc"
+                : holder.type().equals("java.lang.VirtualThread")
+                        ? Sizes.count(holder.count(), "virtual thread")
+                        : HolderPaths.contents(holder.type(), holder.count());
+        if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
+            return own;
+        }
+        return entrySubject(pile)
+                .map(subject -> (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "") + subject)
+                .orElse(own + (holder.malloc() < holding.bytes() / 10 * 9 ? " and others" : ""));
+    }
+
+    private String summary(Holding holding) {
+        String size = (holders.doubt() == null ? "" : "An estimated ") + Sizes.of(holding.bytes());
+        String memory = size + " in " + contents(holding);
+        String held = ", held by " + HolderSentences.name(holding.largest())
+                + (holding.largest().holder().malloc() < holding.bytes() / 3 * 2
+                                && holding.piles().size() > 1
+                        ? " and others"
+                        : "");
+        return switch (holding.shown()) {
+            case ORPHANED ->
+                memory
+                        + (holding.verdict() == Verdict.LEAK
+                                ? " is lost: nothing points to it, so nothing can free it."
+                                : " may be lost: the walk found nothing that points to it.");
+            case GARBAGE ->
+                memory
+                        + (holding.verdict() == Verdict.AWAITING_GC
+                                ? " only waits for a collection." + Summaries.BUILDS_UP
+                                : " may only be waiting for a collection.");
+            case PILED_UP, CACHED -> memory + held + ".";
+            case LENT -> memory + held + ". These buffers are still in use, so the pool cannot take them back.";
+            case SOFT -> memory + held + " through soft references.";
+            case FILLS_THE_HEAP -> size + " of heap in " + contents(holding) + held + ".";
+        };
+    }
+
+    private List<String> details(Holding holding) {
+        Pile pile = holding.largest();
+        List<String> lines = new ArrayList<>(HolderSentences.details(pile));
+        long resident = holding.sum(Pile::resident);
+        Holders.Heap heap = holders.heap();
+        if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
+            lines.add("That is " + Sizes.percent(holding.bytes(), heap.live()) + " of the " + Sizes.of(heap.live())
+                    + " that are alive"
+                    + (heap.max() == null ? "." : ", in a heap of at most " + Sizes.of(heap.max()) + "."));
+        } else {
+            if (resident < holding.bytes() / 3 * 2) {
+                lines.add("This counts what is allocated. About " + Sizes.of(resident) + " of it is resident.");
+            }
+            if (pile.holder().heap() >= Thresholds.NOTABLE) {
+                lines.add("It has " + Sizes.of(pile.holder().heap()) + " of heap too.");
+            }
+            if (pile.entry() != null && !pile.isOrphaned()) {
+                long blocks = holding.sum(each -> each.holder().sizes().stream()
+                        .limit(1)
+                        .mapToLong(Malloc.Blocks::count)
+                        .sum());
+                lines.addAll(pile.entry().facts(blocks, holding.bytes()));
+            }
+        }
+        if (holding.shown() == Holding.Shown.SOFT) {
+            lines.add(
+                    "The JVM drops these when they go unused or its heap runs short, and takes no heed of their native memory.");
+        }
+        HolderSentences.doubt(holders).ifPresent(lines::add);
+        return lines;
+    }
+
+    private List<String> advice(Holding holding) {
+        Pile pile = holding.largest();
+        boolean inHeap = holding.shown() == Holding.Shown.FILLS_THE_HEAP;
+        List<String> lines =
+                new ArrayList<>(HolderSentences.remedy(pile, inHeap ? null : pile.entry(), holding.verdict(), setting));
+        boolean urgent = holding.verdict() == Verdict.LEAK || holding.verdict() == Verdict.SUSPECT;
+        if (holders.doubt() == Holders.Doubt.MOVED || holders.doubt() == Holders.Doubt.OUT_OF_TIME) {
+            lines.add("Who: "
+                    + Sentences.command("holders", holders.doubt() == Holders.Doubt.MOVED ? "--pause" : "", evidence)
+                    + " gives a whole answer");
+        }
+        if (urgent
+                && !inHeap
+                && evidence.program().attach()
+                && !evidence.program().tracked()) {
+            lines.add("Code: if it still grows, " + Sentences.command("leaks", "", evidence)
+                    + " names the line that allocates it");
+        }
+        if (pile.isHeld() && (urgent || !evidence.events().continuous())) {
+            lines.add("Check: " + Sentences.command("holders", "--save a.json", evidence)
+                    + ", and later --since a.json, shows whether it grows");
+        }
+        return lines;
+    }
+}

@@ -1,0 +1,27 @@
+package dev.tidemark.internal.sources.live;
+
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.holders.WalkProgress;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.Options;
+
+/** The walk for holders that follows a look which has something to explain. The look stands whatever becomes of the walk. */
+public final class FollowUpWalk {
+    private FollowUpWalk() {}
+
+    /** The look with its holders, or with a note that says why it has none. */
+    public static Memory after(Memory memory, Proc process, Options options, boolean pause, WalkProgress progress) {
+        if (memory.vm() == null || !memory.access().readMemory()) {
+            // The look's own notes say so.
+            return memory;
+        } else if (options.budget().toMillis() <= 0) {
+            return memory.withNote("Who holds it was not looked for, since --budget was used up; run tidemark holders "
+                    + memory.pid() + ".");
+        }
+        try {
+            return memory.with(HoldersLook.at(process, options, pause, progress));
+        } catch (Problem problem) {
+            return memory.withNote("Who holds it is not known: " + problem.getMessage() + ".");
+        }
+    }
+}

@@ -1,0 +1,363 @@
+package dev.tidemark.internal.diagnosis;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+import static dev.tidemark.internal.holders.Holder.State.AWAITING_GC;
+import static dev.tidemark.internal.holders.Holder.State.ORPHANED;
+import static dev.tidemark.internal.holders.Holder.State.REACHABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.ledger.MappedFiles;
+import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.Footprint;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.live.Access;
+import dev.tidemark.internal.sources.live.LookEvidence;
+import dev.tidemark.internal.sources.live.Memory;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What made-up walks add to a diagnosis. A finding reads as its rule, verdict, subject and the root of its path. */
+class HoldersDiagnosisTest {
+    private static final long MAX_HEAP = 512 * MIB;
+    private static final String GZIP = "java.util.zip.GZIPOutputStream";
+    private static final String ZLIB_BLOCKS = "65552x2400 5968x600";
+    private static final String DIRECT = "java.nio.DirectByteBuffer";
+    private static final String BLOCK_CACHE = "4080x25001 112x25348 96x25199";
+    private static final String NETTY_BUFFER = "io.netty.buffer.PooledUnsafeDirectByteBuf";
+
+    /** Blocks read as {@code SIZExCOUNT}. */
+    private static List<Malloc.Blocks> blocks(String text) {
+        return Stream.of(text.split(" "))
+                .filter(each -> !each.isEmpty())
+                .map(each ->
+                        Stream.of(each.split("x")).mapToLong(Long::parseLong).toArray())
+                .map(each -> new Malloc.Blocks(each[0], each[1], each[0] * each[1]))
+                .toList();
+    }
+
+    private static long bytes(List<Malloc.Blocks> sizes) {
+        return sizes.stream().mapToLong(Malloc.Blocks::bytes).sum();
+    }
+
+    private static Holder holder(
+            Holder.State state, String path, String type, long count, long heap, String sizes, Holder.Trait... traits) {
+        List<String> steps = path.isEmpty() ? List.of() : List.of(path.split(" > "));
+        return new Holder(
+                state,
+                steps,
+                type,
+                count,
+                heap * MIB,
+                bytes(blocks(sizes)),
+                0,
+                List.of(type),
+                blocks(sizes),
+                Set.of(traits),
+                null,
+                null);
+    }
+
+    private static Holder kept(String path, String type, long count, String sizes, Holder.Trait... traits) {
+        return holder(REACHABLE, path, type, count, 0, sizes, traits);
+    }
+
+    private static Holder inHeap(String path, long mebibytes, Holder.Trait... traits) {
+        return holder(REACHABLE, path, "app.Session", 1_000_000, mebibytes, "", traits);
+    }
+
+    private static Holders walk(Holders.Doubt doubt, List<Holders.Keeper> keepers, Holder... rows) {
+        return new Holders(
+                doubt,
+                1,
+                Duration.ofSeconds(1),
+                null,
+                new Holders.Heap(Stream.of(rows).mapToLong(Holder::heap).sum(), 1, null, MAX_HEAP),
+                Stream.of(rows).mapToLong(Holder::malloc).sum(),
+                true,
+                List.of(rows),
+                List.of(),
+                keepers,
+                List.of());
+    }
+
+    private static Holders walk(Holder... rows) {
+        return walk(null, List.of(), rows);
+    }
+
+    private static Row row(Kind kind, long bytes, Row.Child... children) {
+        return new Row(kind, bytes, null, null, Basis.MEASURED, List.of(children), 0);
+    }
+
+    /** One look at a process that has this library, and just the blocks of these holders. */
+    private static Memory look(String library, long oldHeap, Holder... rows) {
+        List<Malloc.Blocks> sizes = Stream.of(rows)
+                .flatMap(holder -> holder.sizes().stream())
+                .collect(Collectors.groupingBy(Malloc.Blocks::size, Collectors.summingLong(Malloc.Blocks::count)))
+                .entrySet()
+                .stream()
+                .map(size -> new Malloc.Blocks(size.getKey(), size.getValue(), size.getKey() * size.getValue()))
+                .sorted(Comparator.comparingLong(size -> -size.bytes()))
+                .toList();
+        Ledger ledger = new Ledger(List.of(
+                row(Kind.JAVA_HEAP, 40 * MIB + oldHeap),
+                row(Kind.MALLOC_IN_USE, 8 * MIB + bytes(sizes)),
+                row(Kind.LIBRARIES, 20 * MIB, new Row.Child(library, MIB, null))));
+        long rss = ledger.rows().stream().mapToLong(Row::resident).sum();
+        return new Memory(
+                new Identity(7, "app.Main", 1),
+                Instant.ofEpochSecond(1_800_000_000),
+                new Footprint(rss, rss, 0, 0, rss, 0, 0, 0),
+                ledger,
+                new Malloc(Malloc.GLIBC, null, 8 * MIB + bytes(sizes), Basis.MEASURED, 4, null, sizes),
+                new MappedFiles(200, null, List.of()),
+                new Vm("21", "G1", MAX_HEAP, oldHeap, oldHeap, null, null, List.of(), List.of(), Set.of()),
+                null,
+                null,
+                null,
+                null,
+                new Access(true, true, null, List.of()));
+    }
+
+    private static Report report(String library, Holders holders) {
+        Holder[] rows = holders.holders().toArray(Holder[]::new);
+        return Diagnosis.of(
+                LookEvidence.of(look(library, holders.heap().live(), rows).with(holders)));
+    }
+
+    private static String findings(Report report) {
+        return report.findings().stream()
+                .map(finding -> String.join(
+                                " ",
+                                finding.rule().id(),
+                                finding.verdict().id(),
+                                finding.subject(),
+                                finding.path().stream().findFirst().orElse(""))
+                        .strip())
+                .collect(Collectors.joining(", "));
+    }
+
+    private static String text(Report report) {
+        return report.findings().stream()
+                .map(finding -> finding.summary() + finding.evidence() + finding.advice())
+                .collect(Collectors.joining());
+    }
+
+    private static Arguments row(String name, String library, String findings, String said, Holder... rows) {
+        return Arguments.of(name, library, walk(rows), findings, said);
+    }
+
+    static Stream<Arguments> looks() {
+        return Stream.of(
+                row(
+                        "a pile of streams",
+                        "libz.so",
+                        "large suspect zlib deflate streams app.Shop.receipts",
+                        "153 MiB in 600 zlib deflate streams, held by Shop.receipts.",
+                        kept("app.Shop.receipts > java.util.ArrayList", GZIP, 600, ZLIB_BLOCKS)),
+                row("a few streams", "libz.so", "", "", kept("app.Shop.receipts", GZIP, 30, "65552x120 5968x30")),
+                row(
+                        "the field nearest to the pile",
+                        "libz.so",
+                        "large suspect direct buffers app.Main.SHOP",
+                        "held by Tiles.frames.",
+                        kept("app.Main.SHOP > app.Tiles.frames > org.unheard.Ring.slots", DIRECT, 300, "204816x300")),
+                row(
+                        "garbage",
+                        "libz.so",
+                        "awaiting-gc awaiting-gc zlib deflate streams",
+                        "only waits for a collection",
+                        holder(AWAITING_GC, "", GZIP, 600, 0, ZLIB_BLOCKS)),
+                row(
+                        "garbage beside a pile of the same kind",
+                        "libz.so",
+                        "large suspect zlib deflate streams app.Shop.receipts, awaiting-gc awaiting-gc zlib deflate streams",
+                        "in 600 zlib",
+                        kept("app.Shop.receipts", GZIP, 600, ZLIB_BLOCKS),
+                        holder(AWAITING_GC, "", GZIP, 600, 0, ZLIB_BLOCKS)),
+                row(
+                        "lost blocks",
+                        "libunheard.so",
+                        "orphaned leak unheard::Codec",
+                        "nothing points to it",
+                        holder(ORPHANED, "", "unheard::Codec", 1_000, 0, "20016x1000")),
+                row(
+                        "lost blocks that are few beside the rest",
+                        "librocksdbjni.so",
+                        "cache cache RocksDB's memtables app.Store.db",
+                        "",
+                        kept("app.Store.db", "org.rocksdb.RocksDB", 1, "1048592x400"),
+                        holder(ORPHANED, "", "blocks of 20,016 bytes", 500, 0, "20016x500")),
+                row(
+                        "a cache",
+                        "librocksdbjni.so",
+                        "cache cache RocksDB's block cache app.Store.db",
+                        "It is held by Store.db.",
+                        kept("app.Store.db", "org.rocksdb.RocksDB", 1, BLOCK_CACHE)),
+                row(
+                        "the caches of many databases",
+                        "librocksdbjni.so",
+                        "cache cache RocksDB's block cache app.Store.all",
+                        "To shrink it",
+                        kept("app.Store.all", "org.rocksdb.RocksDB", 30, BLOCK_CACHE)),
+                row(
+                        "caches that were lost",
+                        "librocksdbjni.so",
+                        "orphaned leak rocksdb::LRUCache",
+                        "Fix: close every RocksDB object",
+                        holder(ORPHANED, "", "rocksdb::LRUCache", 22, 0, BLOCK_CACHE)),
+                row(
+                        "buffers that only look like memtables",
+                        "librocksdbjni.so",
+                        "large suspect direct buffers app.Tiles.frames",
+                        "Fix: reuse the buffers",
+                        kept("app.Tiles.frames", DIRECT, 116, "1052672x116")),
+                row(
+                        "a pool that its sizes do not give away",
+                        "libz.so",
+                        "cache cache Netty's pooled allocator app.Main.ALLOCATOR",
+                        "If it grows",
+                        kept("app.Main.ALLOCATOR > io.netty.buffer.PoolArena.q100", DIRECT, 300, "4198400x300")),
+                row(
+                        "a pool's buffers in the user's list",
+                        "libnetty.so",
+                        "large suspect Netty's pooled allocator app.Chat.unsent",
+                        "Fix: release()",
+                        kept(
+                                "app.Chat.unsent > java.util.ArrayDeque",
+                                NETTY_BUFFER,
+                                2_000,
+                                "4198400x33",
+                                Holder.Trait.SLICES)),
+                row(
+                        "the same in gRPC's queue",
+                        "libnetty.so",
+                        "large suspect Netty's pooled allocator app.Upload.call",
+                        "isReady()",
+                        kept(
+                                "app.Upload.call > io.grpc.internal.ClientCallImpl.stream > io.netty.channel.CoalescingBufferQueue.pairs",
+                                NETTY_BUFFER,
+                                2_000,
+                                "4198400x33",
+                                Holder.Trait.SLICES)),
+                row(
+                        "the same in another library's queue",
+                        "libnetty.so",
+                        "large suspect Netty's pooled allocator app.Upload.channel",
+                        "not yours to release",
+                        kept(
+                                "app.Upload.channel > io.netty.channel.ChannelOutboundBuffer.flushedEntry",
+                                NETTY_BUFFER,
+                                2_000,
+                                "4198400x33",
+                                Holder.Trait.SLICES)),
+                row(
+                        "many small holders",
+                        "libz.so",
+                        "large suspect zlib deflate streams",
+                        "Who: tidemark holders 7",
+                        kept("many places", GZIP, 600, ZLIB_BLOCKS, Holder.Trait.REST)),
+                row(
+                        "a full heap",
+                        "libz.so",
+                        "large suspect app.Shop.sessions app.Shop.sessions",
+                        "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
+                        inHeap("app.Shop.sessions", 300),
+                        inHeap("app.Shop.prices", 40)),
+                row("a heap with room", "libz.so", "", "", inHeap("app.Shop.sessions", 200)),
+                row(
+                        "a heap that soft references fill",
+                        "libz.so",
+                        "",
+                        "",
+                        inHeap("app.Shop.pictures", 300, Holder.Trait.SOFT),
+                        inHeap("app.Shop.sessions", 150)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("looks")
+    void oneLook(String name, String library, Holders holders, String findings, String said) {
+        Report report = report(library, holders);
+        assertThat(findings(report)).as(name).isEqualTo(findings);
+        assertThat(text(report)).contains(said).doesNotContain("null", "{", "estimated");
+    }
+
+    @Test
+    void aWalkInDoubtProvesNoLeakAndSaysSo() {
+        Holder lost = holder(ORPHANED, "", "unheard::Codec", 1_000, 0, "20016x1000");
+        Report report = report("libunheard.so", walk(Holders.Doubt.MOVED, List.of(), lost));
+        assertThat(findings(report)).isEqualTo("orphaned suspect unheard::Codec");
+        assertThat(text(report)).contains("An estimated", "tidemark holders 7 --pause");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 30, false", "100, 600, true", "300, 30, true"})
+    void onlySomethingToExplainIsWorthAWalk(long oldHeap, long streams, boolean worth) {
+        Holder pile = kept("app.Shop.receipts", GZIP, streams, "65552x" + 4 * streams + " 5968x" + streams);
+        assertThat(Diagnosis.of(LookEvidence.of(look("libz.so", oldHeap * MIB, pile)))
+                        .worthAWalk())
+                .isEqualTo(worth);
+    }
+
+    static Stream<Arguments> watches() {
+        Holder receipts = kept("app.Shop.receipts", GZIP, 600, ZLIB_BLOCKS);
+        String leak = "growth leak zlib deflate streams";
+        return Stream.of(
+                Arguments.of(walk(receipts), leak + " app.Shop.receipts"),
+                Arguments.of(
+                        walk(holder(AWAITING_GC, "", GZIP, 600, 0, ZLIB_BLOCKS)),
+                        "awaiting-gc awaiting-gc zlib deflate streams"),
+                Arguments.of(
+                        walk(Holders.Doubt.MOVED, List.of(), holder(AWAITING_GC, "", GZIP, 60, 0, "65552x240")), leak),
+                Arguments.of(walk(kept("app.Shop.few", GZIP, 10, "65552x40")), leak),
+                Arguments.of(
+                        walk(kept("app.Tiles.frames", DIRECT, 2_400, "65552x2400")),
+                        leak + ", large suspect direct buffers app.Tiles.frames"),
+                Arguments.of(
+                        walk(receipts, kept("app.Shop.labels", GZIP, 600, ZLIB_BLOCKS)),
+                        leak
+                                + ", large suspect zlib deflate streams app.Shop.receipts, large suspect zlib deflate streams app.Shop.labels"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("watches")
+    void growthKeepsItsLineAndGainsOnlyAHolderThatClearlyMatches(Holders holders, String findings) {
+        Report report = new SimulatedProcess()
+                .line("libz.so.1", time -> 150 * time, "java.util.zip.Deflater.init", "app.Reply.send:7")
+                .walked(holders)
+                .through(SimulatedProcess.Source.LEAKS);
+        assertThat(findings(report)).isEqualTo(findings);
+        assertThat(report.findings().get(0).summary()).contains("app.Reply.send:7");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"600, app.Jobs.pools", "100,"})
+    void threadsGainAKeeperThatHasMostOfThem(long count, String named) {
+        Holders.Keeper keeper = new Holders.Keeper(
+                Holders.Kept.THREADS, REACHABLE, List.of("app.Jobs.pools"), "java.lang.Thread", count);
+        Finding finding = new SimulatedProcess()
+                .threads(time -> 600 * time)
+                .walked(walk(null, List.of(keeper)))
+                .through(SimulatedProcess.Source.LEAKS)
+                .findings()
+                .get(0);
+        assertThat(finding.path()).isEqualTo(Stream.ofNullable(named).toList());
+    }
+}
