@@ -3,6 +3,7 @@ package dev.tidemark.cli.command;
 import dev.tidemark.cli.common.LeaksAnswer;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.TrackingJson;
 import dev.tidemark.cli.terminal.Progress;
 import dev.tidemark.cli.text.LeaksText;
@@ -20,6 +21,7 @@ import dev.tidemark.internal.sources.watch.Watch;
 import dev.tidemark.internal.sources.watch.WatchEvidence;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -111,28 +113,35 @@ public final class LeaksCommand implements Callable<Integer> {
                                 interruption.signal()),
                         progress::show);
             }
-            return interruption.finish(report(result, process));
+            return interruption.finish(report(answer(result.watch(), process), result.state()));
         }
     }
 
-    private int report(LeakWatch.Watched result, Proc process) {
-        Watch watch = result.watch();
+    /** The heap is walked once, and only if the watch has something to explain. */
+    private static LeaksAnswer answer(Watch watch, Proc process) {
         Report report = Diagnosis.of(WatchEvidence.of(watch));
-        if (report.worthAWalk() && watch.last() != null) {
-            Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
-            watch = watch.with(FollowUpWalk.after(watch.last(), process, options, false, WalkProgress.NONE));
-            report = Diagnosis.of(WatchEvidence.of(watch));
+        if (!report.worthAWalk() || watch.last() == null) {
+            return new LeaksAnswer(watch, report);
         }
-        LeaksAnswer answer = new LeaksAnswer(watch, report);
+        Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
+        Watch walked = watch.with(FollowUpWalk.after(watch.last(), process, options, false, WalkProgress.NONE));
+        return new LeaksAnswer(walked, Diagnosis.of(WatchEvidence.of(walked)));
+    }
+
+    private int report(LeaksAnswer answer, ByteBuffer state) {
+        Watch watch = answer.watch();
+        Report report = answer.report();
         PrintWriter out = spec.commandLine().getOut();
         out.print(json ? TrackingJson.leaks(answer) : LeaksText.render(answer, Style.detect(), all));
         out.flush();
         watch.notes().forEach(note -> Notes.print(spec, note));
         if (save != null) {
-            SavedFiles.write(save, result.state(), Force.given(spec));
+            SavedFiles.write(save, state, Force.given(spec));
             Notes.print(spec, "Saved. To read it: tidemark report " + Style.shellWord(save.toString()));
         }
-        html.write(spec, () -> Histories.of(answer.watch()), report);
+        html.write(
+                spec,
+                () -> Exports.html(Histories.of(watch), report, watch.latest().holders()));
         return failOn.status(report);
     }
 }

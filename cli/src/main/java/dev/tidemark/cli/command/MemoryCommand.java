@@ -3,6 +3,7 @@ package dev.tidemark.cli.command;
 import dev.tidemark.cli.common.Answer;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.MemoryJson;
 import dev.tidemark.cli.json.Snapshots;
 import dev.tidemark.cli.terminal.WalkLine;
@@ -137,7 +138,7 @@ public final class MemoryCommand implements Callable<Integer> {
                     "Saved. To see what grows: tidemark memory " + memory.pid() + " --since "
                             + Style.shellWord(save.toString()));
         }
-        html.write(spec, () -> Histories.of(answer.memory(), baseline), answer.report());
+        html.write(spec, () -> Exports.html(Histories.of(memory, baseline), answer.report(), memory.holders()));
         return failOn.status(answer.report());
     }
 

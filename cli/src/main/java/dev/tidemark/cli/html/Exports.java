@@ -5,18 +5,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.cli.common.HoldersAnswer;
 import dev.tidemark.cli.common.ReplayAnswer;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.sources.history.History;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** An answer as the content of a file for another viewer. */
 public final class Exports {
     private Exports() {}
 
     public static ByteBuffer html(History history, Report report) {
-        return html(Page.of(history, report));
+        return html(history, report, null);
+    }
+
+    public static ByteBuffer html(History history, Report report, @Nullable Holders holders) {
+        return html(Page.of(history, report, holders));
     }
 
     public static ByteBuffer html(ReplayAnswer answer) {

@@ -8,6 +8,7 @@ import dev.tidemark.cli.text.Sheet;
 import dev.tidemark.cli.text.Sheets;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
 import java.io.IOException;
@@ -55,7 +56,7 @@ public record Page(
         }
     }
 
-    static Page of(History history, Report report) {
+    static Page of(History history, Report report, @Nullable Holders holders) {
         Drawings drawings = new Drawings(history);
         Sheets sheets = new Sheets(history, MOST_LINES);
         List<Section> sections = Stream.of(
@@ -70,8 +71,10 @@ public record Page(
                                 "stacks",
                                 "Who holds it",
                                 drawings.among(Flames.NAME, Topic.OWNERS.id()),
-                                Stream.ofNullable(history.tracking())
-                                        .map(sheets::owners)
+                                Stream.concat(
+                                                Stream.ofNullable(holders).map(HoldersPage::sheet),
+                                                Stream.ofNullable(history.tracking())
+                                                        .map(sheets::owners))
                                         .toList()),
                         new Section(
                                 "categories",
