@@ -28,7 +28,7 @@ class CommandLineTest {
         Tools.requireMemoryAccess();
         Run run = Run.tidemark("demo").succeeded();
         assertThat(run.out())
-                .contains("SUSPECT", "1,000 zlib deflate streams")
+                .contains("SUSPECT", "1,000 zlib deflate streams, held by Subject.KEPT")
                 .containsPattern("4,000 +65,552 .* zlib deflate streams")
                 .doesNotContain("\033", "█");
         assertThat(Look.of(Run.tidemark("demo", "retained", "--json")).verdicts())

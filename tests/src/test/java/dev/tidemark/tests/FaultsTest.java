@@ -48,14 +48,18 @@ class FaultsTest {
             value = {
                 "deflaters 600            | 600 zlib deflate streams  | GZIPOutputStream",
                 "directories DIR 900      | 900 open directory streams| UnixSecureDirectoryStream",
-                "rocksdb-batches 2000     | librocksdbjni.so          | org.rocksdb.WriteBatch",
+                "rocksdb-batches 2000     | 2,000 WriteBatch          | WriteBatch",
             })
-    void unclosedNativeObjectsAreSuspectAndTheirClassIsNamed(String step, String inOneLook, String withClasses) {
+    void unclosedNativeObjectsAreSuspectAndTheirHolderIsNamed(String step, String said, String type) {
         try (Child child = planted(step)) {
-            assertThat(Look.at(child).finding("suspect").toString()).contains(inOneLook, "--classes");
-            Look finding = Look.at(child, "--classes").finding("suspect");
-            assertThat(finding.json().get("evidence").toString()).contains(withClasses);
-            assertThat(finding.list("/advice")).isNotEmpty();
+            Look look = Look.at(child);
+            assertThat(look.verdicts()).containsExactly("suspect");
+            Look finding = look.finding("suspect");
+            assertThat(finding.text("/summary")).contains(said, "held by Subject.KEPT");
+            assertThat(finding.text("/path/0")).isEqualTo("dev.tidemark.subjects.Subject.KEPT");
+            assertThat(finding.json().get("evidence").toString()).contains(type);
+            assertThat(finding.text("/advice/0")).startsWith("Fix: close");
+            assertThat(look.number("/heap/live")).isBetween(1L, look.number("/heap/max"));
         }
     }
 
@@ -75,12 +79,12 @@ class FaultsTest {
                 assertThat(look.finding("suspect").text("/subject")).contains(subject.replaceFirst("-\\*$", ""));
                 assertThat(look.finding("suspect").toString()).contains(evidence);
             }
-            assertThat(Look.at(child, "--since", snapshot).verdicts())
-                    .as("nothing grew")
+            assertThat(Look.at(child, "--since", snapshot).verdicts()).as("nothing grew")
                     .doesNotContain("leak");
             child.step(step.replace("DIR", folder.toString()), "kept");
-            assertThat(Look.at(child, "--since", snapshot).finding("leak").text("/subject"))
-                    .endsWith(subject);
+            Look leak = Look.at(child, "--since", snapshot).finding("leak");
+            assertThat(leak.text("/subject")).endsWith(subject);
+            assertThat(leak.text("/summary")).contains("held by Subject.KEPT");
         }
     }
 
@@ -102,7 +106,7 @@ class FaultsTest {
     void nettysPoolIsACacheUntilItGrows() {
         try (Child child = planted("netty 4000")) {
             Path snapshot = folder.resolve("before.json");
-            Look look = Look.at(child, "--save", snapshot, "--classes");
+            Look look = Look.at(child, "--save", snapshot);
             assertThat(look.verdicts()).containsExactly("cache");
             assertThat(look.finding("cache").text("/summary")).contains("Netty", "pool");
             child.step("netty 4000 closed");
@@ -114,11 +118,11 @@ class FaultsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"direct 150 dropped, DirectByteBuffer, -XX:+DisableExplicitGC"})
+    @CsvSource({"direct 150 dropped, direct buffers, -XX:+DisableExplicitGC"})
     void whatACollectionFreesIsAwaitingGc(String step, String subject, String advice) {
         try (Child child = Child.start(Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn400m", "-XX:+DisableExplicitGC")) {
             child.step(step);
-            Look look = Look.at(child, "--classes");
+            Look look = Look.at(child);
             assertThat(look.verdicts()).containsExactly("awaiting-gc");
             assertThat(look.finding("awaiting-gc").text("/subject")).contains(subject);
             assertThat(look.finding("awaiting-gc").json().get("advice").toString())
@@ -132,11 +136,9 @@ class FaultsTest {
                 Child twin = Child.start(Jdk.current(), "-Xmx256m", "-Djdk.nio.maxCachedBufferSize=262144")) {
             child.step("nio", folder.resolve("a"), 20, 8);
             twin.step("nio", folder.resolve("b"), 20, 8);
-            for (Look look : List.of(Look.at(child), Look.at(child, "--classes"))) {
-                assertThat(look.verdicts()).containsExactly("cache");
-                assertThat(look.finding("cache").toString())
-                        .contains("20 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
-            }
+            Look look = Look.at(child);
+            assertThat(look.verdicts()).containsExactly("cache");
+            assertThat(look.finding("cache").toString()).contains("20 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
             assertThat(Look.at(twin).verdicts()).doesNotContain("cache", "suspect");
         }
     }
@@ -162,21 +164,10 @@ class FaultsTest {
         "17,-XX:+UseShenandoahGC,deflaters 600",
         "25,-XX:+UseG1GC,direct-varied 200"
     })
-    void aCollectionIsRunUnderEveryCollectorAndForAnySizes(int version, String collector, String step) {
+    void aPauseShowsGarbageUnderEveryCollectorAndForAnySizes(int version, String collector, String step) {
         try (Child child = Child.start(Tools.jdk(version), "-Xms2g", "-Xmx2g", collector)) {
             child.step(step, "dropped");
             assertThat(Look.at(child, "--classes").verdicts()).containsExactly("awaiting-gc");
-        }
-    }
-
-    @Test
-    void aCollectionThatTheJvmRefusesIsNotClaimed() {
-        try (Child child =
-                Child.start(Tools.jdk(17), "-Xms2g", "-Xmx2g", "-XX:+DisableExplicitGC", "-XX:+UseShenandoahGC")) {
-            child.step("deflaters", 600, "dropped");
-            assertThat(Look.at(child, "--classes").finding("suspect").toString())
-                    .contains("refused to run a collection")
-                    .doesNotContain("outlived");
         }
     }
 
