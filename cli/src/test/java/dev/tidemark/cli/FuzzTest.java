@@ -7,6 +7,7 @@ import dev.tidemark.Jvm;
 import dev.tidemark.cli.command.ResetsFile;
 import dev.tidemark.cli.common.ReplayAnswer;
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.json.HoldersSnapshots;
 import dev.tidemark.cli.json.ReplayBaseline;
 import dev.tidemark.cli.json.ReplayJson;
 import dev.tidemark.cli.text.ReplayText;
@@ -149,6 +150,11 @@ class FuzzTest {
                 new Subject("state", false, fixture("state-v1.gz"), command("a", report)),
                 new Subject("state as JSON", false, fixture("state-v1.gz"), command("a", "report FILE --json")),
                 new Subject("snapshot", true, fixture("snapshot-v1.json"), command("a", report)),
+                new Subject(
+                        "holders",
+                        true,
+                        fixture("holders-v1.json"),
+                        bytes -> HoldersSnapshots.read(Files.write(folder.resolve("a"), bytes))),
                 new Subject("NMT", true, nmt, command("a", report)),
                 new Subject("smaps", true, own("smaps"), command("a", report)),
                 new Subject(
