@@ -57,7 +57,16 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("readers")
-                .definedBy(internal("base", "image", "ledger", "linux", "allocator", "runtime", "tracker", "process", "holders")
+                .definedBy(internal(
+                                "base",
+                                "image",
+                                "ledger",
+                                "linux",
+                                "allocator",
+                                "runtime",
+                                "tracker",
+                                "process",
+                                "holders")
                         .or(resideInAnyPackage("dev.tidemark").and(DescribedPredicate.not(FACADE))))
                 .layer("diagnosis")
                 .definedBy(DIAGNOSIS)
