@@ -34,12 +34,26 @@ class HoldersCommandTest {
         Path profile = folder.resolve("a.pb.gz");
         try (Child child = Child.start(Jdk.current())) {
             child.step("deflaters", 200, "kept");
-            assertThat(Run.tidemark("holders", child.pid(), "--save", saved).succeeded().out())
+            assertThat(Run.tidemark("holders", child.pid(), "--save", saved)
+                            .succeeded()
+                            .out())
                     .contains("JDK", "Measured in", "with no pause", "Subject.KEPT -> ", "200 Deflater", "reachable")
                     .doesNotContain("\033");
 
             child.step("deflaters", 600, "kept");
-            Run second = Run.tidemark("holders", child.pid(), "--since", saved, "--json", "--pause", "--html", page, "--pprof", profile, "--fail-on", "suspect");
+            Run second = Run.tidemark(
+                    "holders",
+                    child.pid(),
+                    "--since",
+                    saved,
+                    "--json",
+                    "--pause",
+                    "--html",
+                    page,
+                    "--pprof",
+                    profile,
+                    "--fail-on",
+                    "suspect");
             assertThat(second.status()).as(second.err()).isEqualTo(3);
             assertThat(second.err()).startsWith("Pausing pid " + child.pid() + " for about ");
             Look look = Look.of(new Run(0, second.out(), "", second.time()));
