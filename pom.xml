@@ -51,6 +51,11 @@
         <scope>test</scope>
       </dependency>
       <dependency>
+        <groupId>org.netbeans.modules</groupId>
+        <artifactId>org-netbeans-lib-profiler</artifactId>
+        <version>RELEASE220</version>
+      </dependency>
+      <dependency>
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
         <version>1.9.3</version>
@@ -181,11 +186,12 @@
   </build>
 
   <profiles>
-    <!-- The cases of `bench/run remedies`, whose libraries are large. -->
+    <!-- The subjects of `bench/run remedies` and `bench/run orphans`, whose libraries are large. -->
     <profile>
       <id>cases</id>
       <modules>
         <module>subjects/cases</module>
+        <module>subjects/kafka</module>
       </modules>
     </profile>
     <!-- The formatter, the linter and NullAway. The launcher builds with -Dquick, which leaves them out. -->
@@ -247,6 +253,7 @@
                   <include>src/*/java/**/*.java</include>
                   <include>examples/*/src/*/java/**/*.java</include>
                   <include>subjects/cases/src/*/java/**/*.java</include>
+                <include>subjects/kafka/src/*/java/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.89.0</version>

@@ -7,11 +7,8 @@ import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
-import dev.tidemark.harness.Run;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -23,22 +20,6 @@ public final class MemoryBench {
 
     private MemoryBench() {}
 
-    /** One command, with its wall times in milliseconds and its peak RSS in KiB. */
-    private record Case(String name, List<String> command, List<Long> millis, List<Long> kibibytes) {
-        Case(String name, Object... command) {
-            this(name, Stream.of(command).map(String::valueOf).toList(), new ArrayList<>(), new ArrayList<>());
-        }
-
-        void measure() {
-            List<String> timed = new ArrayList<>(List.of("/usr/bin/time", "-f", "%M"));
-            timed.addAll(command);
-            Run run = Run.of(timed, Map.of()).succeeded();
-            List<String> lines = run.err().lines().toList();
-            millis.add(run.time().toMillis());
-            kibibytes.add(Long.valueOf(lines.get(lines.size() - 1)));
-        }
-    }
-
     public static void main(String[] arguments) {
         int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
         try (Child small = mixed(1);
@@ -47,9 +28,9 @@ public final class MemoryBench {
                 Child mappings = mixed(1)) {
             blocks.step("malloc", 10_000_000, 40);
             mappings.step("mappings", 60_000);
-            Case jcmd = new Case("jcmd VM.version", Jdk.current().tool("jcmd"), small.pid(), "VM.version");
-            Case base = memory("1 GiB", small);
-            List<Case> cases = List.of(
+            TimedCommand jcmd = new TimedCommand("jcmd VM.version", Jdk.current().tool("jcmd"), small.pid(), "VM.version");
+            TimedCommand base = memory("1 GiB", small);
+            List<TimedCommand> cases = List.of(
                     jcmd,
                     base,
                     memory("1 GiB, --no-read-memory", small, "--no-read-memory"),
@@ -58,13 +39,13 @@ public final class MemoryBench {
                     memory("1 GiB and 10 million blocks", blocks),
                     memory("1 GiB and 60,000 mappings", mappings));
             for (int round = 0; round < rounds; round++) {
-                cases.forEach(Case::measure);
+                cases.forEach(TimedCommand::measure);
             }
             System.out.printf(
                     "RSS of the subjects: %d and %d MiB; medians of %d rounds%n",
                     Kernel.rss(small.pid()) / MIB, Kernel.rss(large.pid()) / MIB, rounds);
             System.out.printf("%-30s %6s %8s %8s %8s %8s%n", "", "ms", "x jcmd", "x 1 GiB", "RSS MiB", "x 1 GiB");
-            for (Case each : cases) {
+            for (TimedCommand each : cases) {
                 double millis = median(each.millis());
                 double size = median(each.kibibytes());
                 System.out.printf(
@@ -80,8 +61,8 @@ public final class MemoryBench {
         }
     }
 
-    private static Case memory(String name, Child child, String... options) {
-        return new Case(
+    private static TimedCommand memory(String name, Child child, String... options) {
+        return new TimedCommand(
                 name,
                 Stream.concat(Stream.of(Checkout.LAUNCHER, "memory", child.pid()), Stream.of(options))
                         .toArray());

@@ -89,7 +89,7 @@ final class NativeSteps {
     static native void touchStack(int bytes);
 
     /** What {@code mallinfo2} counts as handed out. */
-    private static native long inUse();
+    static native long inUse();
 
     private static native long trim();
 }

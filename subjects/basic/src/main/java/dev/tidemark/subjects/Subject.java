@@ -72,6 +72,8 @@ public final class Subject {
         ThreadSteps.addTo(steps);
         BeanSteps.addTo(steps);
         HarmSteps.addTo(steps);
+        Holdings.addTo(steps);
+        Crowds.addTo(steps);
         steps.put("drop", words -> {
             KEPT.clear();
             return 0;

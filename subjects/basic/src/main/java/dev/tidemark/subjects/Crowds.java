@@ -1,0 +1,105 @@
+package dev.tidemark.subjects;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Heaps that are hard to walk: many small objects, a long list, a wide array, constant change, and damage. */
+final class Crowds {
+    private static final Map<String, Visitor> visitors = new ConcurrentHashMap<>();
+    private static final List<Event> events = new LinkedList<>();
+    private static final List<Object> damaged = new ArrayList<>();
+    private static final Random RANDOM = new Random(1);
+
+    private static Event[] slots = {};
+
+    private Crowds() {}
+
+    /** With its entry in the map, it is five objects. */
+    static final class Visitor {
+        final String id;
+        final byte[] cart = new byte[40];
+
+        Visitor(int number) {
+            id = "v" + number;
+        }
+    }
+
+    static final class Event {
+        long time;
+    }
+
+    static final class Victim {
+        Object next = "";
+        long address;
+    }
+
+    static void addTo(Map<String, Subject.Step> steps) {
+        steps.put("visitors", words -> visit(words.number(0), false));
+        steps.put("revisit", words -> visit(words.number(0), true));
+        steps.put("events", words -> addEvents(words.number(0)));
+        steps.put("slots", words -> fillSlots(words.number(0)));
+        steps.put("damage", words -> damage(words.number(0)));
+    }
+
+    /** A visitor that comes again replaces an old object by a young one, and leaves the amounts as they were. */
+    private static long visit(int count, boolean again) {
+        for (int i = 0; i < count; i++) {
+            Visitor visitor = new Visitor(again ? RANDOM.nextInt(visitors.size()) : i);
+            visitors.put(visitor.id, visitor);
+            ThreadSteps.sink = new byte[again ? 300 : 0];
+        }
+        return visitors.size();
+    }
+
+    private static long addEvents(int count) {
+        for (int i = 0; i < count; i++) {
+            events.add(new Event());
+        }
+        return events.size();
+    }
+
+    /** One slot in a hundred has an object of its own, and the others repeat it. */
+    private static long fillSlots(int count) {
+        slots = new Event[count];
+        for (int i = 0; i < count; i++) {
+            slots[i] = i % 100 == 0 ? new Event() : slots[i - 1];
+        }
+        return slots.length;
+    }
+
+    /**
+     * Overwrites references, class words, marks and lengths with noise. It expects compressed pointers and the usual header.
+     * The next collection would crash the JVM.
+     */
+    private static long damage(int count) throws ReflectiveOperationException {
+        Class<?> type = Class.forName("sun.misc.Unsafe");
+        Field instance = type.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        Object unsafe = instance.get(null);
+        Method put = type.getMethod("putInt", Object.class, long.class, int.class);
+        Method get = type.getMethod("getInt", Object.class, long.class);
+        long next = (Long)
+                type.getMethod("objectFieldOffset", Field.class).invoke(unsafe, Victim.class.getDeclaredField("next"));
+        long[] header = {0, 4, 8, 12};
+        for (int i = 0; i < count; i++) {
+            Victim wild = new Victim();
+            wild.address = RANDOM.nextLong();
+            Victim near = new Victim();
+            near.next = new long[8];
+            Object[] broken = {new Victim(), new Object[4], new byte[16]};
+            damaged.add(new Object[] {wild, near, broken});
+            put.invoke(unsafe, wild, next, RANDOM.nextInt());
+            put.invoke(unsafe, near, next, (Integer) get.invoke(unsafe, near, next) + RANDOM.nextInt(64));
+            for (Object object : broken) {
+                put.invoke(unsafe, object, header[i % header.length], RANDOM.nextInt());
+            }
+        }
+        return damaged.size();
+    }
+}

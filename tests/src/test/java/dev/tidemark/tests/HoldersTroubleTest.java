@@ -1,0 +1,127 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Histogram;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import dev.tidemark.internal.linux.Fields;
+import dev.tidemark.internal.linux.Proc;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A heap that changes, is damaged or goes away gives a right answer, a partial one that says so, or one line. */
+class HoldersTroubleTest {
+    private static final String CROWDS = "dev.tidemark.subjects.Crowds";
+    private static final List<String> FIELDS = List.of(CROWDS + ".visitors", CROWDS + ".events");
+
+    @BeforeAll
+    static void access() {
+        Tools.requireMemoryAccess();
+    }
+
+    static List<String> collectors() {
+        return Tools.fullMatrix() ? List.of("G1", "Parallel", "Serial", "Shenandoah", "Z") : List.of("G1", "Parallel");
+    }
+
+    @ParameterizedTest
+    @MethodSource("collectors")
+    void aHeapWhoseOldObjectsAreReplacedGetsNoWrongRow(String collector) {
+        try (Child child = crowded(300_000, "-Xmx200m", "-XX:+Use" + collector + "GC")) {
+            long live = Histogram.of(child).bytes();
+            Look still = Look.by("holders", child.pid(), "--pause");
+            assertThat(FIELDS.stream().mapToLong(field -> heap(still, field)).sum())
+                    .isCloseTo(live, withinPercentage(5));
+
+            child.step("every 5 revisit 3000");
+            for (int i = 0; i < (Tools.fullMatrix() ? 5 : 1); i++) {
+                assertNotWrong(Run.tidemark("holders", child.pid(), "--json"), still);
+                Run paused = Run.tidemark("holders", child.pid(), "--json", "--pause");
+                assertThat(Look.of(paused).text("/basis")).isEqualTo("measured");
+                assertNotWrong(paused, still);
+            }
+            assertThat(child.otherOutput()).isEmpty();
+        }
+    }
+
+    @Test
+    void wildPointersAndBadHeadersLeaveTheOtherRowsRight() {
+        try (Child child = crowded(100_000, "-Xms400m", "-Xmx400m", "-Xmn300m", "-XX:+UseSerialGC")) {
+            Look whole = Look.by("holders", child.pid());
+            child.step("damage", 400);
+            Run run = Run.tidemark("holders", child.pid(), "--json");
+            assertThat(HoldersTest.rows(Look.of(run), "reachable", FIELDS.get(0)))
+                    .isNotEmpty();
+            assertNotWrong(run, whole);
+            assertThat(child.otherOutput()).isEmpty();
+        }
+    }
+
+    @Test
+    void aJvmThatDiesMidwayGivesAPartialAnswerOrOneLine() {
+        try (Child child = crowded(1_000_000, "-Xmx500m", "-XX:+UseSerialGC")) {
+            Look whole = Look.by("holders", child.pid());
+            CompletableFuture<Run> walk = CompletableFuture.supplyAsync(
+                    () -> Run.tidemark("holders", child.pid(), "--json"), task -> new Thread(task).start());
+            Tools.await("the walk has read a part of the heap", () -> walk.isDone() || bytesReadByWalks() > 40 * MIB);
+            child.kill();
+            Run run = walk.join();
+            assertNotWrong(run, whole);
+            if (run.status() == 0) {
+                assertThat(Look.of(run).text("/doubt")).isEqualTo("ended");
+            } else {
+                assertThat(run.err()).contains("ended");
+            }
+        }
+    }
+
+    private static long bytesReadByWalks() {
+        return ProcessHandle.current()
+                .children()
+                .filter(process -> process.info().commandLine().orElse("").contains("cli.Main holders"))
+                .mapToLong(process -> Fields.parse(Proc.text(Path.of("/proc/" + process.pid(), "io")))
+                        .number("rchar", 0))
+                .sum();
+    }
+
+    private static Child crowded(int count, String... flags) {
+        Child child = Child.start(Jdk.current(), flags);
+        child.step("briefly visitors", count);
+        child.step("briefly events", count);
+        return child;
+    }
+
+    /** An estimate may fall short, but no row has more than its holder does, and there is no other large row. */
+    private static void assertNotWrong(Run run, Look truth) {
+        if (run.status() != 0) {
+            Tools.assertRefused(run, 1);
+            return;
+        }
+        Look walk = Look.of(run);
+        String rows = walk.json().path("walk") + "\n" + HoldersTest.table(walk);
+        for (String field : FIELDS) {
+            long expected = heap(truth, field);
+            assertThat(heap(walk, field))
+                    .as(field + " in " + rows)
+                    .isBetween(walk.text("/basis").equals("measured") ? expected * 95 / 100 : 0, expected * 105 / 100);
+        }
+        assertThat(walk.list("/holders"))
+                .as(rows)
+                .filteredOn(row -> FIELDS.stream().noneMatch(row.json().path("path").toString()::contains))
+                .allMatch(row -> row.number("/heap") < 3 * MIB)
+                .noneMatch(row -> row.text("/state").equals("orphaned") && row.number("/native") > MIB);
+    }
+
+    private static long heap(Look walk, String field) {
+        return HoldersTest.sum(walk, "reachable", field, "heap");
+    }
+}
