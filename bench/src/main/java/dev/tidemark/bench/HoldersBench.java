@@ -47,7 +47,7 @@ public final class HoldersBench {
                     || Math.abs(walk.number("/holders/0/heap") - live) > live / 20) {
                 throw new IllegalStateException(command.name() + ": " + field + " has " + live + ", but got " + walk);
             }
-            allowed.add(96 * MIB + (walk.number("/heap/used") + walk.number("/malloc")) * 3 / 100);
+            allowed.add(96 * MIB + (walk.number("/heap/used") + walk.number("/native")) * 3 / 100);
         }
     }
 

@@ -28,7 +28,8 @@ public final class MemoryBench {
                 Child mappings = mixed(1)) {
             blocks.step("malloc", 10_000_000, 40);
             mappings.step("mappings", 60_000);
-            TimedCommand jcmd = new TimedCommand("jcmd VM.version", Jdk.current().tool("jcmd"), small.pid(), "VM.version");
+            TimedCommand jcmd =
+                    new TimedCommand("jcmd VM.version", Jdk.current().tool("jcmd"), small.pid(), "VM.version");
             TimedCommand base = memory("1 GiB", small);
             List<TimedCommand> cases = List.of(
                     jcmd,

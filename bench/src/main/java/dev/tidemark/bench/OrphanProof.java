@@ -33,7 +33,8 @@ public final class OrphanProof {
         Run.of(List.of("mvn", "-B", "-q", "-f", root, "-Pcases", "-pl", "subjects/kafka", "-am", "package"), Map.of())
                 .succeeded();
         Path folder = Files.createTempDirectory("orphans");
-        System.out.println("| Program | Malloc, MiB | Most orphaned, % | Measured walks | Leaks |\n|---|---|---|---|---|");
+        System.out.println(
+                "| Program | Malloc, MiB | Most orphaned, % | Measured walks | Leaks |\n|---|---|---|---|---|");
         try {
             try (Child tomcat = Child.withLibraries(Jdk.current(), FLAGS)) {
                 tomcat.step("tomcat", folder.resolve("tomcat"));
@@ -61,8 +62,8 @@ public final class OrphanProof {
         List<String> command =
                 new ArrayList<>(List.of(Jdk.current().tool("java").toString()));
         command.addAll(List.of(FLAGS));
-        command.addAll(List.of(
-                "-cp", target + "/classes:" + target + "/lib/*", "dev.tidemark.subjects.kafka.KafkaSubject"));
+        command.addAll(
+                List.of("-cp", target + "/classes:" + target + "/lib/*", "dev.tidemark.subjects.kafka.KafkaSubject"));
         return Child.start(command, Map.of());
     }
 
@@ -79,14 +80,17 @@ public final class OrphanProof {
         int leaks = 0;
         for (int i = 0; i < walks; i++) {
             Look walk = Look.by("holders", child.pid());
-            malloc = walk.number("/malloc");
+            malloc = walk.number("/native");
             long orphaned = walk.list("/holders").stream()
                     .filter(row -> row.text("/state").equals("orphaned"))
                     .mapToLong(row -> row.number("/native"))
                     .sum();
             most = Math.max(most, 100.0 * orphaned / malloc);
             measured += walk.text("/basis").equals("measured") ? 1 : 0;
-            leaks += walk.verdicts().contains("leak") || Look.at(child).verdicts().contains("leak") ? 1 : 0;
+            leaks += walk.verdicts().contains("leak")
+                            || Look.at(child).verdicts().contains("leak")
+                    ? 1
+                    : 0;
         }
         held &= most < 1 && leaks == 0 && measured > 0;
         System.out.printf(

@@ -141,7 +141,9 @@ class HoldersTest {
             child.step("briefly holders-garbage");
 
             long rss = Kernel.rss(child.pid());
-            Look walk = setup.needsPause() ? Look.by("holders", child.pid(), "--pause") : Look.by("holders", child.pid());
+            Look walk = setup.needsPause()
+                    ? Look.by("holders", child.pid(), "--all", "--pause")
+                    : Look.by("holders", child.pid(), "--all");
             long growth = Kernel.rss(child.pid()) - rss;
             Histogram histogram = Histogram.of(child);
 
@@ -158,7 +160,9 @@ class HoldersTest {
                 softly.assertThat(sum(walk, "native", "libplanted.so", "native"))
                         .as("a library's variable")
                         .isCloseTo(global, CLOSE);
-                softly.assertThat(sum(walk, "orphaned", "", "native")).as("lost").isCloseTo(lost, CLOSE);
+                softly.assertThat(sum(walk, "orphaned", "", "native"))
+                        .as("lost")
+                        .isCloseTo(lost, CLOSE);
                 softly.assertThat(contents(rows(walk, "orphaned", ""))).contains("400 planted::Engine");
                 checkKeeper(softly, walk, "class-loaders", "Subject.KEPT", 300);
                 checkKeeper(softly, walk, "threads", HOLDINGS + ".workers", 200);
@@ -186,10 +190,9 @@ class HoldersTest {
                 .isCloseTo(child.step("native-bytes", member), CLOSE);
         softly.assertThat(contents(rows(walk, "reachable", step))).as(step).contains(total.count() + " " + type);
         softly.assertThat(walk.find("/classes", "name", type)
-                        .map(row -> new Histogram.Total(row.number("/count"), row.number("/bytes")))
-                        .orElse(total))
+                        .map(row -> new Histogram.Total(row.number("/count"), row.number("/bytes"))))
                 .as("class " + member)
-                .isEqualTo(total);
+                .contains(total);
     }
 
     /** The other holder is named, whichever of the two the path goes through. */
@@ -202,7 +205,8 @@ class HoldersTest {
 
     private static void checkBlocks(SoftAssertions softly, Look walk, Child child) {
         for (String field : List.of("index", "requests", "responses", "segments")) {
-            softly.assertThat(sum(walk, "reachable", HOLDINGS + "." + field, field.equals("segments") ? "mapped" : "native"))
+            softly.assertThat(sum(
+                            walk, "reachable", HOLDINGS + "." + field, field.equals("segments") ? "mapped" : "native"))
                     .as(field)
                     .isCloseTo(child.step("native-bytes", field), CLOSE);
         }
@@ -240,7 +244,11 @@ class HoldersTest {
                         heap.getJavaClassByName(HOLDINGS + "$" + member).getInstances();
                 assertThat(sum(walk, "reachable", STEPS.get(member), "heap"))
                         .as(member)
-                        .isCloseTo(members.stream().mapToLong(each -> ((Instance) each).getRetainedSize()).sum(), CLOSE);
+                        .isCloseTo(
+                                members.stream()
+                                        .mapToLong(each -> ((Instance) each).getRetainedSize())
+                                        .sum(),
+                                CLOSE);
             }
             for (String field : List.of("sessions", "listeners")) {
                 Instance value = (Instance) heap.getJavaClassByName(HOLDINGS).getValueOfStaticField(field);

@@ -77,7 +77,7 @@ class HoldersTroubleTest {
             Run run = walk.join();
             assertNotWrong(run, whole);
             if (run.status() == 0) {
-                assertThat(Look.of(run).text("/doubt")).isEqualTo("ended");
+                assertThat(Look.of(run).text("/walk/doubt")).isEqualTo("ended");
             } else {
                 assertThat(run.err()).contains("ended");
             }
@@ -116,7 +116,8 @@ class HoldersTroubleTest {
         }
         assertThat(walk.list("/holders"))
                 .as(rows)
-                .filteredOn(row -> FIELDS.stream().noneMatch(row.json().path("path").toString()::contains))
+                .filteredOn(
+                        row -> FIELDS.stream().noneMatch(row.json().path("path").toString()::contains))
                 .allMatch(row -> row.number("/heap") < 3 * MIB)
                 .noneMatch(row -> row.text("/state").equals("orphaned") && row.number("/native") > MIB);
     }

@@ -12,6 +12,8 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Heaps that are hard to walk: many small objects, a long list, a wide array, constant change, and damage. */
 final class Crowds {
     private static final Map<String, Visitor> visitors = new ConcurrentHashMap<>();
+
+    @SuppressWarnings("JdkObsolete") // Its length is what is tested.
     private static final List<Event> events = new LinkedList<>();
     private static final List<Object> damaged = new ArrayList<>();
     private static final Random RANDOM = new Random(1);

@@ -108,6 +108,7 @@ final class Holdings {
     }
 
     /** {@code holders SECRET FILE}. A collection moves half of the members, and the others are new. */
+    @SuppressWarnings("JdkObsolete") // Each holder has a collection of another kind.
     private static long plant(String text, String file) throws Exception {
         secret = text;
         mailer.execute(Holdings::sleep);
@@ -123,7 +124,8 @@ final class Holdings {
                 filler(380, Screen::new, screen -> listeners.add(screen::repaint)),
                 filler(340, Price::new, primary.prices::add),
                 filler(300, Callback::new, callbacks::add)));
-        if (Arrays.stream(Thread.class.getMethods()).anyMatch(method -> method.getName().equals("ofVirtual"))) {
+        if (Arrays.stream(Thread.class.getMethods())
+                .anyMatch(method -> method.getName().equals("ofVirtual"))) {
             fillers.add(filler(260, Upload::new, give(new ArrayList<>(), virtual(Holdings::upload, "uploader"))::add));
         }
         chain();
