@@ -30,7 +30,7 @@ public final class HoldersBench {
 
     private HoldersBench() {}
 
-    /** @param live what the JVM's own histogram counts */
+    /** The command, and what its answer must be: the field has all the live bytes that the histogram counts. */
     private record Walk(TimedCommand command, String field, long live, List<Long> allowed) {
         static Walk of(String name, Child child, String field, String... options) {
             Object[] words = Stream.concat(

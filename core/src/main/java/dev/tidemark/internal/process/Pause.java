@@ -20,6 +20,8 @@ public final class Pause implements AutoCloseable {
     private static final String WITHOUT = "or run without --pause";
 
     /**
+     * One thread, as it was when it stopped.
+     *
      * @param ownTid the thread's id as the process itself sees it
      * @param registers the general ones
      */

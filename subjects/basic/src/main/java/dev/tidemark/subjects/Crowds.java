@@ -15,6 +15,7 @@ final class Crowds {
 
     @SuppressWarnings("JdkObsolete") // Its length is what is tested.
     private static final List<Event> events = new LinkedList<>();
+
     private static final List<Object> damaged = new ArrayList<>();
     private static final Random RANDOM = new Random(1);
 

@@ -41,7 +41,7 @@ public final class HarmSteps {
         long caught = 0;
         for (Shape missing : new Shape[count]) {
             try {
-                missing.hashCode();
+                ThreadSteps.sink = missing.toString();
             } catch (NullPointerException expected) {
                 caught++;
             }
