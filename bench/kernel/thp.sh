@@ -29,13 +29,11 @@ claim "so does madvise" between 0 $rss 200
 idle_threads always -Xss2m
 claim "and so does a current JDK" between 0 $rss 200
 
-# A zlib stream touches little of its blocks, which gives the kernel much to fill in.
-echo never >/sys/kernel/mm/transparent_hugepage/enabled
-start_subject app java -Xmx64m -Xint
-step deflaters 1500 kept
-echo always >/sys/kernel/mm/transparent_hugepage/enabled
-echo 1 >/sys/kernel/mm/transparent_hugepage/khugepaged/defrag
+# A trim leaves holes between the blocks that are kept, which gives the kernel much to fill in.
+start_subject app java -Xmx64m -XX:MaxDirectMemorySize=1g -Xint
+step retained-buffers 300
+ask tidemark memory $pid --trim
 ask tidemark memory $pid --save /run/before.json
 sleep 60
 ask tidemark memory $pid --since /run/before.json --fail-on leak
-claim "an idle JVM that grows by huge pages has no leak, and they are named" answers 'huge pages'
+claim "an idle JVM grows by huge pages, and has no leak" answers '^RSS +[+][0-9]{2,}' 'in huge pages [0-9]{2,}'

@@ -285,7 +285,7 @@ class FuzzTest {
                             texts(
                                     "_ZN7rocksdb5Arena16AllocateNewBlockEm",
                                     "_ZNSt6vectorIN1a1bESaIS1_EE17_M_realloc_insertIJRKS1_EEEvDpOT_"),
-                            method("tracker.Demangler", "name")));
+                            method("base.Demangler", "name")));
         }
     }
 

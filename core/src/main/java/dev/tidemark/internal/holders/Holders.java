@@ -43,9 +43,7 @@ public record Holders(
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,
-        SWAPPED,
-        /** The JVM ended during the walk. */
-        ENDED
+        SWAPPED
     }
 
     /**
@@ -81,5 +79,17 @@ public record Holders(
 
     public Basis basis() {
         return doubt == null ? Basis.MEASURED : Basis.ESTIMATED;
+    }
+
+public Holders with(@Nullable Doubt other, double share) {
+        return new Holders(other, share, took, paused, heap, malloc, everyRootRead, holders, classes, keepers, branches);
+    }
+
+    public Holders withEveryRootRead() {
+        return new Holders(doubt, covered, took, paused, heap, malloc, true, holders, classes, keepers, branches);
+    }
+
+    public Holders timed(Duration all, @Nullable Duration pause) {
+        return new Holders(doubt, covered, all, pause, heap, malloc, everyRootRead, holders, classes, keepers, branches);
     }
 }

@@ -6,6 +6,7 @@ import static dev.tidemark.internal.tracker.StateLayout.MODULES;
 import static dev.tidemark.internal.tracker.StateLayout.NAMES;
 import static dev.tidemark.internal.tracker.StateLayout.SITES;
 
+import dev.tidemark.internal.base.Demangler;
 import dev.tidemark.internal.base.Sizes;
 import java.util.ArrayList;
 import java.util.HashMap;

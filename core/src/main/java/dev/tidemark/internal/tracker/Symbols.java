@@ -1,5 +1,6 @@
 package dev.tidemark.internal.tracker;
 
+import dev.tidemark.internal.base.Demangler;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import java.io.IOException;

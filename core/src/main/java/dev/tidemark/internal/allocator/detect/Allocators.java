@@ -1,6 +1,7 @@
 package dev.tidemark.internal.allocator.detect;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.allocator.NativeAllocator;
 import dev.tidemark.internal.allocator.glibc.Glibc;
@@ -10,6 +11,7 @@ import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.ledger.Claims;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses the {@link NativeAllocator} for a process. */
 public final class Allocators {
@@ -45,7 +47,7 @@ public final class Allocators {
     /** An allocator whose structures and shapes we do not know. */
     private record Unwalked(String name) implements NativeAllocator {
         @Override
-        public Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline) {
+        public Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
             return Optional.empty();
         }
 

@@ -5,6 +5,7 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import dev.tidemark.internal.allocator.AllocatorWalk;
 import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
 import dev.tidemark.internal.allocator.AllocatorWalk.MallocPart;
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
@@ -36,7 +37,7 @@ public final class GlibcHeap {
     private GlibcHeap() {}
 
     /** Walks the heaps and adds them to the claims. The result is empty if glibc's main arena cannot be found. */
-    static Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline) {
+    static Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
         Optional<Library> libc = Library.find(reader, Glibc::isLibrary);
         List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
         if (arenas.isEmpty()) {
@@ -57,7 +58,7 @@ public final class GlibcHeap {
                 : MappedBlocks.countedByGlibc(
                         reader, libc.get(), heaps.get(0).get(0).first());
         Deadline half = Deadline.after(Duration.ofMillis(Math.max(200, deadline.millisLeft() / 2)));
-        long found = new MappedBlocks(reader, claims, total).claim(counted == null ? Long.MAX_VALUE : counted, half);
+        long found = new MappedBlocks(reader, claims, total, blocks).claim(counted == null ? Long.MAX_VALUE : counted, half);
         long missed = counted == null ? 0 : Math.max(0, counted - found);
         total.overhead(missed, 0);
         boolean cutShort = counted == null && half.passed();
@@ -71,7 +72,7 @@ public final class GlibcHeap {
             reader.forget();
             FastBins fastBins = new FastBins(reader, arenas.get(i), deadline);
             longLists |= fastBins.anyTooLong();
-            parts.add(walkArena(reader, arenas, i, fastBins, deadline, total));
+            parts.add(walkArena(reader, arenas, i, fastBins, deadline, total, blocks));
         }
 
         // A JVM is never quite still, so a little that changed under the walk does not make it an estimate.
@@ -101,7 +102,10 @@ public final class GlibcHeap {
                 .isPresent()) {
             doubt = Doubt.SWAPPED;
         }
-        return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
+        if (blocks != null && !seenEnough && doubt != Doubt.MANY_SMALL_FREED) {
+ blocks.missedSome();
+ }
+ return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
     }
 
     /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
@@ -112,19 +116,19 @@ public final class GlibcHeap {
     }
 
     private static MallocPart walkArena(
-            MemoryReader reader, List<Arena> arenas, int index, FastBins fastBins, Deadline deadline, Tally total) {
+            MemoryReader reader, List<Arena> arenas, int index, FastBins fastBins, Deadline deadline, Tally total, @Nullable BlockIndex blocks) {
         Queue<Arena.ArenaHeap> heaps = new ConcurrentLinkedQueue<>(heaps(reader, arenas, index));
         // The time goes to the kernel's copying, which a second core halves.
         FutureTask<HeapWalk.WalkedHeap> helper = null;
         if (heaps.size() > 1 && Runtime.getRuntime().availableProcessors() > 1) {
             helper = new FutureTask<>(() -> {
                 try (MemoryReader second = reader.forAnotherThread()) {
-                    return HeapWalk.walkAll(second, heaps, false, fastBins, deadline);
+                    return HeapWalk.walkAll(second, heaps, false, fastBins, deadline, blocks);
                 }
             });
             new Thread(helper, "walk").start();
         }
-        HeapWalk.WalkedHeap result = HeapWalk.walkAll(reader, heaps, index == 0, fastBins, deadline);
+        HeapWalk.WalkedHeap result = HeapWalk.walkAll(reader, heaps, index == 0, fastBins, deadline, blocks);
         try {
             result = helper == null ? result : result.plus(helper.get());
         } catch (InterruptedException interrupted) {

@@ -4,11 +4,13 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.PageSize;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Walks one heap from chunk to chunk. A chunk is two words and then the user's bytes:
@@ -36,17 +38,19 @@ final class HeapWalk {
     private final HeapView view;
     private final FastBins fastBins;
     private final Deadline deadline;
+private final @Nullable BlockIndex blocks;
     private final Tally total = new Tally();
     private Tally walked = new Tally();
     private long guessed;
     private long unknown;
 
-    private HeapWalk(MemoryReader reader, Arena.ArenaHeap heap, FastBins fastBins, Deadline deadline) {
+    private HeapWalk(MemoryReader reader, Arena.ArenaHeap heap, FastBins fastBins, Deadline deadline, @Nullable BlockIndex blocks) {
         this.reader = reader;
         this.heap = heap;
         this.view = new HeapView(reader, heap.start(), heap.end());
         this.fastBins = fastBins;
         this.deadline = deadline;
+this.blocks = blocks;
     }
 
     /**
@@ -64,10 +68,10 @@ final class HeapWalk {
 
     /** Walks heaps until the queue is empty. A trim shrinks the free end of the main heap, and of no other. */
     static WalkedHeap walkAll(
-            MemoryReader reader, Queue<Arena.ArenaHeap> heaps, boolean main, FastBins fastBins, Deadline deadline) {
+            MemoryReader reader, Queue<Arena.ArenaHeap> heaps, boolean main, FastBins fastBins, Deadline deadline, @Nullable BlockIndex blocks) {
         WalkedHeap result = new WalkedHeap(new Tally(), 0, 0);
         for (Arena.ArenaHeap heap = heaps.poll(); heap != null; heap = heaps.poll()) {
-            result = result.plus(new HeapWalk(reader, heap, fastBins, deadline).walk(main));
+            result = result.plus(new HeapWalk(reader, heap, fastBins, deadline, blocks).walk(main));
         }
         return result;
     }
@@ -137,6 +141,9 @@ final class HeapWalk {
                 guessed += resident;
             } else if ((header & PREVIOUS_IN_USE) != 0) {
                 walked.live(size, resident);
+if (blocks != null) {
+ blocks.add(chunk + 16, size - 8);
+}
             } else {
                 // A trim spares the list pointers at the start of a free chunk.
                 int page = PageSize.BYTES;

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
@@ -30,13 +31,15 @@ final class MappedBlocks {
     private final MemoryReader reader;
     private final Claims claims;
     private final Tally tally;
+private final @Nullable BlockIndex blocks;
     private final ByteBuffer header = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
     private long found;
 
-    MappedBlocks(MemoryReader reader, Claims claims, Tally tally) {
+    MappedBlocks(MemoryReader reader, Claims claims, Tally tally, @Nullable BlockIndex blocks) {
         this.reader = reader;
         this.claims = claims;
         this.tally = tally;
+this.blocks = blocks;
     }
 
     /**
@@ -99,7 +102,10 @@ final class MappedBlocks {
                 break;
             }
             tally.live(length, reader.pages().resident(mapping, at, at + length));
-            found += length;
+            if (blocks != null) {
+ blocks.add(at + 16, length - 16);
+}
+found += length;
             at += length;
         }
         claims.add(new Region(from, at, Kind.MALLOC, AllocatorWalk.LARGE_BLOCKS, Basis.MEASURED));

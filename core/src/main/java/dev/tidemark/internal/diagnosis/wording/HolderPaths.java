@@ -120,7 +120,7 @@ public final class HolderPaths {
             case INTERRUPTED -> "The walk was interrupted.";
             case OUT_OF_ROOM -> "Tidemark had no room to finish the walk.";
             case SWAPPED -> "Part of the memory is in swap, and was not read.";
-            case ENDED -> "The JVM ended during the walk.";
+            
         };
     }
 }

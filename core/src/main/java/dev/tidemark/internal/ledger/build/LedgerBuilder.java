@@ -1,6 +1,7 @@
 package dev.tidemark.internal.ledger.build;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.allocator.NativeAllocator;
@@ -40,6 +41,7 @@ public final class LedgerBuilder {
     private @Nullable Tracking tracking;
     private Map<String, Long> owners = Map.of();
     private Duration budget = Duration.ZERO;
+private @Nullable BlockIndex blocks;
 
     public LedgerBuilder(ProcessImage image, NativeAllocator allocator, @Nullable ManagedRuntime runtime) {
         this.image = image;
@@ -58,6 +60,17 @@ public final class LedgerBuilder {
     public LedgerBuilder budget(Duration time) {
         budget = time;
         return this;
+    }
+
+    /** Has the allocator's walk add each block that is in use to an index. */
+    public LedgerBuilder listing(BlockIndex index) {
+        blocks = index;
+        return this;
+    }
+
+    /** The ranges that the sources have claimed, once the ledger is built. */
+    public Claims claims() {
+        return claims;
     }
 
     public BuiltLedger build() {
@@ -119,7 +132,7 @@ public final class LedgerBuilder {
             return null;
         }
         claims.addAll(Library.zeroedData(reader));
-        return allocator.walk(reader, claims, Deadline.after(budget)).orElse(null);
+        return allocator.walk(reader, claims, Deadline.after(budget), blocks).orElse(null);
     }
 
     private static Malloc divideMalloc(LedgerDraft draft, AllocatorWalk walk) {

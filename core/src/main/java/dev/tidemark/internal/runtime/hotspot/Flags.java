@@ -8,11 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** JVM flags and system properties by name, as far as they are known. Switches are "true" or "false". */
-record Flags(Map<String, String> values) {
+public record Flags(Map<String, String> values) {
     private static final String UNITS = "kmgt";
 
-    Flags {
-        values = Map.copyOf(values);
+    public Flags { values = Map.copyOf(values);
     }
 
     /** Parses options as the launcher takes them and {@code VM.flags} prints them. A later one wins. */
@@ -38,7 +37,7 @@ record Flags(Map<String, String> values) {
         return new Flags(merged);
     }
 
-    String text(String name) {
+    public String text(String name) {
         return values.getOrDefault(name, "");
     }
 
@@ -46,13 +45,12 @@ record Flags(Map<String, String> values) {
         return List.of("summary", "detail").contains(text("NativeMemoryTracking"));
     }
 
-    boolean on(String name) {
+    public boolean on(String name) {
         return text(name).equals("true");
     }
 
     /** A flag's value in bytes, from a number with or without {@code k}, {@code m}, {@code g} or {@code t}. */
-    @Nullable
-    Long size(String name) {
+    public @Nullable Long size(String name) {
         String text = text(name).toLowerCase(Locale.ROOT);
         int power = text.isEmpty() ? 0 : UNITS.indexOf(text.charAt(text.length() - 1)) + 1;
         Long number = Fields.count(power == 0 ? text : text.substring(0, text.length() - 1));

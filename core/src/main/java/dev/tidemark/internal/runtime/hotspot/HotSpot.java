@@ -142,6 +142,10 @@ public final class HotSpot implements ManagedRuntime {
         return counters;
     }
 
+    public Flags flags() { return flags; }
+
+    public Optional<VmStructs> structs() { return Optional.ofNullable(structs); }
+
     /** Whether its structures were found in its memory. */
     public boolean structuresRead() {
         return structs != null;

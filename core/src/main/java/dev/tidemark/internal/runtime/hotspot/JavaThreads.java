@@ -30,7 +30,7 @@ public final class JavaThreads {
     private final String osThread;
     private final Offsets offsets;
 
-    JavaThreads(VmStructs structs, Flags flags) {
+    public JavaThreads(VmStructs structs, Flags flags) {
         this.structs = structs;
         this.reader = structs.reader();
         this.names = new ThreadNames(structs, flags);

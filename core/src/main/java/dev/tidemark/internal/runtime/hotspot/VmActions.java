@@ -42,6 +42,11 @@ public final class VmActions {
         return commands.closed().isEmpty() && collectedSinceOpened().orElse(true);
     }
 
+    /** Has the JVM read every reference, with no collection. ZGC brings each one up to date as it is read. */
+    public void updateReferences() {
+        commands.run("GC.class_histogram -all", LONG_PATIENCE, line -> false);
+    }
+
     /** Loads a JVMTI agent, by its path in the process's own file system. Returns the lines of the JVM's answer. */
     public List<String> loadAgent(String library, String options) {
         return commands.load(library, options, LONG_PATIENCE);

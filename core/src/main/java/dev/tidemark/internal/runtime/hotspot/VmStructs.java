@@ -14,7 +14,7 @@ import java.util.Set;
  * The table that {@code libjvm.so} exports for debuggers: the offset of each listed field, the address of each listed
  * static, and the size of each type. Names read {@code Type::field}.
  */
-final class VmStructs {
+public final class VmStructs {
     private static final int MAX_ENTRIES = 10_000;
     private static final int MAX_ARGUMENTS_SIZE = 4 << 20;
     private static final int EXPERIMENTAL = 1 << 7;
@@ -39,7 +39,7 @@ final class VmStructs {
             "ExplicitGCInvokesConcurrent",
             "DisableAttachMechanism",
             "UseCompressedOops",
-            "UseCompressedClassPointers");
+            "UseCompressedClassPointers", "UseCompactObjectHeaders", "ZGenerational");
 
     private final MemoryReader reader;
     private final Library library;
@@ -88,20 +88,20 @@ final class VmStructs {
         return entries;
     }
 
-    MemoryReader reader() {
+    public MemoryReader reader() {
         return reader;
     }
 
-    Library library() {
+    public Library library() {
         return library;
     }
 
-    boolean has(String field) {
+    public boolean has(String field) {
         return fields.containsKey(field);
     }
 
     /** The address of a field of the object at {@code base}, or of a static if that is 0. It is 0 if either is missing. */
-    long address(long base, String field) {
+    public long address(long base, String field) {
         Long offset = fields.get(field);
         return offset == null ? 0 : base + offset;
     }
@@ -114,7 +114,7 @@ final class VmStructs {
         return word(0, staticField);
     }
 
-    long size(String type) {
+    public long size(String type) {
         return sizes.getOrDefault(type, 0L);
     }
 
@@ -165,7 +165,9 @@ final class VmStructs {
                 values.put(name, String.valueOf(reader.uint8(word(flag, type + "::_addr")) != 0));
             } else if (name.equals("MaxHeapSize")) {
                 values.put(name, String.valueOf(reader.word(word(flag, type + "::_addr"))));
-            } else if (name.equals("TrimNativeHeapInterval")
+            } else if (name.equals("ObjectAlignmentInBytes")) {
+ values.put(name, String.valueOf(reader.int32(word(flag, type + "::_addr"))));
+ } else if (name.equals("TrimNativeHeapInterval")
                     && (reader.int32(address(flag, type + "::_flags")) & EXPERIMENTAL) == 0) {
                 values.put(name, String.valueOf(reader.int32(word(flag, type + "::_addr"))));
             } else if (name.equals("NativeMemoryTracking")) {

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.within;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.MemoryReader;
-import dev.tidemark.internal.linux.FakeProcess;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -52,7 +51,7 @@ class HeapWalkTest {
             Deadline never = Deadline.after(Duration.ofHours(1));
             Queue<Arena.ArenaHeap> heaps =
                     new ArrayDeque<>(List.of(new Arena.ArenaHeap(START, START, top, START + Arena.HEAP_SIZE)));
-            return HeapWalk.walkAll(reader, heaps, false, new FastBins(reader, new Arena(0, 8), never), never);
+            return HeapWalk.walkAll(reader, heaps, false, new FastBins(reader, new Arena(0, 8), never), never, null);
         }
     }
 

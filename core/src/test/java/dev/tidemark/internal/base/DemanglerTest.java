@@ -1,4 +1,4 @@
-package dev.tidemark.internal.tracker;
+package dev.tidemark.internal.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

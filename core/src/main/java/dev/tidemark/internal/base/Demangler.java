@@ -1,4 +1,4 @@
-package dev.tidemark.internal.tracker;
+package dev.tidemark.internal.base;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * Gives the qualified name of a C++ or Rust function from its Itanium symbol. Parameters are left out and template
  * arguments shortened to {@code <...>}, which is what a stack needs, and spares resolving back references.
  */
-final class Demangler {
+public final class Demangler {
     private static final int MAX_NESTING = 64;
 
     private static final Map<Character, String> STANDARD = Map.of(
@@ -46,7 +46,7 @@ final class Demangler {
     }
 
     /** Returns the symbol itself if it is not mangled, or not understood. */
-    static String name(String symbol) {
+    public static String name(String symbol) {
         if (!symbol.startsWith("_Z")) {
             return symbol;
         }

@@ -1,0 +1,87 @@
+package dev.tidemark.internal.allocator;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSet;
+import dev.tidemark.internal.ledger.Claims;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.LongConsumer;
+
+/** Every block that an allocator has in use, so that an address leads to its block. It takes 1.6% of the small blocks' size. */
+public final class BlockIndex {
+    /** Blocks of this size and more are kept in a list, and the rest in bitmaps. */
+    public static final long LARGE = 32 * Sizes.KIB;
+
+    private static final int ALIGNMENT_BITS = 4;
+
+    private final AddressSet starts = new AddressSet(ALIGNMENT_BITS);
+    private final AddressSet ends = new AddressSet(ALIGNMENT_BITS);
+    private final List<Claims.Range> large = new ArrayList<>();
+    private long usable;
+    private boolean whole = true;
+
+    /**
+     * Adds a block, which starts at a multiple of 16. One in an arena ends 8 past such a multiple. That last word is also the first
+     * of the next block's header, to which the allocator itself points, so an address in it leads to no block.
+     */
+    public synchronized void add(long start, long size) {
+        usable += size;
+        if (size >= LARGE || size % 16 == 0) {
+            large.add(new Claims.Range(start, start + size));
+        } else {
+            starts.add(start);
+            ends.add(start + size);
+        }
+    }
+
+    /** Notes that some blocks could not be listed. */
+    public void missedSome() {
+        whole = false;
+    }
+
+    public boolean whole() {
+        return whole;
+    }
+
+    /** The usable bytes of all blocks. */
+    public long usable() {
+        return usable;
+    }
+
+    public List<Claims.Range> large() {
+        return Collections.unmodifiableList(large);
+    }
+
+    public boolean startsSmall(long address) {
+        return (address & 15) == 0 && starts.contains(address);
+    }
+
+    /** The start of the small block that has this address, or 0. */
+    public long smallAt(long address) {
+        long start = starts.floor(address, LARGE);
+        return start != 0 && address < start + sizeOfSmall(start) - Long.BYTES ? start : 0;
+    }
+
+    public long sizeOfSmall(long start) {
+        return Math.max(0, ends.ceiling(start + 16, LARGE) + Long.BYTES - start);
+    }
+
+    /** Gives the start of each small block, in ascending order. */
+    public void forEachSmall(LongConsumer action) {
+        starts.forEach(action);
+    }
+
+    /**
+     * Whether a block looks like one that was freed into a cache of glibc's, where its header still says that it is in use. From
+     * 2.32 on, such a block starts with a link to the next, mixed with its own address.
+     */
+    public boolean looksCached(long start, long firstWord) {
+        long next = firstWord ^ (start >>> 12);
+        return next == 0 || startsSmall(next) || startsSmall(next + 16);
+    }
+
+    public long footprint() {
+        return starts.footprint() + ends.footprint() + 100L * large.size();
+    }
+}

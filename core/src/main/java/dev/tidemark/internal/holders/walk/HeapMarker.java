@@ -1,0 +1,365 @@
+package dev.tidemark.internal.holders.walk;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.image.AddressSet;
+import dev.tidemark.internal.image.PageCache;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+import dev.tidemark.internal.runtime.hotspot.heap.StackChunks;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.stream.Stream;
+
+/** Follows references, and counts each object at the node of the first path that reaches it. */
+final class HeapMarker {
+    /** Once a node has this many objects, the length of their paths no longer matters. */
+    private static final int MANY = 4096;
+
+    private static final int ELEMENTS_AT_ONCE = 4096;
+    private static final long LARGE_VALUE = 16 * KIB;
+    private static final long LARGEST_CLASS = MIB;
+    private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
+
+    private final JavaHeap heap;
+    private final PageCache memory;
+    private final PathTree tree;
+    private final Shapes shapes;
+    private final Sharing sharing;
+    private final NativeMarker natives;
+    private final Monitor monitor;
+    private final Statics statics;
+    private final StackChunks chunks;
+    private final AddressSet marked;
+    private final Worklist work = new Worklist();
+    private final long mostWaiting;
+    private final Step toClass;
+    private final Step local;
+
+    /** Long arrays wait here, so that their elements are queued only as there is room. */
+    private final Deque<ArrayRest> arrays = new ArrayDeque<>();
+
+    /** References that are followed only when no root has a better path: from a buffer to its pool, or between cleaners. */
+    final EntryQueue late = new EntryQueue();
+
+    final EntryQueue softReferents = new EntryQueue();
+    final EntryQueue weakReferents = new EntryQueue();
+    /** The cleaners whose referents were not known to be alive when they were met. */
+    final EntryQueue cleaners = new EntryQueue();
+
+    private final long cleanerLink;
+    private long bytes;
+    private long bad;
+    private long stale;
+
+    private record ArrayRest(long array, JavaClass type, Node node, int from) {}
+
+    HeapMarker(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Statics statics, Monitor monitor) {
+        this.heap = heap;
+        this.memory = heap.memory();
+        this.tree = tree;
+        this.shapes = new Shapes(heap.classes(), tree);
+        this.sharing = sharing;
+        this.natives = natives;
+        this.monitor = monitor;
+        this.statics = statics;
+        this.chunks = new StackChunks(heap);
+        this.marked = new AddressSet(heap.spacingBits());
+        this.mostWaiting = 500_000 + monitor.heapUsed() / 1024;
+        this.toClass = tree.step("its class", false);
+        this.local = tree.step("a local variable", false);
+        Node registry = tree.child(tree.top(Holder.State.REACHABLE), tree.step("cleaners and finalizers", false), tree.classType("the JVM's lists", true, null));
+        this.cleanerLink = PathTree.tag(registry, tree.element);
+    }
+
+    /** Keeps every path from an object that is a root itself, and is visited as one. Returns false if a path has it already. */
+    boolean reserve(long object) {
+        return heap.contains(object) && marked.add(object);
+    }
+
+    void visitReserved(long object, Node from, Step step) {
+        work.add(object, PathTree.tag(from, step), false);
+    }
+
+    boolean isMarked(long object) {
+        return heap.contains(object) && (marked.contains(object) || marked.contains(heap.forwardee(object)));
+    }
+
+    void reach(long object, Node from, Step step) {
+        if (object == 0) {
+            return;
+        } else if (!heap.contains(object)) {
+            stale += object == JavaHeap.STALE && from.state == Holder.State.REACHABLE ? 1 : 0;
+            countBad(from);
+        } else if (marked.add(object)) {
+            work.add(object, PathTree.tag(from, step), from.visits > MANY);
+        } else if (from.visits > MANY || !work.addInOrder(-object, PathTree.tag(from, step))) {
+            // Its first path may still be in the queue, so where order is kept this one waits behind it, with a minus sign.
+            sharing.reachedAgain(object, from, step);
+        }
+    }
+
+    /** Reaches a word of a stack if it is, to all appearances, a reference to an object that is not dead. */
+    void reachIfObject(long word, Node from, Step step) {
+        heap.readings(word, candidate -> {
+            long object = heap.forwardee(candidate);
+            if (heap.contains(object) && heap.classOf(object) != null && !monitor.isFree(object)) {
+                reach(object, from, step);
+            }
+        });
+    }
+
+    /** Garbage may point to what the collector has reused, so only what is reachable tells of a walk gone wrong. */
+    private void countBad(Node from) {
+        bad += from.state == Holder.State.REACHABLE ? 1 : 0;
+    }
+
+    /** Visits all that has been reached, and all that it leads to. */
+    void drain() {
+        while (monitor.goesOn()) {
+            if (work.next()) {
+                if (work.address() < 0) {
+                    sharing.reachedAgain(-work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
+                } else {
+                    visit(work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
+                }
+            } else if (arrays.isEmpty()) {
+                return;
+            } else {
+                while (!arrays.isEmpty() && work.size() < mostWaiting && monitor.goesOnAfterMuch()) {
+                    resume(arrays.pop());
+                }
+            }
+        }
+    }
+
+    private void visit(long object, Node from, Step step) {
+        long moved = heap.forwardee(object);
+        if (moved != object) {
+            reach(moved, from, step);
+            return;
+        }
+        JavaClass type = heap.classOf(object);
+        if (type == null) {
+            // The object may be younger than our copy of its page.
+            memory.forget(object);
+            type = heap.classOf(object);
+        }
+        Shape shape = type == null ? null : shapes.of(type);
+        long size = shape == null ? 0 : size(object, shape);
+        if (shape == null || size <= 0 || (size > LARGEST_CLASS && !monitor.fits(object, size))) {
+            countBad(from);
+            return;
+        }
+        Node node = place(object, from, step, shape, size);
+        node.visits++;
+        node.heap += size;
+        bytes += size;
+        if (node.state == Holder.State.REACHABLE) {
+            shape.count++;
+            shape.bytes += size;
+        }
+        if (!shape.seen) {
+            shape.seen = true;
+            if (!statics.isRoot(shape.javaClass)) {
+                reach(heap.mirror(shape.javaClass), node, toClass);
+            }
+        }
+        follow(object, shape, node, step);
+    }
+
+    private long size(long object, Shape shape) {
+        JavaClass type = shape.javaClass;
+        if (type.isArray()) {
+            int length = heap.length(object);
+            return length < 0 ? 0 : heap.arraySize(type, length);
+        } else if (shape.kind == Shape.Kind.STACK_CHUNK) {
+            // After its frames, a chunk has a bit for each place where a reference could be.
+            long frames = 8L * chunks.words(object, type);
+            return heap.aligned(type.instanceSize() + frames + frames / heap.referenceSize() / 8);
+        }
+        return shape.kind == Shape.Kind.CLASS ? heap.mirrorSize(object) : type.instanceSize();
+    }
+
+    /** The parts of a collection and small values count at the node that has them. Anything else has a node of its own. */
+    private Node place(long object, Node from, Step step, Shape shape, long size) {
+        boolean element = from.type.collection() && step.untyped();
+        boolean part = from.type.collection()
+                ? shape.entry || (!element && (shape.type.collection() || shape.type.origin() == Origin.JDK) && shape.type.kept() == null)
+                : shape.value && size < LARGE_VALUE && !step.untyped();
+        if (part && step != tree.softly) {
+            return from;
+        }
+        Node node = tree.child(from, element ? tree.element : step, shape.type);
+        if (node.type == shape.type) {
+            node.count++;
+            sharing.counted(object, node);
+        }
+        return node;
+    }
+
+    private void follow(long object, Shape shape, Node node, Step step) {
+        switch (shape.kind) {
+            case PLAIN -> followFields(object, shape, node);
+            case OBJECT_ARRAY, LONG_ARRAY -> {
+                if (work.size() < 2 * mostWaiting || heap.length(object) < 64) {
+                    followElements(object, shape.javaClass, node, 0);
+                } else {
+                    arrays.push(new ArrayRest(object, shape.javaClass, node, 0));
+                }
+            }
+            case OTHER_ARRAY -> {}
+            case CLASS -> {
+                followFields(object, shape, node);
+                statics.followUnlessRoot(object, node, this::reach);
+            }
+            case THREAD -> followThread(object, shape, node);
+            case STACK_CHUNK -> {
+                followFields(object, shape, node);
+                chunks.frames(object, shape.javaClass, word -> reachIfObject(word, node, local));
+            }
+            case SOFT, WEAK, THREAD_LOCAL_ENTRY -> followReference(object, shape, node);
+            case CLEANER -> followCleaner(object, shape, node, step);
+        }
+    }
+
+    /** A live platform thread is a root, so that what it holds is not counted for whoever has a reference to it. */
+    private void followThread(long thread, Shape shape, Node node) {
+        if (Long.bitCount(node.count) == 1) {
+            long task = shape.type.name().equals(VIRTUAL_THREAD)
+                    ? heap.field(heap.field(heap.field(thread, "cont"), "target"), "val$task")
+                    : Math.max(heap.field(thread, "target"), heap.field(heap.field(thread, "holder"), "task"));
+            JavaClass type = task == 0 ? null : heap.classOf(task);
+            node.task = type == null ? node.task : type.name();
+        }
+        if (memory.word(thread + shape.special) == 0) {
+            followFields(thread, shape, node);
+        }
+    }
+
+    /** Follows the fields of an object that is a root. */
+    void followFields(long object, Node node) {
+        JavaClass type = heap.contains(object) ? heap.classOf(object) : null;
+        if (type != null) {
+            followFields(object, shapes.of(type), node);
+        }
+    }
+
+    private void followFields(long object, Shape shape, Node node) {
+        Shape.Slice slice = shape.slice;
+        boolean lent = slice != null && claimSlice(object, slice, node);
+        for (int offset : shape.longs) {
+            if (slice == null || offset != slice.address()) {
+                natives.claim(memory.word(object + offset), node);
+            }
+        }
+        for (int i = 0; i < shape.references.length; i++) {
+            long reference = heap.reference(object + shape.references[i]);
+            if (!lent) {
+                reach(reference, node, shape.steps[i]);
+            } else if (reference != 0 && !isMarked(reference)) {
+                late.add(reference, PathTree.tag(node, shape.steps[i]));
+            }
+        }
+    }
+
+    /** Returns true if the object stands for only a part of a block, as a buffer from a pool does. */
+    private boolean claimSlice(long object, Shape.Slice slice, Node node) {
+        long address = memory.word(object + slice.address());
+        long length = slice.longLength() ? memory.word(object + slice.length()) : memory.int32(object + slice.length());
+        // A pool reuses its buffer objects, and leaves their old addresses in them meanwhile.
+        boolean returned = slice.source() != 0 && heap.reference(object + slice.source()) == 0;
+        return !returned && natives.claimSlice(address, length, node);
+    }
+
+    private void resume(ArrayRest rest) {
+        long array = heap.forwardee(rest.array);
+        if (heap.contains(array) && rest.type.equals(heap.classOf(array))) {
+            followElements(array, rest.type, rest.node, rest.from);
+        } else {
+            countBad(rest.node);
+        }
+    }
+
+    private void followElements(long array, JavaClass type, Node node, int from) {
+        int length = heap.length(array);
+        int end = (int) Math.min(length, (long) from + ELEMENTS_AT_ONCE);
+        long first = array + type.headerSize();
+        if (type.isObjectArray()) {
+            node.visits += from == 0 ? length / 2 : 0;
+            for (long i = from; i < end; i++) {
+                reach(heap.reference(first + (i << type.elementShift())), node, tree.element);
+            }
+        } else {
+            for (long i = from; i < end; i++) {
+                natives.claim(memory.word(first + 8 * i), node);
+            }
+        }
+        if (end < length) {
+            arrays.push(new ArrayRest(array, type, node, end));
+        }
+    }
+
+    private void followReference(long reference, Shape shape, Node node) {
+        long referent = heap.reference(reference + shape.special);
+        Step named = shape.kind == Shape.Kind.THREAD_LOCAL_ENTRY ? statics.threadLocal(referent) : null;
+        if (named != null && node.parent != null) {
+            // The field that has the ThreadLocal says more than the thread's map does.
+            for (int i = 0; i < shape.references.length; i++) {
+                boolean value = shape.steps[i].untyped();
+                reach(heap.reference(reference + shape.references[i]), value ? node.parent : node, value ? named : shape.steps[i]);
+            }
+        } else {
+            followFields(reference, shape, node);
+        }
+        if (referent != 0 && !marked.contains(referent)) {
+            (shape.kind == Shape.Kind.SOFT ? softReferents : weakReferents).add(referent, PathTree.tag(node, tree.softly));
+        }
+    }
+
+    /** What a cleaner holds is alive only if its referent is. That is certain at once if the referent itself has it in a field. */
+    private void followCleaner(long cleaner, Shape shape, Node node, Step step) {
+        for (int offset : shape.links) {
+            long next = heap.reference(cleaner + offset);
+            if (next != 0 && !marked.contains(next)) {
+                late.add(next, cleanerLink);
+            }
+        }
+        if (!step.untyped() && node.depth > 1 && isMarked(heap.reference(cleaner + shape.special))) {
+            followFields(cleaner, shape, node);
+        } else {
+            cleaners.add(cleaner, PathTree.tag(node, step));
+        }
+    }
+
+    /** The referent of a cleaner, or 0. */
+    long referent(long cleaner) {
+        JavaClass type = heap.classOf(cleaner);
+        return type == null ? 0 : heap.reference(cleaner + shapes.of(type).special);
+    }
+
+    Stream<Shape> shapes() {
+        return shapes.all();
+    }
+
+    /** The bytes of all objects so far, garbage included. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** The references that led to no object. */
+    long bad() {
+        return bad;
+    }
+
+    /** The references that ZGC has not yet brought up to date. */
+    long stale() {
+        return stale;
+    }
+
+    long footprint() {
+        return marked.footprint() + work.footprint() + late.footprint() + softReferents.footprint() + weakReferents.footprint() + cleaners.footprint();
+    }
+}

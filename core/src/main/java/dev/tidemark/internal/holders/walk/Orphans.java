@@ -1,0 +1,104 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.image.AddressSet;
+import dev.tidemark.internal.image.PageCache;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The blocks that no root has reached. While the process runs, a block can seem so only because its address was being moved. So
+ * it takes a second walk that finds the same block with the same first words, which nobody can change once they have lost it.
+ */
+public final class Orphans {
+    /** glibc keeps freed blocks of up to this size in caches, where they look used. */
+    private static final long LARGEST_CACHED = 1032;
+
+    private static final int WORDS_COMPARED = 3;
+    private static final int BITS_PER_BLOCK = 16;
+    private static final long MAX_BITS = 1L << 30;
+
+    /** One bit for each block, by a hash of its address and its first words. */
+    private final BitSet fingerprints = new BitSet();
+
+    private long bits;
+    private long bytes;
+    private long cached;
+
+    private Orphans() {}
+
+    /** The usable bytes of those that were counted as orphaned. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** The usable bytes of freed blocks that the allocator counts as used. */
+    long cached() {
+        return cached;
+    }
+
+    /** Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. */
+    static Orphans find(NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
+        Orphans orphans = new Orphans();
+        marker.forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
+        orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
+        memory.forget();
+        AddressSet pointedAt = new AddressSet(NativeMarker.SPACING_BITS);
+        marker.forEachBlock((start, size) -> {
+            if (marker.isMarked(start)) {
+                return;
+            }
+            long hash = hash(memory, start, size);
+            if (size <= LARGEST_CACHED && blocks.looksCached(start, memory.word(start))) {
+                marker.discard(start);
+                orphans.cached += size;
+            } else if (earlier != null && !earlier.fingerprints.get(earlier.bit(hash))) {
+                marker.discard(start);
+                tree.top(Holder.State.NATIVE).addBlock(size);
+            } else {
+                orphans.fingerprints.set(orphans.bit(hash));
+                orphans.bytes += size;
+                marker.scan(start, start + size, (next, exact) -> {
+                    if (next != start && !marker.isMarked(next)) {
+                        pointedAt.add(next);
+                    }
+                });
+            }
+        });
+        // Those that no other orphan points at were lost themselves, and hold the others. What is left then is in cycles.
+        marker.forEachBlock((start, size) -> {
+            if (!pointedAt.contains(start)) {
+                take(marker, tree, start, size);
+            }
+        });
+        marker.drain();
+        marker.forEachBlock((start, size) -> {
+            take(marker, tree, start, size);
+            marker.drain();
+        });
+        return orphans;
+    }
+
+    private static void take(NativeMarker marker, PathTree tree, long start, long size) {
+        if (!marker.isMarked(start)) {
+            String type = marker.typeOf(start).isPresent() ? Rows.BLOCKS : "blocks of " + Sizes.count(size) + " bytes";
+            Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
+            node.count++;
+            marker.take(start, node);
+        }
+    }
+
+    private static long hash(PageCache memory, long start, long size) {
+        long hash = start + (size << 40);
+        for (int i = 0; i < WORDS_COMPARED; i++) {
+            hash = (Long.rotateLeft(hash, 29) ^ memory.word(start + 8L * i)) * 0x9E3779B97F4A7C15L;
+        }
+        return hash;
+    }
+
+    private int bit(long hash) {
+        return (int) ((hash >>> 20) % bits);
+    }
+}

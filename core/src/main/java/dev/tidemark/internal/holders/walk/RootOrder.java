@@ -1,0 +1,175 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.image.Pages;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+import dev.tidemark.internal.runtime.hotspot.heap.JniHandles;
+import dev.tidemark.internal.runtime.hotspot.heap.ThreadRoots;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * Takes the roots in the order in which their paths tell the user most, since an object is counted for the first that reaches it.
+ * What no root reaches, but a cleaner or a weak reference does, comes last.
+ */
+final class RootOrder {
+    /** Compiled code may keep data just below the stack pointer. */
+    private static final int RED_ZONE = 128;
+
+    private final JavaHeap heap;
+    private final PathTree tree;
+    private final Monitor monitor;
+    private final ThreadRoots threads;
+    private final Map<Long, StoppedThread> stopped;
+    private final Statics statics;
+    private final HeapMarker marker;
+    private final Map<ThreadRoots.LiveThread, Node> threadNodes = new LinkedHashMap<>();
+    private final Node top;
+    private boolean handlesFound;
+
+    RootOrder(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Monitor monitor, WalkInput input) {
+        this.heap = heap;
+        this.tree = tree;
+        this.monitor = monitor;
+        this.threads = new ThreadRoots(heap, input.flags());
+        this.stopped = input.stopped();
+        this.top = tree.top(Holder.State.REACHABLE);
+        List<ThreadRoots.LiveThread> live = threads.list();
+        this.statics = new Statics(heap, tree, natives, live.stream().map(threads::object).toList(), monitor);
+        this.marker = new HeapMarker(heap, tree, sharing, natives, statics, monitor);
+        Map<String, Long> alike = live.stream().collect(Collectors.groupingBy(thread -> Names.pattern(thread.name()), Collectors.counting()));
+        for (ThreadRoots.LiveThread thread : live) {
+            String pattern = Names.pattern(thread.name());
+            String name = alike.getOrDefault(pattern, 0L) > 1 ? "threads \"" + pattern + "\"" : "thread \"" + thread.name() + "\"";
+            Node node = tree.child(top, tree.step(name, false), tree.type(Rows.LIVE_THREAD));
+            node.count++;
+            threadNodes.put(thread, node);
+        }
+    }
+
+    HeapMarker marker() {
+        return marker;
+    }
+
+    /** Whether no kind of root was missed. */
+    boolean complete() {
+        return handlesFound;
+    }
+
+    void walk() {
+        List<Long> reserved = LongStream.concat(statics.rootLoaders().stream().mapToLong(Long::longValue), statics.rootClasses().stream().mapToLong(heap::mirror)).filter(marker::reserve).boxed().toList();
+        statics.followRoots(Origin.USER, marker::reach);
+        marker.drain();
+        statics.followRoots(Origin.LIBRARY, marker::reach);
+        threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
+        marker.drain();
+        followStacks();
+        Node handles = tree.child(top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
+        handles.count = 1;
+        handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
+        marker.drain();
+        statics.followRoots(Origin.JDK, marker::reach);
+        marker.drain();
+        Step classes = tree.step("classes and their loaders", false);
+        reserved.forEach(object -> marker.visitReserved(object, top, classes));
+        statics.rootClasses().forEach(type -> marker.reach(heap.constants(type), top, tree.step("constants of classes", false)));
+        threadNodes.keySet().forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
+        followRest();
+        followGarbage();
+    }
+
+    /** The outermost frame goes first, since what it passes on to those that it calls is its own. */
+    private void followStacks() {
+        monitor.readSpacesAgain();
+        threadNodes.forEach((thread, node) -> {
+            StoppedThread registers = stopped.get(thread.tid());
+            List<ThreadRoots.StackRange> frames = threads.stack(thread, registers == null ? 0 : registers.stackPointer() - RED_ZONE);
+            for (int i = frames.size() - 1; i >= 0 && monitor.goesOn(); i--) {
+                followFrame(frames.get(i), node);
+            }
+            Step unnamed = tree.step("a local variable", false);
+            Stream.ofNullable(registers).flatMap(each -> each.registers().stream()).forEach(word -> marker.reachIfObject(word, node, unnamed));
+            threads.localHandles(thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, tree.step("a JNI local reference", false)));
+            marker.reach(threads.carried(thread) == threads.object(thread) ? 0 : threads.carried(thread), node, tree.step("the virtual thread that it runs", false));
+        });
+        marker.drain();
+    }
+
+    private void followFrame(ThreadRoots.StackRange frame, Node node) {
+        Step step = tree.step(frame.method().isEmpty() ? "a local variable" : "a local variable in " + frame.method(), false);
+        for (long at = frame.end() - Long.BYTES; at >= frame.start(); at -= Long.BYTES) {
+            if (heap.memory().resident(at)) {
+                marker.reachIfObject(heap.memory().word(at), node, step);
+            } else {
+                at &= -Pages.PAGE;
+            }
+        }
+    }
+
+    /** Follows the references that were put off, until they lead to no more. */
+    private void followRest() {
+        EntryQueue undecided = new EntryQueue();
+        for (long before = -1; before != marker.bytes() && monitor.goesOn(); ) {
+            before = marker.bytes();
+            followPutOff();
+            while (marker.cleaners.next()) {
+                undecided.add(marker.cleaners.address(), marker.cleaners.tag());
+            }
+            for (long left = undecided.size(); left > 0 && undecided.next() && monitor.goesOn(); left--) {
+                long cleaner = heap.forwardee(undecided.address());
+                if (marker.isMarked(marker.referent(cleaner))) {
+                    marker.followFields(cleaner, tree.nodeOf(undecided.tag()));
+                } else {
+                    undecided.add(cleaner, undecided.tag());
+                }
+            }
+            marker.drain();
+        }
+        while (undecided.next()) {
+            marker.cleaners.add(undecided.address(), undecided.tag());
+        }
+    }
+
+    private void followPutOff() {
+        marker.drain();
+        while (marker.late.size() + marker.softReferents.size() > 0 && monitor.goesOn()) {
+            EntryQueue queue = marker.late.size() > 0 ? marker.late : marker.softReferents;
+            while (queue.next()) {
+                if (!marker.isMarked(queue.address())) {
+                    marker.reach(queue.address(), tree.nodeOf(queue.tag()), tree.stepOf(queue.tag()));
+                }
+            }
+            marker.drain();
+        }
+    }
+
+    /** A dead object goes before its cleaner, since its class is the one that the user knows. */
+    private void followGarbage() {
+        Node garbage = tree.top(Holder.State.AWAITING_GC);
+        Step step = tree.step(Rows.AWAITING_GC, false);
+        EntryQueue dead = new EntryQueue();
+        while (marker.cleaners.size() + marker.weakReferents.size() > 0 && monitor.goesOn()) {
+            while (marker.cleaners.next()) {
+                long cleaner = heap.forwardee(marker.cleaners.address());
+                marker.reach(marker.referent(cleaner), garbage, step);
+                dead.add(cleaner, 0);
+            }
+            while (marker.weakReferents.next()) {
+                marker.reach(marker.weakReferents.address(), garbage, step);
+            }
+            followPutOff();
+        }
+        Node cleaners = tree.child(garbage, step, tree.type("cleaners of dead objects"));
+        cleaners.count = dead.size();
+        while (dead.next() && monitor.goesOn()) {
+            marker.followFields(dead.address(), cleaners);
+        }
+        statics.followTablesOfCleaners(marker::reach);
+        followPutOff();
+    }
+}

@@ -1,0 +1,127 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.runtime.hotspot.heap.ClassTable;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaField;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out a class's shape when its first instance is met. All that the walk knows of particular classes and fields is here. */
+final class Shapes {
+    private static final String REFERENCE = "java.lang.ref.Reference";
+    private static final String THREAD = "java.lang.Thread";
+    private static final String THREAD_LOCAL_MAP = "java.lang.ThreadLocal$ThreadLocalMap";
+
+    /** A class has the kind of the nearest of these among itself and its superclasses. */
+    private static final Map<String, Shape.Kind> KINDS = Map.of(
+            "java.lang.Class", Shape.Kind.CLASS,
+            THREAD, Shape.Kind.THREAD,
+            "jdk.internal.vm.StackChunk", Shape.Kind.STACK_CHUNK,
+            "java.lang.ref.SoftReference", Shape.Kind.SOFT,
+            "java.lang.ref.WeakReference", Shape.Kind.WEAK,
+            THREAD_LOCAL_MAP + "$Entry", Shape.Kind.THREAD_LOCAL_ENTRY,
+            "java.lang.ref.PhantomReference", Shape.Kind.CLEANER,
+            "java.lang.ref.FinalReference", Shape.Kind.CLEANER);
+
+    private static final Set<String> COLLECTIONS = Set.of("java.util.Collection", "java.util.Map");
+    private static final Pattern ENTRY = Pattern.compile(".*\\$\\w*(?:Node|Entry|Segment|Bin|Index|Cell)");
+    private static final Set<String> LINKS = Set.of("next", "prev", "previous", "list", "node", "queue");
+
+    // The buffers of the JDK and of libraries use much the same names. The first that a class has is taken.
+    private static final List<String> ADDRESSES = List.of("memoryAddress", "address", "addr", "addressOffset", "min", "peer");
+    private static final List<String> LENGTHS = List.of("maxLength", "capacity", "length", "size", "byteSize");
+    private static final List<String> SOURCES = List.of("memory", "chunk");
+
+    private final ClassTable classes;
+    private final PathTree tree;
+    private final Map<JavaClass, List<JavaField>> ofSuperclasses = new HashMap<>();
+    private @Nullable Shape[] shapes = new Shape[1024];
+
+    Shapes(ClassTable classes, PathTree tree) {
+        this.classes = classes;
+        this.tree = tree;
+    }
+
+    Shape of(JavaClass type) {
+        if (type.index() >= shapes.length) {
+            shapes = Arrays.copyOf(shapes, 2 * type.index());
+        }
+        Shape shape = shapes[type.index()];
+        if (shape == null) {
+            shape = make(type);
+            shapes[type.index()] = shape;
+        }
+        return shape;
+    }
+
+    Stream<Shape> all() {
+        return Stream.of(shapes).filter(Objects::nonNull);
+    }
+
+    private Shape make(JavaClass type) {
+        List<JavaClass> lineage = type.isArray() ? List.of() : classes.lineage(type);
+        List<String> names = lineage.stream().map(JavaClass::name).toList();
+        Shape.Kind kind = type.isArray()
+                ? ofArray(type)
+                : names.stream().filter(KINDS::containsKey).map(KINDS::get).findFirst().orElse(Shape.Kind.PLAIN);
+        Shape.Fields fields = new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        Map<String, JavaField> byName = new HashMap<>();
+        int special = 0;
+        for (JavaClass owner : lineage) {
+            for (JavaField field : owner.equals(type) ? classes.instanceFields(type) : ofSuperclasses.computeIfAbsent(owner, classes::instanceFields)) {
+                String name = owner.name() + "." + field.name();
+                byName.putIfAbsent(field.name(), field);
+                if (name.equals(REFERENCE + ".referent") || name.equals(THREAD + ".eetop")) {
+                    special = field.offset();
+                } else if (field.isLong()) {
+                    fields.longs().add(field);
+                } else if (field.isReference() && kind == Shape.Kind.CLEANER && LINKS.contains(field.name())) {
+                    fields.links().add(field);
+                } else if (field.isReference() && !name.equals(REFERENCE + ".discovered")) {
+                    fields.references().add(field);
+                    fields.steps().add(tree.step(name, field.signature().equals("Ljava/lang/Object;")));
+                }
+            }
+        }
+        Set<String> interfaces = classes.interfaces(type);
+        boolean collection = type.isObjectArray() || type.name().equals(THREAD_LOCAL_MAP) || !Collections.disjoint(interfaces, COLLECTIONS);
+        Holders.Kept kept = kind == Shape.Kind.THREAD ? Holders.Kept.THREADS : names.contains("java.lang.ClassLoader") ? Holders.Kept.CLASS_LOADERS : null;
+        NodeType nodeType = tree.classType(type.name(), collection, kept);
+        boolean entry = nodeType.origin() != Origin.USER && (interfaces.contains("java.util.Map$Entry") || ENTRY.matcher(type.name()).matches());
+        return new Shape(type, nodeType, kind, entry, fields, slice(byName), special);
+    }
+
+    private static Shape.Kind ofArray(JavaClass type) {
+        return type.isObjectArray() ? Shape.Kind.OBJECT_ARRAY : type.name().equals("long[]") ? Shape.Kind.LONG_ARRAY : Shape.Kind.OTHER_ARRAY;
+    }
+
+    private static Shape.@Nullable Slice slice(Map<String, JavaField> fields) {
+        JavaField address = first(fields, ADDRESSES, JavaField::isLong);
+        JavaField length = first(fields, LENGTHS, field -> field.isLong() || field.signature().equals("I"));
+        JavaField source = first(fields, SOURCES, JavaField::isReference);
+        return address == null || length == null
+                ? null
+                : new Shape.Slice(address.offset(), length.offset(), length.isLong(), source == null ? 0 : source.offset());
+    }
+
+    private static @Nullable JavaField first(Map<String, JavaField> fields, List<String> names, Predicate<JavaField> test) {
+        for (String name : names) {
+            JavaField field = fields.get(name);
+            if (field != null && test.test(field)) {
+                return field;
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,98 @@
+package dev.tidemark.internal.holders.walk;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+
+import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One walk of heap and native memory.
+ *
+ * @param found its doubt says only whether the walk was cut short
+ * @param disturbed whether objects may have moved under it, so that it takes a second walk to tell which rows are right
+ * @param orphans null unless every root was followed to its end
+ */
+public record Walk(Holders found, boolean disturbed, @Nullable Orphans orphans) {
+    private static final int MAX_CLASSES = 500;
+    /** A running JVM always has a few objects that are only half made. */
+    private static final int FEW_BAD = 20;
+    /** Any JVM has more than this in its own objects. */
+    private static final long LEAST_HEAP = 64 * KIB;
+
+    /**
+     * The result is empty if the collector spoilt the walk.
+     *
+     * @param earlier what an earlier walk of the same process found to be orphaned
+     */
+    public static Optional<Walk> of(WalkInput input, @Nullable Orphans earlier) {
+        try {
+            return Optional.of(run(input, earlier));
+        } catch (Monitor.Spoilt spoilt) {
+            return Optional.empty();
+        }
+    }
+
+    private static Walk run(WalkInput input, @Nullable Orphans earlier) {
+        JavaHeap heap = new JavaHeap(input.structs(), input.flags());
+        PathTree tree = new PathTree(input.origins());
+        Sharing sharing = new Sharing(tree);
+        Monitor monitor = new Monitor(heap, input);
+        NativeMarker natives = new NativeMarker(heap.memory(), input, tree, monitor);
+        RootOrder roots = new RootOrder(heap, tree, sharing, natives, monitor, input);
+        HeapMarker marker = roots.marker();
+        monitor.watch(() -> marker.bytes() + natives.bytes(), () -> marker.footprint() + natives.footprint() + tree.footprint(), () -> marker.stale() > 0);
+        roots.walk();
+        monitor.leaveHeap();
+        if (marker.bytes() < LEAST_HEAP && monitor.cutShort() == null) {
+            throw new Problem("the objects of this JVM are not laid out as in HotSpot 8 to 27", "'tidemark memory' still shows where its memory is");
+        }
+        long heapInSwap = heap.memory().swapped();
+        natives.walk(input.stopped().values().stream().flatMap(thread -> thread.registers().stream()).toList());
+        BlockIndex blocks = input.blocks();
+        boolean inSwap = input.structs().reader().space().first(mapping -> mapping.has(Mapping.HAS_SWAP)).isPresent();
+        boolean whole = blocks != null && blocks.whole() && roots.complete() && monitor.cutShort() == null && !inSwap;
+        Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier) : null;
+        natives.settle();
+        input.check().run();
+
+        Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : heapInSwap > 0 ? Holders.Doubt.SWAPPED : null;
+        long objects = marker.shapes().mapToLong(shape -> shape.count).sum();
+        long live = marker.shapes().mapToLong(shape -> shape.bytes).sum();
+        boolean unsure = monitor.disturbed() || (doubt == null && marker.bad() > FEW_BAD + objects / 100_000) || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
+        Rows rows = new Rows(tree, sharing);
+        Holders found = new Holders(
+                doubt,
+                Math.min(1, (double) (marker.bytes() + natives.bytes()) / Math.max(1, monitor.expected())),
+                Duration.ZERO,
+                null,
+                new Holders.Heap(live, objects, monitor.knownHeapUsed(), input.flags().size("MaxHeapSize")),
+                blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached()),
+                false,
+                rows.holders(),
+                classes(marker),
+                rows.keepers(),
+                rows.branches());
+        return new Walk(found, unsure, doubt == null ? orphans : null);
+    }
+
+    private static List<Holders.ClassTotal> classes(HeapMarker marker) {
+        Map<String, Holders.ClassTotal> byName = new HashMap<>();
+        marker.shapes()
+                .filter(shape -> shape.count > 0)
+                .forEach(shape -> byName.merge(
+                        shape.type.name(),
+                        new Holders.ClassTotal(shape.type.name(), shape.count, shape.bytes),
+                        (one, other) -> new Holders.ClassTotal(one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
+        return byName.values().stream().sorted(Comparator.comparingLong(total -> -total.bytes())).limit(MAX_CLASSES).toList();
+    }
+}

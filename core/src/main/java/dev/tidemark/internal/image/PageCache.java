@@ -1,0 +1,136 @@
+package dev.tidemark.internal.image;
+
+import static dev.tidemark.internal.image.Pages.PAGE;
+
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/**
+ * Reads much of a process's memory quickly. Like {@link MemoryReader} it gives zero for what cannot be read, and never
+ * touches a page that is not resident. Unlike that, it reads ahead, asks for the residency of a MiB at a time, and leaves
+ * every page in swap.
+ */
+public final class PageCache {
+    private static final int PAGES = 1024;
+    private static final int INTS_PER_PAGE = PAGE / Integer.BYTES;
+    private static final int PAGE_BITS = 12;
+
+    private final MemoryReader reader;
+    private final ByteBuffer buffer;
+    private final IntBuffer bufferInts;
+
+    // An array of ints is read much faster than a buffer by code that is not fully compiled yet.
+    private final int[] ints = new int[PAGES * INTS_PER_PAGE];
+    private final long[] cached = new long[PAGES];
+    private AddressMap<BitSet> residency = new AddressMap<>();
+    private long nextInSequence;
+    private int ahead = 1;
+    private long swapped;
+
+    public PageCache(MemoryReader reader) {
+        this.reader = reader;
+        this.buffer = reader.scratch();
+        this.bufferInts = buffer.clear().asIntBuffer();
+        Arrays.fill(cached, -1);
+    }
+
+    /** Makes the next reads see the process as it is now. */
+    public void forget() {
+        Arrays.fill(cached, -1);
+        residency = new AddressMap<>();
+        reader.forget();
+    }
+
+    /** Makes the next read of this page see it as it is now. */
+    public void forget(long address) {
+        cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] = -1;
+    }
+
+    /** How many pages were wanted and left in swap. */
+    public long swapped() {
+        return swapped;
+    }
+
+    /** The address is rounded down to a multiple of 4. */
+    public int int32(long address) {
+        if (cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] != address >>> PAGE_BITS) {
+            load(address & -PAGE);
+        }
+        return ints[(int) (address >>> 2) & (PAGES * INTS_PER_PAGE - 1)];
+    }
+
+    /** The address is rounded down to a multiple of 8. */
+    public long word(long address) {
+        int low = int32(address & -8);
+        return ((long) ints[((int) (address >>> 2) & (PAGES * INTS_PER_PAGE - 1)) | 1] << 32) | (low & 0xffffffffL);
+    }
+
+    public int uint16(long address) {
+        return (int32(address) >>> (8 * (address & 2))) & 0xffff;
+    }
+
+    public int uint8(long address) {
+        return (int32(address) >>> (8 * (address & 3))) & 0xff;
+    }
+
+    public byte[] bytes(long address, int length) {
+        byte[] bytes = new byte[length];
+        for (int i = 0; i < length; i++) {
+            bytes[i] = (byte) uint8(address + i);
+        }
+        return bytes;
+    }
+
+    /** Whether a page was resident when its neighbourhood was first looked at. */
+    public boolean resident(long address) {
+        return address >= 0 && address < AddressMap.END && present(address).get(index(address));
+    }
+
+    private static int index(long address) {
+        return (int) (address & (AddressMap.SEGMENT - 1)) >>> PAGE_BITS;
+    }
+
+    private BitSet present(long address) {
+        BitSet present = residency.get(address);
+        return present != null ? present : refresh(address);
+    }
+
+    private BitSet refresh(long address) {
+        long start = address & -AddressMap.SEGMENT;
+        return residency.put(address, reader.pages().present(start, start + AddressMap.SEGMENT, false));
+    }
+
+    private void load(long page) {
+        int slot = (int) (page >>> PAGE_BITS) & (PAGES - 1);
+        cached[slot] = page >>> PAGE_BITS;
+        Mapping mapping = page >= AddressMap.END ? null : reader.space().at(page);
+        if (mapping != null && (!mapping.has(Mapping.SHARED) || mapping.zgcHeap())) {
+            if ((resident(page) || refresh(page).get(index(page))) && readResident(page, slot, mapping)) {
+                return;
+            } else if (reader.pages().swapped(page)) {
+                swapped++;
+            } else if (mapping.file() && !mapping.zgcHeap()) {
+                // A library or an archive of classes has the page in its file.
+                reader.page(page).asIntBuffer().get(ints, slot * INTS_PER_PAGE, INTS_PER_PAGE);
+                return;
+            }
+        }
+        Arrays.fill(ints, slot * INTS_PER_PAGE, (slot + 1) * INTS_PER_PAGE, 0);
+    }
+
+    /** A run of resident pages ends with its MiB, so it never wraps around the cache. */
+    private boolean readResident(long page, int slot, Mapping mapping) {
+        ahead = page == nextInSequence ? Math.min(2 * ahead, buffer.capacity() / PAGE) : 1;
+        int run = ahead == 1 ? 1 : present(page).nextClearBit(index(page)) - index(page);
+        long bytes = Math.min((long) Math.min(ahead, run) * PAGE, mapping.end() - page);
+        int pages = reader.raw().read(page, buffer.clear().limit((int) bytes)) / PAGE;
+        bufferInts.get(0, ints, slot * INTS_PER_PAGE, pages * INTS_PER_PAGE);
+        for (int i = 0; i < pages; i++) {
+            cached[slot + i] = (page >>> PAGE_BITS) + i;
+        }
+        nextInSequence = page + (long) pages * PAGE;
+        return pages > 0;
+    }
+}

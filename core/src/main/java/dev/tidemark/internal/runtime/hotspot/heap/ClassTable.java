@@ -1,0 +1,129 @@
+package dev.tidemark.internal.runtime.hotspot.heap;
+
+import dev.tidemark.internal.base.LongIntMap;
+import dev.tidemark.internal.image.PageCache;
+import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The classes that a JVM has loaded, which is also the test of whether an address is that of a class. */
+public final class ClassTable {
+    private static final int MAX_CLASSES = 2_000_000;
+    private static final int MAX_DEPTH = 200;
+    private static final int MAX_INTERFACES = 1_000;
+
+    private final VmStructs structs;
+    private final PageCache memory;
+    private final Metadata metadata;
+    private final List<JavaClass> classes = new ArrayList<>();
+    private final LongIntMap byAddress = new LongIntMap();
+    /** Each kind of {@code Klass} is a C++ class, so it starts with one of a few addresses. */
+    private final Set<Long> vtables = new HashSet<>();
+
+    /** Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports. */
+    ClassTable(VmStructs structs, PageCache memory, Metadata metadata) {
+        this.structs = structs;
+        this.memory = memory;
+        this.metadata = metadata;
+        Deque<Long> waiting = new ArrayDeque<>(List.of(metadata.word(
+                0,
+                metadata.either(
+                        "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
+                        "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"))));
+        while (!waiting.isEmpty() && classes.size() < MAX_CLASSES) {
+            long klass = waiting.pop();
+            if (klass != 0 && byAddress.get(klass) < 0 && memory.word(klass) != 0 && metadata.word(klass, "Klass::_name") != 0) {
+                vtables.add(memory.word(klass));
+                add(klass);
+                waiting.push(metadata.word(klass, "Klass::_next_sibling"));
+                waiting.push(metadata.word(klass, "Klass::_subklass"));
+            }
+        }
+    }
+
+    private JavaClass add(long klass) {
+        JavaClass added = new JavaClass(
+                classes.size(), klass, metadata.className(klass), metadata.int32(klass, "Klass::_layout_helper"));
+        byAddress.put(klass, added.index());
+        classes.add(added);
+        return added;
+    }
+
+    /** Those that are known so far. */
+    public List<JavaClass> all() {
+        return List.copyOf(classes);
+    }
+
+    /** Null if there is no class at this address. One that was loaded since the table was made is added to it. */
+    public @Nullable JavaClass at(long klass) {
+        int index = byAddress.get(klass);
+        if (index >= 0) {
+            return classes.get(index);
+        }
+        boolean real = klass != 0 && (klass & 7) == 0 && classes.size() < MAX_CLASSES && vtables.contains(memory.word(klass));
+        return real ? add(klass) : null;
+    }
+
+    /** The class and its superclasses, itself first. */
+    public List<JavaClass> lineage(JavaClass type) {
+        List<JavaClass> lineage = new ArrayList<>();
+        for (JavaClass next = type;
+                next != null && lineage.size() < MAX_DEPTH;
+                next = at(metadata.word(next.address(), "Klass::_super"))) {
+            lineage.add(next);
+        }
+        return lineage;
+    }
+
+    /** The names of all interfaces that it implements. */
+    public Set<String> interfaces(JavaClass type) {
+        Set<String> names = new HashSet<>();
+        long array = type.isArray() ? 0 : metadata.word(type.address(), "InstanceKlass::_transitive_interfaces");
+        for (int i = 0; i < Math.min(MAX_INTERFACES, memory.int32(array)); i++) {
+            Optional.ofNullable(at(memory.word(array + 8 + 8L * i))).ifPresent(each -> names.add(each.name()));
+        }
+        return names;
+    }
+
+    /** Those that the class itself declares. */
+    public List<JavaField> instanceFields(JavaClass type) {
+        return type.isArray() ? List.of() : metadata.fields(type.address(), false);
+    }
+
+    public List<JavaField> staticFields(JavaClass type) {
+        return type.isArray() ? List.of() : metadata.fields(type.address(), true);
+    }
+
+    /** The offset of an instance field, which may be inherited, or 0. The JDK's own field wins over one that hides it. */
+    public int offset(JavaClass type, String field) {
+        return lineage(type).stream()
+                .flatMap(each -> instanceFields(each).stream())
+                .filter(each -> each.name().equals(field))
+                .mapToInt(JavaField::offset)
+                .reduce(0, (nearer, further) -> further);
+    }
+
+    /** Where the address of its {@code Class} object is kept. */
+    long mirrorSlot(JavaClass type) {
+        long field = structs.address(type.address(), "Klass::_java_mirror");
+        return usesHandles() ? memory.word(field) : field;
+    }
+
+    /** Where the address of the array of its strings and call sites is kept, or 0. */
+    long constantsSlot(JavaClass type) {
+        long pool = type.isArray() ? 0 : metadata.word(type.address(), "InstanceKlass::_constants");
+        return usesHandles()
+                ? metadata.word(metadata.word(pool, "ConstantPool::_cache"), "ConstantPoolCache::_resolved_references")
+                : metadata.word(pool, "ConstantPool::_resolved_references");
+    }
+
+    private boolean usesHandles() {
+        return structs.has("ConstantPoolCache::_resolved_references");
+    }
+}

@@ -1,0 +1,242 @@
+package dev.tidemark.internal.runtime.hotspot.heap;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressMap;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.PageCache;
+import dev.tidemark.internal.image.Pages;
+import dev.tidemark.internal.runtime.hotspot.Flags;
+import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import java.util.Objects;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads objects: their references, classes and sizes. */
+public final class JavaHeap {
+    /** What a reference reads as if ZGC has not yet brought it up to date. It is in no heap. */
+    public static final long STALE = 1;
+
+    private static final int COMPACT_CLASS_SHIFT = 42;
+    private static final int FORWARDED = 3;
+    private static final int MAX_NAME = 200;
+    /** A null reference of generational ZGC has no higher bit set. */
+    private static final int COLOUR_BITS = 16;
+
+    private final VmStructs structs;
+    private final PageCache memory;
+    private final Metadata metadata;
+    private final ClassTable classes;
+    private final boolean narrow;
+    private final long narrowBase;
+    private final int narrowShift;
+    private final boolean compact;
+    private final boolean narrowClass;
+    private final long classBase;
+    private final int classShift;
+    private final int alignment;
+    private final boolean zgc;
+    private final long badColoursAddress;
+    private final long badColours;
+    private final int colourShift;
+    private final long collector;
+    private final long start;
+    private final long end;
+    private final int mirrorClass;
+    private final int mirrorSize;
+
+    public JavaHeap(VmStructs structs, Flags flags) {
+        this.structs = structs;
+        this.memory = new PageCache(structs.reader());
+        this.metadata = new Metadata(structs, memory);
+        this.classes = new ClassTable(structs, memory, metadata);
+        narrow = flags.on("UseCompressedOops");
+        narrowBase = metadata.word(0, metadata.either("CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"));
+        narrowShift = metadata.int32(0, metadata.either("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"));
+        compact = flags.on("UseCompactObjectHeaders");
+        // JDK 27 has no such flag, and always compresses them.
+        narrowClass = !flags.text("UseCompressedClassPointers").equals("false");
+        classBase = metadata.word(0, metadata.either("CompressedKlassPointers::_base", "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base"));
+        classShift = metadata.int32(0, metadata.either("CompressedKlassPointers::_shift", "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift"));
+        alignment = Math.max(8, Objects.requireNonNullElse(flags.size("ObjectAlignmentInBytes"), 8L).intValue());
+        mirrorClass = metadata.int32(0, "java_lang_Class::_klass_offset");
+        mirrorSize = metadata.int32(0, "java_lang_Class::_oop_size_offset");
+        collector = metadata.word(0, "Universe::_collectedHeap");
+        zgc = flags.on("UseZGC");
+        // JDK 21 to 23 have two ZGCs, and name the older one X.
+        String globals = flags.text("ZGenerational").equals("false") ? "XGlobalsForVMStructs::_" : "ZGlobalsForVMStructs::_";
+        long instance = zgc ? metadata.word(0, globals + "instance_p") : 0;
+        boolean generational = zgc && structs.has(globals + "ZPointerLoadShift");
+        badColoursAddress = zgc ? metadata.word(instance, metadata.either(globals + "ZPointerLoadBadMask", globals + "ZAddressBadMask", globals + "XAddressBadMask")) : 0;
+        badColours = memory.word(badColoursAddress);
+        colourShift = generational ? (int) memory.word(metadata.word(instance, globals + "ZPointerLoadShift")) : 0;
+        long reserved = structs.address(collector, "CollectedHeap::_reserved");
+        start = zgc ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
+        end = zgc ? AddressMap.END : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
+    }
+
+    public PageCache memory() {
+        return memory;
+    }
+
+    public ClassTable classes() {
+        return classes;
+    }
+
+    VmStructs structs() {
+        return structs;
+    }
+
+    Metadata metadata() {
+        return metadata;
+    }
+
+    /** The address of HotSpot's {@code CollectedHeap}. */
+    long collector() {
+        return collector;
+    }
+
+    /** No two objects start within this many low bits of an address. */
+    public int spacingBits() {
+        return compact ? 3 : 4;
+    }
+
+    public int referenceSize() {
+        return narrow ? Integer.BYTES : Long.BYTES;
+    }
+
+    /** Whether an object could start here. */
+    public boolean contains(long address) {
+        return address >= start && address < end && (address & 7) == 0;
+    }
+
+    /** The reference in a field or an element, which is 0 for null. */
+    public long reference(long slot) {
+        return narrow ? widen(memory.int32(slot)) : uncoloured(memory.word(slot));
+    }
+
+    /** The reference in one of the JVM's own slots, which are never compressed. */
+    public long root(long slot) {
+        return slot == 0 ? 0 : uncoloured(memory.word(slot));
+    }
+
+    private long widen(int reference) {
+        return reference == 0 ? 0 : narrowBase + (Integer.toUnsignedLong(reference) << narrowShift);
+    }
+
+    private long uncoloured(long reference) {
+        if (!zgc) {
+            return reference;
+        }
+        return reference >>> COLOUR_BITS == 0 ? 0 : (reference & badColours) != 0 ? STALE : reference >>> colourShift;
+    }
+
+    /** Gives each address in the heap that a word of a stack could stand for. */
+    public void readings(long word, LongConsumer address) {
+        offer(word, address);
+        if (narrow && !contains(word)) {
+            offer(widen((int) word), address);
+            offer(widen((int) (word >>> 32)), address);
+        } else if (colourShift != 0) {
+            offer(uncoloured(word), address);
+        }
+    }
+
+    private void offer(long address, LongConsumer action) {
+        if (contains(address) && (!zgc || inZgcHeap(address))) {
+            action.accept(address);
+        }
+    }
+
+    private boolean inZgcHeap(long address) {
+        Mapping mapping = structs.reader().space().at(address);
+        return mapping != null && mapping.zgcHeap();
+    }
+
+    /** Where the collector has copied an object to, or its own address. */
+    public long forwardee(long object) {
+        return (memory.int32(object) & FORWARDED) == FORWARDED ? memory.word(object) & ~7L : object;
+    }
+
+    /** Null if there is no object at this address. */
+    public @Nullable JavaClass classOf(long object) {
+        if (!narrowClass) {
+            return classes.at(memory.word(object + 8));
+        }
+        long number = compact ? memory.word(object) >>> COMPACT_CLASS_SHIFT : Integer.toUnsignedLong(memory.int32(object + 8));
+        return number == 0 ? null : classes.at(classBase + (number << classShift));
+    }
+
+    /** It is negative only if this is no array. */
+    public int length(long array) {
+        return memory.int32(array + (compact ? 8 : narrowClass ? 12 : 16));
+    }
+
+    public long arraySize(JavaClass type, long length) {
+        return aligned(type.headerSize() + (length << type.elementShift()));
+    }
+
+    public long aligned(long size) {
+        return Sizes.alignUp(size, alignment);
+    }
+
+    /** The {@code Class} object, which also holds the static fields. */
+    public long mirror(JavaClass type) {
+        long mirror = root(classes.mirrorSlot(type));
+        return contains(mirror) ? forwardee(mirror) : mirror;
+    }
+
+    /** Null for a primitive type. */
+    public @Nullable JavaClass mirrored(long mirror) {
+        return classes.at(memory.word(mirror + mirrorClass));
+    }
+
+    public long mirrorSize(long mirror) {
+        return 8L * memory.int32(mirror + mirrorSize);
+    }
+
+    /** The array of a class's strings and call sites, or 0. */
+    public long constants(JavaClass type) {
+        return root(classes.constantsSlot(type));
+    }
+
+    /** A field by its name, which is slow. The result is 0 if the object or the field is missing. */
+    public long field(long object, String name) {
+        JavaClass type = contains(object) ? classOf(object) : null;
+        int offset = type == null ? 0 : classes.offset(type, name);
+        long value = offset == 0 ? 0 : reference(object + offset);
+        return contains(value) ? forwardee(value) : 0;
+    }
+
+    /** The one text that is read from a heap. It is empty if the object has moved. */
+    String threadName(long thread) {
+        long name = field(thread, "name");
+        JavaClass string = name == 0 ? null : classOf(name);
+        // Early updates of JDK 8 have the characters themselves.
+        long array = string != null && string.isArray() ? name : field(name, "value");
+        JavaClass type = array == 0 ? null : classOf(array);
+        if (string == null || type == null || !type.isArray() || type.isObjectArray()) {
+            return "";
+        }
+        boolean wide = type.elementShift() == 1 || memory.uint8(name + classes.offset(string, "coder")) == 1;
+        long size = Math.max(0, Math.min(wide ? 2 * MAX_NAME : MAX_NAME, (long) length(array) << type.elementShift()));
+        return new String(memory.bytes(array + type.headerSize(), (int) size), wide ? UTF_16LE : ISO_8859_1);
+    }
+
+    /** Reads past the cache. */
+    public CollectorState collectorState() {
+        long count = structs.address(collector, "CollectedHeap::_total_collections");
+        long active = structs.address(collector, metadata.either("CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"));
+        memory.forget(count);
+        memory.forget(active);
+        if (zgc) {
+            // Its colours change before it moves anything.
+            memory.forget(badColoursAddress);
+            return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.word(badColoursAddress) + ((long) memory.int32(count) << 48));
+        }
+        // The count of full collections is not exported, and has always come next.
+        return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.int32(count + Integer.BYTES));
+    }
+}
