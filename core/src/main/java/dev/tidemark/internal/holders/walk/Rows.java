@@ -208,8 +208,8 @@ final class Rows {
                     pile = fanOut(above) >= 2 && 2 * above.count >= Math.min(node.count, MANY) && !above.type.name().equals(LIVE_THREAD) ? above : pile;
                 }
                 List<String> path = path(pile, false);
-                // Every thread is in a group and in the JVM's own list, and that keeps none of them running.
-                if (kept != Holders.Kept.THREADS || path.stream().noneMatch(step -> step.equals(LIVE_THREAD) || step.startsWith("java.lang.ThreadGroup."))) {
+                // Every thread is in the JVM's own list, and that keeps none of them running.
+                if (kept != Holders.Kept.THREADS || !path.contains(LIVE_THREAD)) {
                     keepers.add(new Holders.Keeper(kept, node.state, path, node.type.name(), node.count));
                 }
             }

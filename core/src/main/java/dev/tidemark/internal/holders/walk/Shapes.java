@@ -34,6 +34,9 @@ final class Shapes {
             "java.lang.ref.PhantomReference", Shape.Kind.CLEANER,
             "java.lang.ref.FinalReference", Shape.Kind.CLEANER);
 
+    /** The first is the collector's own, and the second lists live threads, which are roots. */
+    private static final Set<String> NOT_FOLLOWED = Set.of(REFERENCE + ".discovered", "java.lang.ThreadGroup.threads");
+
     private static final Set<String> COLLECTIONS = Set.of("java.util.Collection", "java.util.Map");
     private static final Pattern ENTRY = Pattern.compile(".*\\$\\w*(?:Node|Entry|Segment|Bin|Index|Cell)");
     private static final Set<String> LINKS = Set.of("next", "prev", "previous", "list", "node", "queue");
@@ -88,7 +91,7 @@ final class Shapes {
                     fields.longs().add(field);
                 } else if (field.isReference() && kind == Shape.Kind.CLEANER && LINKS.contains(field.name())) {
                     fields.links().add(field);
-                } else if (field.isReference() && !name.equals(REFERENCE + ".discovered")) {
+                } else if (field.isReference() && !NOT_FOLLOWED.contains(name)) {
                     fields.references().add(field);
                     fields.steps().add(tree.step(name, field.signature().equals("Ljava/lang/Object;")));
                 }

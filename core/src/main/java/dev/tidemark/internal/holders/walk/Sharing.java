@@ -64,7 +64,8 @@ final class Sharing {
         return Optional.of(name).filter(this::tells);
     }
 
-    private boolean tells(String step) {
-        return !step.isEmpty() && tree.origin(step) != Origin.JDK;
+    /** Whether a step is a field or a local variable outside the JDK. */
+private boolean tells(String step) {
+        return step.contains(".") && tree.origin(step.substring(step.lastIndexOf(' ') + 1)) != Origin.JDK;
     }
 }

@@ -100,13 +100,14 @@ public final class ClassTable {
         return type.isArray() ? List.of() : metadata.fields(type.address(), true);
     }
 
-    /** The offset of an instance field, which may be inherited, or 0. The JDK's own field wins over one that hides it. */
+    /** The offset of an instance field of the JDK's, which may be inherited, or 0. */
     public int offset(JavaClass type, String field) {
         return lineage(type).stream()
+                .filter(each -> each.name().startsWith("java.") || each.name().startsWith("jdk."))
                 .flatMap(each -> instanceFields(each).stream())
                 .filter(each -> each.name().equals(field))
                 .mapToInt(JavaField::offset)
-                .reduce(0, (nearer, further) -> further);
+                .findFirst().orElse(0);
     }
 
     /** Where the address of its {@code Class} object is kept. */
