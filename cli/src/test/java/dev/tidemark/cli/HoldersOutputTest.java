@@ -151,7 +151,7 @@ class HoldersOutputTest {
                 heap  native  held by, in MiB
                  673       -  Shop.sessions → ConcurrentHashMap: 4,000,000 Shop$Session  reachable
                  3.0     150  Shop.receipts → ArrayList: 600 GZIPOutputStream
-                  30       -  smaller holders
+                  30       -  small holders
                    -     183  waiting for a collection: 380 ZstdDictCompress             awaiting-gc
                    -     125  nothing points to it: 22 rocksdb::LRUCache                 orphaned
                 """);

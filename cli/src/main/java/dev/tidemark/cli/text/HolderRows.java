@@ -23,12 +23,12 @@ public final class HolderRows {
     public static final int MOST = 15;
 
     /** Even a small JVM has a largest holder. */
-    private static final int FEWEST = 3;
+    private static final int FEWEST = 1;
 
     /** A holder with less than this part of all the memory is summed with the other small ones. */
-    private static final int SMALLEST_SHARE = 200;
+    private static final int SMALLEST_SHARE = 100;
 
-    private static final String SMALLER = "smaller holders";
+    private static final String SMALLER = "small holders";
 
     private final boolean all;
     private final int most;
@@ -63,7 +63,7 @@ public final class HolderRows {
         }
     }
 
-    /** By state, and within each the largest first. Every byte is in one of the rows. */
+    /** By state, and within each the largest first. Small ones are summed, and a sum under 1 MiB is left out. */
     public List<Line> of(Holders holders) {
         List<Line> lines = holders.holders().stream()
                 .map(holder -> line(
@@ -135,7 +135,9 @@ public final class HolderRows {
             }
         }
         shown.sort(Comparator.comparingLong(Line::bytes).reversed());
-        shown.addAll(sums.values());
+        sums.values().stream()
+                .filter(sum -> all || sum.magnitude() >= MIB)
+                .forEach(shown::add);
         shown.sort(Comparator.comparing(Line::state));
         return shown;
     }
@@ -156,8 +158,9 @@ public final class HolderRows {
         if (holder.task() != null) {
             remarks.add("one of them runs " + name(holder.task()));
         }
-        if (!holder.through().isEmpty()) {
-            remarks.add("mostly in " + path(holder.through(), 60));
+        List<String> below = holder.through().stream().dropWhile(holder.type()::equals).toList();
+        if (!below.isEmpty()) {
+            remarks.add("mostly in their " + (all ? path(below, 0) : name(below.get(below.size() - 1))));
         }
         if (holder.alsoHeldBy() != null) {
             remarks.add("also held by " + name(holder.alsoHeldBy()));
@@ -177,9 +180,9 @@ public final class HolderRows {
     }
 
     private String contents(HoldersGrowth.Change change) {
-        Long count = change.count();
+        long count = change.count();
         String type = change.holder().type();
-        return count == null || count == 0 || type.isEmpty()
+        return count == 0 || type.isEmpty()
                 ? name(type)
                 : (count > 0 ? "+" : "") + Sizes.count(count) + " " + name(type);
     }

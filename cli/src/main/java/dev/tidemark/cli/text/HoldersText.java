@@ -70,7 +70,7 @@ public final class HoldersText {
     private void growth(HoldersGrowth growth) {
         List<HolderRows.Line> changes = rows.of(growth);
         String span = Sizes.span(growth.span());
-        if (changes.stream().allMatch(change -> change.magnitude() < (all ? 1 : MIB))) {
+        if (changes.isEmpty()) {
             section(List.of("No holder changed by " + (all ? "a byte" : "1 MiB") + " in " + span + "."));
         } else {
             table(changes, "change in " + span + ", in MiB", bytes -> HolderRows.cell(bytes, true), false);
@@ -91,7 +91,6 @@ public final class HoldersText {
         PathTable table = new PathTable(style, List.copyOf(columns.keySet()), title);
         Set<Holder.State> tagged = EnumSet.noneOf(Holder.State.class);
         for (HolderRows.Line line : shown) {
-            if (all || line.magnitude() >= MIB / 20) {
                 table.add(
                         columns.values().stream()
                                 .map(column -> cell.apply(column.applyAsLong(line)))
@@ -99,7 +98,6 @@ public final class HoldersText {
                         width -> rows.text(line.path(), line.contents(), width),
                         line.remarks(),
                         tagged.add(line.state()) ? new Table.Cell(line.state().id(), Style.CYAN) : NO_TAG);
-            }
         }
         if (!tagged.isEmpty()) {
             section(table.lines());

@@ -10,7 +10,6 @@ import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Which holders changed between two walks.
@@ -35,10 +34,9 @@ public record HoldersGrowth(Duration span, boolean sameProcess, Basis basis, Lis
      * The signed change in one holder.
      *
      * @param holder as the later walk has it, or else the earlier one
-     * @param count null if the walks counted different things
      */
     public record Change(
-            Holder holder, Listed listed, @Nullable Long count, long heap, long malloc, long mapped) {
+            Holder holder, Listed listed, long count, long heap, long malloc, long mapped) {
         public long bytes() {
             return heap + malloc + mapped;
         }
@@ -65,13 +63,10 @@ public record HoldersGrowth(Duration span, boolean sameProcess, Basis basis, Lis
     }
 
     private static Change change(List<Holder> before, List<Holder> now) {
-        Holder holder = (now.isEmpty() ? before : now).get(0);
-        boolean oneType = Stream.concat(before.stream(), now.stream())
-                .allMatch(each -> each.type().equals(holder.type()));
         return new Change(
-                holder,
+                (now.isEmpty() ? before : now).get(0),
                 before.isEmpty() ? Listed.NOW : now.isEmpty() ? Listed.BEFORE : Listed.BOTH,
-                oneType ? Long.valueOf(difference(before, now, Holder::count)) : null,
+                difference(before, now, Holder::count),
                 difference(before, now, Holder::heap),
                 difference(before, now, Holder::malloc),
                 difference(before, now, Holder::mapped));

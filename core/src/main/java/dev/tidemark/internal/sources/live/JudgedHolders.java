@@ -17,6 +17,6 @@ public record JudgedHolders(Memory memory, Holders holders, Report report) {
                 Collections.min(List.of(Options.DEFAULT_BUDGET, options.budget().dividedBy(4)));
         Memory memory = MemoryLook.at(process, new Options(options.readMemory(), false, forTheLook, options.cgroup()));
         Holders holders = HoldersLook.at(process, options, pause, progress);
-        return new JudgedHolders(memory, holders, Diagnosis.of(LookEvidence.of(memory)));
+        return new JudgedHolders(memory, holders, Diagnosis.of(LookEvidence.of(memory.with(holders))));
     }
 }
