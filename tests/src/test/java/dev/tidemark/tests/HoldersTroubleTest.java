@@ -67,20 +67,13 @@ class HoldersTroubleTest {
     }
 
     @Test
-    void aJvmThatDiesMidwayGivesAPartialAnswerOrOneLine() {
+    void aJvmThatDiesMidwayGivesOneLine() {
         try (Child child = crowded(1_000_000, "-Xmx500m", "-XX:+UseSerialGC")) {
-            Look whole = Look.by("holders", child.pid());
             CompletableFuture<Run> walk = CompletableFuture.supplyAsync(
                     () -> Run.tidemark("holders", child.pid(), "--json"), task -> new Thread(task).start());
             Tools.await("the walk has read a part of the heap", () -> walk.isDone() || bytesReadByWalks() > 40 * MIB);
             child.kill();
-            Run run = walk.join();
-            assertNotWrong(run, whole);
-            if (run.status() == 0) {
-                assertThat(Look.of(run).text("/walk/doubt")).isEqualTo("ended");
-            } else {
-                assertThat(run.err()).contains("ended");
-            }
+            Tools.assertRefused(walk.join(), 1, "has ended");
         }
     }
 
