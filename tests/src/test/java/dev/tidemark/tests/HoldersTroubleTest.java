@@ -73,7 +73,7 @@ class HoldersTroubleTest {
                     () -> Run.tidemark("holders", child.pid(), "--json"), task -> new Thread(task).start());
             Tools.await("the walk has read a part of the heap", () -> walk.isDone() || bytesReadByWalks() > 40 * MIB);
             child.kill();
-            Tools.assertRefused(walk.join(), 1, "has ended");
+            Tools.assertRefused(walk.join(), 1, "ended");
         }
     }
 
@@ -96,7 +96,7 @@ class HoldersTroubleTest {
     /** An estimate may fall short, but no row has more than its holder does, and there is no other large row. */
     private static void assertNotWrong(Run run, Look truth) {
         if (run.status() != 0) {
-            Tools.assertRefused(run, 1);
+            Tools.assertRefused(run, 1, "--pause");
             return;
         }
         Look walk = Look.of(run);
