@@ -39,7 +39,9 @@ public record Holders(
     public enum Doubt {
         /** The collector moved objects during every walk. The rows are those on which two walks agree. */
         MOVED,
-        OUT_OF_TIME,
+        /** Some references lead to no object, although the collector moved none. */
+ DAMAGED,
+ OUT_OF_TIME,
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 
 /** Follows references, and counts each object at the node of the first path that reaches it. */
 final class HeapMarker {
+ static final String LOCAL = "a local variable";
+
     /** Once a node has this many objects, the length of their paths no longer matters. */
     private static final int MANY = 4096;
 
@@ -69,7 +71,7 @@ final class HeapMarker {
         this.marked = new AddressSet(heap.spacingBits());
         this.mostWaiting = 500_000 + monitor.heapUsed() / 1024;
         this.toClass = tree.step("its class", false);
-        this.local = tree.step("a local variable", false);
+        this.local = tree.step(LOCAL, false);
         Node registry = tree.child(tree.top(Holder.State.REACHABLE), tree.step("cleaners and finalizers", false), tree.classType("the JVM's lists", true, null));
         this.cleanerLink = PathTree.tag(registry, tree.element);
     }
@@ -90,10 +92,10 @@ final class HeapMarker {
     void reach(long object, Node from, Step step) {
         if (object == 0) {
             return;
+        } else if (object == JavaHeap.STALE) {
+            stale++;
         } else if (!heap.contains(object)) {
-            stale += object == JavaHeap.STALE && from.state == Holder.State.REACHABLE ? 1 : 0;
-            countBad(from);
-        } else if (marked.add(object)) {
+            countBad(from); } else if (marked.add(object)) {
             work.add(object, PathTree.tag(from, step), from.visits > MANY);
         } else if (from.visits > MANY || !work.addInOrder(-object, PathTree.tag(from, step))) {
             // Its first path may still be in the queue, so where order is kept this one waits behind it, with a minus sign.
@@ -111,9 +113,13 @@ final class HeapMarker {
         });
     }
 
-    /** Garbage may point to what the collector has reused, so only what is reachable tells of a walk gone wrong. */
+    /** Garbage, and so a dead local variable, may point to what the collector has reused. That says nothing of the walk. */
     private void countBad(Node from) {
-        bad += from.state == Holder.State.REACHABLE ? 1 : 0;
+        Node above = from;
+        while (above != null && !above.step.name().startsWith(LOCAL)) {
+            above = above.parent;
+        }
+        bad += above == null && from.state == Holder.State.REACHABLE ? 1 : 0;
     }
 
     /** Visits all that has been reached, and all that it leads to. */
@@ -150,8 +156,7 @@ final class HeapMarker {
         Shape shape = type == null ? null : shapes.of(type);
         long size = shape == null ? 0 : size(object, shape);
         if (shape == null || size <= 0 || (size > LARGEST_CLASS && !monitor.fits(object, size))) {
-            countBad(from);
-            return;
+            countBad(from); return;
         }
         Node node = place(object, from, step, shape, size);
         node.visits++;
@@ -354,7 +359,7 @@ final class HeapMarker {
         return bad;
     }
 
-    /** The references that ZGC has not yet brought up to date. */
+    /** The references that ZGC has not brought up to date. Dead objects keep such references for good. */
     long stale() {
         return stale;
     }

@@ -92,7 +92,7 @@ final class RootOrder {
             for (int i = frames.size() - 1; i >= 0 && monitor.goesOn(); i--) {
                 followFrame(frames.get(i), node);
             }
-            Step unnamed = tree.step("a local variable", false);
+            Step unnamed = tree.step(HeapMarker.LOCAL, false);
             Stream.ofNullable(registers).flatMap(each -> each.registers().stream()).forEach(word -> marker.reachIfObject(word, node, unnamed));
             threads.localHandles(thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, tree.step("a JNI local reference", false)));
             marker.reach(threads.carried(thread) == threads.object(thread) ? 0 : threads.carried(thread), node, tree.step("the virtual thread that it runs", false));
@@ -101,7 +101,7 @@ final class RootOrder {
     }
 
     private void followFrame(ThreadRoots.StackRange frame, Node node) {
-        Step step = tree.step(frame.method().isEmpty() ? "a local variable" : "a local variable in " + frame.method(), false);
+        Step step = tree.step(frame.method().isEmpty() ? HeapMarker.LOCAL : HeapMarker.LOCAL + " in " + frame.method(), false);
         for (long at = frame.end() - Long.BYTES; at >= frame.start(); at -= Long.BYTES) {
             if (heap.memory().resident(at)) {
                 marker.reachIfObject(heap.memory().word(at), node, step);

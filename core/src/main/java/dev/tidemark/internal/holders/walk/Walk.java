@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Walk(Holders found, boolean disturbed, @Nullable Orphans orphans) {
     private static final int MAX_CLASSES = 500;
-    /** A running JVM always has a few objects that are only half made. */
-    private static final int FEW_BAD = 20;
-    /** Any JVM has more than this in its own objects. */
+    /** A paused ZGC has just updated all references, except in the few dead objects that a stack or a list of classes still shows. */
+private static final int STALE_IN_DEAD_OBJECTS = 2_000;
+/** Any JVM has more than this in its own objects. */
     private static final long LEAST_HEAP = 64 * KIB;
 
     /**
@@ -50,25 +50,28 @@ public record Walk(Holders found, boolean disturbed, @Nullable Orphans orphans) 
         NativeMarker natives = new NativeMarker(heap.memory(), input, tree, monitor);
         RootOrder roots = new RootOrder(heap, tree, sharing, natives, monitor, input);
         HeapMarker marker = roots.marker();
-        monitor.watch(() -> marker.bytes() + natives.bytes(), () -> marker.footprint() + natives.footprint() + tree.footprint(), () -> marker.stale() > 0);
+        monitor.watch(() -> marker.bytes() + natives.bytes(), () -> marker.footprint() + natives.footprint() + tree.footprint(), () -> marker.stale() > (input.stopped().isEmpty() ? 0 : STALE_IN_DEAD_OBJECTS));
         roots.walk();
         monitor.leaveHeap();
-        if (marker.bytes() < LEAST_HEAP && monitor.cutShort() == null) {
+        if (input.flags().on("UseZGC") && marker.bytes() < LEAST_HEAP + KIB * marker.stale() && monitor.cutShort() == null) {
+            throw new Monitor.Spoilt();
+        } else if (marker.bytes() < LEAST_HEAP && monitor.cutShort() == null) {
             throw new Problem("the objects of this JVM are not laid out as in HotSpot 8 to 27", "'tidemark memory' still shows where its memory is");
         }
-        long heapInSwap = heap.memory().swapped();
+        // Shenandoah moves objects without counting it.
+        boolean disturbed = monitor.disturbed() || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
+        Holders.Doubt missing = heap.memory().swapped() > 0 ? Holders.Doubt.SWAPPED : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : null;
         natives.walk(input.stopped().values().stream().flatMap(thread -> thread.registers().stream()).toList());
         BlockIndex blocks = input.blocks();
         boolean inSwap = input.structs().reader().space().first(mapping -> mapping.has(Mapping.HAS_SWAP)).isPresent();
-        boolean whole = blocks != null && blocks.whole() && roots.complete() && monitor.cutShort() == null && !inSwap;
+        boolean whole = blocks != null && blocks.whole() && roots.complete() && monitor.cutShort() == null && !inSwap && missing == null;
         Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier) : null;
         natives.settle();
         input.check().run();
 
-        Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : heapInSwap > 0 ? Holders.Doubt.SWAPPED : null;
+        Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : missing;
         long objects = marker.shapes().mapToLong(shape -> shape.count).sum();
         long live = marker.shapes().mapToLong(shape -> shape.bytes).sum();
-        boolean unsure = monitor.disturbed() || (doubt == null && marker.bad() > FEW_BAD + objects / 100_000) || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
         Rows rows = new Rows(tree, sharing);
         Holders found = new Holders(
                 doubt,
@@ -82,7 +85,7 @@ public record Walk(Holders found, boolean disturbed, @Nullable Orphans orphans) 
                 classes(marker),
                 rows.keepers(),
                 rows.branches());
-        return new Walk(found, unsure, doubt == null ? orphans : null);
+        return new Walk(found, disturbed, doubt == null ? orphans : null);
     }
 
     private static List<Holders.ClassTotal> classes(HeapMarker marker) {

@@ -55,14 +55,14 @@ public final class Walks {
         boolean toConfirm = !certain && walk.orphans() != null && walk.orphans().bytes() >= FEW_ORPHANS;
         Holders found = certain ? walk.found().withEveryRootRead() : withoutOrphans(walk.found());
         if (found.doubt() != null) {
-            // It was cut short, as the next would be. An earlier walk that got to the end is better.
+            // An earlier walk that missed nothing is better. Only a bad reference may have been chance.
             best = best == null ? found : best;
-            settled = true;
+            settled = paused || found.doubt() != Holders.Doubt.DAMAGED || tries > 1;
+            return;
         } else if (!walk.disturbed()) {
             best = found.with(null, 1);
             settled = !toConfirm;
-        } else if (done.isEmpty()) {
-            best = found.with(Holders.Doubt.MOVED, found.covered());
+        } else if (done.isEmpty()) { best = found.with(Holders.Doubt.MOVED, found.covered());
         } else {
             addDisturbed(found);
         }

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The classes that a JVM has loaded, which is also the test of whether an address is that of a class. */
@@ -23,12 +24,15 @@ public final class ClassTable {
     private final Metadata metadata;
     private final List<JavaClass> classes = new ArrayList<>();
     private final LongIntMap byAddress = new LongIntMap();
-    /** Each kind of {@code Klass} is a C++ class, so it starts with one of a few addresses. */
-    private final Set<Long> vtables = new HashSet<>();
+    private final LongUnaryOperator mirrored;
 
-    /** Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports. */
-    ClassTable(VmStructs structs, PageCache memory, Metadata metadata) {
-        this.structs = structs;
+/**
+     * Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports.
+     *
+     * @param mirrored gives the class of the {@code Class} object that a slot refers to
+     */
+    ClassTable(VmStructs structs, PageCache memory, Metadata metadata, LongUnaryOperator mirrored) { this.mirrored = mirrored;
+ this.structs = structs;
         this.memory = memory;
         this.metadata = metadata;
         Deque<Long> waiting = new ArrayDeque<>(List.of(metadata.word(
@@ -39,7 +43,7 @@ public final class ClassTable {
         while (!waiting.isEmpty() && classes.size() < MAX_CLASSES) {
             long klass = waiting.pop();
             if (klass != 0 && byAddress.get(klass) < 0 && memory.word(klass) != 0 && metadata.word(klass, "Klass::_name") != 0) {
-                vtables.add(memory.word(klass));
+                
                 add(klass);
                 waiting.push(metadata.word(klass, "Klass::_next_sibling"));
                 waiting.push(metadata.word(klass, "Klass::_subklass"));
@@ -60,13 +64,13 @@ public final class ClassTable {
         return List.copyOf(classes);
     }
 
-    /** Null if there is no class at this address. One that was loaded since the table was made is added to it. */
+    /** Null if there is no class at this address. One that was loaded since, or an array class that is in no list, is added to the table. */
     public @Nullable JavaClass at(long klass) {
         int index = byAddress.get(klass);
         if (index >= 0) {
             return classes.get(index);
         }
-        boolean real = klass != 0 && (klass & 7) == 0 && classes.size() < MAX_CLASSES && vtables.contains(memory.word(klass));
+        boolean real = klass != 0 && (klass & 7) == 0 && classes.size() < MAX_CLASSES && mirrored.applyAsLong(mirrorSlot(klass)) == klass;
         return real ? add(klass) : null;
     }
 
@@ -111,8 +115,7 @@ public final class ClassTable {
     }
 
     /** Where the address of its {@code Class} object is kept. */
-    long mirrorSlot(JavaClass type) {
-        long field = structs.address(type.address(), "Klass::_java_mirror");
+    long mirrorSlot(long klass) { long field = structs.address(klass, "Klass::_java_mirror");
         return usesHandles() ? memory.word(field) : field;
     }
 

@@ -51,7 +51,7 @@ public final class JavaHeap {
         this.structs = structs;
         this.memory = new PageCache(structs.reader());
         this.metadata = new Metadata(structs, memory);
-        this.classes = new ClassTable(structs, memory, metadata);
+        
         narrow = flags.on("UseCompressedOops");
         narrowBase = metadata.word(0, metadata.either("CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"));
         narrowShift = metadata.int32(0, metadata.either("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"));
@@ -75,6 +75,15 @@ public final class JavaHeap {
         long reserved = structs.address(collector, "CollectedHeap::_reserved");
         start = zgc ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
         end = zgc ? AddressMap.END : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
+ classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
+ }
+
+    private long mirroredAt(long slot) {
+        // The class may be newer than our copy of these pages.
+        memory.forget(slot);
+        long mirror = root(slot);
+        memory.forget(mirror + mirrorClass);
+        return contains(mirror) ? memory.word(mirror + mirrorClass) : 0;
     }
 
     public PageCache memory() {
@@ -135,7 +144,7 @@ public final class JavaHeap {
 
     /** Gives each address in the heap that a word of a stack could stand for. */
     public void readings(long word, LongConsumer address) {
-        offer(word, address);
+        offer(colourShift == 0 ? uncoloured(word) : word, address);
         if (narrow && !contains(word)) {
             offer(widen((int) word), address);
             offer(widen((int) (word >>> 32)), address);
@@ -184,7 +193,7 @@ public final class JavaHeap {
 
     /** The {@code Class} object, which also holds the static fields. */
     public long mirror(JavaClass type) {
-        long mirror = root(classes.mirrorSlot(type));
+        long mirror = root(classes.mirrorSlot(type.address()));
         return contains(mirror) ? forwardee(mirror) : mirror;
     }
 
