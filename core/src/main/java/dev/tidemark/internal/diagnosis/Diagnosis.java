@@ -82,7 +82,7 @@ public final class Diagnosis {
                 Forecast.untilLimit(evidence, leaks).orElse(null),
                 StackTotal.of(root),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
-                        || (!evidence.events().continuous() && SizeRule.mayHaveFullHeap(evidence)));
+                        || (!evidence.events().continuous() && SizeRule.mayHaveLargeHeap(evidence)));
     }
 
     /**

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What a HotSpot JVM says of itself. Any of it may be out of reach.
  *
  * @param usedHeap as of the last collection or the last new region, garbage included
- * @param oldHeap the part of that which has outlived young collections, or all of it if there are no generations
+ * @param survivedHeap the part of that which has outlived a collection, or all of it if there are no generations
  * @param loaders class loaders by type, most numerous first
  * @param jars the file names of the jars that it has open
  */
@@ -18,7 +18,7 @@ public record Vm(
         @Nullable String collector,
         @Nullable Long maxHeap,
         @Nullable Long usedHeap,
-        @Nullable Long oldHeap,
+        @Nullable Long survivedHeap,
 
         @Nullable Long loadedClasses,
         @Nullable Long unloadedClasses,

@@ -281,7 +281,9 @@ class HoldersDiagnosisTest {
                         "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
                         inHeap("app.Shop.sessions", 300),
                         inHeap("app.Shop.prices", 40)),
-                row("a heap with room", "libz.so", "", "", inHeap("app.Shop.sessions", 200)),
+                row("a heap with room", "libz.so", "", "", inHeap("app.Shop.sessions", 120), inHeap("app.Shop.prices", 100)),
+row("a quarter of the maximum", "libz.so", "large suspect app.Shop.sessions app.Shop.sessions", "100% of the 200 MiB", inHeap("app.Shop.sessions", 200)),
+row("the same in one buffer", "libz.so", "", "", holder(REACHABLE, "app.Log.buffer", "byte[]", 1, 200, "")),
                 row(
                         "a heap that soft references fill",
                         "libz.so",

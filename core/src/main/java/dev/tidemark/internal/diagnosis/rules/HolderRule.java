@@ -104,13 +104,14 @@ record HolderRule(Evidence evidence, Holders holders) {
                 .mapToLong(Holder::heap)
                 .sum();
         // The JVM drops what is softly held before it runs out, so that does not fill the heap.
-        return Thresholds.isFullHeap(
-                        heap.live() - soft,
-                        heap.max() != null ? heap.max() : evidence.limits().heap())
-                && pile.holder().state() == Holder.State.REACHABLE
-                && !pile.has(Holder.Trait.SOFT)
-                && !pile.has(Holder.Trait.REST)
-                && pile.holder().heap()
-                        >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (heap.live() - soft));
+        long live = heap.live() - soft;
+        Long max = heap.max() != null ? heap.max() : evidence.limits().heap();
+        if (max == null || !Thresholds.isLargeHeap(live, max) || pile.holder().state() != Holder.State.REACHABLE || pile.has(Holder.Trait.SOFT) || pile.has(Holder.Trait.REST)) {
+            return false;
+        }
+        // Where there is room, one large buffer is most likely meant to be so.
+        boolean full = live >= max / 2;
+        return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
+                && pile.holder().heap() >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (full ? live : max));
     }
 }

@@ -87,10 +87,10 @@ public record SizeRule(Evidence evidence) {
                         || container.cgroup().swap().used() == 0);
     }
 
-    /** Whether much has outlived the young collections. Only a walk can tell how much of that is garbage. */
-    public static boolean mayHaveFullHeap(Evidence evidence) {
+    /** Whether much has outlived a collection. Only a walk can tell how much of that is garbage. */
+    public static boolean mayHaveLargeHeap(Evidence evidence) {
         Vm vm = evidence.program().vm();
-        return vm != null && Thresholds.isFullHeap(vm.oldHeap(), vm.maxHeap());
+        return vm != null && Thresholds.isLargeHeap(vm.survivedHeap(), vm.maxHeap());
     }
 
     /** The type of class loader of which there are more than an application has use for. */

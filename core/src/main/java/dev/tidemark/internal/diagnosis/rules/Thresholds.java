@@ -36,7 +36,7 @@ public enum Thresholds {
             Thresholds.NEVER,
             new Counts(Thresholds.NEVER, 100)),
     ORPHANED("malloc that nothing points to", Thresholds.NEVER, Thresholds.NEVER, 8, Thresholds.NEVER),
-    HELD_IN_HEAP("what one holder has of a full heap", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
+    HELD_IN_HEAP("what one holder has of a large heap", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
     CATEGORY("a category of NMT or of the program", 32, 32, 256, 48),
     WARMING_CATEGORY("NMT's classes, symbols, threads and compilers", 128, 128, 256, 48),
     METASPACE("metaspace, and classes", 48, 128, 48, 64, new Counts(200, 100_000)),
@@ -111,10 +111,10 @@ public enum Thresholds {
     /** Up to JDK 21, reflection makes a loader for each method that it calls often. */
     public static final int MANY_REFLECTION_LOADERS = 20_000;
 
-    /** A heap is large and full if it holds this much, and half of its maximum. */
-    public static final long FULL_HEAP = 64 * MIB;
+    /** A heap is large if it holds this much, and a third of its maximum. It is full if it holds half. */
+    public static final long LARGE_HEAP = 64 * MIB;
 
-    /** A holder has a large part of the heap if it has this share of what is alive. */
+    /** A holder is large with this share of the maximum heap, or in a full heap with this share of what is alive. */
     public static final double PART_OF_HEAP = 0.25;
 
     /** A walk can miss a pointer that is stored in a disguised form, so less than this share of malloc is no leak. */
@@ -174,8 +174,8 @@ public enum Thresholds {
         return JVM_MALLOC.large + evidence.heapResident() / 10 + evidence.resident(Kind.METASPACE) / 2;
     }
 
-    static boolean isFullHeap(@Nullable Long used, @Nullable Long max) {
-        return used != null && max != null && used >= Math.max(FULL_HEAP, max / 2);
+    static boolean isLargeHeap(@Nullable Long used, @Nullable Long max) {
+        return used != null && max != null && used >= Math.max(LARGE_HEAP, max / 3);
     }
 
     /** Whether so many bytes matter for this process. */

@@ -247,7 +247,7 @@ public final class HotSpot implements ManagedRuntime {
                 collector(),
                 maxHeap(),
                 counters.usedHeap(),
-                counters.sum("sun.gc.generation.1.space.0.used"),
+                counters.survivedHeap(),
                 counters.classes("Loaded"),
                 counters.classes("Unloaded"),
                 loaders,

@@ -139,6 +139,12 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
                 "sun.gc.generation.1.space.0.used");
     }
 
+    /** The used heap less eden. */
+    @Nullable
+    Long survivedHeap() {
+        return sum("sun.gc.generation.0.space.1.used", "sun.gc.generation.0.space.2.used", "sun.gc.generation.1.space.0.used");
+    }
+
     /**
      * The bytes of heap that are free or could be freed. Eden is mostly garbage, unless the old generation is too full
      * to take what lives there.
