@@ -220,7 +220,7 @@ class HoldersDiagnosisTest {
                 row(
                         "caches that were lost",
                         "librocksdbjni.so",
-                        "orphaned leak rocksdb::LRUCache",
+                        "orphaned leak RocksDB's block cache",
                         "Fix: close every RocksDB object",
                         holder(ORPHANED, "", "rocksdb::LRUCache", 22, 0, BLOCK_CACHE)),
                 row(
@@ -281,9 +281,25 @@ class HoldersDiagnosisTest {
                         "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
                         inHeap("app.Shop.sessions", 300),
                         inHeap("app.Shop.prices", 40)),
-                row("a heap with room", "libz.so", "", "", inHeap("app.Shop.sessions", 120), inHeap("app.Shop.prices", 100)),
-row("a quarter of the maximum", "libz.so", "large suspect app.Shop.sessions app.Shop.sessions", "100% of the 200 MiB", inHeap("app.Shop.sessions", 200)),
-row("the same in one buffer", "libz.so", "", "", holder(REACHABLE, "app.Log.buffer", "byte[]", 1, 200, "")),
+                row(
+                        "a heap with room",
+                        "libz.so",
+                        "",
+                        "",
+                        inHeap("app.Shop.sessions", 120),
+                        inHeap("app.Shop.prices", 100)),
+                row(
+                        "a quarter of the maximum",
+                        "libz.so",
+                        "large suspect app.Shop.sessions app.Shop.sessions",
+                        "100% of the 200 MiB",
+                        inHeap("app.Shop.sessions", 200)),
+                row(
+                        "the same in one buffer",
+                        "libz.so",
+                        "",
+                        "",
+                        holder(REACHABLE, "app.Log.buffer", "byte[]", 1, 200, "")),
                 row(
                         "a heap that soft references fill",
                         "libz.so",
@@ -307,6 +323,20 @@ row("the same in one buffer", "libz.so", "", "", holder(REACHABLE, "app.Log.buff
         Report report = report("libunheard.so", walk(Holders.Doubt.MOVED, List.of(), lost));
         assertThat(findings(report)).isEqualTo("orphaned suspect unheard::Codec");
         assertThat(text(report)).contains("An estimated", "tidemark holders 7 --pause");
+    }
+
+    @Test
+    void aLargeHeapThatWasNotAllWalkedGetsNoAllClear() {
+        Memory look = look("libz.so", 300 * MIB);
+        Holder small = inHeap("app.Shop.prices", 30);
+        assertThat(Diagnosis.of(LookEvidence.of(look)).allClear()).isNull();
+        assertThat(Diagnosis.of(LookEvidence.of(look.with(walk(Holders.Doubt.OUT_OF_TIME, List.of(), small))))
+                        .doubts())
+                .singleElement()
+                .asString()
+                .contains("tidemark holders 7");
+        assertThat(Diagnosis.of(LookEvidence.of(look.with(walk(small)))).allClear())
+                .isNotNull();
     }
 
     @ParameterizedTest

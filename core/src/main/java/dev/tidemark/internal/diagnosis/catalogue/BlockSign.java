@@ -51,27 +51,15 @@ interface BlockSign {
                 .map(found -> new BlockGroup(entry, true, count(found), found, ""));
     }
 
-    /**
-     * The chunks of a pool. If objects were counted, those that stand for its chunks decide. Otherwise it is enough that the
-     * library is there.
-     */
-    static BlockSign chunks(long bytes, String chunkClass, Predicate<Setting> loaded, String reason) {
-        return (entry, sizes, setting) -> likely(entry, sized(sizes, size -> isRequest(size, bytes)), reason)
-                .filter(group -> setting.classes().isEmpty()
-                        ? loaded.test(setting)
-                        : 2 * setting.instancesOf(chunkClass) >= group.objects());
+    /** The chunks of a pool. */
+    static BlockSign chunks(long bytes, String reason) {
+        return (entry, sizes, setting) -> likely(entry, sized(sizes, size -> isRequest(size, bytes)), reason);
     }
 
     /** Blocks of a round size that native code takes, unless direct buffers, which often have such a size, account for them. */
     static BlockSign round(long bytes, String reason) {
         return (entry, sizes, setting) -> likely(entry, sized(sizes, size -> isRequest(size, bytes)), reason)
-                .filter(group -> {
-                    long buffers = setting.instancesOf("java.nio.DirectByteBuffer$Deallocator");
-                    Long direct = setting.direct();
-                    return direct != null
-                            ? direct < group.objects() * bytes / 2
-                            : buffers < group.objects() * 3 / 4 || buffers > group.objects() * 2;
-                });
+                .filter(group -> setting.direct() == null || setting.direct() < group.objects() * bytes / 2);
     }
 
     /** A cache of blocks of about 4, 8, 16, 32 or 64 KiB, which has two small records for each. */
@@ -127,12 +115,10 @@ interface BlockSign {
         };
     }
 
-    /** A large block for each thread of a pool. If objects were counted, each has to have one of this class. */
-    static BlockSign onePerThread(String holder) {
+    /** A large block for each thread of a pool. */
+    static BlockSign onePerThread() {
         return (entry, sizes, setting) -> sized(sizes, size -> size >= Malloc.Blocks.MAY_BE_MAPPED).stream()
-                .filter(blocks -> setting.classes().isEmpty()
-                        ? blocks.count() >= 16
-                        : blocks.count() >= 4 && setting.instancesOf(holder) >= blocks.count() - 1)
+                .filter(blocks -> blocks.count() >= 16)
                 .flatMap(blocks -> setting.threads().entrySet().stream()
                         .filter(threads -> BlockGroup.near(threads.getValue(), blocks.count()))
                         .flatMap(threads ->

@@ -58,11 +58,7 @@ public final class Catalogue {
 
     /** The entry of a library on this path that queues the buffers of another's pool, and so has a remedy of its own. */
     public static Optional<Entry> ofQueue(List<String> path) {
-        return Entries.ALL.stream()
-                .filter(entry -> entry.id().equals("grpc"))
-                .filter(entry -> path.stream()
-                        .anyMatch(step -> Signs.has(step, entry.signs().packages())))
-                .findFirst();
+        return Entries.first(signs -> path.stream().anyMatch(step -> Signs.has(step, signs.queues())));
     }
 
     /** The entry for mapped files whose paths have this pattern. */

@@ -148,7 +148,7 @@ final class Entries {
                 entry("rocksdb", FREED_BY_CALLER)
                         .libraries(ROCKSDB)
                         .packages("org.rocksdb.")
-                        .classes("org.rocksdb.")
+                        .classes("org.rocksdb.", "rocksdb::")
                         .advice(
                                 "Fix: close every RocksDB object on its own, such as iterators, batches and statistics. Closing Options does not close what was set on them."),
                 entry("sqlite-running", UNKNOWN)
@@ -207,7 +207,7 @@ final class Entries {
         Predicate<Setting> grpc = setting -> setting.hasLibrary("grpc-netty")
                 || setting.hasLibrary("grpc_netty")
                 || setting.threadsNamed("grpc-*-worker") > 0;
-        String chunk = "netty.buffer.PoolChunk";
+
         String nettyChunks = "Netty is loaded, and its chunks have this size.";
         return List.of(
                 entry("grpc", POOL)
@@ -215,11 +215,9 @@ final class Entries {
                         .stack(UNSAFE, "grpc.netty.NettyWritableBufferAllocator.")
                         .packages("io.grpc.")
                         .classes("io.grpc.netty.shaded.io.netty.buffer.")
+                        .queues("io.grpc.")
                         .blocks(BlockSign.chunks(
-                                        2 * MIB,
-                                        chunk,
-                                        grpc,
-                                        "gRPC is loaded, and the chunks of its buffers have this size.")
+                                        2 * MIB, "gRPC is loaded, and the chunks of its buffers have this size.")
                                 .where(grpc))
                         .fact(
                                 "gRPC queues every message that is sent, without a limit, until the other side reads it. The buffers are in use, and are not yours to release.")
@@ -235,8 +233,8 @@ final class Entries {
                                 "netty.buffer.*Queue")
                         // Its chunks have 4 MiB from 4.1.76, and 16 MiB before.
                         .blocks(
-                                BlockSign.chunks(4 * MIB, chunk, netty, nettyChunks),
-                                BlockSign.chunks(16 * MIB, chunk, netty, nettyChunks))
+                                BlockSign.chunks(4 * MIB, nettyChunks).where(netty),
+                                BlockSign.chunks(16 * MIB, nettyChunks).where(netty))
                         .advice("Fix: " + RELEASE, (verdict, setting) -> verdict != Verdict.CACHE)
                         .advice("If it grows: " + RELEASE, (verdict, setting) -> verdict == Verdict.CACHE)
                         .advice(NETTY_LEAK_DETECTION, (verdict, setting) -> verdict != Verdict.CACHE),
@@ -270,6 +268,7 @@ final class Entries {
                 entry("http-client", FREED_BY_CLEANER)
                         .subject("HttpClient instances")
                         .stack(UNSAFE, "jdk.internal.net.http.HttpClientImpl.<init>")
+                        .classes("jdk.internal.net.http.HttpClient")
                         .threads("HttpClient-*")
                         .descriptors("eventpoll", "eventfd")
                         .fact(
@@ -371,7 +370,8 @@ final class Entries {
                 entry("nio-cache", CAPPED_CACHE)
                         .subject("NIO's buffer per thread")
                         .stack(UNSAFE, "sun.nio.ch.Util.getTemporaryDirectBuffer")
-                        .blocks(BlockSign.onePerThread("sun.nio.ch.Util$BufferCache")
+                        .classes("sun.nio.ch.Util$BufferCache")
+                        .blocks(BlockSign.onePerThread()
                                 .where(setting -> setting.hasLibrary("libnio.so")
                                         && !setting.traits().contains(Vm.Trait.NIO_CACHE_LIMITED)))
                         .fact(
@@ -384,7 +384,7 @@ final class Entries {
                         .usedByLibraries()
                         .advice("Fix: reuse the buffers from ByteBuffer.allocateDirect.")
                         .advice(
-                                "Who: a heap dump shows what keeps them.",
+                                "Who: tidemark holders {pid} shows what keeps them.",
                                 (verdict, setting) -> verdict != Verdict.AWAITING_GC)
                         .advice(
                                 "Guard: -XX:MaxDirectMemorySize turns the kill into an OutOfMemoryError.",
@@ -400,6 +400,7 @@ final class Entries {
                 entry("ffm", UNKNOWN)
                         .subject("FFM arenas")
                         .stack(UNSAFE, "jdk.internal.foreign.", "java.lang.foreign.", "jdk.incubator.foreign.")
+                        .classes("jdk.internal.foreign.")
                         .usedByLibraries()
                         .fact(
                                 "An arena frees nothing until it ends. A confined or shared one ends when it is closed, Arena.ofAuto() when it and all its segments are garbage, and Arena.global() never; those two cannot be closed.")

@@ -24,6 +24,7 @@ final class EntryBuilder {
     private List<String> libraries = List.of();
     private List<String> packages = List.of();
     private List<String> classes = List.of();
+    private List<String> queues = List.of();
     private List<String> loaders = List.of();
     private List<String> threads = List.of();
     private List<String> descriptors = List.of();
@@ -69,6 +70,11 @@ final class EntryBuilder {
 
     EntryBuilder classes(String... parts) {
         classes = List.of(parts);
+        return this;
+    }
+
+    EntryBuilder queues(String... parts) {
+        queues = List.of(parts);
         return this;
     }
 
@@ -130,6 +136,7 @@ final class EntryBuilder {
                 libraries,
                 packages,
                 classes,
+                queues,
                 loaders,
                 threads,
                 descriptors,

@@ -6,8 +6,7 @@ import dev.tidemark.internal.runtime.Vm;
 
 /** The parts of the runtime, which stand in where no library or API is recognised. */
 public final class RuntimeEntries {
-    private static final String DEFINE_ONCE =
-            "Fix: define each class once and reuse it, or let go of its loader; a heap dump shows what keeps the loaders.";
+    private static final String DEFINE_ONCE = "Fix: define each class once and reuse it, or let go of its loader.";
 
     public static final Entry LIBRARY = entry("library", Nature.UNKNOWN)
             .advice(EntryBuilder.CHECK_THE_LIBRARY)
@@ -31,6 +30,7 @@ public final class RuntimeEntries {
             .build();
     public static final Entry CLASSES = entry("classes", Nature.UNKNOWN)
             .advice(DEFINE_ONCE)
+            .advice("Who: tidemark holders {pid} shows what keeps the loaders.")
             .advice("Guard: -XX:MaxMetaspaceSize turns the kill into a collection, and then an OutOfMemoryError.")
             .build();
     public static final Entry MAPPINGS = mapped(entry("mappings", Nature.UNKNOWN));

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * @param jdk the feature version, such as 17, or 0 if it is unknown
  * @param libraries the file names of its native libraries and its open jars
  * @param threads how many threads it has, by the pattern of their names
- * @param classes live instances by class name; empty unless they were counted
  * @param direct the bytes that count against {@code MaxDirectMemorySize}, which only the tracker reads
  */
 public record Setting(
@@ -25,13 +24,12 @@ public record Setting(
         Set<Vm.Trait> traits,
         List<String> libraries,
         Map<String, Long> threads,
-        Map<String, Long> classes,
+
         @Nullable Long direct) {
     public Setting {
         traits = Set.copyOf(traits);
         libraries = List.copyOf(libraries);
         threads = Map.copyOf(threads);
-        classes = Map.copyOf(classes);
     }
 
     boolean hasLibrary(String part) {
@@ -54,17 +52,8 @@ public record Setting(
 
     /** How many threads have a name that fits one of these parts. */
     long threadsNamed(String... parts) {
-        return sum(threads, parts);
-    }
-
-    /** How many live objects have a class that fits this part. */
-    long instancesOf(String part) {
-        return sum(classes, part);
-    }
-
-    private static long sum(Map<String, Long> counts, String... parts) {
         List<String> wanted = List.of(parts);
-        return counts.entrySet().stream()
+        return threads.entrySet().stream()
                 .filter(count -> Signs.has(count.getKey(), wanted))
                 .mapToLong(Map.Entry::getValue)
                 .sum();

@@ -13,6 +13,7 @@ import java.util.function.Predicate;
  * @param libraries the libraries of which it has all that no other entry has
  * @param packages its Java code, which is never the user's own
  * @param classes the classes of the Java objects that hold it
+ * @param queues the classes on the path to its queue of a pool's buffers
  * @param loaders the classes of its class loaders
  * @param threads the starts of the patterns of its threads' names
  * @param descriptors what its file descriptors point to
@@ -26,6 +27,7 @@ record Signs(
         List<String> libraries,
         List<String> packages,
         List<String> classes,
+        List<String> queues,
         List<String> loaders,
         List<String> threads,
         List<String> descriptors,

@@ -106,12 +106,20 @@ record HolderRule(Evidence evidence, Holders holders) {
         // The JVM drops what is softly held before it runs out, so that does not fill the heap.
         long live = heap.live() - soft;
         Long max = heap.max() != null ? heap.max() : evidence.limits().heap();
-        if (max == null || !Thresholds.isLargeHeap(live, max) || pile.holder().state() != Holder.State.REACHABLE || pile.has(Holder.Trait.SOFT) || pile.has(Holder.Trait.REST)) {
+        // A walk that was cut short has not seen all that is alive.
+        boolean large =
+                Thresholds.isLargeHeap(live, max) || (holders.doubt() != null && SizeRule.mayHaveLargeHeap(evidence));
+        if (max == null
+                || !large
+                || pile.holder().state() != Holder.State.REACHABLE
+                || pile.has(Holder.Trait.SOFT)
+                || pile.has(Holder.Trait.REST)) {
             return false;
         }
         // Where there is room, one large buffer is most likely meant to be so.
         boolean full = live >= max / 2;
         return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
-                && pile.holder().heap() >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (full ? live : max));
+                && pile.holder().heap()
+                        >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (full ? live : max));
     }
 }

@@ -63,7 +63,6 @@ public final class Identification {
                 program.vm() == null ? Set.of() : program.vm().traits(),
                 evidence.libraries(),
                 threads,
-                Map.of(),
                 evidence.meter(Meter.DIRECT).isEmpty() ? null : evidence.now(evidence.meter(Meter.DIRECT)));
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
@@ -8,6 +9,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -71,12 +73,24 @@ public record Pile(
                 : holder.count();
     }
 
-    /** How much of its malloc has the block sizes of a pool or a cache. */
+    /** How much of its malloc is a pool's or a cache's, if the sizes that it lists stand for all. */
     long cached() {
-        return sized.entrySet().stream()
+        long listed = holder.sizes().stream().mapToLong(Malloc.Blocks::bytes).sum();
+        long cached = sized.entrySet().stream()
                 .filter(part -> part.getKey().nature().keptOnPurpose())
                 .mapToLong(Map.Entry::getValue)
                 .sum();
+        return Sizes.share(holder.malloc(), cached, Math.max(1, listed));
+    }
+
+    /** The subject of its entry, or else of the part of that library which has most of its blocks. */
+    public Optional<String> subject() {
+        return Optional.ofNullable(entry)
+                .flatMap(Entry::subject)
+                .or(() -> sized.entrySet().stream()
+                        .max(Map.Entry.comparingByValue())
+                        .filter(part -> cached() >= holder.malloc() / 2)
+                        .flatMap(part -> part.getKey().subject()));
     }
 
     /** The share that it has of these blocks, from 0 to 1. A holder lists only its leading sizes, so the first size may stand for all. */

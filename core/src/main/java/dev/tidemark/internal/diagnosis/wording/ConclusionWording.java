@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
@@ -36,7 +37,17 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
             doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
         }
+        if (doubts.isEmpty() && !anyFinding && hasUnjudgedHeap()) {
+            doubts.add("No verdict: much of the Java heap has outlived a collection, and it was not all walked. "
+                    + Sentences.command("holders", "", evidence) + " shows who holds it.");
+        }
         return doubts;
+    }
+
+    private boolean hasUnjudgedHeap() {
+        return !evidence.events().continuous()
+                && SizeRule.mayHaveLargeHeap(evidence)
+                && coverage.notJudged().contains(Coverage.Area.HEAP);
     }
 
     private String growth(boolean anyFinding) {

@@ -2,7 +2,6 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Holding;
 import dev.tidemark.internal.diagnosis.rules.Pile;
@@ -14,7 +13,6 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Makes a finding of what a walk showed. */
 public record HoldingWording(Evidence evidence, Setting setting, Holders holders) {
@@ -40,15 +38,11 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
         Pile pile = holding.largest();
         return holding.shown() == Holding.Shown.FILLS_THE_HEAP
                 ? HolderSentences.place(pile.holder().path())
-                : entrySubject(pile)
+                : pile.subject()
                         .orElse(
                                 pile.holder().type().isEmpty()
                                         ? "malloc"
                                         : pile.holder().type());
-    }
-
-    private static Optional<String> entrySubject(Pile pile) {
-        return Optional.ofNullable(pile.entry()).flatMap(Entry::subject);
     }
 
     private static String contents(Holding holding) {
@@ -62,9 +56,12 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
         if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
             return own;
         }
-        return entrySubject(pile)
+        return pile.subject()
                 .map(subject -> (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "") + subject)
-                .orElse(own + (holder.malloc() < holding.bytes() / 10 * 9 ? " and others" : ""));
+                .orElse(own
+                        + (holder.malloc() < holding.bytes() / 10 * 9
+                                ? " and others"
+                                : pile.isOrphaned() && holder.sizes().size() > 2 ? " and what they point to" : ""));
     }
 
     private String summary(Holding holding) {
@@ -86,8 +83,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                         + (holding.verdict() == Verdict.AWAITING_GC
                                 ? " only waits for a collection." + Summaries.BUILDS_UP
                                 : " may only be waiting for a collection.");
-            case PILED_UP, CACHED -> memory + held + ".";
-            case LENT -> memory + held + ". These buffers are still in use, so the pool cannot take them back.";
+            case PILED_UP, CACHED, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
             case FILLS_THE_HEAP -> size + " of heap in " + contents(holding) + held + ".";
         };
@@ -117,7 +113,9 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                 lines.addAll(pile.entry().facts(blocks, holding.bytes()));
             }
         }
-        if (holding.shown() == Holding.Shown.SOFT) {
+        if (holding.shown() == Holding.Shown.LENT) {
+            lines.add("The pool cannot take these buffers back while they are there.");
+        } else if (holding.shown() == Holding.Shown.SOFT) {
             lines.add(
                     "The JVM drops these when they go unused or its heap runs short, and takes no heed of their native memory.");
         }

@@ -142,9 +142,13 @@ public final class HotSpot implements ManagedRuntime {
         return counters;
     }
 
-    public Flags flags() { return flags; }
+    public Flags flags() {
+        return flags;
+    }
 
-    public Optional<VmStructs> structs() { return Optional.ofNullable(structs); }
+    public Optional<VmStructs> structs() {
+        return Optional.ofNullable(structs);
+    }
 
     /** Whether its structures were found in its memory. */
     public boolean structuresRead() {

@@ -142,7 +142,10 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
     /** The used heap less eden. */
     @Nullable
     Long survivedHeap() {
-        return sum("sun.gc.generation.0.space.1.used", "sun.gc.generation.0.space.2.used", "sun.gc.generation.1.space.0.used");
+        return sum(
+                "sun.gc.generation.0.space.1.used",
+                "sun.gc.generation.0.space.2.used",
+                "sun.gc.generation.1.space.0.used");
     }
 
     /**
