@@ -34,8 +34,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -245,6 +247,15 @@ class HoldersOutputTest {
                 new HoldersBaseline(new Identity(1379, "shop.jar", 6), NOON, Basis.ESTIMATED, List.of(SESSIONS));
         assertThat(HoldersText.render(answer(walk(null, SESSIONS), other), Style.PLAIN, false))
                 .contains("No holder changed", "another process", "One of the two walks is estimated");
+    }
+
+    @Test
+    void bytesThatOnlyMovedOrAreGarbageAreNoNotableGrowth() {
+        HoldersBaseline before = new HoldersBaseline(SHOP, NOON, Basis.MEASURED, List.of(RECEIPTS));
+        Function<List<Holder>, Optional<HoldersGrowth.Change>> notable = now -> HoldersGrowth.between(before, new HoldersBaseline(SHOP, NOON, Basis.MEASURED, now)).notable();
+        assertThat(notable.apply(List.of(receipts(1000), DICTIONARIES)).map(HoldersGrowth.Change::count)).contains(400L);
+        assertThat(notable.apply(List.of(receipts(620), DICTIONARIES))).isEmpty();
+        assertThat(notable.apply(List.of(holder(Holder.State.REACHABLE, 3, 150, 600, "a.B", "a.Other.path")))).isEmpty();
     }
 
     private HoldersBaseline read(String text) throws IOException {

@@ -8,13 +8,11 @@ import dev.tidemark.cli.json.HoldersJson;
 import dev.tidemark.cli.json.HoldersSnapshots;
 import dev.tidemark.cli.terminal.WalkLine;
 import dev.tidemark.cli.text.HoldersText;
-import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.live.HoldersBaseline;
-import dev.tidemark.internal.sources.live.HoldersGrowth;
 import dev.tidemark.internal.sources.live.JudgedHolders;
 import dev.tidemark.internal.sources.live.Memory;
 import java.io.IOException;
@@ -119,18 +117,10 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
                 WalkLine progress = new WalkLine(
                         spec.commandLine().getErr(), Style.ofErrors(), process.pid(), interruption.signal())) {
             Options options = new Options(true, true, budget, Environment.cgroup());
-            JudgedHolders judged = JudgedHolders.at(process, options, pause, progress);
+            JudgedHolders judged = JudgedHolders.at(process, options, pause, progress, baseline);
             Memory memory = judged.memory();
-            Holders holders = judged.holders();
-            HoldersBaseline now =
-                    new HoldersBaseline(memory.process(), memory.time(), holders.basis(), holders.holders());
             return new HoldersAnswer(
-                    memory.process(),
-                    memory.vm(),
-                    memory.time(),
-                    holders,
-                    judged.report(),
-                    baseline == null ? null : HoldersGrowth.between(baseline, now));
+                    memory.process(), memory.vm(), memory.time(), judged.holders(), judged.report(), judged.growth());
         }
     }
 

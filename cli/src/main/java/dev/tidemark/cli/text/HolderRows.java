@@ -160,7 +160,7 @@ public final class HolderRows {
         }
         List<String> below = holder.through().stream().dropWhile(holder.type()::equals).toList();
         if (!below.isEmpty()) {
-            remarks.add("mostly in their " + (all ? path(below, 0) : name(below.get(below.size() - 1))));
+            remarks.add("mostly in their " + (all ? HolderPaths.whole(below, "") : name(below.get(below.size() - 1))));
         }
         if (holder.alsoHeldBy() != null) {
             remarks.add("also held by " + name(holder.alsoHeldBy()));
@@ -187,7 +187,7 @@ public final class HolderRows {
                 : (count > 0 ? "+" : "") + Sizes.count(count) + " " + name(type);
     }
 
-    public String contents(String type, long count) {
+    private String contents(String type, long count) {
         return (count > 0 && !type.isEmpty() ? Sizes.count(count) + " " : "") + name(type);
     }
 
@@ -197,12 +197,6 @@ public final class HolderRows {
 
     /** The path and then the contents. Steps are left out of a path that would make it longer than the width. */
     public String text(List<String> path, String contents, int width) {
-        return Stream.of(path(path, width - contents.length() - 2), contents)
-                .filter(part -> !part.isEmpty())
-                .collect(Collectors.joining(": "));
-    }
-
-    private String path(List<String> steps, int width) {
-        return all ? Style.plain(String.join(HolderPaths.ARROW, steps)) : HolderPaths.path(steps, width);
+        return all ? HolderPaths.whole(path, contents) : HolderPaths.of(path, contents, width);
     }
 }

@@ -33,10 +33,9 @@ public final class HoldersHeadline {
     private static String totals(Holders holders) {
         Long max = holders.heap().max();
         Long malloc = holders.malloc();
-        return (holders.doubt() == null ? "Live: " : "Found live: ")
-                + Sizes.mib(holders.heap().live()) + " MiB of heap"
-                + (max == null ? "" : " (max " + Sizes.mib(max) + ")") + "."
-                + (malloc == null ? "" : " In use: " + Sizes.mib(malloc) + " MiB of malloc.");
+        String heap = Sizes.mib(holders.heap().live()) + " MiB of live heap" + (max == null ? "" : " (max " + Sizes.mib(max) + ")");
+        return (holders.doubt() == null ? "It has " : "The walk found ") + heap
+                + (malloc == null ? "" : " and " + Sizes.mib(malloc) + " MiB of malloc") + ".";
     }
 
     private static String reading(Holders holders) {

@@ -4,6 +4,7 @@ import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.evidence.Finding;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,5 +36,11 @@ public record Report(
         doubts = List.copyOf(doubts);
         unclear = List.copyOf(unclear);
         stacks = List.copyOf(stacks);
+    }
+
+    /** A doubt rules out an all-clear. */
+    public Report withDoubt(String doubt) {
+        List<String> more = Stream.concat(doubts.stream(), Stream.of(doubt)).toList();
+        return new Report(findings, null, more, scope, coverage, unclear, tooShort, untilLimit, stacks, worthAWalk);
     }
 }

@@ -31,7 +31,7 @@ public final class HolderLists {
                     public boolean interrupted() {
                         return caller.isInterrupted();
                     }
-                });
+                }, null);
         Holders walk = judged.holders();
         return new MemoryHolders(
                 walk.heap().live(),

@@ -11,18 +11,16 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Short text for who holds memory, as in {@code Shop.receipts → ArrayList: 600 GZIPOutputStream}. */
 public final class HolderPaths {
-    public static final String ARROW = " → ";
-
     /** A path that is longer than this loses steps in a sentence. */
     private static final int USUAL_WIDTH = 100;
 
     /** Names come from the target, so one can be of any length. */
     private static final int MAX_NAME = 70;
 
+    private static final String ARROW = " → ";
     private static final String GAP = "…";
     private static final Pattern PACKAGE = Pattern.compile("^(?:[a-z_][\\w]*+\\.)++(?=[^.a-z])");
 
@@ -48,7 +46,7 @@ public final class HolderPaths {
      * Leaves steps out until the path fits the width, or only those that tell most are left: the root, the last two, and the
      * first and last in the user's own classes.
      */
-    public static String path(List<String> steps, int width) {
+    private static String path(List<String> steps, int width) {
         List<String> names = steps.stream().map(HolderPaths::name).collect(Collectors.toCollection(ArrayList::new));
         String text = String.join(ARROW, names);
         for (int step : leastTellingFirst(steps)) {
@@ -89,22 +87,21 @@ public final class HolderPaths {
     }
 
     public static String of(Holder holder) {
-        return of(holder, USUAL_WIDTH);
+        return of(holder.path(), contents(holder.type(), holder.count()), USUAL_WIDTH);
     }
 
-    /** The path and the contents, within the width if steps can be left out for that. */
-    public static String of(Holder holder, int width) {
-        return of(holder.path(), contents(holder.type(), holder.count()), width);
+    /** The path and then the contents, within the width if steps can be left out for that. */
+    public static String of(List<String> path, String contents, int width) {
+        return joined(path(path, width - contents.length() - 2), contents);
     }
 
-    public static String of(Holders.Keeper keeper, int width) {
-        return of(keeper.path(), contents(keeper.type(), keeper.count()), width);
+    /** The same with every step, and with the packages. */
+    public static String whole(List<String> path, String contents) {
+        return joined(Names.plain(String.join(ARROW, path)), contents);
     }
 
-    private static String of(List<String> path, String contents, int width) {
-        return Stream.of(path(path, width - contents.length() - 2), contents)
-                .filter(part -> !part.isEmpty())
-                .collect(Collectors.joining(": "));
+    private static String joined(String path, String contents) {
+        return path.isEmpty() || contents.isEmpty() ? path + contents : path + ": " + contents;
     }
 
     /** Any of these texts, for a terminal or a pipe that may not take UTF-8. */

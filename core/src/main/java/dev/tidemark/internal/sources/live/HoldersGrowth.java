@@ -1,11 +1,13 @@
 package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.holders.Holder;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -56,6 +58,20 @@ public record HoldersGrowth(Duration span, boolean sameProcess, Basis basis, Lis
                         .filter(change -> change.heap() != 0 || change.malloc() != 0 || change.mapped() != 0)
                         .sorted(Comparator.comparingLong(Change::bytes).reversed())
                         .toList());
+    }
+
+    /**
+     * The holder that grew most, if it grew by much. Garbage comes and goes, and bytes that only moved to another holder add
+     * nothing to the total, so neither counts.
+     */
+    public Optional<Change> notable() {
+        List<Change> kept = changes.stream()
+                .filter(change -> sameProcess && change.holder().state() != Holder.State.AWAITING_GC)
+                .toList();
+        long total = kept.stream().mapToLong(Change::bytes).sum();
+        return kept.stream()
+                .findFirst()
+                .filter(change -> change.bytes() >= Thresholds.NOTABLE && total >= change.bytes() / 2);
     }
 
     private static Map<String, List<Holder>> byKey(HoldersBaseline walk) {
