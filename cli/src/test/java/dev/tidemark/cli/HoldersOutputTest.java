@@ -132,7 +132,7 @@ class HoldersOutputTest {
                 List.of(),
                 false,
                 null,
-                List.of());
+                List.of(), false);
         Instant time = before == null ? NOON : NOON.plusSeconds(600);
         HoldersBaseline now = new HoldersBaseline(SHOP, time, walk.basis(), walk.holders());
         return new HoldersAnswer(
