@@ -72,6 +72,6 @@ public record Holder(
 
     /** What tells it from the others, and stays the same from one walk to the next. */
     public String key() {
-        return state.id() + " " + String.join(" > ", path) + ": " + type;
+        return state.id() + " " + String.join(" > ", path) + (state == State.REACHABLE ? "" : ": " + type);
     }
 }

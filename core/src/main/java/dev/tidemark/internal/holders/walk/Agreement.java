@@ -20,9 +20,10 @@ public final class Agreement {
     public static Holders of(Holders earlier, Holders later) {
         Map<String, Long> before = earlier.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
         Map<String, Long> after = later.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
-        // Each collection frees some garbage and makes more, so walks cannot agree on it, and need not.
+        
         List<Holder> confirmed = later.holders().stream()
                 .filter(holder -> near(before.getOrDefault(holder.key(), 0L), after.getOrDefault(holder.key(), 0L)))
+ .map(Agreement::withoutSecondHolder)
                 .toList();
         double covered = (double) alive(confirmed) / Math.max(1, Math.max(alive(earlier.holders()), alive(later.holders())));
         Set<String> roots = confirmed.stream().map(holder -> holder.path().get(0)).collect(Collectors.toSet());
@@ -40,7 +41,13 @@ public final class Agreement {
                 later.branches().stream().filter(branch -> roots.contains(branch.path().get(0))).toList());
     }
 
-    private static long alive(List<Holder> holders) {
+    /** An object that has moved into the place of another looks as if it were reached twice. */
+    private static Holder withoutSecondHolder(Holder holder) {
+        return new Holder(holder.state(), holder.path(), holder.type(), holder.count(), holder.heap(), holder.malloc(), holder.mapped(), holder.through(), holder.sizes(), holder.traits(), null, holder.task());
+    }
+
+    /** Each collection frees some garbage and makes more, so walks cannot agree on it, and need not. */
+private static long alive(List<Holder> holders) {
         return holders.stream().filter(holder -> holder.state() != Holder.State.AWAITING_GC).mapToLong(Holder::bytes).sum();
     }
 

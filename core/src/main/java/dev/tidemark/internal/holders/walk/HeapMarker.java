@@ -168,7 +168,7 @@ final class HeapMarker {
         }
         if (!shape.seen) {
             shape.seen = true;
-            if (!statics.isRoot(shape.javaClass)) {
+            if (!statics.isRoot(shape.javaClass) && !(shape.javaClass.isArray() && shape.type.origin() == Origin.JDK)) {
                 reach(heap.mirror(shape.javaClass), node, toClass);
             }
         }
@@ -194,11 +194,11 @@ final class HeapMarker {
         boolean part = from.type.collection()
                 ? shape.entry || (!element && (shape.type.collection() || shape.type.origin() == Origin.JDK) && shape.type.kept() == null)
                 : shape.value && size < LARGE_VALUE && !step.untyped();
-        if (part && step != tree.softly) {
+        if (part && step.id() != tree.softly.id() && step.id() != toClass.id()) {
             return from;
         }
         Node node = tree.child(from, element ? tree.element : step, shape.type);
-        if (node.type == shape.type) {
+        if (node.type.id() == shape.type.id()) {
             node.count++;
             sharing.counted(object, node);
         }

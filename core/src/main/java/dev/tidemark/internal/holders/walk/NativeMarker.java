@@ -8,22 +8,20 @@ import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.image.Pages;
-import java.util.List;
+import dev.tidemark.internal.ledger.Claims;
 import java.util.Objects;
 import java.util.Optional;
 
-/**
- * Follows addresses into blocks and mappings, and from one to the next. Any word may be an address, and a block often has stale
- * ones from its last use. So a block goes to a Java object that points at it, else to the nearest root by addresses of blocks' starts,
- * and only then to an address within it.
- */
+/** Follows addresses into blocks and mappings, and from one to the next. Any word may be an address. */
 final class NativeMarker {
     private static final int MANY = 4096;
     /** A number below this is more likely a count than an address within a block. */
     private static final long LOW_ADDRESSES = 1L << 32;
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
-    /** No two blocks start within this many low bits of an address. */
+    /** Many programs point past a header of their own, of up to this size. */
+private static final long NEAR_START = 32;
+/** No two blocks start within this many low bits of an address. */
     static final int SPACING_BITS = 5;
 
     private final PageCache memory;
@@ -34,20 +32,26 @@ final class NativeMarker {
     private final Monitor monitor;
     private final AddressSet marked = new AddressSet(SPACING_BITS);
     private final AddressSet noted = new AddressSet(SPACING_BITS);
-    private final Worklist work = new Worklist();
+    private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
+/** The blocks that no orphan may take. */
+private final AddressSet spared = new AddressSet(SPACING_BITS);
+
+private final Worklist work = new Worklist();
     private final EntryQueue ofGarbage = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
+    private final EntryQueue pointedIntoByOrphans = new EntryQueue();
+    private final EntryQueue alone = new EntryQueue();
     private boolean ofGarbageWaits = true;
  private long bytes;
 
-    /** Is given each block that a word points at or into. */
+    /** Is given each block that a word points at or into, and whether that is at or near its start. */
     interface Found {
-        void block(long start, boolean exact);
+        void block(long start, boolean near);
     }
 
-    NativeMarker(PageCache memory, WalkInput input, PathTree tree, Monitor monitor) {
+    NativeMarker(PageCache memory, NativeMemory ranges, WalkInput input, PathTree tree, Monitor monitor) {
         this.memory = memory;
-        this.ranges = new NativeMemory(input);
+        this.ranges = ranges;
         this.blocks = Objects.requireNonNullElseGet(input.blocks(), BlockIndex::new);
         this.tree = tree;
         this.types = new NativeTypes(input.structs().reader());
@@ -110,85 +114,128 @@ final class NativeMarker {
         marked.add(start);
     }
 
-    /** Follows what the Java objects have claimed, and then the native roots. */
-    void walk(List<Long> registers) {
-        Node top = tree.top(Holder.State.NATIVE);
-        // A library's variables keep what they point at themselves. What that leads to is followed after what Java objects hold.
-        EntryQueue ofLibraries = new EntryQueue();
-        ranges.variables().forEach((name, variables) -> {
-            Node root = root(top, name);
-            variables.forEach(range -> scan(range.start(), range.end(), (start, exact) -> {
-                if (!exact) {
-                    note(start, root);
-                } else if (name.equals(NativeMemory.JVM)) {
-                    take(start, root);
-                } else if (marked.add(start)) {
-                    ofLibraries.add(start, root.id);
-                }
-            }));
+    /** Marks the blocks that a root's words certainly point at, and puts them in a queue of the caller's. */
+    void reserveFrom(Claims.Range range, Node root, EntryQueue queue) {
+        scan(range.start(), range.end(), (start, near) -> {
+            if (!near) {
+                note(start, root);
+            } else if (!marked.contains(start) && mayHold(root, start) && marked.add(start)) {
+                queue.add(start, root.id);
+            }
         });
-        drain();
-        followAll(ofLibraries);
-        ofGarbageWaits = false;
-        followAll(ofGarbage);
-        // The unused part of a stack has the addresses of blocks that were lost long ago, so stacks come last.
-        Node stacks = root(top, "threads' stacks and thread-local variables");
-        ranges.stacks().forEach(range -> scan(range.start(), range.end(), (start, exact) -> take(start, stacks)));
-        registers.forEach(word -> find(word, (start, exact) -> take(start, stacks)));
-        drain();
-        Node unknown = root(top, "mappings with no known holder");
-        ranges.large().stream().filter(range -> range.kind != LargeRange.Kind.BLOCK).forEach(range -> take(range.start, unknown));
-        drain();
     }
 
-    private Node root(Node top, String name) {
-        Node root = tree.child(top, tree.step(name, false), tree.type(Rows.BLOCKS));
-        root.count = 1;
-        return root;
-    }
-
-    private void followAll(EntryQueue queue) {
-        while (queue.next()) {
-            work.add(queue.address(), queue.tag(), false);
+    /** Visits what has been taken, and what that certainly leads to. Once the walk has to end, it only counts it. */
+    void followCertain() {
+        while (work.next()) {
+            visit(work.address(), tree.node((int) work.tag()));
         }
-        drain();
     }
 
-    private void note(long start, Node node) {
-        if (!marked.contains(start) && noted.add(start)) {
+    void followCertain(EntryQueue reserved) {
+        while (reserved.next()) {
+            work.add(reserved.address(), reserved.tag(), false);
+        }
+        followCertain();
+    }
+
+    /** What dead objects have claimed waits until now, so that it gets nothing which is also somebody else's. */
+    void followGarbage() {
+        ofGarbageWaits = false;
+        followCertain(ofGarbage);
+    }
+
+    /** Follows the doubtful addresses that roots have led to. */
+    void followDoubtful() {
+        follow(pointedInto);
+        while (alone.next()) {
+            if (marked.add(alone.address())) {
+                count(alone.address(), tree.node((int) alone.tag()));
+            }
+        }
+    }
+
+    /** Follows every address that the orphans so far have. */
+    void followOrphans() {
+        followCertain();
+        follow(pointedIntoByOrphans);
+    }
+
+    private void follow(EntryQueue doubtful) {
+        while (doubtful.size() > 0) {
+            while (doubtful.next()) {
+                takeFrom(tree.node((int) doubtful.tag()), doubtful.address());
+            }
+            followCertain();
+        }
+    }
+
+    /** Keeps a doubtful address for later. The JVM has so many stale ones that nothing is followed from its own. */
+    void note(long start, Node node) {
+        if (marked.contains(start)) {
+            return;
+        } else if (isJvm(node)) {
+            noteAlone(start, node);
+        } else if (node.state == Holder.State.ORPHANED) {
+            if (notedOtherwise.add(start)) {
+                pointedIntoByOrphans.add(start, node.id);
+            }
+        } else if (noted.add(start)) {
+            spare(start);
             pointedInto.add(start, node.id);
         }
     }
 
-    /** Visits all that has been taken. Once the walk has to end, it only counts it. */
-    void drain() {
-        while (work.size() + pointedInto.size() > 0) {
-            while (work.next()) {
-                visit(work.address(), tree.node((int) work.tag()));
-            }
-            while (pointedInto.next()) {
-                take(pointedInto.address(), tree.node((int) pointedInto.tag()));
+    /** Gives a node a block if nobody else takes it, and nothing that it leads to. */
+    void noteAlone(long start, Node node) {
+        if (!marked.contains(start) && notedOtherwise.add(start)) {
+            alone.add(start, node.id);
+        }
+    }
+
+    /** Keeps orphans from taking a block. */
+    void spare(long start) {
+        spared.add(start);
+    }
+
+    /** Whether some root may point at a block, or it was spared. */
+    boolean mayBeHeld(long start) {
+        return spared.contains(start) || notedOtherwise.contains(start);
+    }
+
+    private static boolean isJvm(Node node) {
+        return node.state == Holder.State.NATIVE && node.step.name().equals(NativeMemory.JVM);
+    }
+
+    private void takeFrom(Node node, long start) {
+        if (!marked.contains(start) && (node.state == Holder.State.ORPHANED ? !spared.contains(start) : mayHold(node, start))) { take(start, node);
+        }
+    }
+
+    /** The JVM and the libraries do not keep each other's objects, so an address that says otherwise is stale. */
+    private boolean mayHold(Node node, long start) {
+        boolean jvm = isJvm(node);
+        // Looking at each of very many blocks out of order would take long, and a stale address seldom leads to so many.
+        if ((!jvm && node.visits > MANY) || !memory.resident(start) || node.step.name().equals(NativeRoots.STACKS)) {
+            return true;
+        }
+        for (long at = start; at < start + (jvm ? 3 : 1) * Long.BYTES; at += Long.BYTES) {
+            NativeTypes.Code code = types.codeAt(memory.word(at));
+            if (code != NativeTypes.Code.NEITHER) {
+                return jvm == (code == NativeTypes.Code.JVM);
             }
         }
+        return true;
     }
 
     private void visit(long start, Node from) {
         LargeRange range = blocks.startsSmall(start) ? null : ranges.largeAt(start);
-        boolean readable = range == null || range.kind == LargeRange.Kind.BLOCK || range.kind == LargeRange.Kind.ANONYMOUS;
-        boolean goesOn = monitor.goesOn() && readable;
+        boolean goesOn = monitor.goesOn() && (range == null || range.kind == LargeRange.Kind.BLOCK || range.kind == LargeRange.Kind.ANONYMOUS);
         Node node = goesOn ? place(start, from) : from;
-        long size = range == null ? blocks.sizeOfSmall(start) : range.end - start;
-        node.visits++;
-        if (range == null) {
-            node.addBlock(size);
-        } else {
- range.ownIfUnclaimed(node);
-        }
-        bytes += range == null || range.kind == LargeRange.Kind.BLOCK ? size : 0;
+        long size = count(start, node);
         if (goesOn) {
-            scan(start, start + size, (next, exact) -> {
-                if (exact) {
-                    take(next, node);
+            scan(start, start + (isJvm(node) && isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> { if (near) {
+                    takeFrom(node, next);
                 } else {
                     note(next, node);
                 }
@@ -196,10 +243,30 @@ final class NativeMarker {
         }
     }
 
+    /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
+    private boolean isArenaChunk(long start, long size) {
+        long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
+        return size > 200 && unused >= 16 && unused <= 40;
+    }
+
+    /** Returns the length of the block or mapping. */
+    private long count(long start, Node node) {
+        LargeRange range = blocks.startsSmall(start) ? null : ranges.largeAt(start);
+        long size = range == null ? blocks.sizeOfSmall(start) : range.end - start;
+        node.visits++;
+        if (range == null) {
+            node.addBlock(size);
+        } else {
+            range.ownIfUnclaimed(node);
+        }
+        bytes += range == null || range.kind == LargeRange.Kind.BLOCK ? size : 0;
+        return size;
+    }
+
     /** What a Java object holds is named by its class, and anything else by its C++ type if it has one. */
     private Node place(long start, Node from) {
         boolean ofJava = from.state == Holder.State.REACHABLE || from.state == Holder.State.AWAITING_GC;
-        String type = ofJava ? null : typeOf(start).orElse(null);
+        String type = ofJava || isJvm(from) ? null : typeOf(start).orElse(null);
         if (type == null) {
             return from;
         }
@@ -225,8 +292,8 @@ final class NativeMarker {
         }
     }
 
-    /** Some libraries keep a tag in the highest bits of an address. */
-    private void find(long word, Found found) {
+    /** Some libraries keep a tag in the highest bits of an address. That makes it as doubtful as one within a block. */
+    void find(long word, Found found) {
         long address = word & (AddressMap.END - 1);
         if (blocks.startsSmall(address)) {
             found.block(address, address == word);
@@ -234,7 +301,7 @@ final class NativeMarker {
             LargeRange range = ranges.largeAt(address);
             long start = range != null ? range.start : blocks.smallAt(address);
             if (start != 0) {
-                found.block(start, start == word);
+                found.block(start, address == word && address - start <= NEAR_START);
             }
         }
     }
@@ -261,6 +328,6 @@ final class NativeMarker {
     }
 
     long footprint() {
-        return blocks.footprint() + marked.footprint() + noted.footprint() + work.footprint() + ofGarbage.footprint() + pointedInto.footprint();
+        return blocks.footprint() + marked.footprint() + 3 * noted.footprint() + work.footprint() + ofGarbage.footprint() + pointedInto.footprint();
     }
 }

@@ -16,13 +16,34 @@ final class NativeTypes {
     private static final Pattern MANGLED = Pattern.compile("\\*?([NSZ\\d]\\w{2,500})");
     /** {@code make_shared} puts the object after its counts, in a block whose own type says little. */
     private static final Pattern SHARED = Pattern.compile("(?:St23_Sp_counted_ptr_inplace|NSt\\w{2,8}20__shared_ptr_emplace)I(.*)");
+    private static final Pattern SHARED_WITH_JVM = Pattern.compile("ld-|lib(?:c|m|dl|rt|pthread|java|jimage|jli|zip|instrument|stdc\\+\\+|gcc_s)[.-]");
     private static final int MAX_VTABLES = 100_000;
 
     private final MemoryReader reader;
-    private final Map<Long, Optional<String>> byVtable = new HashMap<>();
+    private final Map<String, Code> byPath = new HashMap<>();
+private final Map<Long, Optional<String>> byVtable = new HashMap<>();
+
+    /** Whose code or constants an address is in. The system's libraries serve both. */
+    enum Code {
+        JVM,
+        LIBRARY,
+        NEITHER
+    }
 
     NativeTypes(MemoryReader reader) {
         this.reader = reader;
+    }
+
+    Code codeAt(long address) {
+        Mapping mapping = address < Pages.PAGE ? null : reader.space().at(address);
+        return mapping == null || !mapping.file() ? Code.NEITHER : byPath.computeIfAbsent(mapping.path(), path -> code(mapping.fileName()));
+    }
+
+    private static Code code(String file) {
+        if (file.equals("libjvm.so")) {
+            return Code.JVM;
+        }
+        return file.contains(".so") && !SHARED_WITH_JVM.matcher(file).lookingAt() ? Code.LIBRARY : Code.NEITHER;
     }
 
     Optional<String> of(long firstWord) {

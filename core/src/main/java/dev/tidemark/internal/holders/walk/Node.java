@@ -1,5 +1,6 @@
 package dev.tidemark.internal.holders.walk;
 
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.holders.Holder;
 import java.util.HashMap;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that was first reached by one path. Its sums leave out its children. */
 final class Node {
-    private static final int MAX_SIZES = 24;
+    private static final int MAX_SIZES = 64;
 
     final int id;
     final @Nullable Node parent;
@@ -50,7 +51,7 @@ final class Node {
         }
         // Block sizes are known elsewhere with their header, which is 8 or 16 bytes.
         long size = Sizes.alignUp(usable + 1, 16);
-        if (sizes.size() < MAX_SIZES || sizes.containsKey(size)) {
+        if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
             sizes.merge(size, 1L, Long::sum);
         }
     }

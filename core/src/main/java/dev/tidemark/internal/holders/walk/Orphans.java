@@ -24,59 +24,63 @@ public final class Orphans {
     private final BitSet fingerprints = new BitSet();
 
     private long bits;
-    private long bytes;
+    
     private long cached;
 
     private Orphans() {}
-
-    /** The usable bytes of those that were counted as orphaned. */
-    public long bytes() {
-        return bytes;
-    }
 
     /** The usable bytes of freed blocks that the allocator counts as used. */
     long cached() {
         return cached;
     }
 
-    /** Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. */
+    /**
+     * Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. Call it when the
+     * certain addresses have been followed. It follows the doubtful ones itself, after those from blocks that are surely lost.
+     */
     static Orphans find(NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
         Orphans orphans = new Orphans();
         marker.forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
         memory.forget();
         AddressSet pointedAt = new AddressSet(NativeMarker.SPACING_BITS);
+        AddressSet unconfirmed = new AddressSet(NativeMarker.SPACING_BITS);
         marker.forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
                 return;
-            }
-            long hash = hash(memory, start, size);
-            if (size <= LARGEST_CACHED && blocks.looksCached(start, memory.word(start))) {
+            } else if (size <= LARGEST_CACHED && blocks.looksCached(start, memory.word(start))) {
                 marker.discard(start);
                 orphans.cached += size;
-            } else if (earlier != null && !earlier.fingerprints.get(earlier.bit(hash))) {
-                marker.discard(start);
-                tree.top(Holder.State.NATIVE).addBlock(size);
-            } else {
-                orphans.fingerprints.set(orphans.bit(hash));
-                orphans.bytes += size;
-                marker.scan(start, start + size, (next, exact) -> {
-                    if (next != start && !marker.isMarked(next)) {
-                        pointedAt.add(next);
-                    }
-                });
+                return;
             }
+            long hash = hash(memory, start, size);
+            orphans.fingerprints.set(orphans.bit(hash));
+            if (earlier != null && !earlier.fingerprints.get(earlier.bit(hash))) {
+                unconfirmed.add(start);
+                marker.spare(start);
+            }
+            marker.scan(start, start + size, (next, near) -> {
+                if (next != start && !marker.isMarked(next)) {
+                    pointedAt.add(next);
+                }
+            });
         });
-        // Those that no other orphan points at were lost themselves, and hold the others. What is left then is in cycles.
         marker.forEachBlock((start, size) -> {
-            if (!pointedAt.contains(start)) {
+            if (!pointedAt.contains(start) && !marker.mayBeHeld(start)) {
                 take(marker, tree, start, size);
             }
         });
-        marker.drain();
+        marker.followCertain();
+        marker.followDoubtful();
+        marker.followOrphans();
+        // What is left is in cycles, or has changed since the earlier walk.
         marker.forEachBlock((start, size) -> {
-            take(marker, tree, start, size);
-            marker.drain();
+            if (!unconfirmed.contains(start)) {
+                take(marker, tree, start, size);
+                marker.followOrphans();
+            } else if (!marker.isMarked(start)) {
+                tree.top(Holder.State.NATIVE).addBlock(size);
+            }
         });
         return orphans;
     }

@@ -3,9 +3,12 @@ package dev.tidemark.internal.holders.walk;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.Pages;
+import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.runtime.hotspot.heap.JniHandles;
 import dev.tidemark.internal.runtime.hotspot.heap.ThreadRoots;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +32,8 @@ final class RootOrder {
     private final Statics statics;
     private final HeapMarker marker;
     private final Map<ThreadRoots.LiveThread, Node> threadNodes = new LinkedHashMap<>();
-    private final Node top;
+    private final List<Claims.Range> unusedStacks = new ArrayList<>();
+private final Node top;
     private boolean handlesFound;
 
     RootOrder(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Monitor monitor, WalkInput input) {
@@ -56,6 +60,11 @@ final class RootOrder {
         return marker;
     }
 
+    /** The parts of stacks below a thread's last Java frame, unless that has called a library. */
+    List<Claims.Range> unusedStacks() {
+        return Collections.unmodifiableList(unusedStacks);
+    }
+
     /** Whether no kind of root was missed. */
     boolean complete() {
         return handlesFound;
@@ -63,6 +72,7 @@ final class RootOrder {
 
     void walk() {
         List<Long> reserved = LongStream.concat(statics.rootLoaders().stream().mapToLong(Long::longValue), statics.rootClasses().stream().mapToLong(heap::mirror)).filter(marker::reserve).boxed().toList();
+        List<Long> tables = statics.tablesOfCleaners().stream().filter(marker::reserve).toList();
         statics.followRoots(Origin.USER, marker::reach);
         marker.drain();
         statics.followRoots(Origin.LIBRARY, marker::reach);
@@ -80,8 +90,7 @@ final class RootOrder {
         statics.rootClasses().forEach(type -> marker.reach(heap.constants(type), top, tree.step("constants of classes", false)));
         threadNodes.keySet().forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
         followRest();
-        followGarbage();
-    }
+        followGarbage(tables); }
 
     /** The outermost frame goes first, since what it passes on to those that it calls is its own. */
     private void followStacks() {
@@ -89,6 +98,9 @@ final class RootOrder {
         threadNodes.forEach((thread, node) -> {
             StoppedThread registers = stopped.get(thread.tid());
             List<ThreadRoots.StackRange> frames = threads.stack(thread, registers == null ? 0 : registers.stackPointer() - RED_ZONE);
+            if (!frames.isEmpty() && !frames.get(0).method().isEmpty() && tree.origin(frames.get(0).method()) == Origin.JDK) {
+                unusedStacks.add(new Claims.Range(threads.stackLimit(thread), frames.get(0).start()));
+            }
             for (int i = frames.size() - 1; i >= 0 && monitor.goesOn(); i--) {
                 followFrame(frames.get(i), node);
             }
@@ -149,7 +161,7 @@ final class RootOrder {
     }
 
     /** A dead object goes before its cleaner, since its class is the one that the user knows. */
-    private void followGarbage() {
+    private void followGarbage(List<Long> tablesOfCleaners) {
         Node garbage = tree.top(Holder.State.AWAITING_GC);
         Step step = tree.step(Rows.AWAITING_GC, false);
         EntryQueue dead = new EntryQueue();
@@ -169,7 +181,7 @@ final class RootOrder {
         while (dead.next() && monitor.goesOn()) {
             marker.followFields(dead.address(), cleaners);
         }
-        statics.followTablesOfCleaners(marker::reach);
+        tablesOfCleaners.forEach(table -> marker.visitReserved(table, garbage, step));
         followPutOff();
     }
 }

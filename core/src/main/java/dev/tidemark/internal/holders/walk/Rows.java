@@ -36,7 +36,7 @@ final class Rows {
     private static final int MOST_BRANCHES = 2_000;
     private static final int LEAST_KEPT = 10;
     private static final int MAX_KEEPERS = 10;
-    private static final int MAX_SIZES = 5;
+    private static final int MAX_SIZES = 12;
 
     private final PathTree tree;
     private final Sharing sharing;
@@ -141,9 +141,8 @@ final class Rows {
                 sum.malloc,
                 sum.mapped,
                 spine.stream().map(each -> each.type.name()).toList(),
-                sum.largestSizes(),
-                traits,
-                secondHolder(member, bytes),
+                traits.contains(Holder.Trait.SLICES) ? List.of() : sum.largestSizes(), traits,
+                secondHolder(member, bytes, path),
                 named.task);
     }
 
@@ -167,16 +166,17 @@ final class Rows {
             // Among typed blocks, it is the deepest that has the bytes.
             return first.type.name().equals(BLOCKS) && spine.size() > 1 && asMany.size() == 1 ? spine.get(1) : asMany.get(asMany.size() - 1);
         }
-        return asMany.stream().filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null).findFirst().orElse(first);
+        List<Node> telling = asMany.stream().filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null).toList();
+        return telling.stream().filter(each -> !each.type.name().endsWith("$$Lambda")).findFirst().orElse(telling.isEmpty() ? first : telling.get(0));
     }
 
     /** A second path that joins this one where nearly all that is below belongs to the row. */
-    private @Nullable String secondHolder(Node member, long bytes) {
+    private @Nullable String secondHolder(Node member, long bytes, List<String> path) {
         return Stream.concat(
                         Stream.iterate(member, node -> node.depth > 0, node -> Objects.requireNonNull(node.parent)).filter(node -> node.depth >= member.depth - 2),
                         totals.spine(member).stream())
                 .filter(node -> 2 * totals.bytes(node) >= bytes && totals.bytes(node) <= 2 * bytes)
-                .flatMap(node -> sharing.secondHolder(node).stream())
+                .flatMap(node -> sharing.secondHolder(node, path).stream())
                 .findFirst()
                 .orElse(null);
     }

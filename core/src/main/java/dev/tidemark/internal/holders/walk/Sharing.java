@@ -4,6 +4,7 @@ import dev.tidemark.internal.base.LongIntMap;
 import dev.tidemark.internal.holders.Holder;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,18 +51,24 @@ final class Sharing {
         }
     }
 
-    /** The nearest field or root of a second holder that reaches most of a node's instances. */
-    Optional<String> secondHolder(Node node) {
+    /** The nearest field or root of a second holder that reaches most of a node's instances, and is not on its own path. */
+    Optional<String> secondHolder(Node node, List<String> path) {
         Second second = seconds.get(node);
         int sampled = Long.SIZE - Long.numberOfLeadingZeros(node.count);
         if (second == null || 3 * second.reached.size() < 2 * sampled) {
             return Optional.empty();
         }
         String name = second.step.name();
-        for (Node above = second.from; !tells(name) && above != null && above.depth > 0; above = above.parent) {
+        for (Node above = second.from; (!tells(name) || path.contains(name)) && above != null && above.depth > 0; above = above.parent) {
             name = above.step.name();
         }
-        return Optional.of(name).filter(this::tells);
+        // Another frame of the same thread is no second holder.
+        Node root = second.from;
+        while (root.depth > 1) {
+            root = Objects.requireNonNull(root.parent);
+        }
+        boolean sameThread = root.type.name().equals(Rows.LIVE_THREAD) && node.isWithin(root);
+        return Optional.of(name).filter(step -> tells(step) && !path.contains(step) && !sameThread);
     }
 
     /** Whether a step is a field or a local variable outside the JDK. */

@@ -144,9 +144,9 @@ final class Statics {
         byOrigin.getOrDefault(origin, List.of()).forEach(field -> follow(field, tree.top(Holder.State.REACHABLE), follower));
     }
 
-    /** Call this last: what only these tables reach belongs to objects that have died. */
-    void followTablesOfCleaners(Follower follower) {
-        ofCleaners.forEach(field -> follow(field, tree.top(Holder.State.AWAITING_GC), follower));
+    /** What only these objects reach belongs to others that have died. */
+    List<Long> tablesOfCleaners() {
+        return ofCleaners.stream().map(field -> heap.reference(heap.mirror(field.owner) + field.offset)).toList();
     }
 
     /** Follows the statics of a class whose object has just been reached at a node. */

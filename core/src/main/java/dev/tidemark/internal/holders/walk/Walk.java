@@ -47,7 +47,8 @@ private static final int STALE_IN_DEAD_OBJECTS = 2_000;
         PathTree tree = new PathTree(input.origins());
         Sharing sharing = new Sharing(tree);
         Monitor monitor = new Monitor(heap, input);
-        NativeMarker natives = new NativeMarker(heap.memory(), input, tree, monitor);
+        NativeMemory outside = new NativeMemory(input);
+NativeMarker natives = new NativeMarker(heap.memory(), outside, input, tree, monitor);
         RootOrder roots = new RootOrder(heap, tree, sharing, natives, monitor, input);
         HeapMarker marker = roots.marker();
         monitor.watch(() -> marker.bytes() + natives.bytes(), () -> marker.footprint() + natives.footprint() + tree.footprint(), () -> marker.stale() > (input.stopped().isEmpty() ? 0 : STALE_IN_DEAD_OBJECTS));
@@ -61,12 +62,13 @@ private static final int STALE_IN_DEAD_OBJECTS = 2_000;
         // Shenandoah moves objects without counting it.
         boolean disturbed = monitor.disturbed() || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
         Holders.Doubt missing = heap.memory().swapped() > 0 ? Holders.Doubt.SWAPPED : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : null;
-        natives.walk(input.stopped().values().stream().flatMap(thread -> thread.registers().stream()).toList());
+        new NativeRoots(natives, outside, tree).followCertain(roots.unusedStacks(), input.stopped().values().stream().flatMap(thread -> thread.registers().stream()).toList());
         BlockIndex blocks = input.blocks();
         boolean inSwap = input.structs().reader().space().first(mapping -> mapping.has(Mapping.HAS_SWAP)).isPresent();
         boolean whole = blocks != null && blocks.whole() && roots.complete() && monitor.cutShort() == null && !inSwap && missing == null;
         Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier) : null;
-        natives.settle();
+        natives.followDoubtful();
+ natives.settle();
         input.check().run();
 
         Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : missing;

@@ -52,7 +52,7 @@ public final class Walks {
 
     private void add(Walk walk) {
         boolean certain = walk.orphans() != null && (paused || orphans() != null);
-        boolean toConfirm = !certain && walk.orphans() != null && walk.orphans().bytes() >= FEW_ORPHANS;
+        boolean toConfirm = !certain && walk.orphans() != null && orphaned(walk.found()) >= FEW_ORPHANS;
         Holders found = certain ? walk.found().withEveryRootRead() : withoutOrphans(walk.found());
         if (found.doubt() != null) {
             // An earlier walk that missed nothing is better. Only a bad reference may have been chance.
@@ -88,8 +88,8 @@ public final class Walks {
 
     /** Blocks that one walk of a running process did not reach are not known to be lost. */
     private static Holders withoutOrphans(Holders found) {
-        long unreached = found.holders().stream().filter(holder -> holder.state() == Holder.State.ORPHANED).mapToLong(Holder::malloc).sum();
-        Stream<Holder> unknown = Stream.of(new Holder(Holder.State.NATIVE, List.of("no holder was found"), "smaller holders", 0, 0, unreached, 0, List.of(), List.of(), Set.of(Holder.Trait.REST), null, null));
+        long unreached = orphaned(found);
+Stream<Holder> unknown = Stream.of(new Holder(Holder.State.NATIVE, List.of("no holder was found"), "smaller holders", 0, 0, unreached, 0, List.of(), List.of(), Set.of(Holder.Trait.REST), null, null));
         return new Holders(
                 found.doubt(),
                 found.covered(),
@@ -103,4 +103,8 @@ public final class Walks {
                 found.keepers(),
                 found.branches().stream().filter(branch -> branch.state() != Holder.State.ORPHANED).toList());
     }
+
+private static long orphaned(Holders found) {
+ return found.holders().stream().filter(holder -> holder.state() == Holder.State.ORPHANED).mapToLong(Holder::malloc).sum();
+}
 }

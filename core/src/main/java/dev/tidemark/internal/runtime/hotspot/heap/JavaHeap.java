@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads objects: their references, classes and sizes. */
 public final class JavaHeap {
     /** What a reference reads as if ZGC has not yet brought it up to date. It is in no heap. */
-    public static final long STALE = 1;
+    public static final long STALE = Long.MIN_VALUE + 1;
 
     private static final int COMPACT_CLASS_SHIFT = 42;
     private static final int FORWARDED = 3;

@@ -72,12 +72,17 @@ public final class ThreadRoots {
         long anchor = structs.address(thread.address(), "JavaThread::_anchor");
         heap.memory().forget(anchor);
         long base = metadata.word(thread.address(), "JavaThread::_stack_base");
-        long limit = base - Math.max(0, Math.min(MAX_STACK, metadata.word(thread.address(), "JavaThread::_stack_size")));
+        long limit = stackLimit(thread);
         long last = metadata.word(anchor, "JavaFrameAnchor::_last_Java_sp");
         if (last > limit && last < base) {
             return frames.from(anchor, base);
         }
         return List.of(new StackRange(stackPointer > limit && stackPointer < base ? stackPointer & -8 : limit, base, ""));
+    }
+
+    /** The lowest address of its stack. */
+    public long stackLimit(LiveThread thread) {
+        return metadata.word(thread.address(), "JavaThread::_stack_base") - Math.max(0, Math.min(MAX_STACK, metadata.word(thread.address(), "JavaThread::_stack_size")));
     }
 
     /** Gives the slot of each local reference that native code holds on this thread. */

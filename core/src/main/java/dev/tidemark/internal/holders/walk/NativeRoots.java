@@ -1,0 +1,57 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.ledger.Region;
+import java.util.List;
+
+/**
+ * Takes the roots of native memory in the order of their certainty. A block often has stale addresses from its last use, and one of
+ * those can lead into a large structure that is somebody else's, or lost. So an address at or near a block's start is taken to be
+ * real and is followed at once, while one from deep within a block, or from a stack, gets only what is left.
+ */
+record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
+    
+
+static final String STACKS = "threads' stacks and thread-local variables";
+
+/** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
+    void followCertain(List<Claims.Range> unused, List<Long> registers) {
+EntryQueue ofLibraries = new EntryQueue();
+        EntryQueue ofJvm = new EntryQueue();
+        // What a variable itself points at is reserved now, so that no longer path gets it.
+        memory.variables().forEach((name, variables) -> {
+            Node root = root(name);
+            boolean jvm = name.equals(NativeMemory.JVM);
+            variables.forEach(range -> marker.reserveFrom(range, root, jvm ? ofJvm : ofLibraries));
+        });
+        marker.followCertain();
+        marker.followCertain(ofLibraries);
+        marker.followCertain(ofJvm);
+        marker.followGarbage();
+
+        Node stacks = root(STACKS);
+        Claims dead = new Claims();
+        unused.forEach(range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));
+        memory.stacks().stream()
+                .flatMap(stack -> dead.gaps(stack.start(), stack.end()).stream())
+                .forEach(range -> marker.scan(range.start(), range.end(), (start, near) -> marker.note(start, stacks)));
+        registers.forEach(word -> marker.find(word, (start, near) -> marker.note(start, stacks)));
+        // The JDK's own native code may have a buffer there, but the rest is what libraries left behind long ago.
+        unused.forEach(range -> marker.scan(range.start(), range.end(), (start, near) -> {
+            if (near) {
+                marker.noteAlone(start, stacks);
+            }
+        }));
+        Node unknown = root("mappings with no known holder");
+        memory.large().stream().filter(range -> range.kind != LargeRange.Kind.BLOCK).forEach(range -> marker.note(range.start, unknown));
+    }
+
+    private Node root(String name) {
+        Node root = tree.child(tree.top(Holder.State.NATIVE), tree.step(name, false), tree.type(Rows.BLOCKS));
+        root.count = 1;
+        return root;
+    }
+}
