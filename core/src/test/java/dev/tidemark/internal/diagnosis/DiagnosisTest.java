@@ -41,6 +41,13 @@ class DiagnosisTest {
     private static final Set<SimulatedProcess.Source> WITH_LEDGERS =
             EnumSet.complementOf(EnumSet.of(SimulatedProcess.Source.STATE));
 
+    private static final Set<SimulatedProcess.Source> WATCHED =
+            EnumSet.of(SimulatedProcess.Source.LEAKS, SimulatedProcess.Source.RECORDING);
+
+    private static SimulatedProcess clients(DoubleUnaryOperator count) {
+        return new SimulatedProcess().threads("HttpClient-*-SelectorManager", count);
+    }
+
     private static SimulatedProcess zlib(DoubleUnaryOperator mebibytes) {
         return new SimulatedProcess().line("libz.so.1", mebibytes, DEFLATER);
     }
@@ -56,6 +63,12 @@ class DiagnosisTest {
 
     static Stream<Arguments> faults() {
         DoubleUnaryOperator spike = time -> Math.abs(time - 0.3) < 0.05 ? 200 : 0;
+        DoubleUnaryOperator step = time -> time > 0.3 ? 140 : 0;
+        DoubleUnaryOperator filling = time -> 120 * Math.max(0, time - 0.3);
+        DoubleUnaryOperator reserving = time -> 10 * Math.floor(4.5 * time);
+        String roseOnce = "large suspect libunheard.so app.Decode.run:5";
+        String garbageClients = "awaiting-gc awaiting-gc HttpClient instances";
+        Set<SimulatedProcess.Source> leaks = EnumSet.of(SimulatedProcess.Source.LEAKS);
         return Stream.of(
                         row("a steady leak", zlib(time -> 200 * time), ALL, ZLIB),
                         row("in steps", unknown(time -> 50 * Math.floor(4.5 * time)), ALL, LIBRARY),
@@ -98,7 +111,7 @@ class DiagnosisTest {
                         row(
                                 "a spike that a leak outgrows",
                                 zlib(time -> 400 * time).line(Owner.JVM, spike, DIRECT),
-                                EnumSet.of(SimulatedProcess.Source.LEAKS, SimulatedProcess.Source.RECORDING),
+                                WATCHED,
                                 ZLIB,
                                 "spike spike direct buffers app.Upload.read:3"),
                         row(
@@ -166,6 +179,67 @@ class DiagnosisTest {
                                         .hugePages(time -> 50 * time),
                                 WITH_LEDGERS,
                                 "huge-pages retained transparent huge pages"),
+                        row("one step that is being filled", unknown(step).written(filling, false), WATCHED, LIBRARY),
+                        row(
+                                "mapped steps that are still being filled",
+                                unknown(time -> 30 * Math.floor(10 * Math.min(time, 0.45)))
+                                        .written(time -> 110 * time, true),
+                                WATCHED,
+                                LIBRARY),
+                        row(
+                                "one step that has been filled",
+                                unknown(step).written(time -> filling.applyAsDouble(Math.min(time, 0.6)), false),
+                                OVER_TIME,
+                                roseOnce),
+                        row(
+                                "one step, while the heap grows",
+                                unknown(step).written(time -> 0, false).row(Kind.JAVA_HEAP, time -> 60 + 100 * time),
+                                OVER_TIME,
+                                roseOnce),
+                        row(
+                                "one step, while another library leaks",
+                                unknown(step).written(time -> 0, false).line("libz.so.1", time -> 100 * time, DEFLATER),
+                                OVER_TIME,
+                                ZLIB,
+                                roseOnce),
+                        row(
+                                "mappings that are never written to",
+                                unknown(reserving).written(time -> time, true),
+                                ALL),
+                        row(
+                                "mappings that are written to",
+                                unknown(reserving).written(reserving, true),
+                                OVER_TIME,
+                                LIBRARY),
+                        row(
+                                "blocks that are never written to",
+                                unknown(reserving).written(time -> time, false),
+                                OVER_TIME,
+                                LIBRARY),
+                        row(
+                                "clients from before the watch that go with a collection",
+                                clients(time -> time < 0.3 ? 200 + 400 * time : 30 + 400 * (time - 0.3)),
+                                leaks,
+                                garbageClients),
+                        row(
+                                "clients that build up again after a collection",
+                                clients(time -> time < 0.7 ? 50 + 850 * time : 70 + 550 * (time - 0.7)),
+                                leaks,
+                                garbageClients),
+                        row(
+                                "clients of which a collection frees only some",
+                                clients(time -> 100 + 850 * time - (time > 0.5 ? 250 : 0)),
+                                leaks,
+                                "growth leak HttpClient instances"),
+                        row(
+                                "an index whose files differ by letters",
+                                new SimulatedProcess().files("/index/_*%s.cfs", time -> 10 + 150 * time),
+                                EnumSet.of(SimulatedProcess.Source.LEAKS, SimulatedProcess.Source.SINCE),
+                                "growth leak Lucene's index files"),
+                        row(
+                                "an index that stays as it is",
+                                new SimulatedProcess().files("/index/_*%s.cfs", time -> 600),
+                                ALL),
                         row("nothing", unknown(time -> time > 0 ? 3 : 0), ALL))
                 .flatMap(rows -> rows);
     }

@@ -48,6 +48,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -66,7 +67,16 @@ final class SimulatedProcess {
         RECORDING
     }
 
-    private record Line(String library, List<Frame> frames, DoubleUnaryOperator mebibytes) {
+    private record Line(
+            String library,
+            List<Frame> frames,
+            DoubleUnaryOperator mebibytes,
+            DoubleUnaryOperator written,
+            boolean mapped) {
+        long resident(long millis) {
+            return (long) (MIB * written.applyAsDouble((double) millis / MILLIS));
+        }
+
         long at(long millis) {
             return (long) (MIB * mebibytes.applyAsDouble((double) millis / MILLIS));
         }
@@ -76,6 +86,9 @@ final class SimulatedProcess {
     private final Map<Kind, DoubleUnaryOperator> rows =
             new EnumMap<>(Map.of(Kind.JAVA_HEAP, time -> 60, Kind.METASPACE, time -> 15));
     private DoubleUnaryOperator threads = time -> 0;
+    private String threadPattern = "";
+    private DoubleUnaryOperator files = time -> 0;
+    private String fileFormat = "";
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
     private Holders holders;
@@ -89,7 +102,23 @@ final class SimulatedProcess {
                         .<Frame>map(
                                 parts -> new Frame.Java(parts[0], parts.length > 1 ? Integer.parseInt(parts[1]) : 0))
                         .toList(),
-                mebibytes));
+                mebibytes,
+                mebibytes,
+                false));
+        return this;
+    }
+
+    /** Only this much of the last line is resident, and it is either mapped or taken from malloc. */
+    SimulatedProcess written(DoubleUnaryOperator mebibytes, boolean mapped) {
+        Line last = lines.remove(lines.size() - 1);
+        lines.add(new Line(last.library, last.frames, last.mebibytes, mebibytes, mapped));
+        return this;
+    }
+
+    /** Mapped files of 1 MiB each, spread over twenty patterns. Each of those is the format with another letter in it. */
+    SimulatedProcess files(String format, DoubleUnaryOperator count) {
+        fileFormat = format;
+        files = count;
         return this;
     }
 
@@ -100,6 +129,11 @@ final class SimulatedProcess {
 
     /** Threads named {@code worker-*}, beside the JVM's own twenty. */
     SimulatedProcess threads(DoubleUnaryOperator count) {
+        return threads("worker-*", count);
+    }
+
+    SimulatedProcess threads(String pattern, DoubleUnaryOperator count) {
+        threadPattern = pattern;
         threads = count;
         return this;
     }
@@ -133,6 +167,28 @@ final class SimulatedProcess {
 
     private int workers(long millis) {
         return (int) threads.applyAsDouble((double) millis / MILLIS);
+    }
+
+    private int files(long millis) {
+        return (int) files.applyAsDouble((double) millis / MILLIS);
+    }
+
+    /** Half of the files are in patterns that are too small to be listed. */
+    private List<Row.Child> filePatterns(int count) {
+        List<Row.Child> patterns = new ArrayList<>();
+        int each = count / 40;
+        for (char letter = 'a'; letter < 'a' + 20; letter++) {
+            patterns.add(new Row.Child(fileFormat.formatted(letter), each * MIB, each));
+        }
+        patterns.add(new Row.Child(Row.Child.OTHERS, (count - 20 * each) * MIB, count - 20 * each));
+        return patterns;
+    }
+
+    private long resident(Predicate<Line> which, long millis) {
+        return lines.stream()
+                .filter(which)
+                .mapToLong(line -> line.resident(millis))
+                .sum();
     }
 
     private long held(String library, long millis) {
@@ -185,7 +241,7 @@ final class SimulatedProcess {
             if (line.at(millis) > 0 || line.at(peak) > 0) {
                 sites.add(new Site(
                         line.library,
-                        false,
+                        line.mapped,
                         line.at(millis),
                         line.at(millis) / (64 * KIB),
                         line.at(peak),
@@ -225,17 +281,24 @@ final class SimulatedProcess {
                 all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
         all.add(row(
                 Kind.MALLOC_IN_USE,
-                8 * MIB + held(null, millis),
+                8 * MIB + resident(line -> !line.mapped, millis),
                 lines.stream()
                         .map(Line::library)
                         .distinct()
-                        .map(name -> new Row.Child(name, held(name, millis), null))
+                        .map(name -> new Row.Child(
+                                name, resident(line -> !line.mapped && line.library.equals(name), millis), null))
                         .toList()));
+        if (lines.stream().anyMatch(Line::mapped)) {
+            all.add(row(Kind.NATIVE_MAPPINGS, resident(Line::mapped, millis), List.of()));
+        }
+        if (files(millis) > 0) {
+            all.add(row(Kind.MAPPED_FILES, MIB * files(millis), filePatterns(files(millis))));
+        }
         long stacks = 100 * KIB * workers(millis);
         all.add(row(
                 Kind.THREAD_STACKS,
                 MIB + stacks,
-                stacks == 0 ? List.of() : List.of(new Row.Child("worker-*", stacks, workers(millis)))));
+                stacks == 0 ? List.of() : List.of(new Row.Child(threadPattern, stacks, workers(millis)))));
         return new Ledger(all);
     }
 
@@ -290,7 +353,7 @@ final class SimulatedProcess {
                     0,
                     20 + workers(millis),
                     null,
-                    200 + 2L * workers(millis),
+                    200 + 2L * workers(millis) + files(millis),
                     10,
                     null));
         }

@@ -41,7 +41,12 @@ record GarbageRule(Evidence evidence) {
             case BLOCKS, MALLOC -> Optional.empty();
             case JVM_CATEGORY ->
                 explained > 0 || account.nature() != Nature.FREED_BY_CLEANER ? Optional.empty() : sawtooth(seen, bytes);
-            case THREADS -> ofCount(seen, below).or(() -> threadSawtooth(seen));
+            case THREADS ->
+                below.stream()
+                                .anyMatch(part ->
+                                        part.isGrowth() && part.seen().account().hasCollectableThreads())
+                        ? Optional.empty()
+                        : ofCount(seen, below).or(() -> threadSawtooth(seen));
             default -> ofCount(seen, below);
         };
     }
@@ -137,6 +142,7 @@ record GarbageRule(Evidence evidence) {
                         && freed(account.count()) >= least / 2);
     }
 
+    /** The threads that a collection ended may have built up before the watch, and then it is enough that they come back. */
     private Optional<Judgement> threadSawtooth(Observation seen) {
         Series count = evidence.watched(seen.account().account().count());
         List<Fall> falls =
@@ -145,6 +151,9 @@ record GarbageRule(Evidence evidence) {
                         Judgement.Fact.SAWTOOTH,
                         evidence.now(seen.account().account().bytes()),
                         seen)
-                .filter(judgement -> falls.stream().anyMatch(fall -> fall.rise() >= fall.bytes() / 2));
+                .filter(judgement -> falls.stream()
+                        .anyMatch(fall -> fall.rise() >= fall.bytes() / 2
+                                || (seen.account().hasCollectableThreads()
+                                        && count.last() - count.at(fall.to()) >= fall.bytes() / 10)));
     }
 }

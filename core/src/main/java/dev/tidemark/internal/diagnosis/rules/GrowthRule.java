@@ -51,11 +51,13 @@ record GrowthRule(Evidence evidence) {
                                 && evidence.watched(evidence.rss().bytes()).size() < Thresholds.READINGS_FOR_A_SHAPE));
     }
 
-    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump. */
-    private static boolean tellsInFewReadings(Observation seen) {
+    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump, or to be of files that take much. */
+    private boolean tellsInFewReadings(Observation seen) {
         long growth = seen.count().growth();
         return (seen.number() >= seen.account().thresholds().many() && growth >= Math.max(50, seen.number() / 50))
-                || (growth >= Thresholds.COARSE_COUNT && seen.account().type() != Account.Type.METASPACE);
+                || (growth >= Thresholds.COARSE_COUNT && seen.account().type() != Account.Type.METASPACE)
+                || (seen.account().type() == Account.Type.MAPPED_FILES
+                        && evidence.watched(seen.account().account().bytes()).growth() >= Thresholds.COARSE_GROWTH);
     }
 
     /** A large leak grows by only a small share of itself between two looks. */

@@ -134,7 +134,7 @@ public final class Identification {
 
     /** The count has all mappings in it, also malloc's. So the row has an entry only if the files of one have most of its growth. */
     private Identified mappedFiles(Account row) {
-        List<Identified> patterns = children(row, Identification::files);
+        List<Identified> patterns = FileGrouping.of(children(row, Identification::files));
         Map<Entry, Long> added = new HashMap<>();
         patterns.forEach(files -> added.merge(
                 Objects.requireNonNull(files.entry()),

@@ -78,6 +78,14 @@ public record Identified(
         return thresholds.countGrowth(false) < Thresholds.NEVER;
     }
 
+    /** Whether it is threads of which many belong to objects that a collection frees. */
+    boolean hasCollectableThreads() {
+        return type() == Account.Type.THREADS
+                && all().filter(part -> part.nature() == Nature.FREED_BY_CLEANER)
+                        .flatMap(part -> part.account.count().points().stream())
+                        .anyMatch(count -> count.value() >= Thresholds.THREADS.countGrowth(false));
+    }
+
     /** This account and all below it, parents first. */
     public Stream<Identified> all() {
         return Stream.concat(Stream.of(this), children.stream().flatMap(Identified::all));

@@ -106,15 +106,13 @@ final class Observer {
                 trend = trend.withGrowth(Math.min(trend.growth(), mostInWatch(above.get(i), guide)));
                 boolean related = 3 * trend.growth() >= guide.growth() && 2 * guide.growth() >= trend.growth();
                 return related
-                        ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, false)
+                        ? new Trends(least / 2, node.isCounted() ? pause(node) : 0, stall, node.hasCollectableThreads())
                                 .of(guide)
                                 .withGrowth(trend.growth())
                         : trend;
             }
         }
-        return trend.shape() == Trend.Shape.UNCLEAR && fillsItsSteps(node, own, trend)
-                ? new Trend(Trend.Shape.GROWING, trend.growth(), trend.since(), trend.lastRise(), trend.until())
-                : trend;
+        return new Residency(evidence, stall).corrected(node, own, trend);
     }
 
     /**
@@ -144,19 +142,7 @@ final class Observer {
                 && peak.millis() != null
                 && peak.bytes() - account.bytes().floor().at(peak.millis())
                         >= account.bytes().last() / 2;
-        return node.nature() == Nature.FREED_BY_CLEANER && (!lent || heldMore);
-    }
-
-    /** An arena that doubles shows only a step or two in a short watch, but RSS shows the steady use of each. */
-    private boolean fillsItsSteps(Identified node, Series own, Trend trend) {
-        boolean allocated = node.type() == Account.Type.LIBRARY || node.type() == Account.Type.STACK;
-        Series floor = own.floor();
-        boolean twice = floor.points().stream()
-                .anyMatch(point -> point.value() - floor.first() >= trend.growth() / 5
-                        && floor.last() - point.value() >= trend.growth() / 2);
-        Trend rss = new Trends(Math.max(Thresholds.NOTABLE, trend.growth() / 2), 0, stall, false)
-                .of(evidence.watched(evidence.rss().bytes()));
-        return allocated && twice && rss.grows() && rss.growth() <= 2 * trend.growth();
+        return node.hasCollectableThreads() || (node.nature() == Nature.FREED_BY_CLEANER && (!lent || heldMore));
     }
 
     /**

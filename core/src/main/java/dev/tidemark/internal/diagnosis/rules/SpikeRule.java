@@ -20,6 +20,9 @@ public record SpikeRule(Evidence evidence) {
 
     private static final long LAST_MILLIS = 2_000;
 
+    /** The tracker's clock goes in ticks, so a reading just after a peak's time may be from before the peak. */
+    private static final long CLOCK_LAG_MILLIS = 500;
+
     /** Every JVM shoots up in its first second. */
     private static final long STARTING_MILLIS = 1_000;
 
@@ -49,7 +52,7 @@ public record SpikeRule(Evidence evidence) {
                 && peak.millis() > evidence.events().watched().to();
         if (peak != null && !afterTheEnd && (account.type() != Account.Type.RSS || cameNearLimit(peak))) {
             Long millis = peak.millis();
-            long after = millis == null ? bytes.last() : bytes.lowestAfter(millis);
+            long after = millis == null ? bytes.last() : bytes.lowestAfter(millis + CLOCK_LAG_MILLIS);
             // A peak at the first reading may be where the figure had been all along.
             long before = millis == null || bytes.size() < 2 ? 0 : bytes.first();
             spikes.add(0, spike(seen, peak, peak.bytes() - Math.max(before, after)));

@@ -14,6 +14,8 @@ public record Trend(Shape shape, long growth, long since, long lastRise, long un
         FLAT,
         /** It keeps rising: evenly, in steps, by doubling or between pauses. */
         GROWING,
+        /** It took a large step or two, and RSS keeps rising as those are filled. */
+        FILLING,
         /** It was growing until the process came to a halt at its limit. */
         STALLED,
         /** It is higher than it was, and there are too few readings to say more. */
@@ -31,7 +33,7 @@ public record Trend(Shape shape, long growth, long since, long lastRise, long un
     }
 
     public boolean grows() {
-        return shape == Shape.GROWING || shape == Shape.STALLED || shape == Shape.HIGHER;
+        return shape == Shape.GROWING || shape == Shape.FILLING || shape == Shape.STALLED || shape == Shape.HIGHER;
     }
 
     public Duration span() {

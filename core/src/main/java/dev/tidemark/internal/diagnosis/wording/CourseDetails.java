@@ -76,6 +76,9 @@ final class CourseDetails {
                     "It last rose "
                             + Sizes.span(Duration.ofMillis(events.watched().to() - trend.lastRise()))
                             + " before the end. After growth like this, that is more likely a pause than an end.");
+            add(
+                    trend.shape() == Trend.Shape.FILLING,
+                    "It takes memory in large steps, and RSS kept rising as those were filled.");
         } else if (judgement.fact() == Judgement.Fact.LARGE && bytes.size() > 1 && events.timed()) {
             lines.add(
                     events.watched().millis() < Thresholds.SHORTEST_WATCH_MILLIS && events.continuous()
