@@ -11,7 +11,7 @@ ask inside app $as_user tidemark memory $pid
 claim "memory gives the limit and no all-clear, and names --open" answers 'limit 600 with' '^No verdict' '--open'
 ask inside app $as_user tidemark memory $pid --open
 claim "memory --open names the 400 streams" answers 'SUSPECT.* 400 zlib deflate streams'
-ask inside app $as_user tidemark holders $pid --open --pause
+ask inside app $as_user tidemark holders $pid --open --pause --budget 300s
 claim "holders --open --pause pauses the JVM, and names the list of the streams" answers 'pause' 'Subject.KEPT'
 ask inside app $as_user tidemark doctor $pid
 claim "the memory is closed again, and doctor names --open" answers '^no +memory' 'Fix:.*--open'
