@@ -60,6 +60,11 @@ public record ProcessFacts(
         return tracker != Tracker.NEVER;
     }
 
+    /** Whether a walk for holders was made, and left no doubt. */
+    public boolean walkedInFull() {
+        return holders != null && holders.doubt() == null;
+    }
+
     public boolean has(Vm.Trait trait) {
         return vm != null && vm.has(trait);
     }

@@ -272,7 +272,7 @@ class HoldersDiagnosisTest {
                         "many small holders",
                         "libz.so",
                         "large suspect zlib deflate streams",
-                        "Who: tidemark holders 7",
+                        "no one holder",
                         kept("many places", GZIP, 600, ZLIB_BLOCKS, Holder.Trait.REST)),
                 row(
                         "a full heap",

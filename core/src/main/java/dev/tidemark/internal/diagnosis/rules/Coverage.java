@@ -10,7 +10,6 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Series;
-import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
@@ -66,8 +65,7 @@ public record Coverage(
                 .all()
                 .anyMatch(account -> evidence.watched(account.bytes()).size() > 1);
         Map<Area, Boolean> judged = new EnumMap<>(Area.class);
-        Holders holders = evidence.program().holders();
-        judged.put(Area.HEAP, holders != null && holders.doubt() == null);
+        judged.put(Area.HEAP, evidence.program().walkedInFull());
         judged.put(Area.MALLOC, unread == 0 && (ledger || evidence.program().tracked()));
         judged.put(Area.THREADS, ledger || !evidence.meter(Meter.THREADS).isEmpty());
         judged.put(

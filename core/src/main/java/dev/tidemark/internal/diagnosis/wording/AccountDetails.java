@@ -12,6 +12,7 @@ import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
@@ -88,6 +89,12 @@ final class AccountDetails {
                         + "a library's, or freed memory that malloc keeps.");
             default -> {}
         }
+        add(
+                account.type() == Account.Type.BLOCKS
+                        && judgement.verdict() == Verdict.SUSPECT
+                        && judgement.pile() == null
+                        && evidence.program().walkedInFull(),
+                "The walk of the heap found no one holder that has most of it.");
         Entry entry = account.entry();
         // What a cache or a pool does says nothing of one that was lost, or of what it has lent.
         if (entry != null

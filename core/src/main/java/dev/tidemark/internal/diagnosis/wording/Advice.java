@@ -139,7 +139,7 @@ final class Advice {
                 || (account.type() == Account.Type.MALLOC
                         && !account.account().children().isEmpty());
         add(
-                sized && urgent && judgement.pile() == null,
+                sized && urgent && judgement.pile() == null && !program.walkedInFull(),
                 "Who: " + command("holders", "") + " shows who holds it, and whether it only waits for a collection");
         add(
                 unowned && urgent && program.attach() && !program.tracked(),

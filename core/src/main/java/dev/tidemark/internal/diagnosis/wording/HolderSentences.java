@@ -58,8 +58,8 @@ final class HolderSentences {
         if (holder.task() != null) {
             lines.add("One of these threads runs " + holder.task() + ".");
         }
-        if (holder.alsoHeldBy() != null && pile.isHeld()) {
-            lines.add(HolderPaths.name(holder.alsoHeldBy()) + " reaches it too, so both have to let go.");
+        if (holder.alsoHeldBy() != null && pile.isHeld() && !holder.path().contains(holder.alsoHeldBy())) {
+            lines.add(HolderPaths.name(holder.alsoHeldBy()) + " reaches it too, or a part of it.");
         }
         return lines;
     }

@@ -28,7 +28,8 @@ record Summaries(Evidence evidence, Subjects subjects) {
         if (pile == null) {
             return withoutHolder(judgement);
         } else if (pile.isHeld()) {
-            return withoutHolder(judgement) + " It is held by " + HolderSentences.name(pile) + ".";
+            return withoutHolder(judgement) + (areCounted(judgement) ? " They are kept by " : " It is held by ")
+                    + HolderSentences.name(pile) + ".";
         }
         // What a course suggests, such as a cache that has filled, is wrong of memory that nothing uses.
         String seen = judgement.isGrowth()
@@ -39,7 +40,12 @@ record Summaries(Evidence evidence, Subjects subjects) {
         return seen
                 + (pile.isOrphaned()
                         ? " It is lost: nothing points to it, so nothing can free it."
-                        : " Most of it only waits for a collection." + BUILDS_UP);
+                        : (areCounted(judgement) ? " Most of them only wait" : " Most of it only waits")
+                                + " for a collection." + BUILDS_UP);
+    }
+
+    private static boolean areCounted(Judgement judgement) {
+        return judgement.counted().isCounted();
     }
 
     private String withoutHolder(Judgement judgement) {
