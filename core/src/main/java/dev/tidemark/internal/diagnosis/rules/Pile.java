@@ -66,6 +66,12 @@ public record Pile(
         return entry == null ? Nature.UNKNOWN : entry.nature();
     }
 
+    /** Whether its type is a class of Java or C++, rather than a phrase about its blocks. */
+    public boolean hasClass() {
+        return !holder.type().isEmpty()
+                && (!holder.type().contains(" ") || holder.type().contains("::"));
+    }
+
     /** How many Java objects it is made of. Blocks and C++ objects do not count. */
     long members() {
         return holder.type().contains(" ") || holder.type().contains("::") || holder.state() == Holder.State.NATIVE

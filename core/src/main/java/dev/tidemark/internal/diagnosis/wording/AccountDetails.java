@@ -197,15 +197,19 @@ final class AccountDetails {
         }
     }
 
-    /** The libraries that neither the JDK nor the system brought are the likely callers of malloc. */
     private void foreignLibraries() {
+        foreignLibraries(evidence).ifPresent(lines::add);
+    }
+
+    /** The libraries that neither the JDK nor the system brought are the likely callers of malloc. */
+    static Optional<String> foreignLibraries(Evidence evidence) {
         List<String> names = evidence.libraries().stream()
                 .filter(name -> name.contains(".so") && !Catalogue.isStandard(name))
                 .limit(MOST_LISTED)
                 .toList();
-        add(
-                !names.isEmpty() && evidence.program().jdk() > 0,
-                "Native libraries loaded: " + String.join(", ", names) + ".");
+        return names.isEmpty() || evidence.program().jdk() == 0
+                ? Optional.empty()
+                : Optional.of("Native libraries loaded: " + String.join(", ", names) + ".");
     }
 
     private void malloc() {

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
+import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
@@ -52,8 +54,10 @@ final class HolderSentences {
         List<String> lines = new ArrayList<>();
         if (!holder.path().isEmpty() && pile.isHeld()) {
             lines.add("The path is " + HolderPaths.of(holder) + ".");
-        } else if (!holder.type().isEmpty()) {
-            lines.add("The walk found " + HolderPaths.contents(holder.type(), holder.count()) + ".");
+        } else if (pile.hasClass() || !holder.sizes().isEmpty()) {
+            lines.add("It includes "
+                    + (pile.hasClass() ? HolderPaths.contents(holder.type(), holder.count()) : largestSize(holder))
+                    + ".");
         }
         if (holder.task() != null) {
             lines.add("One of these threads runs " + holder.task() + ".");
@@ -62,6 +66,11 @@ final class HolderSentences {
             lines.add(HolderPaths.name(holder.alsoHeldBy()) + " reaches it too, or a part of it.");
         }
         return lines;
+    }
+
+    private static String largestSize(Holder holder) {
+        Malloc.Blocks blocks = holder.sizes().get(0);
+        return Sizes.count(blocks.count(), "block") + " of " + Sizes.count(blocks.size()) + " bytes";
     }
 
     static Optional<String> doubt(@Nullable Holders holders) {

@@ -38,30 +38,29 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
         Pile pile = holding.largest();
         return holding.shown() == Holding.Shown.FILLS_THE_HEAP
                 ? HolderSentences.place(pile.holder().path())
-                : pile.subject()
-                        .orElse(
-                                pile.holder().type().isEmpty()
-                                        ? "malloc"
-                                        : pile.holder().type());
+                : pile.subject().orElseGet(() -> pile.hasClass() ? pile.holder().type() : blocks(holding));
+    }
+
+    private static String blocks(Holding holding) {
+        return holding.largest().holder().sizes().stream()
+                .filter(blocks -> blocks.bytes() >= holding.bytes() / 10 * 9)
+                .findFirst()
+                .map(blocks -> "blocks of " + Sizes.count(blocks.size()) + " bytes")
+                .orElse("malloc");
     }
 
     private static String contents(Holding holding) {
         Pile pile = holding.largest();
         Holder holder = pile.holder();
-        String own = holder.type().isEmpty()
-                ? "malloc"
-                : holder.type().equals("java.lang.VirtualThread")
-                        ? Sizes.count(holder.count(), "virtual thread")
-                        : HolderPaths.contents(holder.type(), holder.count());
+        String members = holder.type().equals("java.lang.VirtualThread")
+                ? Sizes.count(holder.count(), "virtual thread")
+                : HolderPaths.contents(holder.type(), holder.count());
         if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
-            return own;
+            return members;
+        } else if (pile.subject().isPresent() || !pile.hasClass()) {
+            return (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "") + subject(holding);
         }
-        return pile.subject()
-                .map(subject -> (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "") + subject)
-                .orElse(own
-                        + (holder.malloc() < holding.bytes() / 10 * 9
-                                ? " and others"
-                                : pile.isOrphaned() && holder.sizes().size() > 2 ? " and what they point to" : ""));
+        return members + (holder.malloc() < holding.bytes() / 10 * 9 ? " and others" : "");
     }
 
     private String summary(Holding holding) {
@@ -105,7 +104,9 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             if (pile.holder().heap() >= Thresholds.NOTABLE) {
                 lines.add("It has " + Sizes.of(pile.holder().heap()) + " of heap too.");
             }
-            if (pile.entry() != null && !pile.isOrphaned()) {
+            if (pile.entry() == null && pile.isOrphaned()) {
+                AccountDetails.foreignLibraries(evidence).ifPresent(lines::add);
+            } else if (pile.entry() != null && !pile.isOrphaned()) {
                 long blocks = holding.sum(each -> each.holder().sizes().stream()
                         .limit(1)
                         .mapToLong(Malloc.Blocks::count)
