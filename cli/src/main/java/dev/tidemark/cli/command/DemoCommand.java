@@ -67,7 +67,7 @@ public final class DemoCommand implements Callable<Integer> {
                         "the sample JVM ended before it was ready",
                         "it needs about 500 MiB and 700 threads, so check the limits here");
             }
-            Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
+            Options options = new Options(true, true, Options.HOLDERS_BUDGET, Environment.cgroup());
             Proc process = Jvms.resolve(String.valueOf(subject.pid()));
             Answer answer = MemoryCommand.look(
                     spec, process, options, false, memory -> MemoryCommand.answer(memory, null, null));

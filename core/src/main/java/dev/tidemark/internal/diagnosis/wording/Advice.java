@@ -58,8 +58,7 @@ final class Advice {
     /** Whether a collection could free it, as far as is known. */
     static boolean mayBeGarbage(Judgement judgement) {
         Identified account = judgement.account();
-        return judgement.pile() == null
-                && switch (account.type()) {
+        return switch (account.type()) {
                     case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
                     case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
                         account.nature().mayAwaitCollection();
@@ -165,7 +164,7 @@ final class Advice {
         } else if (judgement.isGrowth()) {
             add(
                     judgement.verdict() == Verdict.LEAK
-                            && mayBeGarbage(judgement)
+                            && judgement.pile() == null && mayBeGarbage(judgement)
                             && events.forced().isEmpty()
                             && !events.refused(),
                     "Check: " + command("leaks", "--gc") + " (pauses the JVM) tells a leak from garbage");

@@ -119,10 +119,13 @@ final class CourseDetails {
             return;
         }
         Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
-        if (events.refused()) {
-            lines.add("The JVM refused to run a collection, so this may only be waiting for one.");
-        } else if (events.lastForced().isPresent()) {
+        if (events.lastForced().isPresent() && !events.refused()) {
             lines.add("It outlived a full collection.");
+        } else if (judgement.pile() != null) {
+            // Its holder shows that it is no garbage.
+            return;
+        } else if (events.refused()) {
+            lines.add("The JVM refused to run a collection, so this may only be waiting for one.");
         } else if (judgement.isGrowth() && (events.continuous() || account.nature() == Nature.FREED_BY_CLEANER)) {
             lines.add((collections.size() < 2
                             ? "No full collection is known to have run"

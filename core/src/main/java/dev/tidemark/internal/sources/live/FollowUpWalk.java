@@ -1,6 +1,8 @@
 package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.diagnosis.wording.HolderPaths;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.holders.WalkProgress;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
@@ -19,7 +21,11 @@ public final class FollowUpWalk {
                     + memory.pid() + ".");
         }
         try {
-            return memory.with(HoldersLook.at(process, options, pause, progress));
+            Holders holders = HoldersLook.at(process, options, pause, progress);
+            Holders.Doubt doubt = holders.doubt();
+            return doubt == null
+                    ? memory.with(holders)
+                    : memory.with(holders).withNote("The holders are estimated. " + HolderPaths.doubt(doubt));
         } catch (Problem problem) {
             return memory.withNote("Who holds it is not known: " + problem.getMessage() + ".");
         }
