@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * A 64-bit shared library as it is loaded. Its exported symbols are read from memory, so they are right even when the
@@ -32,7 +33,8 @@ public final class Library {
     private static final long DT_STRTAB = 5;
     private static final long DT_SYMTAB = 6;
     private static final long DT_GNU_HASH = 0x6ffffef5L;
-    private static final int SYMBOL_SIZE = 24;
+    private static final int STT_OBJECT = 1;
+private static final int SYMBOL_SIZE = 24;
     private static final int MAX_ENTRIES = 256;
     private static final int MAX_SYMBOLS = 200_000;
     private static final long MAX_DATA = 16 * MIB;
@@ -160,6 +162,25 @@ public final class Library {
             }
         }
         return 0;
+    }
+
+    /** The library of which this mapping is a part. */
+    public static Optional<Library> at(MemoryReader reader, Mapping part) {
+        return reader.space().first(mapping -> mapping.path().equals(part.path()) && startsLibrary(reader, mapping)).map(mapping -> new Library(reader, mapping.start()));
+    }
+
+    /** The name of the exported variable that starts at each address, read only when it is asked for. */
+    public Map<Long, Supplier<String>> variables() {
+        Map<Long, Supplier<String>> variables = new HashMap<>();
+        // Linkers put the names right after the symbols, whose number is written nowhere else.
+        long count = Math.min(MAX_SYMBOLS, (table(DT_STRTAB) - table(DT_SYMTAB)) / SYMBOL_SIZE);
+        for (int index = 0; index < count; index++) {
+            long entry = table(DT_SYMTAB) + (long) SYMBOL_SIZE * index;
+            if ((reader.uint8(entry + 4) & 15) == STT_OBJECT) {
+                variables.put(address(index), () -> reader.string(table(DT_STRTAB) + reader.int32(entry)));
+            }
+        }
+        return variables;
     }
 
     private boolean named(int index, String name) {

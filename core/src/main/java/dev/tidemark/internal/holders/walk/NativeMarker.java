@@ -180,7 +180,13 @@ private final Worklist work = new Worklist();
             if (notedOtherwise.add(start)) {
                 pointedIntoByOrphans.add(start, node.id);
             }
-        } else if (noted.add(start)) {
+        } else {
+            noteToFollow(start, node);
+        }
+    }
+
+    private void noteToFollow(long start, Node node) {
+        if (!marked.contains(start) && noted.add(start)) {
             spare(start);
             pointedInto.add(start, node.id);
         }
@@ -234,13 +240,23 @@ private final Worklist work = new Worklist();
         Node node = goesOn ? place(start, from) : from;
         long size = count(start, node);
         if (goesOn) {
-            scan(start, start + (isJvm(node) && isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> { if (near) {
-                    takeFrom(node, next);
-                } else {
+            boolean unwritten = node.state != Holder.State.ORPHANED && startsAsIfFree(start);
+            scan(start, start + (isJvm(node) && isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> {
+                if (!near) {
                     note(next, node);
+                } else if (unwritten) {
+                    noteToFollow(next, node);
+                } else {
+                    takeFrom(node, next);
                 }
             });
         }
+    }
+
+    /** A block that still starts with the link that it had when it was free may have nothing but what its last user left. */
+    private boolean startsAsIfFree(long start) {
+        long first = memory.resident(start) ? memory.word(start) : 0;
+        return first != 0 && (blocks.looksCached(start, first) || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
     }
 
     /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */

@@ -4,10 +4,12 @@ import dev.tidemark.internal.base.Demangler;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.image.Pages;
+import dev.tidemark.internal.linux.Library;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,7 +22,8 @@ final class NativeTypes {
     private static final int MAX_VTABLES = 100_000;
 
     private final MemoryReader reader;
-    private final Map<String, Code> byPath = new HashMap<>();
+    private final Map<String, Map<Long, Supplier<String>>> exported = new HashMap<>();
+private final Map<String, Code> byPath = new HashMap<>();
 private final Map<Long, Optional<String>> byVtable = new HashMap<>();
 
     /** Whose code or constants an address is in. The system's libraries serve both. */
@@ -57,12 +60,19 @@ private final Map<Long, Optional<String>> byVtable = new HashMap<>();
     private Optional<String> read(long vtable) {
         long information = reader.word(vtable - Long.BYTES);
         long name = inLibrary(information) ? reader.word(information + Long.BYTES) : 0;
-        Matcher mangled = MANGLED.matcher(inLibrary(name) && !isWritable(name) ? reader.string(name) : "");
+        Matcher mangled = MANGLED.matcher(information == 0 ? exportedName(vtable) : inLibrary(name) && !isWritable(name) ? reader.string(name) : "");
         if (!mangled.matches()) {
             return Optional.empty();
         }
         Matcher shared = SHARED.matcher(mangled.group(1));
         return Optional.of(Demangler.name("_Z" + (shared.matches() ? shared.group(1) : mangled.group(1)))).filter(type -> !type.startsWith("_Z"));
+    }
+
+    /** A library that was built without type information may still export its vtables, each from two words before its functions. */
+    private String exportedName(long vtable) {
+        Mapping mapping = Objects.requireNonNull(reader.space().at(vtable));
+        String symbol = exported.computeIfAbsent(mapping.path(), path -> Library.at(reader, mapping).map(Library::variables).orElse(Map.of())).getOrDefault(vtable - 2 * Long.BYTES, () -> "").get();
+        return symbol.startsWith("_ZTV") ? symbol.substring("_ZTV".length()) : "";
     }
 
     private boolean inLibrary(long address) {

@@ -32,7 +32,8 @@ final class PathTree {
     private final List<Step> steps = new ArrayList<>();
     private final Map<String, Step> stepsByName = new HashMap<>();
     private final Map<String, NodeType> types = new HashMap<>();
-    private final LongIntMap children = new LongIntMap();
+    private final Map<String, Origin> knownOrigins = new HashMap<>();
+private final LongIntMap children = new LongIntMap();
     private final Function<String, Origin> origins;
 
     /** Leads to an element of a collection, or from one native block to the next. */
@@ -76,7 +77,7 @@ final class PathTree {
     }
 
     Origin origin(String name) {
-        return origins.apply(name);
+        return knownOrigins.computeIfAbsent(name, origins);
     }
 
     /** A type that is no Java class. */

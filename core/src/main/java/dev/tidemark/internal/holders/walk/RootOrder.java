@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -78,14 +79,16 @@ private final Node top;
         statics.followRoots(Origin.LIBRARY, marker::reach);
         threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
         marker.drain();
-        followStacks();
-        Node handles = tree.child(top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
+        followStacks(frame -> !frame.method().isEmpty() && tree.origin(frame.method()) != Origin.JDK);
+Node handles = tree.child(top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
         handles.count = 1;
         handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
         marker.drain();
         statics.followRoots(Origin.JDK, marker::reach);
         marker.drain();
-        Step classes = tree.step("classes and their loaders", false);
+        followStacks(frame -> frame.method().isEmpty() || tree.origin(frame.method()) == Origin.JDK);
+followRestOfThreads();
+Step classes = tree.step("classes and their loaders", false);
         reserved.forEach(object -> marker.visitReserved(object, top, classes));
         statics.rootClasses().forEach(type -> marker.reach(heap.constants(type), top, tree.step("constants of classes", false)));
         threadNodes.keySet().forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
@@ -93,8 +96,9 @@ private final Node top;
         followGarbage(tables); }
 
     /** The outermost frame goes first, since what it passes on to those that it calls is its own. */
-    private void followStacks() {
+    private void followStacks(Predicate<ThreadRoots.StackRange> wanted) {
         monitor.readSpacesAgain();
+        unusedStacks.clear();
         threadNodes.forEach((thread, node) -> {
             StoppedThread registers = stopped.get(thread.tid());
             List<ThreadRoots.StackRange> frames = threads.stack(thread, registers == null ? 0 : registers.stackPointer() - RED_ZONE);
@@ -102,12 +106,24 @@ private final Node top;
                 unusedStacks.add(new Claims.Range(threads.stackLimit(thread), frames.get(0).start()));
             }
             for (int i = frames.size() - 1; i >= 0 && monitor.goesOn(); i--) {
-                followFrame(frames.get(i), node);
+                if (wanted.test(frames.get(i))) {
+                    followFrame(frames.get(i), node);
+                }
             }
-            Step unnamed = tree.step(HeapMarker.LOCAL, false);
-            Stream.ofNullable(registers).flatMap(each -> each.registers().stream()).forEach(word -> marker.reachIfObject(word, node, unnamed));
-            threads.localHandles(thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, tree.step("a JNI local reference", false)));
-            marker.reach(threads.carried(thread) == threads.object(thread) ? 0 : threads.carried(thread), node, tree.step("the virtual thread that it runs", false));
+        });
+        marker.drain();
+    }
+
+    private void followRestOfThreads() {
+        Step local = tree.step(HeapMarker.LOCAL, false);
+        Step handle = tree.step("a JNI local reference", false);
+        Step carried = tree.step("the virtual thread that it runs", false);
+        threadNodes.forEach((thread, node) -> {
+            Stream.ofNullable(stopped.get(thread.tid())).flatMap(each -> each.registers().stream()).forEach(word -> marker.reachIfObject(word, node, local));
+            threads.localHandles(thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, handle));
+            if (threads.carried(thread) != threads.object(thread)) {
+                marker.reach(threads.carried(thread), node, carried);
+            }
         });
         marker.drain();
     }

@@ -136,7 +136,7 @@ final class Rows {
                 node.state,
                 path,
                 named.type.name(),
-                untyped ? named.visits : named.count,
+                untyped ? named.visits : named.type.kept() != null ? count(node, named.type) : named.count,
                 sum.heap,
                 sum.malloc,
                 sum.mapped,
@@ -144,6 +144,11 @@ final class Rows {
                 traits.contains(Holder.Trait.SLICES) ? List.of() : sum.largestSizes(), traits,
                 secondHolder(member, bytes, path),
                 named.task);
+    }
+
+    /** Threads and loaders often reach each other, so some of a pile are counted below others. */
+    private long count(Node node, NodeType type) {
+        return (node.type.equals(type) ? node.count : 0) + left(node).mapToLong(child -> count(child, type)).sum();
     }
 
     /** The elements that a collection is full of, or the node itself. Of keys and values, the user's own class wins if it is not tiny. */
@@ -199,7 +204,7 @@ final class Rows {
 
     /** Many threads or class loaders, each under the first place on its path where one thing holds several. */
     List<Holders.Keeper> keepers() {
-        List<Holders.Keeper> keepers = new ArrayList<>();
+        Map<List<Object>, Holders.Keeper> keepers = new HashMap<>();
         for (Node node : tree.nodes()) {
             Holders.Kept kept = node.type.kept();
             if (kept != null && node.count >= LEAST_KEPT) {
@@ -210,11 +215,11 @@ final class Rows {
                 List<String> path = path(pile, false);
                 // Every thread is in the JVM's own list, and that keeps none of them running.
                 if (kept != Holders.Kept.THREADS || !path.contains(LIVE_THREAD)) {
-                    keepers.add(new Holders.Keeper(kept, node.state, path, node.type.name(), node.count));
+                    keepers.merge(List.of(node.state, path, node.type), new Holders.Keeper(kept, node.state, path, node.type.name(), node.count), (one, other) -> new Holders.Keeper(kept, node.state, path, one.type(), one.count() + other.count()));
                 }
             }
         }
-        return keepers.stream().sorted(Comparator.comparingLong(keeper -> -keeper.count())).limit(MAX_KEEPERS).toList();
+        return keepers.values().stream().sorted(Comparator.comparingLong(keeper -> -keeper.count())).limit(MAX_KEEPERS).toList();
     }
 
     List<Holders.Branch> branches() {

@@ -146,11 +146,20 @@ public final class JavaHeap {
     public void readings(long word, LongConsumer address) {
         offer(colourShift == 0 ? uncoloured(word) : word, address);
         if (narrow && !contains(word)) {
-            offer(widen((int) word), address);
-            offer(widen((int) (word >>> 32)), address);
+            long low = widen((int) word);
+            long high = widen((int) (word >>> 32));
+            // Half of a native address would often pass for a compressed reference.
+            if ((contains(low) || contains(high)) && (high == 0 || !isMapped(word))) {
+                offer(low, address);
+                offer(high, address);
+            }
         } else if (colourShift != 0) {
             offer(uncoloured(word), address);
         }
+    }
+
+    private boolean isMapped(long address) {
+        return structs.reader().space().at(address) != null && memory.resident(address);
     }
 
     private void offer(long address, LongConsumer action) {

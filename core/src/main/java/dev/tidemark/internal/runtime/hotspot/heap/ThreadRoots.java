@@ -11,6 +11,8 @@ import java.util.function.LongConsumer;
 /** The platform threads of a JVM, and where each one keeps references. */
 public final class ThreadRoots {
     private static final long MAX_STACK = Sizes.GIB;
+private static final int IN_JAVA = 8;
+private static final int IN_TRANSITION = 1;
 
     private final JavaHeap heap;
     private final VmStructs structs;
@@ -71,11 +73,14 @@ public final class ThreadRoots {
     public List<StackRange> stack(LiveThread thread, long stackPointer) {
         long anchor = structs.address(thread.address(), "JavaThread::_anchor");
         heap.memory().forget(anchor);
+heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_state"));
         long base = metadata.word(thread.address(), "JavaThread::_stack_base");
         long limit = stackLimit(thread);
         long last = metadata.word(anchor, "JavaFrameAnchor::_last_Java_sp");
         if (last > limit && last < base) {
             return frames.from(anchor, base);
+        } else if ((metadata.int32(thread.address(), "JavaThread::_thread_state") & ~IN_TRANSITION) != IN_JAVA) {
+            return List.of();
         }
         return List.of(new StackRange(stackPointer > limit && stackPointer < base ? stackPointer & -8 : limit, base, ""));
     }
