@@ -19,8 +19,6 @@ public final class HoldersHeadline {
         List<String> sentences = new ArrayList<>(List.of(totals(holders), reading(holders)));
         if (holders.malloc() == null) {
             sentences.add("Malloc's blocks could not be listed, so who holds them is not known.");
-        } else if (!holders.everyRootRead() && holders.doubt() == null) {
-            sentences.add("Not every root could be read, so nothing is called orphaned.");
         }
         return new Headline(
                 answer.process().name(),

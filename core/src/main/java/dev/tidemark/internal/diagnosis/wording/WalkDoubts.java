@@ -9,6 +9,8 @@ import java.time.Duration;
 public final class WalkDoubts {
     public static final String ESTIMATED = "No verdict: nothing stands out in what was found, but the walk is estimated.";
 
+    public static final String NO_BLOCKS = "No verdict: nothing stands out in the heap, but malloc was not walked.";
+
     private WalkDoubts() {}
 
     public static String grew(Holder holder, long bytes, Duration span, Basis basis) {

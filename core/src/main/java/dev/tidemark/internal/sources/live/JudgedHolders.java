@@ -33,6 +33,8 @@ public record JudgedHolders(Memory memory, Holders holders, Report report, @Null
             report = report.withDoubt(WalkDoubts.grew(grown.holder(), grown.bytes(), growth.span(), growth.basis()));
         } else if (report.allClear() != null && holders.doubt() != null) {
             report = report.withDoubt(WalkDoubts.ESTIMATED);
+        } else if (report.allClear() != null && holders.malloc() == null) {
+            report = report.withDoubt(WalkDoubts.NO_BLOCKS);
         }
         return new JudgedHolders(memory, holders, report, growth);
     }
