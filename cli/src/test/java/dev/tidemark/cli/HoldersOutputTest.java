@@ -132,7 +132,8 @@ class HoldersOutputTest {
                 List.of(),
                 false,
                 null,
-                List.of(), false);
+                List.of(),
+                false);
         Instant time = before == null ? NOON : NOON.plusSeconds(600);
         HoldersBaseline now = new HoldersBaseline(SHOP, time, walk.basis(), walk.holders());
         return new HoldersAnswer(
@@ -252,10 +253,14 @@ class HoldersOutputTest {
     @Test
     void bytesThatOnlyMovedOrAreGarbageAreNoNotableGrowth() {
         HoldersBaseline before = new HoldersBaseline(SHOP, NOON, Basis.MEASURED, List.of(RECEIPTS));
-        Function<List<Holder>, Optional<HoldersGrowth.Change>> notable = now -> HoldersGrowth.between(before, new HoldersBaseline(SHOP, NOON, Basis.MEASURED, now)).notable();
-        assertThat(notable.apply(List.of(receipts(1000), DICTIONARIES)).map(HoldersGrowth.Change::count)).contains(400L);
+        Function<List<Holder>, Optional<HoldersGrowth.Change>> notable =
+                now -> HoldersGrowth.between(before, new HoldersBaseline(SHOP, NOON, Basis.MEASURED, now))
+                        .notable();
+        assertThat(notable.apply(List.of(receipts(1000), DICTIONARIES)).map(HoldersGrowth.Change::count))
+                .contains(400L);
         assertThat(notable.apply(List.of(receipts(620), DICTIONARIES))).isEmpty();
-        assertThat(notable.apply(List.of(holder(Holder.State.REACHABLE, 3, 150, 600, "a.B", "a.Other.path")))).isEmpty();
+        assertThat(notable.apply(List.of(holder(Holder.State.REACHABLE, 3, 150, 600, "a.B", "a.Other.path"))))
+                .isEmpty();
     }
 
     private HoldersBaseline read(String text) throws IOException {

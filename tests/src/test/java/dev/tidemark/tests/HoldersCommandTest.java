@@ -37,7 +37,13 @@ class HoldersCommandTest {
             assertThat(Run.tidemark("holders", child.pid(), "--save", saved)
                             .succeeded()
                             .out())
-                    .contains("JDK", "Measured in", "with no pause", "Subject.KEPT -> ", "200 GZIPOutputStream", "reachable")
+                    .contains(
+                            "JDK",
+                            "Measured in",
+                            "with no pause",
+                            "Subject.KEPT -> ",
+                            "200 GZIPOutputStream",
+                            "reachable")
                     .doesNotContain("\033");
 
             child.step("deflaters", 600, "kept");

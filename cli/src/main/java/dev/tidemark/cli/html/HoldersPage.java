@@ -64,7 +64,6 @@ final class HoldersPage {
                         .line());
     }
 
-    /** The holders as a table in the page of another command. */
     static Sheet sheet(Holders holders) {
         return sheet("Held by", ROWS.of(holders), false, "");
     }

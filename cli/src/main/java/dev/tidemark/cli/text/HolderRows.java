@@ -135,9 +135,7 @@ public final class HolderRows {
             }
         }
         shown.sort(Comparator.comparingLong(Line::bytes).reversed());
-        sums.values().stream()
-                .filter(sum -> all || sum.magnitude() >= MIB)
-                .forEach(shown::add);
+        sums.values().stream().filter(sum -> all || sum.magnitude() >= MIB).forEach(shown::add);
         shown.sort(Comparator.comparing(Line::state));
         return shown;
     }
@@ -158,7 +156,8 @@ public final class HolderRows {
         if (holder.task() != null) {
             remarks.add("one of them runs " + name(holder.task()));
         }
-        List<String> below = holder.through().stream().dropWhile(holder.type()::equals).toList();
+        List<String> below =
+                holder.through().stream().dropWhile(holder.type()::equals).toList();
         if (!below.isEmpty()) {
             remarks.add("mostly in their " + (all ? HolderPaths.whole(below, "") : name(below.get(below.size() - 1))));
         }

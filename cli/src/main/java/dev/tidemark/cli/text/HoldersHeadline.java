@@ -31,7 +31,8 @@ public final class HoldersHeadline {
     private static String totals(Holders holders) {
         Long max = holders.heap().max();
         Long malloc = holders.malloc();
-        String heap = Sizes.mib(holders.heap().live()) + " MiB of live heap" + (max == null ? "" : " (max " + Sizes.mib(max) + ")");
+        String heap = Sizes.mib(holders.heap().live()) + " MiB of live heap"
+                + (max == null ? "" : " (max " + Sizes.mib(max) + ")");
         return (holders.doubt() == null ? "It has " : "The walk found ") + heap
                 + (malloc == null ? "" : " and " + Sizes.mib(malloc) + " MiB of malloc") + ".";
     }

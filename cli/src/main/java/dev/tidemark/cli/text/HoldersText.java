@@ -91,13 +91,13 @@ public final class HoldersText {
         PathTable table = new PathTable(style, List.copyOf(columns.keySet()), title);
         Set<Holder.State> tagged = EnumSet.noneOf(Holder.State.class);
         for (HolderRows.Line line : shown) {
-                table.add(
-                        columns.values().stream()
-                                .map(column -> cell.apply(column.applyAsLong(line)))
-                                .toList(),
-                        width -> rows.text(line.path(), line.contents(), width),
-                        line.remarks(),
-                        tagged.add(line.state()) ? new Table.Cell(line.state().id(), Style.CYAN) : NO_TAG);
+            table.add(
+                    columns.values().stream()
+                            .map(column -> cell.apply(column.applyAsLong(line)))
+                            .toList(),
+                    width -> rows.text(line.path(), line.contents(), width),
+                    line.remarks(),
+                    tagged.add(line.state()) ? new Table.Cell(line.state().id(), Style.CYAN) : NO_TAG);
         }
         if (!tagged.isEmpty()) {
             section(table.lines());

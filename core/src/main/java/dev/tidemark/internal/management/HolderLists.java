@@ -31,7 +31,8 @@ public final class HolderLists {
                     public boolean interrupted() {
                         return caller.isInterrupted();
                     }
-                }, null);
+                },
+                null);
         Holders walk = judged.holders();
         return new MemoryHolders(
                 walk.heap().live(),

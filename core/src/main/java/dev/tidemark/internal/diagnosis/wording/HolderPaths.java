@@ -113,12 +113,12 @@ public final class HolderPaths {
     public static String doubt(Holders.Doubt doubt) {
         return switch (doubt) {
             case MOVED -> "The collector moved objects during every walk, so only what two walks agree on is shown.";
-            case DAMAGED -> "Some references in its heap lead to no object, so what they held may be missing or look like garbage.";
-case OUT_OF_TIME -> "The walk ran out of time.";
+            case DAMAGED ->
+                "Some references in its heap lead to no object, so what they held may be missing or look like garbage.";
+            case OUT_OF_TIME -> "The walk ran out of time.";
             case INTERRUPTED -> "The walk was interrupted.";
             case OUT_OF_ROOM -> "Tidemark had no room to finish the walk.";
             case SWAPPED -> "Part of the memory is in swap, and was not read.";
-            
         };
     }
 }

@@ -37,8 +37,7 @@ public record HoldersGrowth(Duration span, boolean sameProcess, Basis basis, Lis
      *
      * @param holder as the later walk has it, or else the earlier one
      */
-    public record Change(
-            Holder holder, Listed listed, long count, long heap, long malloc, long mapped) {
+    public record Change(Holder holder, Listed listed, long count, long heap, long malloc, long mapped) {
         public long bytes() {
             return heap + malloc + mapped;
         }

@@ -17,16 +17,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param growth since the baseline, if there is one
  */
-public record JudgedHolders(Memory memory, Holders holders, Report report, @Nullable HoldersGrowth growth) {
+public record JudgedHolders(
+        Memory memory,
+        Holders holders,
+        Report report,
+        @Nullable HoldersGrowth growth) {
     public static JudgedHolders at(
             Proc process, Options options, boolean pause, WalkProgress progress, @Nullable HoldersBaseline baseline) {
-        Duration forTheLook = Collections.min(List.of(Options.DEFAULT_BUDGET, options.budget().dividedBy(4)));
+        Duration forTheLook =
+                Collections.min(List.of(Options.DEFAULT_BUDGET, options.budget().dividedBy(4)));
         Memory memory = MemoryLook.at(process, new Options(options.readMemory(), false, forTheLook, options.cgroup()));
         Holders holders = HoldersLook.at(process, options, pause, progress);
         HoldersGrowth growth = baseline == null
                 ? null
                 : HoldersGrowth.between(
-                        baseline, new HoldersBaseline(memory.process(), memory.time(), holders.basis(), holders.holders()));
+                        baseline,
+                        new HoldersBaseline(memory.process(), memory.time(), holders.basis(), holders.holders()));
         Report report = Diagnosis.of(LookEvidence.of(memory.with(holders)));
         HoldersGrowth.Change grown = growth == null ? null : growth.notable().orElse(null);
         if (growth != null && grown != null) {
