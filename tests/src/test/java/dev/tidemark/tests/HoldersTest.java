@@ -58,7 +58,7 @@ class HoldersTest {
             "Screen", HOLDINGS + ".listeners",
             "Price", HOLDINGS + "$Catalog.prices",
             "Callback", "JNI",
-            "Upload", "\"uploader\"");
+            "Upload", "VirtualThread");
 
     @TempDir
     static Path libraries;
@@ -148,7 +148,8 @@ class HoldersTest {
             Histogram histogram = Histogram.of(child);
 
             SoftAssertions.assertSoftly(softly -> {
-                softly.assertThat(growth).as("growth of its RSS").isLessThan(512 * KIB);
+                // ZGC is first asked to update its references, for which its own threads take some memory.
+                softly.assertThat(growth).as("growth of its RSS").isLessThan(setup.collector().contains("ZGC") ? 8 * MIB : 512 * KIB);
                 softly.assertThat(walk.text("/basis")).isEqualTo("measured");
                 softly.assertThat(walk.toString().contains(SECRET)).as("secret").isFalse();
                 softly.assertThat(walk.number("/heap/live")).as("live").isCloseTo(histogram.bytes(), CLOSE);
