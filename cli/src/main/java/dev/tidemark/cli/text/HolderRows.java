@@ -158,7 +158,7 @@ public final class HolderRows {
         }
         List<String> below =
                 holder.through().stream().dropWhile(holder.type()::equals).toList();
-        if (!below.isEmpty()) {
+        if (!below.isEmpty() && !below.get(below.size() - 1).equals(holder.type())) {
             remarks.add("mostly in their " + (all ? HolderPaths.whole(below, "") : name(below.get(below.size() - 1))));
         }
         if (holder.alsoHeldBy() != null) {
