@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.ledger.Row;
@@ -39,8 +40,8 @@ final class FileGrouping {
         Identified first = group.get(0);
         String start = group.stream()
                 .filter(Identified::isKnown)
-                .map(Identified::name)
-                .reduce(first.name(), FileGrouping::commonStart);
+                .map(files -> Names.pattern(files.name()))
+                .reduce(Names.pattern(first.name()), FileGrouping::commonStart);
         Account all = new Account(
                 first.type(),
                 start.endsWith("*") ? start : start + "*",
