@@ -31,7 +31,9 @@ class FaultsTest {
 
     /** A busy machine can take longer than the usual budget. */
     private static Look walked(Child child, Object... options) {
-        return Look.at(child, Stream.concat(Stream.of("--budget", "60s"), Stream.of(options)).toArray());
+        return Look.at(
+                child,
+                Stream.concat(Stream.of("--budget", "60s"), Stream.of(options)).toArray());
     }
 
     /** Runs the twin and expects nothing, then the fault. */
@@ -85,7 +87,8 @@ class FaultsTest {
                 assertThat(look.finding("suspect").text("/subject")).contains(subject.replaceFirst("-\\*$", ""));
                 assertThat(look.finding("suspect").toString()).contains(evidence);
             }
-            assertThat(Look.at(child, "--since", snapshot).verdicts()).as("nothing grew")
+            assertThat(Look.at(child, "--since", snapshot).verdicts())
+                    .as("nothing grew")
                     .doesNotContain("leak");
             child.step(step.replace("DIR", folder.toString()), "kept");
             Look leak = walked(child, "--since", snapshot).finding("leak");
@@ -144,7 +147,8 @@ class FaultsTest {
             twin.step("nio", folder.resolve("b"), 20, 8);
             Look look = Look.at(child);
             assertThat(look.verdicts()).containsExactly("cache");
-            assertThat(look.finding("cache").toString()).contains("20 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
+            assertThat(look.finding("cache").toString())
+                    .contains("20 threads times 8.0 MiB", "jdk.nio.maxCachedBufferSize");
             assertThat(Look.at(twin).verdicts()).doesNotContain("cache", "suspect");
         }
     }

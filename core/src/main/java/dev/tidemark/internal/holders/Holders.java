@@ -40,8 +40,8 @@ public record Holders(
         /** The collector moved objects during every walk. The rows are those on which two walks agree. */
         MOVED,
         /** Some references lead to no object, although the collector moved none. */
- DAMAGED,
- OUT_OF_TIME,
+        DAMAGED,
+        OUT_OF_TIME,
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,
@@ -49,6 +49,8 @@ public record Holders(
     }
 
     /**
+     * The Java heap as a whole.
+     *
      * @param live the bytes of the reachable objects
      * @param used what the collector counts as used, garbage included
      */
@@ -83,8 +85,9 @@ public record Holders(
         return doubt == null ? Basis.MEASURED : Basis.ESTIMATED;
     }
 
-public Holders with(@Nullable Doubt other, double share) {
-        return new Holders(other, share, took, paused, heap, malloc, everyRootRead, holders, classes, keepers, branches);
+    public Holders with(@Nullable Doubt other, double share) {
+        return new Holders(
+                other, share, took, paused, heap, malloc, everyRootRead, holders, classes, keepers, branches);
     }
 
     public Holders withEveryRootRead() {
@@ -92,6 +95,7 @@ public Holders with(@Nullable Doubt other, double share) {
     }
 
     public Holders timed(Duration all, @Nullable Duration pause) {
-        return new Holders(doubt, covered, all, pause, heap, malloc, everyRootRead, holders, classes, keepers, branches);
+        return new Holders(
+                doubt, covered, all, pause, heap, malloc, everyRootRead, holders, classes, keepers, branches);
     }
 }

@@ -102,11 +102,23 @@ public final class PageCache {
         return residency.put(address, reader.pages().present(start, start + AddressMap.SEGMENT, false));
     }
 
+    /** Reads the resident pages of a MiB, most of which are about to be wanted, in few calls. */
+    public void prefetch(long segment) {
+        BitSet present = present(segment);
+        for (int index = present.nextSetBit(0); index >= 0; index = present.nextSetBit(index + 1)) {
+            long page = segment + (long) index * PAGE;
+            nextInSequence = page;
+            ahead = buffer.capacity() / PAGE;
+            int32(page);
+        }
+    }
+
     private void load(long page) {
         int slot = (int) (page >>> PAGE_BITS) & (PAGES - 1);
         cached[slot] = page >>> PAGE_BITS;
         Mapping mapping = page >= AddressMap.END ? null : reader.space().at(page);
         if (mapping != null && (!mapping.has(Mapping.SHARED) || mapping.zgcHeap())) {
+            ahead = page == nextInSequence ? Math.min(2 * ahead, buffer.capacity() / PAGE) : 1;
             if ((resident(page) || refresh(page).get(index(page))) && readResident(page, slot, mapping)) {
                 return;
             } else if (reader.pages().swapped(page)) {
@@ -122,7 +134,6 @@ public final class PageCache {
 
     /** A run of resident pages ends with its MiB, so it never wraps around the cache. */
     private boolean readResident(long page, int slot, Mapping mapping) {
-        ahead = page == nextInSequence ? Math.min(2 * ahead, buffer.capacity() / PAGE) : 1;
         int run = ahead == 1 ? 1 : present(page).nextClearBit(index(page)) - index(page);
         long bytes = Math.min((long) Math.min(ahead, run) * PAGE, mapping.end() - page);
         int pages = reader.raw().read(page, buffer.clear().limit((int) bytes)) / PAGE;

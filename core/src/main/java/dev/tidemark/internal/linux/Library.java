@@ -34,7 +34,7 @@ public final class Library {
     private static final long DT_SYMTAB = 6;
     private static final long DT_GNU_HASH = 0x6ffffef5L;
     private static final int STT_OBJECT = 1;
-private static final int SYMBOL_SIZE = 24;
+    private static final int SYMBOL_SIZE = 24;
     private static final int MAX_ENTRIES = 256;
     private static final int MAX_SYMBOLS = 200_000;
     private static final long MAX_DATA = 16 * MIB;
@@ -166,7 +166,9 @@ private static final int SYMBOL_SIZE = 24;
 
     /** The library of which this mapping is a part. */
     public static Optional<Library> at(MemoryReader reader, Mapping part) {
-        return reader.space().first(mapping -> mapping.path().equals(part.path()) && startsLibrary(reader, mapping)).map(mapping -> new Library(reader, mapping.start()));
+        return reader.space()
+                .first(mapping -> mapping.path().equals(part.path()) && startsLibrary(reader, mapping))
+                .map(mapping -> new Library(reader, mapping.start()));
     }
 
     /** The name of the exported variable that starts at each address, read only when it is asked for. */

@@ -47,7 +47,8 @@ public final class Allocators {
     /** An allocator whose structures and shapes we do not know. */
     private record Unwalked(String name) implements NativeAllocator {
         @Override
-        public Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
+        public Optional<AllocatorWalk> walk(
+                MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
             return Optional.empty();
         }
 

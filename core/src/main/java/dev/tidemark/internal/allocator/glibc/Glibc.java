@@ -30,7 +30,8 @@ public final class Glibc implements NativeAllocator {
     }
 
     @Override
-    public Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
+    public Optional<AllocatorWalk> walk(
+            MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
         return GlibcHeap.walk(reader, claims, deadline, blocks);
     }
 

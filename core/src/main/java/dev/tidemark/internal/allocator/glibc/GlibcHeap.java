@@ -37,7 +37,8 @@ public final class GlibcHeap {
     private GlibcHeap() {}
 
     /** Walks the heaps and adds them to the claims. The result is empty if glibc's main arena cannot be found. */
-    static Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
+    static Optional<AllocatorWalk> walk(
+            MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
         Optional<Library> libc = Library.find(reader, Glibc::isLibrary);
         List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
         if (arenas.isEmpty()) {
@@ -58,7 +59,8 @@ public final class GlibcHeap {
                 : MappedBlocks.countedByGlibc(
                         reader, libc.get(), heaps.get(0).get(0).first());
         Deadline half = Deadline.after(Duration.ofMillis(Math.max(200, deadline.millisLeft() / 2)));
-        long found = new MappedBlocks(reader, claims, total, blocks).claim(counted == null ? Long.MAX_VALUE : counted, half);
+        long found =
+                new MappedBlocks(reader, claims, total, blocks).claim(counted == null ? Long.MAX_VALUE : counted, half);
         long missed = counted == null ? 0 : Math.max(0, counted - found);
         total.overhead(missed, 0);
         boolean cutShort = counted == null && half.passed();
@@ -103,9 +105,9 @@ public final class GlibcHeap {
             doubt = Doubt.SWAPPED;
         }
         if (blocks != null && !seenEnough && doubt != Doubt.MANY_SMALL_FREED) {
- blocks.missedSome();
- }
- return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
+            blocks.missedSome();
+        }
+        return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
     }
 
     /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
@@ -116,7 +118,13 @@ public final class GlibcHeap {
     }
 
     private static MallocPart walkArena(
-            MemoryReader reader, List<Arena> arenas, int index, FastBins fastBins, Deadline deadline, Tally total, @Nullable BlockIndex blocks) {
+            MemoryReader reader,
+            List<Arena> arenas,
+            int index,
+            FastBins fastBins,
+            Deadline deadline,
+            Tally total,
+            @Nullable BlockIndex blocks) {
         Queue<Arena.ArenaHeap> heaps = new ConcurrentLinkedQueue<>(heaps(reader, arenas, index));
         // The time goes to the kernel's copying, which a second core halves.
         FutureTask<HeapWalk.WalkedHeap> helper = null;

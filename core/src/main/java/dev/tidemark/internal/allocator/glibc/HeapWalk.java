@@ -38,19 +38,24 @@ final class HeapWalk {
     private final HeapView view;
     private final FastBins fastBins;
     private final Deadline deadline;
-private final @Nullable BlockIndex blocks;
+    private final @Nullable BlockIndex blocks;
     private final Tally total = new Tally();
     private Tally walked = new Tally();
     private long guessed;
     private long unknown;
 
-    private HeapWalk(MemoryReader reader, Arena.ArenaHeap heap, FastBins fastBins, Deadline deadline, @Nullable BlockIndex blocks) {
+    private HeapWalk(
+            MemoryReader reader,
+            Arena.ArenaHeap heap,
+            FastBins fastBins,
+            Deadline deadline,
+            @Nullable BlockIndex blocks) {
         this.reader = reader;
         this.heap = heap;
         this.view = new HeapView(reader, heap.start(), heap.end());
         this.fastBins = fastBins;
         this.deadline = deadline;
-this.blocks = blocks;
+        this.blocks = blocks;
     }
 
     /**
@@ -68,7 +73,12 @@ this.blocks = blocks;
 
     /** Walks heaps until the queue is empty. A trim shrinks the free end of the main heap, and of no other. */
     static WalkedHeap walkAll(
-            MemoryReader reader, Queue<Arena.ArenaHeap> heaps, boolean main, FastBins fastBins, Deadline deadline, @Nullable BlockIndex blocks) {
+            MemoryReader reader,
+            Queue<Arena.ArenaHeap> heaps,
+            boolean main,
+            FastBins fastBins,
+            Deadline deadline,
+            @Nullable BlockIndex blocks) {
         WalkedHeap result = new WalkedHeap(new Tally(), 0, 0);
         for (Arena.ArenaHeap heap = heaps.poll(); heap != null; heap = heaps.poll()) {
             result = result.plus(new HeapWalk(reader, heap, fastBins, deadline, blocks).walk(main));
@@ -141,9 +151,9 @@ this.blocks = blocks;
                 guessed += resident;
             } else if ((header & PREVIOUS_IN_USE) != 0) {
                 walked.live(size, resident);
-if (blocks != null) {
- blocks.add(chunk + 16, size - 8);
-}
+                if (blocks != null) {
+                    blocks.add(chunk + 16, size - 8);
+                }
             } else {
                 // A trim spares the list pointers at the start of a free chunk.
                 int page = PageSize.BYTES;

@@ -31,7 +31,7 @@ final class MappedBlocks {
     private final MemoryReader reader;
     private final Claims claims;
     private final Tally tally;
-private final @Nullable BlockIndex blocks;
+    private final @Nullable BlockIndex blocks;
     private final ByteBuffer header = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
     private long found;
 
@@ -39,7 +39,7 @@ private final @Nullable BlockIndex blocks;
         this.reader = reader;
         this.claims = claims;
         this.tally = tally;
-this.blocks = blocks;
+        this.blocks = blocks;
     }
 
     /**
@@ -103,9 +103,9 @@ this.blocks = blocks;
             }
             tally.live(length, reader.pages().resident(mapping, at, at + length));
             if (blocks != null) {
- blocks.add(at + 16, length - 16);
-}
-found += length;
+                blocks.add(at + 16, length - 16);
+            }
+            found += length;
             at += length;
         }
         claims.add(new Region(from, at, Kind.MALLOC, AllocatorWalk.LARGE_BLOCKS, Basis.MEASURED));

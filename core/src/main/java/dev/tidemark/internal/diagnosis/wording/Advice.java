@@ -59,11 +59,11 @@ final class Advice {
     static boolean mayBeGarbage(Judgement judgement) {
         Identified account = judgement.account();
         return switch (account.type()) {
-                    case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
-                    case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
-                        account.nature().mayAwaitCollection();
-                    default -> account.nature() == Nature.FREED_BY_CLEANER;
-                };
+            case BLOCKS, MALLOC -> account.nature() != Nature.JVM;
+            case STACK, LIBRARY, METASPACE, MAPPED_FILES, DESCRIPTORS ->
+                account.nature().mayAwaitCollection();
+            default -> account.nature() == Nature.FREED_BY_CLEANER;
+        };
     }
 
     private void add(boolean applies, String line) {
@@ -164,7 +164,8 @@ final class Advice {
         } else if (judgement.isGrowth()) {
             add(
                     judgement.verdict() == Verdict.LEAK
-                            && judgement.pile() == null && mayBeGarbage(judgement)
+                            && judgement.pile() == null
+                            && mayBeGarbage(judgement)
                             && events.forced().isEmpty()
                             && !events.refused(),
                     "Check: " + command("leaks", "--gc") + " (pauses the JVM) tells a leak from garbage");

@@ -18,15 +18,19 @@ public final class Agreement {
 
     /** The later walk with only the rows that the earlier one confirms, and the share of the bytes that those have. */
     public static Holders of(Holders earlier, Holders later) {
-        Map<String, Long> before = earlier.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
-        Map<String, Long> after = later.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
-        
+        Map<String, Long> before =
+                earlier.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
+        Map<String, Long> after =
+                later.holders().stream().collect(Collectors.toMap(Holder::key, Holder::bytes, Long::sum));
+
         List<Holder> confirmed = later.holders().stream()
                 .filter(holder -> near(before.getOrDefault(holder.key(), 0L), after.getOrDefault(holder.key(), 0L)))
- .map(Agreement::withoutSecondHolder)
+                .map(Agreement::withoutSecondHolder)
                 .toList();
-        double covered = (double) alive(confirmed) / Math.max(1, Math.max(alive(earlier.holders()), alive(later.holders())));
-        Set<String> roots = confirmed.stream().map(holder -> holder.path().get(0)).collect(Collectors.toSet());
+        double covered =
+                (double) alive(confirmed) / Math.max(1, Math.max(alive(earlier.holders()), alive(later.holders())));
+        Set<String> roots =
+                confirmed.stream().map(holder -> holder.path().get(0)).collect(Collectors.toSet());
         return new Holders(
                 Holders.Doubt.MOVED,
                 covered,
@@ -37,18 +41,38 @@ public final class Agreement {
                 later.everyRootRead(),
                 confirmed,
                 later.classes(),
-                later.keepers().stream().filter(keeper -> earlier.keepers().stream().anyMatch(other -> other.path().equals(keeper.path()))).toList(),
-                later.branches().stream().filter(branch -> roots.contains(branch.path().get(0))).toList());
+                later.keepers().stream()
+                        .filter(keeper -> earlier.keepers().stream()
+                                .anyMatch(other -> other.path().equals(keeper.path())))
+                        .toList(),
+                later.branches().stream()
+                        .filter(branch -> roots.contains(branch.path().get(0)))
+                        .toList());
     }
 
     /** An object that has moved into the place of another looks as if it were reached twice. */
     private static Holder withoutSecondHolder(Holder holder) {
-        return new Holder(holder.state(), holder.path(), holder.type(), holder.count(), holder.heap(), holder.malloc(), holder.mapped(), holder.through(), holder.sizes(), holder.traits(), null, holder.task());
+        return new Holder(
+                holder.state(),
+                holder.path(),
+                holder.type(),
+                holder.count(),
+                holder.heap(),
+                holder.malloc(),
+                holder.mapped(),
+                holder.through(),
+                holder.sizes(),
+                holder.traits(),
+                null,
+                holder.task());
     }
 
     /** Each collection frees some garbage and makes more, so walks cannot agree on it, and need not. */
-private static long alive(List<Holder> holders) {
-        return holders.stream().filter(holder -> holder.state() != Holder.State.AWAITING_GC).mapToLong(Holder::bytes).sum();
+    private static long alive(List<Holder> holders) {
+        return holders.stream()
+                .filter(holder -> holder.state() != Holder.State.AWAITING_GC)
+                .mapToLong(Holder::bytes)
+                .sum();
     }
 
     /** A holder may be growing meanwhile. */

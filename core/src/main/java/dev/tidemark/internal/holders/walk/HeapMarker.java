@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Follows references, and counts each object at the node of the first path that reaches it. */
 final class HeapMarker {
- static final String LOCAL = "a local variable";
+    static final String LOCAL = "a local variable";
 
     /** Once a node has this many objects, the length of their paths no longer matters. */
     private static final int MANY = 4096;
@@ -35,7 +35,7 @@ final class HeapMarker {
     private final Statics statics;
     private final StackChunks chunks;
     private final AddressSet marked;
-    private final Worklist work = new Worklist();
+    private final Worklist work;
     private final long mostWaiting;
     private final Step toClass;
     private final Step local;
@@ -55,13 +55,14 @@ final class HeapMarker {
     private long bytes;
     private long bad;
     private long stale;
-private long chunksSeen;
+    private long chunksSeen;
 
     private record ArrayRest(long array, JavaClass type, Node node, int from) {}
 
     HeapMarker(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Statics statics, Monitor monitor) {
         this.heap = heap;
         this.memory = heap.memory();
+        this.work = new Worklist(memory::prefetch);
         this.tree = tree;
         this.shapes = new Shapes(heap.classes(), tree);
         this.sharing = sharing;
@@ -73,7 +74,10 @@ private long chunksSeen;
         this.mostWaiting = 500_000 + monitor.heapUsed() / 1024;
         this.toClass = tree.step("its class", false);
         this.local = tree.step(LOCAL, false);
-        Node registry = tree.child(tree.top(Holder.State.REACHABLE), tree.step("cleaners and finalizers", false), tree.classType("the JVM's lists", true, null));
+        Node registry = tree.child(
+                tree.top(Holder.State.REACHABLE),
+                tree.step("cleaners and finalizers", false),
+                tree.classType("the JVM's lists", true, null));
         this.cleanerLink = PathTree.tag(registry, tree.element);
     }
 
@@ -96,10 +100,12 @@ private long chunksSeen;
         } else if (object == JavaHeap.STALE) {
             stale++;
         } else if (!heap.contains(object)) {
-            countBad(from); } else if (marked.add(object)) {
+            countBad(from);
+        } else if (marked.add(object)) {
             work.add(object, PathTree.tag(from, step), from.visits > MANY);
         } else if (from.visits > MANY || !work.addInOrder(-object, PathTree.tag(from, step))) {
-            // Its first path may still be in the queue, so where order is kept this one waits behind it, with a minus sign.
+            // Its first path may still be in the queue, so where order is kept this one waits behind it, with a minus
+            // sign.
             sharing.reachedAgain(object, from, step);
         }
     }
@@ -160,7 +166,8 @@ private long chunksSeen;
         Shape shape = type == null ? null : shapes.of(type);
         long size = shape == null ? 0 : size(object, shape);
         if (shape == null || size <= 0 || (size > LARGEST_CLASS && !monitor.fits(object, size))) {
-            countBad(from); return;
+            countBad(from);
+            return;
         }
         Node node = place(object, from, step, shape, size);
         node.visits++;
@@ -196,7 +203,10 @@ private long chunksSeen;
     private Node place(long object, Node from, Step step, Shape shape, long size) {
         boolean element = from.type.collection() && step.untyped();
         boolean part = from.type.collection()
-                ? shape.entry || (!element && (shape.type.collection() || shape.type.origin() == Origin.JDK) && shape.type.kept() == null)
+                ? shape.entry
+                        || (!element
+                                && (shape.type.collection() || shape.type.origin() == Origin.JDK)
+                                && shape.type.kept() == null)
                 : shape.value && size < LARGE_VALUE && !step.untyped();
         if (part && step.id() != tree.softly.id() && step.id() != toClass.id()) {
             return from;
@@ -226,7 +236,7 @@ private long chunksSeen;
             }
             case THREAD -> followThread(object, shape, node);
             case STACK_CHUNK -> {
- chunksSeen++;
+                chunksSeen++;
                 followFields(object, shape, node);
                 chunks.frames(object, shape.javaClass, word -> reachIfObject(word, node, local));
             }
@@ -319,13 +329,17 @@ private long chunksSeen;
             // The field that has the ThreadLocal says more than the thread's map does.
             for (int i = 0; i < shape.references.length; i++) {
                 boolean value = shape.steps[i].untyped();
-                reach(heap.reference(reference + shape.references[i]), value ? node.parent : node, value ? named : shape.steps[i]);
+                reach(
+                        heap.reference(reference + shape.references[i]),
+                        value ? node.parent : node,
+                        value ? named : shape.steps[i]);
             }
         } else {
             followFields(reference, shape, node);
         }
         if (referent != 0 && !marked.contains(referent)) {
-            (shape.kind == Shape.Kind.SOFT ? softReferents : weakReferents).add(referent, PathTree.tag(node, tree.softly));
+            (shape.kind == Shape.Kind.SOFT ? softReferents : weakReferents)
+                    .add(referent, PathTree.tag(node, tree.softly));
         }
     }
 
@@ -370,6 +384,11 @@ private long chunksSeen;
     }
 
     long footprint() {
-        return marked.footprint() + work.footprint() + late.footprint() + softReferents.footprint() + weakReferents.footprint() + cleaners.footprint();
+        return marked.footprint()
+                + work.footprint()
+                + late.footprint()
+                + softReferents.footprint()
+                + weakReferents.footprint()
+                + cleaners.footprint();
     }
 }

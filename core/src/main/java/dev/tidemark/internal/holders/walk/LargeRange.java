@@ -23,7 +23,6 @@ final class LargeRange {
     private final BitSet sliced = new BitSet(0);
     private final long unit;
     private @Nullable Node firstSlice;
-    
 
     enum Kind {
         BLOCK,
@@ -77,7 +76,17 @@ final class LargeRange {
             if (kind == Kind.BLOCK && firstSlice == null) {
                 node.addBlock(bytes);
             } else {
-                credit(node, Math.max(0, to - from - unit * sliced.get((int) ((from - start) / unit), (int) ((to - start) / unit) + 1).cardinality()));
+                credit(
+                        node,
+                        Math.max(
+                                0,
+                                to
+                                        - from
+                                        - unit
+                                                * sliced.get(
+                                                                (int) ((from - start) / unit),
+                                                                (int) ((to - start) / unit) + 1)
+                                                        .cardinality()));
             }
         });
     }

@@ -68,7 +68,7 @@ final class Monitor {
     }
 
     boolean goesOnAfterMuch() {
- steps = 0;
+        steps = 0;
         if (stop == null && inHeap) {
             lookAtCollector();
         }
@@ -108,7 +108,9 @@ final class Monitor {
         CollectorState state = heap.collectorState();
         while (state.active()) {
             input.check().run();
-            if (!input.stopped().isEmpty() || deadline.passed() || !input.progress().test(0)) {
+            if (!input.stopped().isEmpty()
+                    || deadline.passed()
+                    || !input.progress().test(0)) {
                 throw new Spoilt();
             }
             LockSupport.parkNanos(NANOS_TO_WAIT);
@@ -136,10 +138,16 @@ final class Monitor {
 
     /** What the collector counts as used, or else what is resident of the heap. */
     long heapUsed() {
-        return Objects.requireNonNullElseGet(spaces.used(), () -> input.structs().reader().space().mappings().stream().filter(Mapping::zgcHeap).mapToLong(Mapping::pss).sum());
+        return Objects.requireNonNullElseGet(
+                spaces.used(),
+                () -> input.structs().reader().space().mappings().stream()
+                        .filter(Mapping::zgcHeap)
+                        .mapToLong(Mapping::pss)
+                        .sum());
     }
 
-    @Nullable Long knownHeapUsed() {
+    @Nullable
+    Long knownHeapUsed() {
         return spaces.used();
     }
 
@@ -163,6 +171,8 @@ final class Monitor {
     /** Whether a large object's length can be true. */
     boolean fits(long object, long size) {
         long last = object + size - Long.BYTES;
-        return heap.contains(last) && !isFree(last) && size <= Objects.requireNonNullElse(input.flags().size("MaxHeapSize"), Long.MAX_VALUE);
+        return heap.contains(last)
+                && !isFree(last)
+                && size <= Objects.requireNonNullElse(input.flags().size("MaxHeapSize"), Long.MAX_VALUE);
     }
 }

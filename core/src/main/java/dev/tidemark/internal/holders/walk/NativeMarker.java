@@ -20,8 +20,8 @@ final class NativeMarker {
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
     /** Many programs point past a header of their own, of up to this size. */
-private static final long NEAR_START = 32;
-/** No two blocks start within this many low bits of an address. */
+    private static final long NEAR_START = 32;
+    /** No two blocks start within this many low bits of an address. */
     static final int SPACING_BITS = 5;
 
     private final PageCache memory;
@@ -33,16 +33,16 @@ private static final long NEAR_START = 32;
     private final AddressSet marked = new AddressSet(SPACING_BITS);
     private final AddressSet noted = new AddressSet(SPACING_BITS);
     private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
-/** The blocks that no orphan may take. */
-private final AddressSet spared = new AddressSet(SPACING_BITS);
+    /** The blocks that no orphan may take. */
+    private final AddressSet spared = new AddressSet(SPACING_BITS);
 
-private final Worklist work = new Worklist();
+    private final Worklist work;
     private final EntryQueue ofGarbage = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
     private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
     private boolean ofGarbageWaits = true;
- private long bytes;
+    private long bytes;
 
     /** Is given each block that a word points at or into, and whether that is at or near its start. */
     interface Found {
@@ -53,6 +53,7 @@ private final Worklist work = new Worklist();
         this.memory = memory;
         this.ranges = ranges;
         this.blocks = Objects.requireNonNullElseGet(input.blocks(), BlockIndex::new);
+        this.work = new Worklist(memory::prefetch);
         this.tree = tree;
         this.types = new NativeTypes(input.structs().reader());
         this.monitor = monitor;
@@ -102,8 +103,6 @@ private final Worklist work = new Worklist();
             }
         }
     }
-
-    
 
     boolean isMarked(long start) {
         return marked.contains(start);
@@ -214,15 +213,20 @@ private final Worklist work = new Worklist();
     }
 
     private void takeFrom(Node node, long start) {
-        if (!marked.contains(start) && (node.state == Holder.State.ORPHANED ? !spared.contains(start) : mayHold(node, start))) { take(start, node);
+        if (!marked.contains(start)
+                && (node.state == Holder.State.ORPHANED ? !spared.contains(start) : mayHold(node, start))) {
+            take(start, node);
         }
     }
 
     /** The JVM and the libraries do not keep each other's objects, so an address that says otherwise is stale. */
     private boolean mayHold(Node node, long start) {
         boolean jvm = isJvm(node);
-        // Looking at each of very many blocks out of order would take long, and a stale address seldom leads to so many.
-        if ((!jvm && node.visits > MANY) || !memory.resident(start) || node.step.name().equals(NativeRoots.STACKS)) {
+        // Looking at each of very many blocks out of order would take long, and a stale address seldom leads to so
+        // many.
+        if ((!jvm && node.visits > MANY)
+                || !memory.resident(start)
+                || node.step.name().equals(NativeRoots.STACKS)) {
             return true;
         }
         for (long at = start; at < start + (jvm ? 3 : 1) * Long.BYTES; at += Long.BYTES) {
@@ -236,7 +240,8 @@ private final Worklist work = new Worklist();
 
     private void visit(long start, Node from) {
         LargeRange range = blocks.startsSmall(start) ? null : ranges.largeAt(start);
-        boolean goesOn = monitor.goesOn() && (range == null || range.kind == LargeRange.Kind.BLOCK || range.kind == LargeRange.Kind.ANONYMOUS);
+        boolean goesOn = monitor.goesOn()
+                && (range == null || range.kind == LargeRange.Kind.BLOCK || range.kind == LargeRange.Kind.ANONYMOUS);
         Node node = goesOn ? place(start, from) : from;
         long size = count(start, node);
         if (goesOn) {
@@ -256,7 +261,9 @@ private final Worklist work = new Worklist();
     /** A block that still starts with the link that it had when it was free may have nothing but what its last user left. */
     private boolean startsAsIfFree(long start) {
         long first = memory.resident(start) ? memory.word(start) : 0;
-        return first != 0 && (blocks.looksCached(start, first) || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
+        return first != 0
+                && (blocks.looksCached(start, first)
+                        || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
     }
 
     /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
@@ -325,7 +332,9 @@ private final Worklist work = new Worklist();
     /** Gives each block of malloc's, reached or not, with its usable size. */
     void forEachBlock(BlockConsumer action) {
         blocks.forEachSmall(start -> action.accept(start, blocks.sizeOfSmall(start)));
-        ranges.large().stream().filter(range -> range.kind == LargeRange.Kind.BLOCK).forEach(range -> action.accept(range.start, range.bytes));
+        ranges.large().stream()
+                .filter(range -> range.kind == LargeRange.Kind.BLOCK)
+                .forEach(range -> action.accept(range.start, range.bytes));
     }
 
     /** Takes a block's start and its usable size. */
@@ -344,6 +353,11 @@ private final Worklist work = new Worklist();
     }
 
     long footprint() {
-        return blocks.footprint() + marked.footprint() + 3 * noted.footprint() + work.footprint() + ofGarbage.footprint() + pointedInto.footprint();
+        return blocks.footprint()
+                + marked.footprint()
+                + 3 * noted.footprint()
+                + work.footprint()
+                + ofGarbage.footprint()
+                + pointedInto.footprint();
     }
 }

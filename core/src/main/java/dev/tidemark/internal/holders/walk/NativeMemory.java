@@ -32,15 +32,26 @@ final class NativeMemory {
     NativeMemory(WalkInput input) {
         this.input = input;
         AddressSpace space = input.structs().reader().space();
-        Set<String> programs = space.mappings().stream().filter(mapping -> mapping.has(Mapping.EXECUTE) && !mapping.has(Mapping.SHARED)).map(Mapping::path).collect(Collectors.toSet());
+        Set<String> programs = space.mappings().stream()
+                .filter(mapping -> mapping.has(Mapping.EXECUTE) && !mapping.has(Mapping.SHARED))
+                .map(Mapping::path)
+                .collect(Collectors.toSet());
         for (Mapping mapping : space.mappings()) {
-            if (mapping.start() > 0 && mapping.end() <= AddressMap.END && !mapping.inaccessible() && !mapping.zgcHeap()) {
+            if (mapping.start() > 0
+                    && mapping.end() <= AddressMap.END
+                    && !mapping.inaccessible()
+                    && !mapping.zgcHeap()) {
                 input.claims().between(mapping.start(), mapping.end()).forEach(region -> addClaimed(mapping, region));
-                input.claims().gaps(mapping.start(), mapping.end()).forEach(gap -> addUnclaimed(mapping, gap, programs));
+                input.claims()
+                        .gaps(mapping.start(), mapping.end())
+                        .forEach(gap -> addUnclaimed(mapping, gap, programs));
             }
         }
         if (input.blocks() != null) {
-            input.blocks().large().forEach(block -> add(new LargeRange(block.start(), block.end(), LargeRange.Kind.BLOCK, block.size())));
+            input.blocks()
+                    .large()
+                    .forEach(block ->
+                            add(new LargeRange(block.start(), block.end(), LargeRange.Kind.BLOCK, block.size())));
         }
         large.sort(Comparator.comparingLong(range -> range.start));
         starts = large.stream().mapToLong(range -> range.start).toArray();
@@ -73,7 +84,11 @@ final class NativeMemory {
         } else if (mapping.anonymous()) {
             addAnonymous(mapping, range);
         } else if (mapping.file() && !StateFile.mayBe(mapping)) {
-            add(new LargeRange(range.start(), range.end(), LargeRange.Kind.FILE, input.residency().resident(mapping, range.start(), range.end())));
+            add(new LargeRange(
+                    range.start(),
+                    range.end(),
+                    LargeRange.Kind.FILE,
+                    input.residency().resident(mapping, range.start(), range.end())));
         }
     }
 
@@ -87,7 +102,11 @@ final class NativeMemory {
 
     private void addAnonymous(Mapping mapping, Claims.Range range) {
         if (mapping.rss() > 0) {
-            add(new LargeRange(range.start(), range.end(), input.blocks() == null ? LargeRange.Kind.UNKNOWN_BLOCKS : LargeRange.Kind.ANONYMOUS, input.residency().resident(mapping, range.start(), range.end())));
+            add(new LargeRange(
+                    range.start(),
+                    range.end(),
+                    input.blocks() == null ? LargeRange.Kind.UNKNOWN_BLOCKS : LargeRange.Kind.ANONYMOUS,
+                    input.residency().resident(mapping, range.start(), range.end())));
         }
     }
 
@@ -108,7 +127,8 @@ final class NativeMemory {
     }
 
     /** A block's last word is also the first of the next one's header, to which the allocator itself points. */
-    @Nullable LargeRange largeAt(long address) {
+    @Nullable
+    LargeRange largeAt(long address) {
         int found = Arrays.binarySearch(starts, address);
         LargeRange range = found == -1 ? null : large.get(found >= 0 ? found : -found - 2);
         return range != null && address < (range.end & -16) ? range : null;

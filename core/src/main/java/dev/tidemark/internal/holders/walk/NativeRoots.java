@@ -13,13 +13,12 @@ import java.util.List;
  * real and is followed at once, while one from deep within a block, or from a stack, gets only what is left.
  */
 record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
-    
 
-static final String STACKS = "threads' stacks and thread-local variables";
+    static final String STACKS = "threads' stacks and thread-local variables";
 
-/** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
+    /** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
     void followCertain(List<Claims.Range> unused, List<Long> registers) {
-EntryQueue ofLibraries = new EntryQueue();
+        EntryQueue ofLibraries = new EntryQueue();
         EntryQueue ofJvm = new EntryQueue();
         // What a variable itself points at is reserved now, so that no longer path gets it.
         memory.variables().forEach((name, variables) -> {
@@ -34,7 +33,8 @@ EntryQueue ofLibraries = new EntryQueue();
 
         Node stacks = root(STACKS);
         Claims dead = new Claims();
-        unused.forEach(range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));
+        unused.forEach(
+                range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));
         memory.stacks().stream()
                 .flatMap(stack -> dead.gaps(stack.start(), stack.end()).stream())
                 .forEach(range -> marker.scan(range.start(), range.end(), (start, near) -> marker.note(start, stacks)));
@@ -46,7 +46,9 @@ EntryQueue ofLibraries = new EntryQueue();
             }
         }));
         Node unknown = root("mappings with no known holder");
-        memory.large().stream().filter(range -> range.kind != LargeRange.Kind.BLOCK).forEach(range -> marker.note(range.start, unknown));
+        memory.large().stream()
+                .filter(range -> range.kind != LargeRange.Kind.BLOCK)
+                .forEach(range -> marker.note(range.start, unknown));
     }
 
     private Node root(String name) {

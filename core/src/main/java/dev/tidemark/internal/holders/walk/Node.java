@@ -30,9 +30,11 @@ final class Node {
     /** The part of its native bytes that is in slices of larger blocks. */
     long sliced;
     /** The number of its blocks of each size. */
-    @Nullable Map<Long, Long> sizes;
+    @Nullable
+    Map<Long, Long> sizes;
     /** For threads, the class of what one of them runs. */
-    @Nullable String task;
+    @Nullable
+    String task;
 
     Node(int id, @Nullable Node parent, Step step, NodeType type, Holder.State state, boolean soft) {
         this.id = id;

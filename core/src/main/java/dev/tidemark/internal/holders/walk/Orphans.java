@@ -24,10 +24,10 @@ public final class Orphans {
     private final BitSet fingerprints = new BitSet();
 
     private long bits;
-    
+
     private long cached;
 
-    private Orphans() {}
+    Orphans() {}
 
     /** The usable bytes of freed blocks that the allocator counts as used. */
     long cached() {
@@ -38,7 +38,8 @@ public final class Orphans {
      * Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. Call it when the
      * certain addresses have been followed. It follows the doubtful ones itself, after those from blocks that are surely lost.
      */
-    static Orphans find(NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
+    static Orphans find(
+            NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
         Orphans orphans = new Orphans();
         marker.forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);

@@ -22,9 +22,11 @@ final class PathTree {
 
     /** From here on, a field of the user's or a library's has one node, whichever path leads to it. */
     private static final int MANY_NODES = 120_000;
+
     private static final int DEEP = 24;
     /** From here on, what is new is counted at its parent. */
     private static final int MAX_NODES = 250_000;
+
     private static final int MAX_DEPTH = 100;
     private static final int BYTES_PER_NODE = 160;
 
@@ -33,7 +35,7 @@ final class PathTree {
     private final Map<String, Step> stepsByName = new HashMap<>();
     private final Map<String, NodeType> types = new HashMap<>();
     private final Map<String, Origin> knownOrigins = new HashMap<>();
-private final LongIntMap children = new LongIntMap();
+    private final LongIntMap children = new LongIntMap();
     private final Function<String, Origin> origins;
 
     /** Leads to an element of a collection, or from one native block to the next. */

@@ -34,7 +34,7 @@ final class RootOrder {
     private final HeapMarker marker;
     private final Map<ThreadRoots.LiveThread, Node> threadNodes = new LinkedHashMap<>();
     private final List<Claims.Range> unusedStacks = new ArrayList<>();
-private final Node top;
+    private final Node top;
     private boolean handlesFound;
 
     RootOrder(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Monitor monitor, WalkInput input) {
@@ -45,12 +45,16 @@ private final Node top;
         this.stopped = input.stopped();
         this.top = tree.top(Holder.State.REACHABLE);
         List<ThreadRoots.LiveThread> live = threads.list();
-        this.statics = new Statics(heap, tree, natives, live.stream().map(threads::object).toList(), monitor);
+        this.statics = new Statics(
+                heap, tree, natives, live.stream().map(threads::object).toList(), monitor);
         this.marker = new HeapMarker(heap, tree, sharing, natives, statics, monitor);
-        Map<String, Long> alike = live.stream().collect(Collectors.groupingBy(thread -> Names.pattern(thread.name()), Collectors.counting()));
+        Map<String, Long> alike = live.stream()
+                .collect(Collectors.groupingBy(thread -> Names.pattern(thread.name()), Collectors.counting()));
         for (ThreadRoots.LiveThread thread : live) {
             String pattern = Names.pattern(thread.name());
-            String name = alike.getOrDefault(pattern, 0L) > 1 ? "threads \"" + pattern + "\"" : "thread \"" + thread.name() + "\"";
+            String name = alike.getOrDefault(pattern, 0L) > 1
+                    ? "threads \"" + pattern + "\""
+                    : "thread \"" + thread.name() + "\"";
             Node node = tree.child(top, tree.step(name, false), tree.type(Rows.LIVE_THREAD));
             node.count++;
             threadNodes.put(thread, node);
@@ -72,28 +76,39 @@ private final Node top;
     }
 
     void walk() {
-        List<Long> reserved = LongStream.concat(statics.rootLoaders().stream().mapToLong(Long::longValue), statics.rootClasses().stream().mapToLong(heap::mirror)).filter(marker::reserve).boxed().toList();
-        List<Long> tables = statics.tablesOfCleaners().stream().filter(marker::reserve).toList();
+        List<Long> reserved = LongStream.concat(
+                        statics.rootLoaders().stream().mapToLong(Long::longValue),
+                        statics.rootClasses().stream().mapToLong(heap::mirror))
+                .filter(marker::reserve)
+                .boxed()
+                .toList();
+        List<Long> tables =
+                statics.tablesOfCleaners().stream().filter(marker::reserve).toList();
         statics.followRoots(Origin.USER, marker::reach);
         marker.drain();
         statics.followRoots(Origin.LIBRARY, marker::reach);
         threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
         marker.drain();
         followStacks(frame -> !frame.method().isEmpty() && tree.origin(frame.method()) != Origin.JDK);
-Node handles = tree.child(top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
+        Node handles = tree.child(
+                top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
         handles.count = 1;
         handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
         marker.drain();
         statics.followRoots(Origin.JDK, marker::reach);
         marker.drain();
         followStacks(frame -> frame.method().isEmpty() || tree.origin(frame.method()) == Origin.JDK);
-followRestOfThreads();
-Step classes = tree.step("classes and their loaders", false);
+        followRestOfThreads();
+        Step classes = tree.step("classes and their loaders", false);
         reserved.forEach(object -> marker.visitReserved(object, top, classes));
-        statics.rootClasses().forEach(type -> marker.reach(heap.constants(type), top, tree.step("constants of classes", false)));
-        threadNodes.keySet().forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
+        statics.rootClasses()
+                .forEach(type -> marker.reach(heap.constants(type), top, tree.step("constants of classes", false)));
+        threadNodes
+                .keySet()
+                .forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
         followRest();
-        followGarbage(tables); }
+        followGarbage(tables);
+    }
 
     /** The outermost frame goes first, since what it passes on to those that it calls is its own. */
     private void followStacks(Predicate<ThreadRoots.StackRange> wanted) {
@@ -101,9 +116,13 @@ Step classes = tree.step("classes and their loaders", false);
         unusedStacks.clear();
         threadNodes.forEach((thread, node) -> {
             StoppedThread registers = stopped.get(thread.tid());
-            List<ThreadRoots.StackRange> frames = threads.stack(thread, registers == null ? 0 : registers.stackPointer() - RED_ZONE);
-            if (!frames.isEmpty() && !frames.get(0).method().isEmpty() && tree.origin(frames.get(0).method()) == Origin.JDK) {
-                unusedStacks.add(new Claims.Range(threads.stackLimit(thread), frames.get(0).start()));
+            List<ThreadRoots.StackRange> frames =
+                    threads.stack(thread, registers == null ? 0 : registers.stackPointer() - RED_ZONE);
+            if (!frames.isEmpty()
+                    && !frames.get(0).method().isEmpty()
+                    && tree.origin(frames.get(0).method()) == Origin.JDK) {
+                unusedStacks.add(new Claims.Range(
+                        threads.stackLimit(thread), frames.get(0).start()));
             }
             for (int i = frames.size() - 1; i >= 0 && monitor.goesOn(); i--) {
                 if (wanted.test(frames.get(i))) {
@@ -119,8 +138,11 @@ Step classes = tree.step("classes and their loaders", false);
         Step handle = tree.step("a JNI local reference", false);
         Step carried = tree.step("the virtual thread that it runs", false);
         threadNodes.forEach((thread, node) -> {
-            Stream.ofNullable(stopped.get(thread.tid())).flatMap(each -> each.registers().stream()).forEach(word -> marker.reachIfObject(word, node, local));
-            threads.localHandles(thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, handle));
+            Stream.ofNullable(stopped.get(thread.tid()))
+                    .flatMap(each -> each.registers().stream())
+                    .forEach(word -> marker.reachIfObject(word, node, local));
+            threads.localHandles(
+                    thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, handle));
             if (threads.carried(thread) != threads.object(thread)) {
                 marker.reach(threads.carried(thread), node, carried);
             }
@@ -129,7 +151,8 @@ Step classes = tree.step("classes and their loaders", false);
     }
 
     private void followFrame(ThreadRoots.StackRange frame, Node node) {
-        Step step = tree.step(frame.method().isEmpty() ? HeapMarker.LOCAL : HeapMarker.LOCAL + " in " + frame.method(), false);
+        Step step = tree.step(
+                frame.method().isEmpty() ? HeapMarker.LOCAL : HeapMarker.LOCAL + " in " + frame.method(), false);
         for (long at = frame.end() - Long.BYTES; at >= frame.start(); at -= Long.BYTES) {
             if (heap.memory().resident(at)) {
                 marker.reachIfObject(heap.memory().word(at), node, step);

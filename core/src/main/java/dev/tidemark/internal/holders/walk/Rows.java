@@ -57,11 +57,14 @@ final class Rows {
     }
 
     List<Holder> holders() {
-        return holders.stream().sorted(Comparator.comparingLong(holder -> -holder.bytes())).toList();
+        return holders.stream()
+                .sorted(Comparator.comparingLong(holder -> -holder.bytes()))
+                .toList();
     }
 
     private boolean worthARow(long heap, long outside) {
-        return heap >= Math.max(LEAST_ROW, allHeap / MOST_ROWS) || outside >= Math.max(LEAST_ROW, allOutside / MOST_ROWS);
+        return heap >= Math.max(LEAST_ROW, allHeap / MOST_ROWS)
+                || outside >= Math.max(LEAST_ROW, allOutside / MOST_ROWS);
     }
 
     private boolean worthARow(Node node) {
@@ -74,7 +77,19 @@ final class Rows {
         if (rest.heap + rest.malloc + rest.mapped > 0) {
             boolean lost = top.state == Holder.State.ORPHANED;
             long count = left(top).mapToLong(child -> lost ? child.count : 1).sum();
-            holders.add(new Holder(top.state, List.of(lost ? ORPHANED : "all the smaller ones"), lost ? "blocks of other sizes" : "smaller holders", count, rest.heap, rest.malloc, rest.mapped, List.of(), rest.largestSizes(), lost ? Set.of() : Set.of(Holder.Trait.REST), null, null));
+            holders.add(new Holder(
+                    top.state,
+                    List.of(lost ? ORPHANED : "all the smaller ones"),
+                    lost ? "blocks of other sizes" : "smaller holders",
+                    count,
+                    rest.heap,
+                    rest.malloc,
+                    rest.mapped,
+                    List.of(),
+                    rest.largestSizes(),
+                    lost ? Set.of() : Set.of(Holder.Trait.REST),
+                    null,
+                    null));
         }
     }
 
@@ -86,9 +101,12 @@ final class Rows {
     private void divide(Node node) {
         boolean ofJava = node.state == Holder.State.REACHABLE || node.state == Holder.State.AWAITING_GC;
         if (!isPile(node) && node.state != Holder.State.ORPHANED) {
-            boolean full = node.type.collection() && totals.children(node).stream().anyMatch(this::isPile);
+            boolean full =
+                    node.type.collection() && totals.children(node).stream().anyMatch(this::isPile);
             for (Node child : totals.children(node)) {
-                if (worthARow(child) && !(full && child.count > node.count) && (ofJava || isPile(child) || node.depth < 2)) {
+                if (worthARow(child)
+                        && !(full && child.count > node.count)
+                        && (ofJava || isPile(child) || node.depth < 2)) {
                     divide(child);
                 }
             }
@@ -112,12 +130,19 @@ final class Rows {
     }
 
     private long inPiles(Node node, long leastFanOut) {
-        return totals.children(node).stream().filter(this::worthARow).mapToLong(child -> fanOut(child) >= leastFanOut ? totals.bytes(child) + (node.type.collection() ? node.heap : 0) : inPiles(child, leastFanOut)).sum();
+        return totals.children(node).stream()
+                .filter(this::worthARow)
+                .mapToLong(child -> fanOut(child) >= leastFanOut
+                        ? totals.bytes(child) + (node.type.collection() ? node.heap : 0)
+                        : inPiles(child, leastFanOut))
+                .sum();
     }
 
     private Holder row(Node node, Sum sum) {
         Node member = member(node);
-        List<Node> spine = totals.spine(member).stream().takeWhile(each -> each.equals(member) || !inOwnRow.get(each.id)).toList();
+        List<Node> spine = totals.spine(member).stream()
+                .takeWhile(each -> each.equals(member) || !inOwnRow.get(each.id))
+                .toList();
         Node named = named(spine);
         Set<Holder.Trait> traits = EnumSet.noneOf(Holder.Trait.class);
         long bytes = sum.heap + sum.malloc + sum.mapped;
@@ -141,14 +166,16 @@ final class Rows {
                 sum.malloc,
                 sum.mapped,
                 spine.stream().map(each -> each.type.name()).toList(),
-                traits.contains(Holder.Trait.SLICES) ? List.of() : sum.largestSizes(), traits,
+                traits.contains(Holder.Trait.SLICES) ? List.of() : sum.largestSizes(),
+                traits,
                 secondHolder(member, bytes, path),
                 named.task);
     }
 
     /** Threads and loaders often reach each other, so some of a pile are counted below others. */
     private long count(Node node, NodeType type) {
-        return (node.type.equals(type) ? node.count : 0) + left(node).mapToLong(child -> count(child, type)).sum();
+        return (node.type.equals(type) ? node.count : 0)
+                + left(node).mapToLong(child -> count(child, type)).sum();
     }
 
     /** The elements that a collection is full of, or the node itself. Of keys and values, the user's own class wins if it is not tiny. */
@@ -159,26 +186,37 @@ final class Rows {
         long all = left(node).mapToLong(child -> new Sum(child).bytes()).sum();
         return left(node)
                 .filter(child -> child.count > node.count && 5 * new Sum(child).bytes() >= all)
-                .max(Comparator.comparingLong(child -> totals.bytes(child) * (child.type.origin() == Origin.USER ? 4 : 1)))
+                .max(Comparator.comparingLong(
+                        child -> totals.bytes(child) * (child.type.origin() == Origin.USER ? 4 : 1)))
                 .orElse(node);
     }
 
     /** A member that only wraps something, as a task in a queue does, is named by what it wraps. */
     private Node named(List<Node> spine) {
         Node first = spine.get(0);
-        List<Node> asMany = spine.stream().filter(each -> 2 * each.count >= first.count && each.count <= 2 * first.count).toList();
+        List<Node> asMany = spine.stream()
+                .filter(each -> 2 * each.count >= first.count && each.count <= 2 * first.count)
+                .toList();
         if (first.state == Holder.State.ORPHANED || first.state == Holder.State.NATIVE) {
             // Among typed blocks, it is the deepest that has the bytes.
-            return first.type.name().equals(BLOCKS) && spine.size() > 1 && asMany.size() == 1 ? spine.get(1) : asMany.get(asMany.size() - 1);
+            return first.type.name().equals(BLOCKS) && spine.size() > 1 && asMany.size() == 1
+                    ? spine.get(1)
+                    : asMany.get(asMany.size() - 1);
         }
-        List<Node> telling = asMany.stream().filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null).toList();
-        return telling.stream().filter(each -> !each.type.name().endsWith("$$Lambda")).findFirst().orElse(telling.isEmpty() ? first : telling.get(0));
+        List<Node> telling = asMany.stream()
+                .filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null)
+                .toList();
+        return telling.stream()
+                .filter(each -> !each.type.name().endsWith("$$Lambda"))
+                .findFirst()
+                .orElse(telling.isEmpty() ? first : telling.get(0));
     }
 
     /** A second path that joins this one where nearly all that is below belongs to the row. */
     private @Nullable String secondHolder(Node member, long bytes, List<String> path) {
         return Stream.concat(
-                        Stream.iterate(member, node -> node.depth > 0, node -> Objects.requireNonNull(node.parent)).filter(node -> node.depth >= member.depth - 2),
+                        Stream.iterate(member, node -> node.depth > 0, node -> Objects.requireNonNull(node.parent))
+                                .filter(node -> node.depth >= member.depth - 2),
                         totals.spine(member).stream())
                 .filter(node -> 2 * totals.bytes(node) >= bytes && totals.bytes(node) <= 2 * bytes)
                 .flatMap(node -> sharing.secondHolder(node, path).stream())
@@ -210,16 +248,27 @@ final class Rows {
             if (kept != null && node.count >= LEAST_KEPT) {
                 Node pile = node;
                 for (Node above = node; above.parent != null; above = above.parent) {
-                    pile = fanOut(above) >= 2 && 2 * above.count >= Math.min(node.count, MANY) && !above.type.name().equals(LIVE_THREAD) ? above : pile;
+                    pile = fanOut(above) >= 2
+                                    && 2 * above.count >= Math.min(node.count, MANY)
+                                    && !above.type.name().equals(LIVE_THREAD)
+                            ? above
+                            : pile;
                 }
                 List<String> path = path(pile, false);
                 // Every thread is in the JVM's own list, and that keeps none of them running.
                 if (kept != Holders.Kept.THREADS || !path.contains(LIVE_THREAD)) {
-                    keepers.merge(List.of(node.state, path, node.type), new Holders.Keeper(kept, node.state, path, node.type.name(), node.count), (one, other) -> new Holders.Keeper(kept, node.state, path, one.type(), one.count() + other.count()));
+                    keepers.merge(
+                            List.of(node.state, path, node.type),
+                            new Holders.Keeper(kept, node.state, path, node.type.name(), node.count),
+                            (one, other) -> new Holders.Keeper(
+                                    kept, node.state, path, one.type(), one.count() + other.count()));
                 }
             }
         }
-        return keepers.values().stream().sorted(Comparator.comparingLong(keeper -> -keeper.count())).limit(MAX_KEEPERS).toList();
+        return keepers.values().stream()
+                .sorted(Comparator.comparingLong(keeper -> -keeper.count()))
+                .limit(MAX_KEEPERS)
+                .toList();
     }
 
     List<Holders.Branch> branches() {
@@ -235,14 +284,21 @@ final class Rows {
         long outside = totals.outside(node);
         for (Node child : totals.children(node)) {
             if (totals.bytes(child) > (allHeap + allOutside) / MOST_BRANCHES) {
-                boolean said = child.type.name().equals(LIVE_THREAD) || child.type.name().equals(BLOCKS);
-                addBranches(child, Stream.concat(path.stream(), Stream.of(child.step.name(), said ? "" : child.type.name())).filter(step -> !step.isEmpty()).toList(), branches);
+                boolean said = child.type.name().equals(LIVE_THREAD)
+                        || child.type.name().equals(BLOCKS);
+                addBranches(
+                        child,
+                        Stream.concat(path.stream(), Stream.of(child.step.name(), said ? "" : child.type.name()))
+                                .filter(step -> !step.isEmpty())
+                                .toList(),
+                        branches);
                 heap -= totals.heap(child);
                 outside -= totals.outside(child);
             }
         }
         if (heap + outside > 0) {
-            branches.add(new Holders.Branch(node.state, path.isEmpty() ? List.of("all the smaller ones") : path, heap, outside));
+            branches.add(new Holders.Branch(
+                    node.state, path.isEmpty() ? List.of("all the smaller ones") : path, heap, outside));
         }
     }
 
@@ -276,7 +332,11 @@ final class Rows {
         }
 
         List<Malloc.Blocks> largestSizes() {
-            return sizes.entrySet().stream().map(size -> new Malloc.Blocks(size.getKey(), size.getValue(), 0)).sorted(Comparator.comparingLong(blocks -> -blocks.bytes())).limit(MAX_SIZES).toList();
+            return sizes.entrySet().stream()
+                    .map(size -> new Malloc.Blocks(size.getKey(), size.getValue(), 0))
+                    .sorted(Comparator.comparingLong(blocks -> -blocks.bytes()))
+                    .limit(MAX_SIZES)
+                    .toList();
         }
     }
 }

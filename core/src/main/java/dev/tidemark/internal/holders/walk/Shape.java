@@ -57,11 +57,20 @@ final class Shape {
     /** The instance fields of a class, sorted by what they can lead to. */
     record Fields(List<JavaField> references, List<Step> steps, List<JavaField> links, List<JavaField> longs) {}
 
-    Shape(JavaClass javaClass, NodeType type, Kind kind, boolean entry, Fields fields, @Nullable Slice slice, int special) {
+    Shape(
+            JavaClass javaClass,
+            NodeType type,
+            Kind kind,
+            boolean entry,
+            Fields fields,
+            @Nullable Slice slice,
+            int special) {
         this.javaClass = javaClass;
         this.type = type;
         this.kind = kind;
-        this.value = kind == Kind.LONG_ARRAY || kind == Kind.OTHER_ARRAY || type.name().equals("java.lang.String");
+        this.value = kind == Kind.LONG_ARRAY
+                || kind == Kind.OTHER_ARRAY
+                || type.name().equals("java.lang.String");
         this.entry = entry;
         this.references = offsets(fields.references);
         this.steps = fields.steps.toArray(Step[]::new);

@@ -25,14 +25,22 @@ final class Shapes {
 
     /** A class has the kind of the nearest of these among itself and its superclasses. */
     private static final Map<String, Shape.Kind> KINDS = Map.of(
-            "java.lang.Class", Shape.Kind.CLASS,
-            THREAD, Shape.Kind.THREAD,
-            "jdk.internal.vm.StackChunk", Shape.Kind.STACK_CHUNK,
-            "java.lang.ref.SoftReference", Shape.Kind.SOFT,
-            "java.lang.ref.WeakReference", Shape.Kind.WEAK,
-            THREAD_LOCAL_MAP + "$Entry", Shape.Kind.THREAD_LOCAL_ENTRY,
-            "java.lang.ref.PhantomReference", Shape.Kind.CLEANER,
-            "java.lang.ref.FinalReference", Shape.Kind.CLEANER);
+            "java.lang.Class",
+            Shape.Kind.CLASS,
+            THREAD,
+            Shape.Kind.THREAD,
+            "jdk.internal.vm.StackChunk",
+            Shape.Kind.STACK_CHUNK,
+            "java.lang.ref.SoftReference",
+            Shape.Kind.SOFT,
+            "java.lang.ref.WeakReference",
+            Shape.Kind.WEAK,
+            THREAD_LOCAL_MAP + "$Entry",
+            Shape.Kind.THREAD_LOCAL_ENTRY,
+            "java.lang.ref.PhantomReference",
+            Shape.Kind.CLEANER,
+            "java.lang.ref.FinalReference",
+            Shape.Kind.CLEANER);
 
     /** The first is the collector's own, and the second lists live threads, which are roots. */
     private static final Set<String> NOT_FOLLOWED = Set.of(REFERENCE + ".discovered", "java.lang.ThreadGroup.threads");
@@ -42,7 +50,8 @@ final class Shapes {
     private static final Set<String> LINKS = Set.of("next", "prev", "previous", "list", "node", "queue");
 
     // The buffers of the JDK and of libraries use much the same names. The first that a class has is taken.
-    private static final List<String> ADDRESSES = List.of("memoryAddress", "address", "addr", "addressOffset", "min", "peer");
+    private static final List<String> ADDRESSES =
+            List.of("memoryAddress", "address", "addr", "addressOffset", "min", "peer");
     private static final List<String> LENGTHS = List.of("maxLength", "capacity", "length", "size", "byteSize");
     private static final List<String> SOURCES = List.of("memory", "chunk");
 
@@ -77,12 +86,19 @@ final class Shapes {
         List<String> names = lineage.stream().map(JavaClass::name).toList();
         Shape.Kind kind = type.isArray()
                 ? ofArray(type)
-                : names.stream().filter(KINDS::containsKey).map(KINDS::get).findFirst().orElse(Shape.Kind.PLAIN);
-        Shape.Fields fields = new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+                : names.stream()
+                        .filter(KINDS::containsKey)
+                        .map(KINDS::get)
+                        .findFirst()
+                        .orElse(Shape.Kind.PLAIN);
+        Shape.Fields fields =
+                new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         Map<String, JavaField> byName = new HashMap<>();
         int special = 0;
         for (JavaClass owner : lineage) {
-            for (JavaField field : owner.equals(type) ? classes.instanceFields(type) : ofSuperclasses.computeIfAbsent(owner, classes::instanceFields)) {
+            for (JavaField field : owner.equals(type)
+                    ? classes.instanceFields(type)
+                    : ofSuperclasses.computeIfAbsent(owner, classes::instanceFields)) {
                 String name = owner.name() + "." + field.name();
                 byName.putIfAbsent(field.name(), field);
                 if (name.equals(REFERENCE + ".referent") || name.equals(THREAD + ".eetop")) {
@@ -98,27 +114,38 @@ final class Shapes {
             }
         }
         Set<String> interfaces = classes.interfaces(type);
-        boolean collection = type.isObjectArray() || type.name().equals(THREAD_LOCAL_MAP) || !Collections.disjoint(interfaces, COLLECTIONS);
-        Holders.Kept kept = kind == Shape.Kind.THREAD ? Holders.Kept.THREADS : names.contains("java.lang.ClassLoader") ? Holders.Kept.CLASS_LOADERS : null;
+        boolean collection = type.isObjectArray()
+                || type.name().equals(THREAD_LOCAL_MAP)
+                || !Collections.disjoint(interfaces, COLLECTIONS);
+        Holders.Kept kept = kind == Shape.Kind.THREAD
+                ? Holders.Kept.THREADS
+                : names.contains("java.lang.ClassLoader") ? Holders.Kept.CLASS_LOADERS : null;
         NodeType nodeType = tree.classType(type.name(), collection, kept);
-        boolean entry = nodeType.origin() != Origin.USER && (interfaces.contains("java.util.Map$Entry") || ENTRY.matcher(type.name()).matches());
+        boolean entry = nodeType.origin() != Origin.USER
+                && (interfaces.contains("java.util.Map$Entry")
+                        || ENTRY.matcher(type.name()).matches());
         return new Shape(type, nodeType, kind, entry, fields, slice(byName), special);
     }
 
     private static Shape.Kind ofArray(JavaClass type) {
-        return type.isObjectArray() ? Shape.Kind.OBJECT_ARRAY : type.name().equals("long[]") ? Shape.Kind.LONG_ARRAY : Shape.Kind.OTHER_ARRAY;
+        return type.isObjectArray()
+                ? Shape.Kind.OBJECT_ARRAY
+                : type.name().equals("long[]") ? Shape.Kind.LONG_ARRAY : Shape.Kind.OTHER_ARRAY;
     }
 
     private static Shape.@Nullable Slice slice(Map<String, JavaField> fields) {
         JavaField address = first(fields, ADDRESSES, JavaField::isLong);
-        JavaField length = first(fields, LENGTHS, field -> field.isLong() || field.signature().equals("I"));
+        JavaField length = first(
+                fields, LENGTHS, field -> field.isLong() || field.signature().equals("I"));
         JavaField source = first(fields, SOURCES, JavaField::isReference);
         return address == null || length == null
                 ? null
-                : new Shape.Slice(address.offset(), length.offset(), length.isLong(), source == null ? 0 : source.offset());
+                : new Shape.Slice(
+                        address.offset(), length.offset(), length.isLong(), source == null ? 0 : source.offset());
     }
 
-    private static @Nullable JavaField first(Map<String, JavaField> fields, List<String> names, Predicate<JavaField> test) {
+    private static @Nullable JavaField first(
+            Map<String, JavaField> fields, List<String> names, Predicate<JavaField> test) {
         for (String name : names) {
             JavaField field = fields.get(name);
             if (field != null && test.test(field)) {

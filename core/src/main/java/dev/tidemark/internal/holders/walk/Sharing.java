@@ -42,7 +42,8 @@ final class Sharing {
         Node node = tree.node(id);
         Node parent = Objects.requireNonNull(node.parent);
         // A member that points back to its collection, or to a neighbour, is no second holder.
-        boolean inside = from.isWithin(parent.type.collection() ? parent : node) || (from.equals(parent) && step.equals(node.step));
+        boolean inside = from.isWithin(parent.type.collection() ? parent : node)
+                || (from.equals(parent) && step.equals(node.step));
         if (!inside) {
             Second second = seconds.computeIfAbsent(node, key -> new Second(from, step, new HashSet<>()));
             if (second.from.equals(from) && second.step.equals(step)) {
@@ -59,7 +60,9 @@ final class Sharing {
             return Optional.empty();
         }
         String name = second.step.name();
-        for (Node above = second.from; (!tells(name) || path.contains(name)) && above != null && above.depth > 0; above = above.parent) {
+        for (Node above = second.from;
+                (!tells(name) || path.contains(name)) && above != null && above.depth > 0;
+                above = above.parent) {
             name = above.step.name();
         }
         // Another frame of the same thread is no second holder.
@@ -72,7 +75,7 @@ final class Sharing {
     }
 
     /** Whether a step is a field or a local variable outside the JDK. */
-private boolean tells(String step) {
+    private boolean tells(String step) {
         return step.contains(".") && tree.origin(step.substring(step.lastIndexOf(' ') + 1)) != Origin.JDK;
     }
 }

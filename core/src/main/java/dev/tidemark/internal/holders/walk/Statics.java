@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * something is seen to keep their class alive.
  */
 final class Statics {
-    private static final Pattern BUILT_IN_LOADER = Pattern.compile("(?:jdk\\.internal\\.loader\\.ClassLoaders|sun\\.misc\\.Launcher)\\$\\w+");
+    private static final Pattern BUILT_IN_LOADER =
+            Pattern.compile("(?:jdk\\.internal\\.loader\\.ClassLoaders|sun\\.misc\\.Launcher)\\$\\w+");
     private static final int MAX_PARENTS = 100;
 
     /** It has what AWT must free when an object dies, in a table and not in the phantom references themselves. */
@@ -44,14 +45,22 @@ final class Statics {
 
     private record StaticField(JavaClass owner, int offset, boolean reference, Step step) {}
 
-    /** @param threads the objects of the live threads, whose context loaders are alive */
+    /** The context loaders of the live {@code threads} are taken to be alive. */
     Statics(JavaHeap heap, PathTree tree, NativeMarker natives, List<Long> threads, Monitor monitor) {
         this.heap = heap;
         this.tree = tree;
         this.natives = natives;
         List<JavaClass> classes = heap.classes().all();
-        int loaderOffset = classes.stream().filter(type -> type.name().equals("java.lang.Class")).findFirst().map(type -> heap.classes().offset(type, "classLoader")).orElse(0);
-        long[] loaders = classes.stream().mapToLong(heap::mirror).map(mirror -> heap.contains(mirror) ? heap.reference(mirror + loaderOffset) : JavaHeap.STALE).map(loader -> heap.contains(loader) ? heap.forwardee(loader) : loader).toArray();
+        int loaderOffset = classes.stream()
+                .filter(type -> type.name().equals("java.lang.Class"))
+                .findFirst()
+                .map(type -> heap.classes().offset(type, "classLoader"))
+                .orElse(0);
+        long[] loaders = classes.stream()
+                .mapToLong(heap::mirror)
+                .map(mirror -> heap.contains(mirror) ? heap.reference(mirror + loaderOffset) : JavaHeap.STALE)
+                .map(loader -> heap.contains(loader) ? heap.forwardee(loader) : loader)
+                .toArray();
         findRootLoaders(classes, loaders, threads);
         for (JavaClass type : classes) {
             long loader = loaders[type.index()];
@@ -86,9 +95,16 @@ final class Statics {
                 rootLoaders.add(loader);
             }
         }
-        JavaClass threadClass = classes.stream().filter(type -> type.name().equals("java.lang.Thread")).findFirst().orElse(null);
+        JavaClass threadClass = classes.stream()
+                .filter(type -> type.name().equals("java.lang.Thread"))
+                .findFirst()
+                .orElse(null);
         int offset = threadClass == null ? 0 : heap.classes().offset(threadClass, "contextClassLoader");
-        for (long first : threads.stream().filter(heap::contains).map(thread -> heap.reference(thread + offset)).distinct().toList()) {
+        for (long first : threads.stream()
+                .filter(heap::contains)
+                .map(thread -> heap.reference(thread + offset))
+                .distinct()
+                .toList()) {
             long loader = first;
             for (int i = 0; i < MAX_PARENTS && heap.contains(loader); i++, loader = heap.field(loader, "parent")) {
                 if (uniqueLessRepeated.getOrDefault(loader, 0) > 0) {
@@ -105,14 +121,19 @@ final class Statics {
             StaticField root = read(type, mirror, field);
             if (root != null) {
                 origin = origin == null ? tree.origin(type.name()) : origin;
-                (root.step.name().equals(DISPOSER_RECORDS) ? ofCleaners : byOrigin.computeIfAbsent(origin, key -> new ArrayList<>())).add(root);
+                (root.step.name().equals(DISPOSER_RECORDS)
+                                ? ofCleaners
+                                : byOrigin.computeIfAbsent(origin, key -> new ArrayList<>()))
+                        .add(root);
             }
         }
     }
 
     /** Null unless the field leads somewhere. */
     private @Nullable StaticField read(JavaClass type, long mirror, JavaField field) {
-        long value = field.isReference() ? heap.reference(mirror + field.offset()) : field.isLong() ? heap.memory().word(mirror + field.offset()) : 0;
+        long value = field.isReference()
+                ? heap.reference(mirror + field.offset())
+                : field.isLong() ? heap.memory().word(mirror + field.offset()) : 0;
         if (value == 0) {
             return null;
         }
@@ -136,17 +157,21 @@ final class Statics {
     }
 
     /** The static field that has this {@code ThreadLocal}. */
-    @Nullable Step threadLocal(long object) {
+    @Nullable
+    Step threadLocal(long object) {
         return threadLocals.get(object);
     }
 
     void followRoots(Origin origin, Follower follower) {
-        byOrigin.getOrDefault(origin, List.of()).forEach(field -> follow(field, tree.top(Holder.State.REACHABLE), follower));
+        byOrigin.getOrDefault(origin, List.of())
+                .forEach(field -> follow(field, tree.top(Holder.State.REACHABLE), follower));
     }
 
     /** What only these objects reach belongs to others that have died. */
     List<Long> tablesOfCleaners() {
-        return ofCleaners.stream().map(field -> heap.reference(heap.mirror(field.owner) + field.offset)).toList();
+        return ofCleaners.stream()
+                .map(field -> heap.reference(heap.mirror(field.owner) + field.offset))
+                .toList();
     }
 
     /** Follows the statics of a class whose object has just been reached at a node. */

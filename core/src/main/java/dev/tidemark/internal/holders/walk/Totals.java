@@ -49,7 +49,10 @@ final class Totals {
         for (Node next = node; next != null; ) {
             spine.add(next);
             long half = (bytes(next) + 1) / 2;
-            next = children(next).stream().filter(child -> bytes(child) >= half).findFirst().orElse(null);
+            next = children(next).stream()
+                    .filter(child -> bytes(child) >= half)
+                    .findFirst()
+                    .orElse(null);
         }
         return spine;
     }

@@ -22,11 +22,12 @@ import org.jspecify.annotations.Nullable;
  * @param disturbed whether objects may have moved under it, so that it takes a second walk to tell which rows are right
  * @param orphans null unless every root was followed to its end
  */
-public record Walk(Holders found, boolean disturbed, @Nullable Orphans orphans) {
+public record Walk(
+        Holders found, boolean disturbed, @Nullable Orphans orphans) {
     private static final int MAX_CLASSES = 500;
     /** A paused ZGC has just updated all references, except in the few dead objects that a stack or a list of classes still shows. */
-private static final int STALE_IN_DEAD_OBJECTS = 2_000;
-/** Any JVM has more than this in its own objects. */
+    private static final int STALE_IN_DEAD_OBJECTS = 2_000;
+    /** Any JVM has more than this in its own objects. */
     private static final long LEAST_HEAP = 64 * KIB;
 
     /**
@@ -48,27 +49,51 @@ private static final int STALE_IN_DEAD_OBJECTS = 2_000;
         Sharing sharing = new Sharing(tree);
         Monitor monitor = new Monitor(heap, input);
         NativeMemory outside = new NativeMemory(input);
-NativeMarker natives = new NativeMarker(heap.memory(), outside, input, tree, monitor);
+        NativeMarker natives = new NativeMarker(heap.memory(), outside, input, tree, monitor);
         RootOrder roots = new RootOrder(heap, tree, sharing, natives, monitor, input);
         HeapMarker marker = roots.marker();
-        monitor.watch(() -> marker.bytes() + natives.bytes(), () -> marker.footprint() + natives.footprint() + tree.footprint(), () -> marker.stale() > (input.stopped().isEmpty() ? 0 : STALE_IN_DEAD_OBJECTS));
+        monitor.watch(
+                () -> marker.bytes() + natives.bytes(),
+                () -> marker.footprint() + natives.footprint() + tree.footprint(),
+                () -> marker.stale() > (input.stopped().isEmpty() ? 0 : STALE_IN_DEAD_OBJECTS));
         roots.walk();
         monitor.leaveHeap();
-        if (input.flags().on("UseZGC") && marker.bytes() < LEAST_HEAP + KIB * marker.stale() && monitor.cutShort() == null) {
+        if (input.flags().on("UseZGC")
+                && marker.bytes() < LEAST_HEAP + KIB * marker.stale()
+                && monitor.cutShort() == null) {
             throw new Monitor.Spoilt();
         } else if (marker.bytes() < LEAST_HEAP && monitor.cutShort() == null) {
-            throw new Problem("the objects of this JVM are not laid out as in HotSpot 8 to 27", "'tidemark memory' still shows where its memory is");
+            throw new Problem(
+                    "the objects of this JVM are not laid out as in HotSpot 8 to 27",
+                    "'tidemark memory' still shows where its memory is");
         }
         // Shenandoah moves objects without counting it.
-        boolean disturbed = monitor.disturbed() || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
-        Holders.Doubt missing = heap.memory().swapped() > 0 ? Holders.Doubt.SWAPPED : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : null;
-        new NativeRoots(natives, outside, tree).followCertain(roots.unusedStacks(), input.stopped().values().stream().flatMap(thread -> thread.registers().stream()).toList());
+        boolean disturbed = monitor.disturbed()
+                || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
+        Holders.Doubt missing = heap.memory().swapped() > 0
+                ? Holders.Doubt.SWAPPED
+                : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : null;
+        new NativeRoots(natives, outside, tree)
+                .followCertain(
+                        roots.unusedStacks(),
+                        input.stopped().values().stream()
+                                .flatMap(thread -> thread.registers().stream())
+                                .toList());
         BlockIndex blocks = input.blocks();
-        boolean inSwap = input.structs().reader().space().first(mapping -> mapping.has(Mapping.HAS_SWAP)).isPresent();
-        boolean whole = blocks != null && blocks.whole() && roots.complete() && monitor.cutShort() == null && !inSwap && missing == null;
+        boolean inSwap = input.structs()
+                .reader()
+                .space()
+                .first(mapping -> mapping.has(Mapping.HAS_SWAP))
+                .isPresent();
+        boolean whole = blocks != null
+                && blocks.whole()
+                && roots.complete()
+                && monitor.cutShort() == null
+                && !inSwap
+                && missing == null;
         Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier) : null;
         natives.followDoubtful();
- natives.settle();
+        natives.settle();
         input.check().run();
 
         Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : missing;
@@ -80,7 +105,8 @@ NativeMarker natives = new NativeMarker(heap.memory(), outside, input, tree, mon
                 Math.min(1, (double) (marker.bytes() + natives.bytes()) / Math.max(1, monitor.expected())),
                 Duration.ZERO,
                 null,
-                new Holders.Heap(live, objects, monitor.knownHeapUsed(), input.flags().size("MaxHeapSize")),
+                new Holders.Heap(
+                        live, objects, monitor.knownHeapUsed(), input.flags().size("MaxHeapSize")),
                 blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached()),
                 false,
                 rows.holders(),
@@ -97,7 +123,11 @@ NativeMarker natives = new NativeMarker(heap.memory(), outside, input, tree, mon
                 .forEach(shape -> byName.merge(
                         shape.type.name(),
                         new Holders.ClassTotal(shape.type.name(), shape.count, shape.bytes),
-                        (one, other) -> new Holders.ClassTotal(one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
-        return byName.values().stream().sorted(Comparator.comparingLong(total -> -total.bytes())).limit(MAX_CLASSES).toList();
+                        (one, other) -> new Holders.ClassTotal(
+                                one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
+        return byName.values().stream()
+                .sorted(Comparator.comparingLong(total -> -total.bytes()))
+                .limit(MAX_CLASSES)
+                .toList();
     }
 }

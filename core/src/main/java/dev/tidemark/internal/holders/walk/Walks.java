@@ -62,7 +62,8 @@ public final class Walks {
         } else if (!walk.disturbed()) {
             best = found.with(null, 1);
             settled = !toConfirm;
-        } else if (done.isEmpty()) { best = found.with(Holders.Doubt.MOVED, found.covered());
+        } else if (done.isEmpty()) {
+            best = found.with(Holders.Doubt.MOVED, found.covered());
         } else {
             addDisturbed(found);
         }
@@ -71,7 +72,8 @@ public final class Walks {
 
     private void addDisturbed(Holders found) {
         Holders agreed = done.stream()
-                .map(earlier -> Agreement.of(found.everyRootRead() ? earlier.found() : withoutOrphans(earlier.found()), found))
+                .map(earlier ->
+                        Agreement.of(found.everyRootRead() ? earlier.found() : withoutOrphans(earlier.found()), found))
                 .max(Comparator.comparingDouble(Holders::covered))
                 .orElseThrow();
         settled = agreed.covered() >= GOOD_AGREEMENT;
@@ -83,13 +85,27 @@ public final class Walks {
 
     /** The result is empty if no walk got to its end, or if they contradict each other. */
     public Optional<Holders> answer() {
-        return Optional.ofNullable(best).filter(found -> found.doubt() != Holders.Doubt.MOVED || done.size() == 1 || found.covered() >= LEAST_AGREEMENT);
+        return Optional.ofNullable(best)
+                .filter(found ->
+                        found.doubt() != Holders.Doubt.MOVED || done.size() == 1 || found.covered() >= LEAST_AGREEMENT);
     }
 
     /** Blocks that one walk of a running process did not reach are not known to be lost. */
     private static Holders withoutOrphans(Holders found) {
         long unreached = orphaned(found);
-Stream<Holder> unknown = Stream.of(new Holder(Holder.State.NATIVE, List.of("no holder was found"), "smaller holders", 0, 0, unreached, 0, List.of(), List.of(), Set.of(Holder.Trait.REST), null, null));
+        Stream<Holder> unknown = Stream.of(new Holder(
+                Holder.State.NATIVE,
+                List.of("no holder was found"),
+                "smaller holders",
+                0,
+                0,
+                unreached,
+                0,
+                List.of(),
+                List.of(),
+                Set.of(Holder.Trait.REST),
+                null,
+                null));
         return new Holders(
                 found.doubt(),
                 found.covered(),
@@ -98,13 +114,22 @@ Stream<Holder> unknown = Stream.of(new Holder(Holder.State.NATIVE, List.of("no h
                 found.heap(),
                 found.malloc(),
                 false,
-                Stream.concat(found.holders().stream().filter(holder -> holder.state() != Holder.State.ORPHANED), unreached >= FEW_ORPHANS ? unknown : Stream.of()).sorted(Comparator.comparingLong(holder -> -holder.bytes())).toList(),
+                Stream.concat(
+                                found.holders().stream().filter(holder -> holder.state() != Holder.State.ORPHANED),
+                                unreached >= FEW_ORPHANS ? unknown : Stream.of())
+                        .sorted(Comparator.comparingLong(holder -> -holder.bytes()))
+                        .toList(),
                 found.classes(),
                 found.keepers(),
-                found.branches().stream().filter(branch -> branch.state() != Holder.State.ORPHANED).toList());
+                found.branches().stream()
+                        .filter(branch -> branch.state() != Holder.State.ORPHANED)
+                        .toList());
     }
 
-private static long orphaned(Holders found) {
- return found.holders().stream().filter(holder -> holder.state() == Holder.State.ORPHANED).mapToLong(Holder::malloc).sum();
-}
+    private static long orphaned(Holders found) {
+        return found.holders().stream()
+                .filter(holder -> holder.state() == Holder.State.ORPHANED)
+                .mapToLong(Holder::malloc)
+                .sum();
+    }
 }

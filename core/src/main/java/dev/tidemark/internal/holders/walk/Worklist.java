@@ -3,6 +3,7 @@ package dev.tidemark.internal.holders.walk;
 import dev.tidemark.internal.image.AddressMap;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class Worklist {
     private static final int MAX_IN_ORDER = 200_000;
     private static final int CHUNK = 126;
+
+    private final LongConsumer prefetch;
 
     private final EntryQueue inOrder = new EntryQueue();
     private final AddressMap<Segment> segments = new AddressMap<>();
@@ -26,7 +29,10 @@ final class Worklist {
     /** A stack of entries, each a tag and an offset in one word. */
     private static final class Segment {
         final long start;
-        @Nullable Chunk top;
+
+        @Nullable
+        Chunk top;
+
         int used = CHUNK;
         boolean listed;
 
@@ -37,7 +43,14 @@ final class Worklist {
 
     private static final class Chunk {
         final long[] entries = new long[CHUNK];
-        @Nullable Chunk below;
+
+        @Nullable
+        Chunk below;
+    }
+
+    /** {@code prefetch} is given the start of a MiB in which many entries are about to be visited. */
+    Worklist(LongConsumer prefetch) {
+        this.prefetch = prefetch;
     }
 
     void add(long address, long tag, boolean many) {
@@ -101,6 +114,9 @@ final class Worklist {
             }
             current = waiting.remove();
             top = current.top;
+            if (top != null && top.below != null) {
+                prefetch.accept(current.start);
+            }
         }
         long entry = top.entries[--current.used];
         address = current.start | (entry & (AddressMap.SEGMENT - 1));

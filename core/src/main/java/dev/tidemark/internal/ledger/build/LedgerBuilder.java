@@ -41,7 +41,7 @@ public final class LedgerBuilder {
     private @Nullable Tracking tracking;
     private Map<String, Long> owners = Map.of();
     private Duration budget = Duration.ZERO;
-private @Nullable BlockIndex blocks;
+    private @Nullable BlockIndex blocks;
 
     public LedgerBuilder(ProcessImage image, NativeAllocator allocator, @Nullable ManagedRuntime runtime) {
         this.image = image;

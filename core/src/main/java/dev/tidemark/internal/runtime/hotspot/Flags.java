@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 public record Flags(Map<String, String> values) {
     private static final String UNITS = "kmgt";
 
-    public Flags { values = Map.copyOf(values);
+    public Flags {
+        values = Map.copyOf(values);
     }
 
     /** Parses options as the launcher takes them and {@code VM.flags} prints them. A later one wins. */

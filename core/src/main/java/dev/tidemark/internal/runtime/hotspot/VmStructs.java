@@ -39,7 +39,9 @@ public final class VmStructs {
             "ExplicitGCInvokesConcurrent",
             "DisableAttachMechanism",
             "UseCompressedOops",
-            "UseCompressedClassPointers", "UseCompactObjectHeaders", "ZGenerational");
+            "UseCompressedClassPointers",
+            "UseCompactObjectHeaders",
+            "ZGenerational");
 
     private final MemoryReader reader;
     private final Library library;
@@ -166,8 +168,8 @@ public final class VmStructs {
             } else if (name.equals("MaxHeapSize")) {
                 values.put(name, String.valueOf(reader.word(word(flag, type + "::_addr"))));
             } else if (name.equals("ObjectAlignmentInBytes")) {
- values.put(name, String.valueOf(reader.int32(word(flag, type + "::_addr"))));
- } else if (name.equals("TrimNativeHeapInterval")
+                values.put(name, String.valueOf(reader.int32(word(flag, type + "::_addr"))));
+            } else if (name.equals("TrimNativeHeapInterval")
                     && (reader.int32(address(flag, type + "::_flags")) & EXPERIMENTAL) == 0) {
                 values.put(name, String.valueOf(reader.int32(word(flag, type + "::_addr"))));
             } else if (name.equals("NativeMemoryTracking")) {

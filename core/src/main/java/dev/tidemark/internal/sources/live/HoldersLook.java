@@ -77,7 +77,11 @@ public final class HoldersLook {
     private static long room() {
         Runtime runtime = Runtime.getRuntime();
         long inHeap = (runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory()) / 4 * 3;
-        return Cgroups.locate(Proc.self()).flatMap(Cgroups::read).map(Cgroup::headroom).map(headroom -> Math.min(inHeap, headroom - SPARED)).orElse(inHeap);
+        return Cgroups.locate(Proc.self())
+                .flatMap(Cgroups::read)
+                .map(Cgroup::headroom)
+                .map(headroom -> Math.min(inHeap, headroom - SPARED))
+                .orElse(inHeap);
     }
 
     private Holders look(boolean pause) {
@@ -86,20 +90,29 @@ public final class HoldersLook {
         try (Target target = new Target(process, options.readMemory())) {
             HotSpot jvm = jvm(target);
             zgc = jvm.flags().on("UseZGC");
-            long size = target.smaps().anonymous() + target.space().mappings().stream().filter(Mapping::zgcHeap).mapToLong(Mapping::pss).sum();
+            long size = target.smaps().anonymous()
+                    + target.space().mappings().stream()
+                            .filter(Mapping::zgcHeap)
+                            .mapToLong(Mapping::pss)
+                            .sum();
             long needed = LEAST_ROOM + size / 50;
             if (needed > room) {
                 throw new Problem(
-                        cannot + "that takes about " + Sizes.of(needed) + ", and Tidemark has only " + Sizes.of(Math.max(0, room)) + " left to use",
+                        cannot + "that takes about " + Sizes.of(needed) + ", and Tidemark has only "
+                                + Sizes.of(Math.max(0, room)) + " left to use",
                         "run it from outside the container, or from one with a limit of its own");
             } else if (pause) {
-                progress.pausing(Duration.ofMillis(Math.min(deadline.millisLeft(), 500 + 1000 * size / BYTES_PER_SECOND)));
+                progress.pausing(
+                        Duration.ofMillis(Math.min(deadline.millisLeft(), 500 + 1000 * size / BYTES_PER_SECOND)));
             }
         }
         do {
             walks.add(pause ? walkPaused(zgc) : walk(null));
             // Without a pause, ZGC's references stay out of date until its next collection.
-        } while (walks.wantsMore() && !deadline.passed() && !progress.interrupted() && (pause || !zgc || walks.answer().isPresent()));
+        } while (walks.wantsMore()
+                && !deadline.passed()
+                && !progress.interrupted()
+                && (pause || !zgc || walks.answer().isPresent()));
         Holders found = walks.answer().orElseThrow(() -> refusal(pause, zgc));
         return found.timed(Duration.ofNanos(System.nanoTime() - started), pause ? paused : null);
     }
@@ -108,21 +121,33 @@ public final class HoldersLook {
         if (progress.interrupted()) {
             return Problem.interrupted();
         } else if (pause) {
-            return new Problem(cannot + "it was in the middle of a collection at each of " + Sizes.count(walks.tries(), "pause"), "try again");
+            return new Problem(
+                    cannot + "it was in the middle of a collection at each of " + Sizes.count(walks.tries(), "pause"),
+                    "try again");
         }
         return new Problem(
-                cannot + (zgc ? "ZGC has moved objects, and has not yet updated the references to them" : "its collector kept moving objects during the walk"),
+                cannot
+                        + (zgc
+                                ? "ZGC has moved objects, and has not yet updated the references to them"
+                                : "its collector kept moving objects during the walk"),
                 "'tidemark holders " + process.pid() + " --pause' pauses the JVM and gives an exact answer");
     }
 
     private HotSpot jvm(Target target) {
-        HotSpot jvm = target.hotSpot(false).orElseThrow(() -> new Problem(cannot + "it is not a HotSpot JVM", "'tidemark memory " + process.pid() + "' shows where its memory is"));
+        HotSpot jvm = target.hotSpot(false)
+                .orElseThrow(() -> new Problem(
+                        cannot + "it is not a HotSpot JVM",
+                        "'tidemark memory " + process.pid() + "' shows where its memory is"));
         if (target.reader() == null) {
             throw new Problem(
                     cannot + "its memory cannot be read",
-                    options.readMemory() ? OpenedMemory.whyClosed(process, jvm).replace("tidemark memory", "tidemark holders") : "run without --no-read-memory");
+                    options.readMemory()
+                            ? OpenedMemory.whyClosed(process, jvm).replace("tidemark memory", "tidemark holders")
+                            : "run without --no-read-memory");
         } else if (!jvm.structuresRead()) {
-            throw new Problem(cannot + "HotSpot's structures were not found in its memory", "'tidemark memory " + process.pid() + "' says why");
+            throw new Problem(
+                    cannot + "HotSpot's structures were not found in its memory",
+                    "'tidemark memory " + process.pid() + "' says why");
         }
         return jvm;
     }
@@ -134,12 +159,15 @@ public final class HoldersLook {
                 HotSpot jvm = target.hotSpot(options.attach()).orElseThrow(process::ended);
                 jvm.actions().updateReferences();
                 jvm.attachClosed().ifPresent(reason -> {
-                    throw new Problem(cannot + "under ZGC that takes attaching, and " + reason, "'tidemark memory " + process.pid() + "' shows where its memory is");
+                    throw new Problem(
+                            cannot + "under ZGC that takes attaching, and " + reason,
+                            "'tidemark memory " + process.pid() + "' shows where its memory is");
                 });
             }
         }
         Optional<Walk> walk;
-        try (Pause pause = Pause.of(process, Duration.ofMillis(deadline.millisLeft()).plus(FOR_THE_ANSWER))) {
+        try (Pause pause =
+                Pause.of(process, Duration.ofMillis(deadline.millisLeft()).plus(FOR_THE_ANSWER))) {
             walk = walk(pause);
         }
         paused = paused.plusNanos(System.nanoTime() - started);
@@ -154,12 +182,16 @@ public final class HoldersLook {
         try (Target target = new Target(process, true)) {
             HotSpot jvm = jvm(target);
             BlockIndex blocks = new BlockIndex();
-            LedgerBuilder ledger = new LedgerBuilder(target, target.allocator(), jvm).budget(Duration.ofMillis(deadline.millisLeft() / 2)).listing(blocks);
+            LedgerBuilder ledger = new LedgerBuilder(target, target.allocator(), jvm)
+                    .budget(Duration.ofMillis(deadline.millisLeft() / 2))
+                    .listing(blocks);
             target.tracking().ifPresent(tracking -> ledger.tracked(tracking, Map.of()));
             boolean listed = ledger.build().walk() != null;
             Map<Long, StoppedThread> stopped = Stream.ofNullable(pause)
                     .flatMap(each -> each.threads().stream())
-                    .collect(Collectors.toMap(Pause.StoppedThread::ownTid, thread -> new StoppedThread(thread.stackPointer(), thread.registers())));
+                    .collect(Collectors.toMap(
+                            Pause.StoppedThread::ownTid,
+                            thread -> new StoppedThread(thread.stackPointer(), thread.registers())));
             return Walk.of(
                     new WalkInput(
                             jvm.structs().orElseThrow(),
@@ -191,6 +223,8 @@ public final class HoldersLook {
 
     private static Origin origin(String name) {
         boolean primitiveArray = name.endsWith("[]") && Character.isLowerCase(name.charAt(0)) && !name.contains(".");
-        return primitiveArray ? Origin.JDK : UserCode.isOwn(name) ? Origin.USER : Catalogue.isLibraryClass(name) ? Origin.LIBRARY : Origin.JDK;
+        return primitiveArray
+                ? Origin.JDK
+                : UserCode.isOwn(name) ? Origin.USER : Catalogue.isLibraryClass(name) ? Origin.LIBRARY : Origin.JDK;
     }
 }

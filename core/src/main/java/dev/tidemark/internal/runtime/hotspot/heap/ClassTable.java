@@ -26,13 +26,14 @@ public final class ClassTable {
     private final LongIntMap byAddress = new LongIntMap();
     private final LongUnaryOperator mirrored;
 
-/**
+    /**
      * Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports.
      *
      * @param mirrored gives the class of the {@code Class} object that a slot refers to
      */
-    ClassTable(VmStructs structs, PageCache memory, Metadata metadata, LongUnaryOperator mirrored) { this.mirrored = mirrored;
- this.structs = structs;
+    ClassTable(VmStructs structs, PageCache memory, Metadata metadata, LongUnaryOperator mirrored) {
+        this.mirrored = mirrored;
+        this.structs = structs;
         this.memory = memory;
         this.metadata = metadata;
         Deque<Long> waiting = new ArrayDeque<>(List.of(metadata.word(
@@ -42,8 +43,11 @@ public final class ClassTable {
                         "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"))));
         while (!waiting.isEmpty() && classes.size() < MAX_CLASSES) {
             long klass = waiting.pop();
-            if (klass != 0 && byAddress.get(klass) < 0 && memory.word(klass) != 0 && metadata.word(klass, "Klass::_name") != 0) {
-                
+            if (klass != 0
+                    && byAddress.get(klass) < 0
+                    && memory.word(klass) != 0
+                    && metadata.word(klass, "Klass::_name") != 0) {
+
                 add(klass);
                 waiting.push(metadata.word(klass, "Klass::_next_sibling"));
                 waiting.push(metadata.word(klass, "Klass::_subklass"));
@@ -70,7 +74,10 @@ public final class ClassTable {
         if (index >= 0) {
             return classes.get(index);
         }
-        boolean real = klass != 0 && (klass & 7) == 0 && classes.size() < MAX_CLASSES && mirrored.applyAsLong(mirrorSlot(klass)) == klass;
+        boolean real = klass != 0
+                && (klass & 7) == 0
+                && classes.size() < MAX_CLASSES
+                && mirrored.applyAsLong(mirrorSlot(klass)) == klass;
         return real ? add(klass) : null;
     }
 
@@ -111,11 +118,13 @@ public final class ClassTable {
                 .flatMap(each -> instanceFields(each).stream())
                 .filter(each -> each.name().equals(field))
                 .mapToInt(JavaField::offset)
-                .findFirst().orElse(0);
+                .findFirst()
+                .orElse(0);
     }
 
     /** Where the address of its {@code Class} object is kept. */
-    long mirrorSlot(long klass) { long field = structs.address(klass, "Klass::_java_mirror");
+    long mirrorSlot(long klass) {
+        long field = structs.address(klass, "Klass::_java_mirror");
         return usesHandles() ? memory.word(field) : field;
     }
 

@@ -38,9 +38,14 @@ public final class HeapSpaces {
     private void g1(JavaHeap heap) {
         VmStructs structs = heap.structs();
         String prefix = structs.has("G1HeapRegion::_top") ? "G1HeapRegion" : "HeapRegion";
-        long table = structs.address(structs.address(heap.collector(), "G1CollectedHeap::_hrm"), prefix + "Manager::_regions");
+        long table = structs.address(
+                structs.address(heap.collector(), "G1CollectedHeap::_hrm"), prefix + "Manager::_regions");
         String bottom = metadata.either(prefix + "::_bottom", "Space::_bottom");
-        String top = metadata.either(prefix + "::_top", "G1ContiguousSpace::_top", "G1OffsetTableContigSpace::_top", "ContiguousSpace::_top");
+        String top = metadata.either(
+                prefix + "::_top",
+                "G1ContiguousSpace::_top",
+                "G1OffsetTableContigSpace::_top",
+                "ContiguousSpace::_top");
         long size = metadata.word(0, prefix + "::GrainBytes");
         long regions = metadata.word(table, "G1HeapRegionTable::_base");
         for (long i = 0; i < Math.min(MAX_REGIONS, metadata.word(table, "G1HeapRegionTable::_length")); i++) {
@@ -53,7 +58,9 @@ public final class HeapSpaces {
 
     private void shenandoah(JavaHeap heap) {
         long regions = metadata.word(heap.collector(), "ShenandoahHeap::_regions");
-        for (long i = 0; i < Math.min(MAX_REGIONS, metadata.word(heap.collector(), "ShenandoahHeap::_num_regions")); i++) {
+        for (long i = 0;
+                i < Math.min(MAX_REGIONS, metadata.word(heap.collector(), "ShenandoahHeap::_num_regions"));
+                i++) {
             space(heap.memory().word(regions + 8 * i), "ShenandoahHeapRegion", "ShenandoahHeapRegion");
         }
     }
@@ -66,18 +73,27 @@ public final class HeapSpaces {
         for (String space : List.of("eden", "from", "to")) {
             space(metadata.word(young, "PSYoungGen::_" + space + "_space"), "MutableSpace", "ImmutableSpace");
         }
-        space(metadata.word(metadata.word(owner, "ParallelScavengeHeap::_old_gen"), "PSOldGen::_object_space"), "MutableSpace", "ImmutableSpace");
+        space(
+                metadata.word(metadata.word(owner, "ParallelScavengeHeap::_old_gen"), "PSOldGen::_object_space"),
+                "MutableSpace",
+                "ImmutableSpace");
     }
 
     private void serial(JavaHeap heap) {
-        String youngField = metadata.either("SerialHeap::_young_gen", "GenCollectedHeap::_young_gen", "GenCollectedHeap::_gens");
+        String youngField =
+                metadata.either("SerialHeap::_young_gen", "GenCollectedHeap::_young_gen", "GenCollectedHeap::_gens");
         long slot = heap.structs().address(heap.collector(), youngField);
         long young = heap.memory().word(slot);
         for (String space : List.of("eden", "from", "to")) {
             space(metadata.word(young, "DefNewGeneration::_" + space + "_space"), "ContiguousSpace", "Space");
         }
         long old = heap.memory().word(slot + Long.BYTES);
-        space(metadata.word(old, metadata.either("TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space")), "ContiguousSpace", "Space");
+        space(
+                metadata.word(
+                        old,
+                        metadata.either("TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space")),
+                "ContiguousSpace",
+                "Space");
     }
 
     private void space(long space, String type, String olderBase) {

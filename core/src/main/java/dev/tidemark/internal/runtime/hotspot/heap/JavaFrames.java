@@ -70,7 +70,9 @@ final class JavaFrames {
                 caller = new Registers(slot(at.fp, 1), end, slot(at.fp, 0));
             } else {
                 end = at.sp + 8L * metadata.int32(blob, "CodeBlob::_frame_size");
-                method = kind.endsWith("nmethod") ? metadata.word(blob, metadata.either("nmethod::_method", "CompiledMethod::_method")) : 0;
+                method = kind.endsWith("nmethod")
+                        ? metadata.word(blob, metadata.either("nmethod::_method", "CompiledMethod::_method"))
+                        : 0;
                 caller = new Registers(slot(end, -1), end, slot(end, -2));
             }
             if (end <= at.sp || end > base || (caller.sp != 0 && caller.sp < end) || frames.size() == MAX_FRAMES) {

@@ -51,32 +51,63 @@ public final class JavaHeap {
         this.structs = structs;
         this.memory = new PageCache(structs.reader());
         this.metadata = new Metadata(structs, memory);
-        
+
         narrow = flags.on("UseCompressedOops");
-        narrowBase = metadata.word(0, metadata.either("CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"));
-        narrowShift = metadata.int32(0, metadata.either("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"));
+        narrowBase = metadata.word(
+                0,
+                metadata.either(
+                        "CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"));
+        narrowShift = metadata.int32(
+                0,
+                metadata.either(
+                        "CompressedOops::_shift",
+                        "CompressedOops::_narrow_oop._shift",
+                        "Universe::_narrow_oop._shift"));
         compact = flags.on("UseCompactObjectHeaders");
         // JDK 27 has no such flag, and always compresses them.
         narrowClass = !flags.text("UseCompressedClassPointers").equals("false");
-        classBase = metadata.word(0, metadata.either("CompressedKlassPointers::_base", "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base"));
-        classShift = metadata.int32(0, metadata.either("CompressedKlassPointers::_shift", "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift"));
-        alignment = Math.max(8, Objects.requireNonNullElse(flags.size("ObjectAlignmentInBytes"), 8L).intValue());
+        classBase = metadata.word(
+                0,
+                metadata.either(
+                        "CompressedKlassPointers::_base",
+                        "CompressedKlassPointers::_narrow_klass._base",
+                        "Universe::_narrow_klass._base"));
+        classShift = metadata.int32(
+                0,
+                metadata.either(
+                        "CompressedKlassPointers::_shift",
+                        "CompressedKlassPointers::_narrow_klass._shift",
+                        "Universe::_narrow_klass._shift"));
+        alignment = Math.max(
+                8,
+                Objects.requireNonNullElse(flags.size("ObjectAlignmentInBytes"), 8L)
+                        .intValue());
         mirrorClass = metadata.int32(0, "java_lang_Class::_klass_offset");
         mirrorSize = metadata.int32(0, "java_lang_Class::_oop_size_offset");
         collector = metadata.word(0, "Universe::_collectedHeap");
         zgc = flags.on("UseZGC");
         // JDK 21 to 23 have two ZGCs, and name the older one X.
-        String globals = flags.text("ZGenerational").equals("false") ? "XGlobalsForVMStructs::_" : "ZGlobalsForVMStructs::_";
+        String globals =
+                flags.text("ZGenerational").equals("false") ? "XGlobalsForVMStructs::_" : "ZGlobalsForVMStructs::_";
         long instance = zgc ? metadata.word(0, globals + "instance_p") : 0;
         boolean generational = zgc && structs.has(globals + "ZPointerLoadShift");
-        badColoursAddress = zgc ? metadata.word(instance, metadata.either(globals + "ZPointerLoadBadMask", globals + "ZAddressBadMask", globals + "XAddressBadMask")) : 0;
+        badColoursAddress = zgc
+                ? metadata.word(
+                        instance,
+                        metadata.either(
+                                globals + "ZPointerLoadBadMask",
+                                globals + "ZAddressBadMask",
+                                globals + "XAddressBadMask"))
+                : 0;
         badColours = memory.word(badColoursAddress);
         colourShift = generational ? (int) memory.word(metadata.word(instance, globals + "ZPointerLoadShift")) : 0;
         long reserved = structs.address(collector, "CollectedHeap::_reserved");
         start = zgc ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
-        end = zgc ? AddressMap.END : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
- classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
- }
+        end = zgc
+                ? AddressMap.END
+                : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
+        classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
+    }
 
     private long mirroredAt(long slot) {
         // The class may be newer than our copy of these pages.
@@ -183,7 +214,9 @@ public final class JavaHeap {
         if (!narrowClass) {
             return classes.at(memory.word(object + 8));
         }
-        long number = compact ? memory.word(object) >>> COMPACT_CLASS_SHIFT : Integer.toUnsignedLong(memory.int32(object + 8));
+        long number = compact
+                ? memory.word(object) >>> COMPACT_CLASS_SHIFT
+                : Integer.toUnsignedLong(memory.int32(object + 8));
         return number == 0 ? null : classes.at(classBase + (number << classShift));
     }
 
@@ -246,13 +279,17 @@ public final class JavaHeap {
     /** Reads past the cache. */
     public CollectorState collectorState() {
         long count = structs.address(collector, "CollectedHeap::_total_collections");
-        long active = structs.address(collector, metadata.either("CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"));
+        long active = structs.address(
+                collector, metadata.either("CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"));
         memory.forget(count);
         memory.forget(active);
         if (zgc) {
             // Its colours change before it moves anything.
             memory.forget(badColoursAddress);
-            return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.word(badColoursAddress) + ((long) memory.int32(count) << 48));
+            return new CollectorState(
+                    memory.uint8(active) != 0,
+                    memory.int32(count),
+                    memory.word(badColoursAddress) + ((long) memory.int32(count) << 48));
         }
         // The count of full collections is not exported, and has always come next.
         return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.int32(count + Integer.BYTES));

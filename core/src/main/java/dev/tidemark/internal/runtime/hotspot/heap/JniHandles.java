@@ -19,14 +19,17 @@ public final class JniHandles {
             inBlocks(heap, handles, slot);
             return true;
         }
-        // An OopStorage exports no field. One of its first words is its array of blocks: a capacity, a count, a count of users, and
+        // An OopStorage exports no field. One of its first words is its array of blocks: a capacity, a count, a count
+        // of users, and
         // the blocks. A block is its slots, a bit for each that is in use, and the storage that it belongs to.
         PageCache memory = heap.memory();
         for (long field = handles; field < handles + 3 * Long.BYTES; field += Long.BYTES) {
             long array = memory.word(field);
             long count = memory.word(array + Long.BYTES);
             long first = memory.word(array + ARRAY_HEADER);
-            if (count > 0 && count <= memory.word(array) && memory.word(first + 8L * (SLOTS_IN_STORAGE_BLOCK + 1)) == handles) {
+            if (count > 0
+                    && count <= memory.word(array)
+                    && memory.word(first + 8L * (SLOTS_IN_STORAGE_BLOCK + 1)) == handles) {
                 for (long i = 0; i < Math.min(MAX_BLOCKS, count); i++) {
                     long block = memory.word(array + ARRAY_HEADER + 8 * i);
                     for (long used = memory.word(block + 8L * SLOTS_IN_STORAGE_BLOCK); used != 0; used &= used - 1) {

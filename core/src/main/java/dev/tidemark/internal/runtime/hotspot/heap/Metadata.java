@@ -71,7 +71,8 @@ final class Metadata {
         if (dimensions > 0) {
             int primitive = name.length() == 1 ? "ZBCSIJFD".indexOf(name) : -1;
             name = primitive >= 0
-                    ? List.of("boolean", "byte", "char", "short", "int", "long", "float", "double").get(primitive)
+                    ? List.of("boolean", "byte", "char", "short", "int", "long", "float", "double")
+                            .get(primitive)
                     : name.replaceFirst("^L(.*);$", "$1");
         }
         int lambda = name.indexOf("$$Lambda");
@@ -88,7 +89,8 @@ final class Metadata {
         if (pool == 0 || holder == 0 || word(holder, "InstanceKlass::_constants") == 0) {
             return "";
         }
-        return className(holder) + "." + symbol(pool, memory.uint16(structs.address(constant, "ConstMethod::_name_index")));
+        return className(holder) + "."
+                + symbol(pool, memory.uint16(structs.address(constant, "ConstMethod::_name_index")));
     }
 
     /** The static fields or the others that a class declares, without those that the JVM adds for itself. */

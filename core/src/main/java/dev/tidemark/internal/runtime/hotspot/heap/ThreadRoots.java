@@ -11,8 +11,8 @@ import java.util.function.LongConsumer;
 /** The platform threads of a JVM, and where each one keeps references. */
 public final class ThreadRoots {
     private static final long MAX_STACK = Sizes.GIB;
-private static final int IN_JAVA = 8;
-private static final int IN_TRANSITION = 1;
+    private static final int IN_JAVA = 8;
+    private static final int IN_TRANSITION = 1;
 
     private final JavaHeap heap;
     private final VmStructs structs;
@@ -44,7 +44,8 @@ private static final int IN_TRANSITION = 1;
         List<LiveThread> threads = new ArrayList<>();
         new JavaThreads(structs, flags)
                 .list()
-                .forEach((tid, thread) -> threads.add(new LiveThread(tid, thread.address(), heap.threadName(object(thread.address(), "JavaThread::_threadObj")))));
+                .forEach((tid, thread) -> threads.add(new LiveThread(
+                        tid, thread.address(), heap.threadName(object(thread.address(), "JavaThread::_threadObj")))));
         return threads;
     }
 
@@ -73,7 +74,7 @@ private static final int IN_TRANSITION = 1;
     public List<StackRange> stack(LiveThread thread, long stackPointer) {
         long anchor = structs.address(thread.address(), "JavaThread::_anchor");
         heap.memory().forget(anchor);
-heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_state"));
+        heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_state"));
         long base = metadata.word(thread.address(), "JavaThread::_stack_base");
         long limit = stackLimit(thread);
         long last = metadata.word(anchor, "JavaFrameAnchor::_last_Java_sp");
@@ -82,16 +83,22 @@ heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_stat
         } else if ((metadata.int32(thread.address(), "JavaThread::_thread_state") & ~IN_TRANSITION) != IN_JAVA) {
             return List.of();
         }
-        return List.of(new StackRange(stackPointer > limit && stackPointer < base ? stackPointer & -8 : limit, base, ""));
+        return List.of(
+                new StackRange(stackPointer > limit && stackPointer < base ? stackPointer & -8 : limit, base, ""));
     }
 
     /** The lowest address of its stack. */
     public long stackLimit(LiveThread thread) {
-        return metadata.word(thread.address(), "JavaThread::_stack_base") - Math.max(0, Math.min(MAX_STACK, metadata.word(thread.address(), "JavaThread::_stack_size")));
+        return metadata.word(thread.address(), "JavaThread::_stack_base")
+                - Math.max(0, Math.min(MAX_STACK, metadata.word(thread.address(), "JavaThread::_stack_size")));
     }
 
     /** Gives the slot of each local reference that native code holds on this thread. */
     public void localHandles(LiveThread thread, LongConsumer slot) {
-        JniHandles.inBlocks(heap, metadata.word(thread.address(), metadata.either("JavaThread::_active_handles", "Thread::_active_handles")), slot);
+        JniHandles.inBlocks(
+                heap,
+                metadata.word(
+                        thread.address(), metadata.either("JavaThread::_active_handles", "Thread::_active_handles")),
+                slot);
     }
 }
