@@ -101,11 +101,9 @@ final class Rows {
     private void divide(Node node) {
         boolean ofJava = node.state == Holder.State.REACHABLE || node.state == Holder.State.AWAITING_GC;
         if (!isPile(node) && node.state != Holder.State.ORPHANED) {
-            boolean full =
-                    node.type.collection() && totals.children(node).stream().anyMatch(this::isPile);
             for (Node child : totals.children(node)) {
                 if (worthARow(child)
-                        && !(full && child.count > node.count)
+                        && !(node.type.collection() && isPile(child))
                         && (ofJava || isPile(child) || node.depth < 2)) {
                     divide(child);
                 }

@@ -1,6 +1,10 @@
 package dev.tidemark.internal.holders.walk;
 
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.image.AddressSet;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.runtime.hotspot.heap.ClassTable;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaField;
@@ -45,6 +49,9 @@ final class Shapes {
     /** The first is the collector's own, and the second lists live threads, which are roots. */
     private static final Set<String> NOT_FOLLOWED = Set.of(REFERENCE + ".discovered", "java.lang.ThreadGroup.threads");
 
+    /** A JVM that walks itself has the address of every block in these. */
+    private static final List<String> OWN_TABLES = List.of(Shapes.class.getPackageName(), BlockIndex.class.getName(), AddressSet.class.getName(), Claims.class.getName(), Mapping.class.getName());
+
     private static final Set<String> COLLECTIONS = Set.of("java.util.Collection", "java.util.Map");
     private static final Pattern ENTRY = Pattern.compile(".*\\$\\w*(?:Node|Entry|Segment|Bin|Index|Cell)");
     private static final Set<String> LINKS = Set.of("next", "prev", "previous", "list", "node", "queue");
@@ -82,7 +89,7 @@ final class Shapes {
     }
 
     private Shape make(JavaClass type) {
-        List<JavaClass> lineage = type.isArray() ? List.of() : classes.lineage(type);
+        List<JavaClass> lineage = type.isArray() || OWN_TABLES.stream().anyMatch(type.name()::startsWith) ? List.of() : classes.lineage(type);
         List<String> names = lineage.stream().map(JavaClass::name).toList();
         Shape.Kind kind = type.isArray()
                 ? ofArray(type)

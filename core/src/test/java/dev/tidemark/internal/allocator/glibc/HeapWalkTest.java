@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.linux.FakeProcess;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
