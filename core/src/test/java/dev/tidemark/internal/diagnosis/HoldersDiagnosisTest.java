@@ -281,8 +281,9 @@ class HoldersDiagnosisTest {
                         "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
                         inHeap("app.Shop.sessions", 300),
                         inHeap("app.Shop.prices", 40)),
-                row(
-                        "a heap with room",
+                row("threads that do not end", "libz.so", "large suspect virtual threads app.Calls.timer", "130,000 virtual threads that have not ended",
+ holder(REACHABLE, "app.Calls.timer", "java.lang.VirtualThread", 130_000, 200, "")),
+ row("a heap with room",
                         "libz.so",
                         "",
                         "",

@@ -66,7 +66,7 @@ public final class HolderAttribution {
         double explained;
         if (group != null) {
             explained = piles(others)
-                            .mapToDouble(pile -> share(pile, group, judgement.bytes()))
+                            .mapToDouble(pile -> pile.share(group, judgement.bytes()))
                             .sum()
                     * judgement.bytes();
         } else if (account.type() == Account.Type.MALLOC || account.type() == Account.Type.JVM_CATEGORY) {
@@ -90,18 +90,14 @@ public final class HolderAttribution {
         return holdings.stream().flatMap(holding -> holding.piles().stream());
     }
 
-    /** The slices of a pool's chunks have other sizes than the chunks. */
-    private static double share(Pile pile, BlockGroup group, long bytes) {
-        boolean sameKind = pile.entry() != null && pile.entry().equals(group.entry());
-        return Math.max(Pile.share(pile.holder(), group), sameKind ? (double) pile.resident() / Math.max(1, bytes) : 0);
-    }
+    
 
     private static double inGroups(Pile pile, List<Judgement> all) {
         return all.stream()
                 .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
                 .mapToDouble(part -> part.account().blocks() == null
                         ? 0
-                        : share(pile, part.account().blocks(), part.bytes()) * part.bytes())
+                        : pile.share(part.account().blocks(), part.bytes()) * part.bytes())
                 .sum();
     }
 
@@ -118,7 +114,7 @@ public final class HolderAttribution {
 
     /** What outlived a collection of ours was no garbage then, whatever has become of it since. */
     private Judgement heldBy(Judgement judgement, Pile pile) {
-        Judgement held = judgement.heldBy(pile);
+        Judgement held = judgement.heldBy(pile).with(pile.lent() && judgement.verdict() == Verdict.CACHE ? Verdict.SUSPECT : judgement.verdict());
         if (holders.doubt() != null) {
             return pile.isHeld() ? held : judgement;
         } else if (pile.awaitsGc()) {

@@ -38,7 +38,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                     case THREADS ->
                         keeper(
                                 Holders.Kept.THREADS,
-                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number);
+                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number && !keepThemselves(keeper));
                     case METASPACE ->
                         SizeRule.tooManyLoaders(evidence)
                                 .flatMap(loaders -> keeper(
@@ -58,6 +58,11 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
         return only(holders.keepers().stream()
                 .filter(keeper -> keeper.kept() == kept && fits.test(keeper))
                 .map(Pile::of));
+    }
+
+    /** Every thread reaches itself, which says nothing of who started it. */
+    private static boolean keepThemselves(Holders.Keeper keeper) {
+        return keeper.path().stream().limit(1).anyMatch(root -> root.startsWith("threads "));
     }
 
     private static Optional<Pile> only(Stream<Pile> candidates) {
@@ -88,7 +93,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
             long all = evidence.now(account.account().bytes());
             double least =
                     judgement.isGrowth() ? Math.max(2 / 3.0, 1 - judgement.bytes() / 2.0 / Math.max(1, all)) : 2 / 3.0;
-            return only(piles.stream().filter(pile -> Pile.share(pile.holder(), group) >= least));
+            return only(piles.stream().filter(pile -> pile.share(group, all) >= least));
         } else if (holders.covered() < LEAST_COVERED || account.nature() == Nature.JVM) {
             return Optional.empty();
         }

@@ -66,6 +66,10 @@ public record Pile(
         return entry == null ? Nature.UNKNOWN : entry.nature();
     }
 
+    public boolean isOfVirtualThreads() {
+        return holder.type().equals("java.lang.VirtualThread");
+    }
+
     /** Whether its type is a class of Java or C++, rather than a phrase about its blocks. */
     public boolean hasClass() {
         return !holder.type().isEmpty()
@@ -97,6 +101,12 @@ public record Pile(
                         .max(Map.Entry.comparingByValue())
                         .filter(part -> cached() >= holder.malloc() / 2)
                         .flatMap(part -> part.getKey().subject()));
+    }
+
+    /** The share that it has of a group with so many resident bytes. The slices of a pool's chunks show by their kind alone. */
+    double share(BlockGroup group, long bytes) {
+        boolean sameKind = entry != null && entry.equals(group.entry());
+        return Math.max(share(holder, group), sameKind ? (double) resident / Math.max(1, bytes) : 0);
     }
 
     /** The share that it has of these blocks, from 0 to 1. A holder lists only its leading sizes, so the first size may stand for all. */

@@ -137,8 +137,10 @@ final class Advice {
         boolean sized = account.type() == Account.Type.BLOCKS
                 || (account.type() == Account.Type.MALLOC
                         && !account.account().children().isEmpty());
-        add(
-                sized && urgent && judgement.pile() == null && !program.walkedInFull(),
+        if (judgement.needsAHolder()) {
+ HolderSentences.betterWalk(evidence).ifPresent(lines::add);
+ }
+ add(sized && urgent && program.holders() == null,
                 "Who: " + command("holders", "") + " shows who holds it, and whether it only waits for a collection");
         add(
                 unowned && urgent && program.attach() && !program.tracked(),

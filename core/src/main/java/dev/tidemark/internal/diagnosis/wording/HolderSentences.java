@@ -6,6 +6,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Pile;
+import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -79,6 +80,15 @@ final class HolderSentences {
                 .map(doubt -> "The holder is estimated. " + HolderPaths.doubt(doubt));
     }
 
+    /** The command that leaves no doubt, if the walk has left some and there is one. */
+    static Optional<String> betterWalk(Evidence evidence) {
+        return Optional.ofNullable(evidence.program().holders())
+                .map(Holders::doubt)
+                .filter(doubt -> doubt == Holders.Doubt.MOVED || doubt == Holders.Doubt.OUT_OF_TIME)
+                .map(doubt -> doubt == Holders.Doubt.MOVED ? "--pause" : "--budget 5m")
+                .map(options -> "Who: " + Sentences.command("holders", options, evidence) + " gives a whole answer");
+    }
+
     /** The remedy for memory whose holder is known. The entry's ways to find that holder are left out. */
     static List<String> remedy(Pile pile, @Nullable Entry entry, Verdict verdict, Setting setting) {
         List<String> lines = new ArrayList<>(entry == null ? List.of() : entry.advice(verdict, setting));
@@ -92,6 +102,10 @@ final class HolderSentences {
                                     "Check: what adds to this queue faster than it is emptied. Its buffers are in use, and are not yours to release."));
         } else if (!lines.isEmpty()) {
             return lines;
+        } else if (pile.isOfVirtualThreads()) {
+            return List.of(
+                    "Fix: interrupt each thread once its work is no longer needed, as when the call that it watches has returned.",
+                    "Who: jcmd " + setting.pid() + " Thread.dump_to_file FILE shows where they wait");
         } else if (pile.isOrphaned()) {
             return List.of("Fix: free or close each object before the last reference to it is dropped.");
         } else if (pile.awaitsGc()) {

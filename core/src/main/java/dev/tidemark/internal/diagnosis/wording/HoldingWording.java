@@ -36,8 +36,10 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
     /** It is the entry's where that has one, so that every command gives a fault the same subject. */
     private static String subject(Holding holding) {
         Pile pile = holding.largest();
-        return holding.shown() == Holding.Shown.FILLS_THE_HEAP
-                ? HolderSentences.place(pile.holder().path())
+        if (pile.isOfVirtualThreads() && holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
+ return "virtual threads";
+ }
+ return holding.shown() == Holding.Shown.FILLS_THE_HEAP ? HolderSentences.place(pile.holder().path())
                 : pile.subject().orElseGet(() -> pile.hasClass() ? pile.holder().type() : blocks(holding));
     }
 
@@ -52,7 +54,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
     private static String contents(Holding holding) {
         Pile pile = holding.largest();
         Holder holder = pile.holder();
-        String members = holder.type().equals("java.lang.VirtualThread")
+        String members = pile.isOfVirtualThreads()
                 ? Sizes.count(holder.count(), "virtual thread")
                 : HolderPaths.contents(holder.type(), holder.count());
         if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
@@ -84,7 +86,8 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                                 : " may only be waiting for a collection.");
             case PILED_UP, CACHED, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
-            case FILLS_THE_HEAP -> size + " of heap in " + contents(holding) + held + ".";
+            // Whatever a thread waits for has a reference to it, but it lives until it ends.
+            case FILLS_THE_HEAP -> size + " of heap in " + contents(holding) + (holding.largest().isOfVirtualThreads() ? " that have not ended" : held) + ".";
         };
     }
 
@@ -130,11 +133,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
         List<String> lines =
                 new ArrayList<>(HolderSentences.remedy(pile, inHeap ? null : pile.entry(), holding.verdict(), setting));
         boolean urgent = holding.verdict() == Verdict.LEAK || holding.verdict() == Verdict.SUSPECT;
-        if (holders.doubt() == Holders.Doubt.MOVED || holders.doubt() == Holders.Doubt.OUT_OF_TIME) {
-            lines.add("Who: "
-                    + Sentences.command("holders", holders.doubt() == Holders.Doubt.MOVED ? "--pause" : "", evidence)
-                    + " gives a whole answer");
-        }
+        HolderSentences.betterWalk(evidence).ifPresent(lines::add);
         if (urgent
                 && !inHeap
                 && evidence.program().attach()
