@@ -6,10 +6,10 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.TrackingJson;
 import dev.tidemark.cli.terminal.Progress;
+import dev.tidemark.cli.terminal.WalkLine;
 import dev.tidemark.cli.text.LeaksText;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.diagnosis.Report;
-import dev.tidemark.internal.holders.WalkProgress;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
@@ -25,6 +25,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -53,6 +54,8 @@ public final class LeaksCommand implements Callable<Integer> {
 
     /** The two looks around the watch only have to show what the hooks miss. */
     private static final Duration LOOK_BUDGET = Duration.ofSeconds(2);
+
+    private static final Duration WALK_BUDGET = Duration.ofSeconds(30);
 
     @Spec
     CommandSpec spec = CommandSpec.create();
@@ -113,19 +116,27 @@ public final class LeaksCommand implements Callable<Integer> {
                                 interruption.signal()),
                         progress::show);
             }
-            return interruption.finish(report(answer(result.watch(), process), result.state()));
+            return interruption.finish(report(answer(result.watch(), process, interruption.signal()), result.state()));
         }
     }
 
     /** The heap is walked once, and only if the watch has something to explain. */
-    private static LeaksAnswer answer(Watch watch, Proc process) {
+    private LeaksAnswer answer(Watch watch, Proc process, CountDownLatch interruption) {
         Report report = Diagnosis.of(WatchEvidence.of(watch));
         if (!report.worthAWalk() || watch.last() == null) {
             return new LeaksAnswer(watch, report);
         }
-        Options options = new Options(true, true, Options.DEFAULT_BUDGET, Environment.cgroup());
-        Watch walked = watch.with(FollowUpWalk.after(watch.last(), process, options, false, WalkProgress.NONE));
-        return new LeaksAnswer(walked, Diagnosis.of(WatchEvidence.of(walked)));
+        // Whoever ended the watch with Ctrl-C still wants its answer, but soon.
+        boolean hurried = interruption.getCount() == 0;
+        Options options = new Options(true, true, hurried ? Options.DEFAULT_BUDGET : WALK_BUDGET, Environment.cgroup());
+        try (WalkLine line = new WalkLine(
+                spec.commandLine().getErr(),
+                Style.ofErrors(),
+                process.pid(),
+                hurried ? new CountDownLatch(1) : interruption)) {
+            Watch walked = watch.with(FollowUpWalk.after(watch.last(), process, options, false, line));
+            return new LeaksAnswer(walked, Diagnosis.of(WatchEvidence.of(walked)));
+        }
     }
 
     private int report(LeaksAnswer answer, ByteBuffer state) {

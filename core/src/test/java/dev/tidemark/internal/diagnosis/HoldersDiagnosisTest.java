@@ -91,7 +91,7 @@ class HoldersDiagnosisTest {
                 null,
                 new Holders.Heap(Stream.of(rows).mapToLong(Holder::heap).sum(), 1, null, MAX_HEAP),
                 Stream.of(rows).mapToLong(Holder::malloc).sum(),
-                true,
+                Stream.of(rows).anyMatch(row -> row.state() == ORPHANED),
                 List.of(rows),
                 List.of(),
                 keepers,
@@ -281,9 +281,14 @@ class HoldersDiagnosisTest {
                         "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
                         inHeap("app.Shop.sessions", 300),
                         inHeap("app.Shop.prices", 40)),
-                row("threads that do not end", "libz.so", "large suspect virtual threads app.Calls.timer", "130,000 virtual threads that have not ended",
- holder(REACHABLE, "app.Calls.timer", "java.lang.VirtualThread", 130_000, 200, "")),
- row("a heap with room",
+                row(
+                        "threads that do not end",
+                        "libz.so",
+                        "large suspect virtual threads app.Calls.timer",
+                        "130,000 virtual threads that have not ended",
+                        holder(REACHABLE, "app.Calls.timer", "java.lang.VirtualThread", 130_000, 200, "")),
+                row(
+                        "a heap with room",
                         "libz.so",
                         "",
                         "",
@@ -338,6 +343,15 @@ class HoldersDiagnosisTest {
                 .contains("tidemark holders 7");
         assertThat(Diagnosis.of(LookEvidence.of(look.with(walk(small)))).allClear())
                 .isNotNull();
+    }
+
+    @Test
+    void aCacheWithNoKnownHolderLeavesADoubt() {
+        Report report = report(
+                "librocksdbjni.so",
+                walk(holder(Holder.State.NATIVE, "no holder", "", 0, 0, BLOCK_CACHE, Holder.Trait.REST)));
+        assertThat(findings(report)).isEqualTo("cache cache RocksDB's block cache");
+        assertThat(report.doubts()).singleElement().asString().contains("no holder for 102 MiB");
     }
 
     @ParameterizedTest

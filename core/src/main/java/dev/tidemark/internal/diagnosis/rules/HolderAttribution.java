@@ -90,8 +90,6 @@ public final class HolderAttribution {
         return holdings.stream().flatMap(holding -> holding.piles().stream());
     }
 
-    
-
     private static double inGroups(Pile pile, List<Judgement> all) {
         return all.stream()
                 .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
@@ -114,7 +112,9 @@ public final class HolderAttribution {
 
     /** What outlived a collection of ours was no garbage then, whatever has become of it since. */
     private Judgement heldBy(Judgement judgement, Pile pile) {
-        Judgement held = judgement.heldBy(pile).with(pile.lent() && judgement.verdict() == Verdict.CACHE ? Verdict.SUSPECT : judgement.verdict());
+        Judgement held = judgement
+                .heldBy(pile)
+                .with(pile.lent() && judgement.verdict() == Verdict.CACHE ? Verdict.SUSPECT : judgement.verdict());
         if (holders.doubt() != null) {
             return pile.isHeld() ? held : judgement;
         } else if (pile.awaitsGc()) {

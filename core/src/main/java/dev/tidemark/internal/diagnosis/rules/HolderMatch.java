@@ -38,7 +38,9 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                     case THREADS ->
                         keeper(
                                 Holders.Kept.THREADS,
-                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number && !keepThemselves(keeper));
+                                keeper -> 2 * keeper.count() > number
+                                        && keeper.count() <= 2 * number
+                                        && !keepThemselves(keeper));
                     case METASPACE ->
                         SizeRule.tooManyLoaders(evidence)
                                 .flatMap(loaders -> keeper(

@@ -8,6 +8,8 @@ import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.runtime.Vm;
@@ -91,6 +93,20 @@ public record SizeRule(Evidence evidence) {
     public static boolean mayHaveLargeHeap(Evidence evidence) {
         Vm vm = evidence.program().vm();
         return vm != null && Thresholds.isLargeHeap(vm.survivedHeap(), vm.maxHeap());
+    }
+
+    /** The bytes of malloc that a walk could neither place nor prove to be lost, if they are many, and otherwise 0. */
+    public static long withoutHolder(Evidence evidence) {
+        Holders holders = evidence.program().holders();
+        if (holders == null || holders.everyRootRead() || holders.paused() != null) {
+            return 0;
+        }
+        long bytes = holders.holders().stream()
+                .filter(holder ->
+                        holder.state() == Holder.State.NATIVE && holder.traits().contains(Holder.Trait.REST))
+                .mapToLong(Holder::malloc)
+                .sum();
+        return Thresholds.isLarge(bytes, Thresholds.HELD.large(), evidence) ? bytes : 0;
     }
 
     /** The type of class loader of which there are more than an application has use for. */

@@ -138,9 +138,10 @@ final class Advice {
                 || (account.type() == Account.Type.MALLOC
                         && !account.account().children().isEmpty());
         if (judgement.needsAHolder()) {
- HolderSentences.betterWalk(evidence).ifPresent(lines::add);
- }
- add(sized && urgent && program.holders() == null,
+            HolderSentences.betterWalk(evidence).ifPresent(lines::add);
+        }
+        add(
+                sized && urgent && program.holders() == null,
                 "Who: " + command("holders", "") + " shows who holds it, and whether it only waits for a collection");
         add(
                 unowned && urgent && program.attach() && !program.tracked(),

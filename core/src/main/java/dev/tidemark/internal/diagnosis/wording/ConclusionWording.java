@@ -37,6 +37,12 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
             doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
         }
+        long withoutHolder = SizeRule.withoutHolder(evidence);
+        if (withoutHolder > 0) {
+            doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + "the walk found no holder for "
+                    + Sizes.of(withoutHolder) + " of malloc, and could not confirm that it is lost. "
+                    + Sentences.command("holders", "--pause", evidence) + " can.");
+        }
         if (doubts.isEmpty() && !anyFinding && hasUnjudgedHeap()) {
             doubts.add("No verdict: much of the Java heap has outlived a collection, and it was not all walked. "
                     + Sentences.command("holders", "", evidence) + " shows who holds it.");

@@ -37,9 +37,10 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
     private static String subject(Holding holding) {
         Pile pile = holding.largest();
         if (pile.isOfVirtualThreads() && holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
- return "virtual threads";
- }
- return holding.shown() == Holding.Shown.FILLS_THE_HEAP ? HolderSentences.place(pile.holder().path())
+            return "virtual threads";
+        }
+        return holding.shown() == Holding.Shown.FILLS_THE_HEAP
+                ? HolderSentences.place(pile.holder().path())
                 : pile.subject().orElseGet(() -> pile.hasClass() ? pile.holder().type() : blocks(holding));
     }
 
@@ -87,7 +88,9 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             case PILED_UP, CACHED, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
-            case FILLS_THE_HEAP -> size + " of heap in " + contents(holding) + (holding.largest().isOfVirtualThreads() ? " that have not ended" : held) + ".";
+            case FILLS_THE_HEAP ->
+                size + " of heap in " + contents(holding)
+                        + (holding.largest().isOfVirtualThreads() ? " that have not ended" : held) + ".";
         };
     }
 
