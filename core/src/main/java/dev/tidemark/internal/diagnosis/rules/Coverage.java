@@ -65,7 +65,8 @@ public record Coverage(
                 .all()
                 .anyMatch(account -> evidence.watched(account.bytes()).size() > 1);
         Map<Area, Boolean> judged = new EnumMap<>(Area.class);
-        judged.put(Area.HEAP, evidence.program().walkedInFull());
+        // One walk does not show whether the heap grew.
+        judged.put(Area.HEAP, evidence.program().walkedInFull() && !overTime);
         judged.put(Area.MALLOC, unread == 0 && (ledger || evidence.program().tracked()));
         judged.put(Area.THREADS, ledger || !evidence.meter(Meter.THREADS).isEmpty());
         judged.put(

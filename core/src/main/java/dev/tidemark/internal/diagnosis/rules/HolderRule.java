@@ -120,6 +120,8 @@ record HolderRule(Evidence evidence, Holders holders) {
         boolean full = live >= max / 2;
         return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
                 && pile.holder().heap()
-                        >= Math.max(Thresholds.HELD_IN_HEAP.large(), Thresholds.PART_OF_HEAP * (full ? live : max));
+                        >= Math.max(
+                                Thresholds.HELD_IN_HEAP.large(),
+                                Math.round(Thresholds.PART_OF_HEAP * (double) (full ? live : max)));
     }
 }

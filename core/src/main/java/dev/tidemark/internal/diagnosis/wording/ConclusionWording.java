@@ -53,7 +53,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
     private boolean hasUnjudgedHeap() {
         return !evidence.events().continuous()
                 && SizeRule.mayHaveLargeHeap(evidence)
-                && coverage.notJudged().contains(Coverage.Area.HEAP);
+                && !evidence.program().walkedInFull();
     }
 
     private String growth(boolean anyFinding) {
