@@ -33,4 +33,10 @@ public final class AddressMap<T> {
         levels[top][(int) (address >>> SEGMENT_BITS) & (LEVEL - 1)] = value;
         return value;
     }
+
+public void remove(long address) {
+ if (get(address) != null) {
+ levels[(int) (address >>> (SEGMENT_BITS + LEVEL_BITS))][(int) (address >>> SEGMENT_BITS) & (LEVEL - 1)] = null;
+ }
+}
 }

@@ -1,10 +1,12 @@
 package dev.tidemark.internal.image;
 
+import java.nio.LongBuffer;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.TreeSet;
 import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
 
 /** A set of aligned addresses, as a bitmap for each MiB that has any. */
 public final class AddressSet {
@@ -75,12 +77,27 @@ public final class AddressSet {
 
     /** Gives the members in ascending order. */
     public void forEach(LongConsumer action) {
-        for (long segment : List.copyOf(segments)) {
-            long[] bitmap = Objects.requireNonNull(bitmaps.get(segment));
-            for (int i = 0; i < words; i++) {
-                for (long word = bitmap[i]; word != 0; word &= word - 1) {
-                    action.accept(segment + (((long) Long.SIZE * i + Long.numberOfTrailingZeros(word)) << shift));
-                }
+        List.copyOf(segments).forEach(segment -> forEachIn(segment, action));
+    }
+
+    public boolean isEmpty() {
+        return segments.isEmpty();
+    }
+
+    /** Removes the members of the lowest MiB that has any, and returns them in ascending order. */
+    public long[] takeLowest() {
+        long segment = Objects.requireNonNull(segments.pollFirst());
+        LongBuffer members = LongBuffer.allocate(LongStream.of(Objects.requireNonNull(bitmaps.get(segment))).mapToInt(Long::bitCount).sum());
+        forEachIn(segment, members::put);
+        bitmaps.remove(segment);
+        return members.array();
+    }
+
+    private void forEachIn(long segment, LongConsumer action) {
+        long[] bitmap = Objects.requireNonNull(bitmaps.get(segment));
+        for (int i = 0; i < words; i++) {
+            for (long word = bitmap[i]; word != 0; word &= word - 1) {
+                action.accept(segment + (((long) Long.SIZE * i + Long.numberOfTrailingZeros(word)) << shift));
             }
         }
     }

@@ -48,6 +48,11 @@ public final class PageCache {
         cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] = -1;
     }
 
+    /** Whether this address can be read with no call to the kernel. */
+    public boolean has(long address) {
+        return cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] == address >>> PAGE_BITS;
+    }
+
     /** How many pages were wanted and left in swap. */
     public long swapped() {
         return swapped;

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
@@ -21,6 +22,9 @@ final class HeapMarker {
     private static final int MANY = 4096;
 
     private static final int ELEMENTS_AT_ONCE = 4096;
+/** With this many objects wanted in a MiB, most of its pages are. */
+private static final int DENSE = 200;
+private static final int MAX_NESTING = 6;
     private static final long LARGE_VALUE = 16 * KIB;
     private static final long LARGEST_CLASS = MIB;
     private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
@@ -36,12 +40,21 @@ final class HeapMarker {
     private final StackChunks chunks;
     private final AddressSet marked;
     private final Worklist work;
+    
     private final long mostWaiting;
-    private final Step toClass;
+private final Step toClass;
     private final Step local;
 
-    /** Long arrays wait here, so that their elements are queued only as there is room. */
+    /** Long arrays wait here until there is nothing else to do. */
     private final Deque<ArrayRest> arrays = new ArrayDeque<>();
+
+    /**
+     * The elements of the long arrays of one node, as a bitmap. A queue of them could be as large as the arrays, and their order in an
+     * array is seldom that of their addresses.
+     */
+    private final AddressSet elements;
+
+    private Node ofElements;
 
     /** References that are followed only when no root has a better path: from a buffer to its pool, or between cleaners. */
     final EntryQueue late = new EntryQueue();
@@ -52,7 +65,8 @@ final class HeapMarker {
     final EntryQueue cleaners = new EntryQueue();
 
     private final long cleanerLink;
-    private long bytes;
+    private int nesting;
+private long bytes;
     private long bad;
     private long stale;
     private long chunksSeen;
@@ -71,7 +85,9 @@ final class HeapMarker {
         this.statics = statics;
         this.chunks = new StackChunks(heap);
         this.marked = new AddressSet(heap.spacingBits());
-        this.mostWaiting = 500_000 + monitor.heapUsed() / 1024;
+        this.mostWaiting = 300_000 + monitor.heapUsed() / 1024;
+this.elements = new AddressSet(3);
+this.ofElements = tree.top(Holder.State.REACHABLE);
         this.toClass = tree.step("its class", false);
         this.local = tree.step(LOCAL, false);
         Node registry = tree.child(
@@ -102,7 +118,14 @@ final class HeapMarker {
         } else if (!heap.contains(object)) {
             countBad(from);
         } else if (marked.add(object)) {
-            work.add(object, PathTree.tag(from, step), from.visits > MANY);
+            if (from.visits > MANY && nesting < MAX_NESTING && memory.has(object)) {
+                // Most objects lie next to the one that holds them, and need not wait in a queue.
+                nesting++;
+                visit(object, from, step);
+                nesting--;
+            } else {
+                work.add(object, PathTree.tag(from, step), from.visits > MANY);
+            }
         } else if (from.visits > MANY || !work.addInOrder(-object, PathTree.tag(from, step))) {
             // Its first path may still be in the queue, so where order is kept this one waits behind it, with a minus
             // sign.
@@ -134,19 +157,34 @@ final class HeapMarker {
 
     /** Visits all that has been reached, and all that it leads to. */
     void drain() {
-        while (monitor.goesOn()) {
-            if (work.next()) {
+        while (monitor.goesOnAfter(4)) { if (work.next()) {
                 if (work.address() < 0) {
                     sharing.reachedAgain(-work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
                 } else {
                     visit(work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
                 }
+            } else if (!elements.isEmpty()) {
+                visitElements();
             } else if (arrays.isEmpty()) {
                 return;
             } else {
-                while (!arrays.isEmpty() && work.size() < mostWaiting && monitor.goesOnAfterMuch()) {
+                ofElements = arrays.element().node;
+                while (!arrays.isEmpty() && arrays.element().node.equals(ofElements) && monitor.goesOnAfterMuch()) {
                     resume(arrays.pop());
                 }
+            }
+        }
+    }
+
+    /** What the elements lead to elsewhere in the heap waits as long as there is room, so that it is read in one sweep too. */
+    private void visitElements() {
+        while (!elements.isEmpty() && work.size() < mostWaiting && monitor.goesOnAfterMuch()) {
+            long[] next = elements.takeLowest();
+            if (next.length >= DENSE) {
+                memory.prefetch(next[0] & -AddressMap.SEGMENT);
+            }
+            for (int i = 0; i < next.length && monitor.goesOn(); i++) {
+                visit(next[i], ofElements, tree.element);
             }
         }
     }
@@ -224,7 +262,7 @@ final class HeapMarker {
             case PLAIN -> followFields(object, shape, node);
             case OBJECT_ARRAY, LONG_ARRAY -> {
                 if (work.size() < 2 * mostWaiting || heap.length(object) < 64) {
-                    followElements(object, shape.javaClass, node, 0);
+                    followElements(object, shape.javaClass, node, 0, false);
                 } else {
                     arrays.push(new ArrayRest(object, shape.javaClass, node, 0));
                 }
@@ -297,20 +335,24 @@ final class HeapMarker {
     private void resume(ArrayRest rest) {
         long array = heap.forwardee(rest.array);
         if (heap.contains(array) && rest.type.equals(heap.classOf(array))) {
-            followElements(array, rest.type, rest.node, rest.from);
+            followElements(array, rest.type, rest.node, rest.from, true);
         } else {
             countBad(rest.node);
         }
     }
 
-    private void followElements(long array, JavaClass type, Node node, int from) {
-        int length = heap.length(array);
+    private void followElements(long array, JavaClass type, Node node, int from, boolean resumed) { int length = heap.length(array);
         int end = (int) Math.min(length, (long) from + ELEMENTS_AT_ONCE);
         long first = array + type.headerSize();
         if (type.isObjectArray()) {
             node.visits += from == 0 ? length / 2 : 0;
             for (long i = from; i < end; i++) {
-                reach(heap.reference(first + (i << type.elementShift())), node, tree.element);
+                long element = heap.reference(first + (i << type.elementShift()));
+                if (resumed && heap.contains(element) && marked.add(element)) {
+                    elements.add(element);
+                } else {
+                    reach(element, node, tree.element);
+                }
             }
         } else {
             for (long i = from; i < end; i++) {
@@ -384,8 +426,7 @@ final class HeapMarker {
     }
 
     long footprint() {
-        return marked.footprint()
-                + work.footprint()
+        return marked.footprint() + elements.footprint() + work.footprint()
                 + late.footprint()
                 + softReferents.footprint()
                 + weakReferents.footprint()

@@ -329,12 +329,15 @@ final class NativeMarker {
         }
     }
 
-    /** Gives each block of malloc's, reached or not, with its usable size. */
+    /** Gives each block of malloc's, reached or not, with its usable size, until the walk has to end. */
     void forEachBlock(BlockConsumer action) {
-        blocks.forEachSmall(start -> action.accept(start, blocks.sizeOfSmall(start)));
+        blocks.forEachSmall(start -> {
+            if (monitor.goesOn()) {
+                action.accept(start, blocks.sizeOfSmall(start));
+            }
+        });
         ranges.large().stream()
-                .filter(range -> range.kind == LargeRange.Kind.BLOCK)
-                .forEach(range -> action.accept(range.start, range.bytes));
+                .filter(range -> range.kind == LargeRange.Kind.BLOCK && monitor.goesOn()).forEach(range -> action.accept(range.start, range.bytes));
     }
 
     /** Takes a block's start and its usable size. */

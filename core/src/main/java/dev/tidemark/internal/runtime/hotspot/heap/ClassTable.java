@@ -18,13 +18,15 @@ public final class ClassTable {
     private static final int MAX_CLASSES = 2_000_000;
     private static final int MAX_DEPTH = 200;
     private static final int MAX_INTERFACES = 1_000;
+private static final int RECENT = 1024;
 
     private final VmStructs structs;
     private final PageCache memory;
     private final Metadata metadata;
     private final List<JavaClass> classes = new ArrayList<>();
     private final LongIntMap byAddress = new LongIntMap();
-    private final LongUnaryOperator mirrored;
+    private final @Nullable JavaClass[] recent = new JavaClass[RECENT];
+private final LongUnaryOperator mirrored;
 
     /**
      * Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports.
@@ -70,8 +72,14 @@ public final class ClassTable {
 
     /** Null if there is no class at this address. One that was loaded since, or an array class that is in no list, is added to the table. */
     public @Nullable JavaClass at(long klass) {
+        JavaClass last = recent[(int) (klass >>> 9) & (RECENT - 1)];
+        return last != null && last.address() == klass ? last : lookUp(klass);
+    }
+
+    private @Nullable JavaClass lookUp(long klass) {
         int index = byAddress.get(klass);
         if (index >= 0) {
+            recent[(int) (klass >>> 9) & (RECENT - 1)] = classes.get(index);
             return classes.get(index);
         }
         boolean real = klass != 0
