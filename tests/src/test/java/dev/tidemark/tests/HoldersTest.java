@@ -75,7 +75,7 @@ class HoldersTest {
         Child start() {
             String[] flags = String.join(
                             " ",
-                            "-Xms400m -Xmx400m -Xbatch -XX:+UnlockExperimentalVMOptions",
+                            "-Xms400m -Xmx400m -Xbatch -XX:+UnlockExperimentalVMOptions -XX:+UnlockDiagnosticVMOptions",
                             switch (collector) {
                                 case "ZGC" -> "-XX:+UseZGC -XX:-ZProactive" + (jdk == 21 ? " -XX:-ZGenerational" : "");
                                 case "generational ZGC" -> "-XX:+UseZGC -XX:-ZProactive -XX:+ZGenerational";
@@ -164,7 +164,7 @@ class HoldersTest {
                 softly.assertThat(sum(walk, "orphaned", "", "native"))
                         .as("lost")
                         .isCloseTo(lost, CLOSE);
-                softly.assertThat(contents(rows(walk, "orphaned", ""))).contains("400 planted::Engine");
+                softly.assertThat(ofType(walk, "orphaned", "planted::Engine", "count")).as("engines").isCloseTo(400, CLOSE);
                 checkKeeper(softly, walk, "class-loaders", "Subject.KEPT", 300);
                 checkKeeper(softly, walk, "threads", HOLDINGS + ".workers", 200);
                 if (!softly.errorsCollected().isEmpty()) {
@@ -212,10 +212,7 @@ class HoldersTest {
                     .isCloseTo(child.step("native-bytes", field), CLOSE);
         }
         for (String type : List.of("DirectByteBuffer", "Deflater")) {
-            softly.assertThat(rows(walk, "awaiting-gc", "").stream()
-                            .filter(row -> row.text("/type").contains(type))
-                            .mapToLong(row -> row.number("/native"))
-                            .sum())
+            softly.assertThat(ofType(walk, "awaiting-gc", type, "native"))
                     .as("garbage " + type)
                     .isCloseTo(child.step("native-bytes", type), CLOSE);
         }
@@ -294,11 +291,18 @@ class HoldersTest {
                 .sum();
     }
 
+    private static long ofType(Look walk, String state, String type, String field) {
+        return rows(walk, state, "").stream()
+                .filter(row -> row.text("/type").endsWith(type))
+                .mapToLong(row -> row.number("/" + field))
+                .sum();
+    }
+
     private static boolean passes(Look row, String step) {
         return row.list("/path").stream().anyMatch(each -> each.text("").contains(step));
     }
 
-    static List<String> contents(List<Look> rows) {
+    private static List<String> contents(List<Look> rows) {
         return rows.stream()
                 .map(row -> row.number("/count") + " " + row.text("/type"))
                 .toList();

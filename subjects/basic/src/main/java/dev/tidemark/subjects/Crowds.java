@@ -28,8 +28,8 @@ final class Crowds {
         final String id;
         final byte[] cart = new byte[40];
 
-        Visitor(int number) {
-            id = "v" + number;
+        Visitor(String id) {
+            this.id = id;
         }
     }
 
@@ -43,19 +43,25 @@ final class Crowds {
     }
 
     static void addTo(Map<String, Subject.Step> steps) {
-        steps.put("visitors", words -> visit(words.number(0), false));
-        steps.put("revisit", words -> visit(words.number(0), true));
+        steps.put("visitors", words -> visit(words.number(0)));
+        steps.put("revisit", words -> revisit(words.number(0)));
         steps.put("events", words -> addEvents(words.number(0)));
         steps.put("slots", words -> fillSlots(words.number(0)));
         steps.put("damage", words -> damage(words.number(0)));
     }
 
-    /** A visitor that comes again replaces an old object by a young one, and leaves the amounts as they were. */
-    private static long visit(int count, boolean again) {
+    private static long visit(int count) {
         for (int i = 0; i < count; i++) {
-            Visitor visitor = new Visitor(again ? RANDOM.nextInt(visitors.size()) : i);
-            visitors.put(visitor.id, visitor);
-            ThreadSteps.sink = new byte[again ? 300 : 0];
+            visitors.computeIfAbsent("v" + i, Visitor::new);
+        }
+        return visitors.size();
+    }
+
+    /** Replaces old objects by young ones, and leaves the amounts as they were. */
+    private static long revisit(int count) {
+        for (int i = 0; i < count; i++) {
+            visitors.computeIfPresent("v" + RANDOM.nextInt(visitors.size()), (id, old) -> new Visitor(old.id));
+            ThreadSteps.sink = new byte[300];
         }
         return visitors.size();
     }
