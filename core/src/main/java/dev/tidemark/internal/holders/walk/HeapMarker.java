@@ -276,7 +276,10 @@ this.ofElements = tree.top(Holder.State.REACHABLE);
             case STACK_CHUNK -> {
                 chunksSeen++;
                 followFields(object, shape, node);
-                chunks.frames(object, shape.javaClass, word -> reachIfObject(word, node, local));
+                chunks.frames(object, shape.javaClass, word -> {
+ reachIfObject(word, node, local);
+ natives.noteWord(word, node);
+});
             }
             case SOFT, WEAK, THREAD_LOCAL_ENTRY -> followReference(object, shape, node);
             case CLEANER -> followCleaner(object, shape, node, step);

@@ -4,23 +4,19 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.holders.Holder;
-import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
-import dev.tidemark.internal.image.Pages;
 import dev.tidemark.internal.ledger.Claims;
 import java.util.Objects;
 import java.util.Optional;
 
 /** Follows addresses into blocks and mappings, and from one to the next. Any word may be an address. */
 final class NativeMarker {
-    private static final int MANY = 4096;
+    static final int MANY = 4096;
     /** A number below this is more likely a count than an address within a block. */
     private static final long LOW_ADDRESSES = 1L << 32;
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
-    /** Many programs point past a header of their own, of up to this size. */
-    private static final long NEAR_START = 32;
     /** No two blocks start within this many low bits of an address. */
     static final int SPACING_BITS = 5;
 
@@ -30,6 +26,8 @@ final class NativeMarker {
     private final PathTree tree;
     private final NativeTypes types;
     private final Monitor monitor;
+private final BlockScanner scanner;
+private final StaleAddresses stale;
     private final AddressSet marked = new AddressSet(SPACING_BITS);
     private final AddressSet noted = new AddressSet(SPACING_BITS);
     private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
@@ -44,11 +42,6 @@ final class NativeMarker {
     private boolean ofGarbageWaits = true;
     private long bytes;
 
-    /** Is given each block that a word points at or into, and whether that is at or near its start. */
-    interface Found {
-        void block(long start, boolean near);
-    }
-
     NativeMarker(PageCache memory, NativeMemory ranges, WalkInput input, PathTree tree, Monitor monitor) {
         this.memory = memory;
         this.ranges = ranges;
@@ -57,9 +50,15 @@ final class NativeMarker {
         this.tree = tree;
         this.types = new NativeTypes(input.structs().reader());
         this.monitor = monitor;
+this.scanner = new BlockScanner(memory, ranges, blocks, monitor);
+this.stale = new StaleAddresses(memory, ranges, blocks, types);
     }
 
-    boolean mayBeAddress(long word) {
+    BlockScanner scanner() {
+ return scanner;
+}
+
+boolean mayBeAddress(long word) {
         return ranges.mayBeAddress(word);
     }
 
@@ -115,10 +114,10 @@ final class NativeMarker {
 
     /** Marks the blocks that a root's words certainly point at, and puts them in a queue of the caller's. */
     void reserveFrom(Claims.Range range, Node root, EntryQueue queue) {
-        scan(range.start(), range.end(), (start, near) -> {
+        scanner.scan(range.start(), range.end(), (start, near) -> {
             if (!near) {
                 note(start, root);
-            } else if (!marked.contains(start) && mayHold(root, start) && marked.add(start)) {
+            } else if (!marked.contains(start) && stale.mayHold(root, start) && marked.add(start)) {
                 queue.add(start, root.id);
             }
         });
@@ -173,7 +172,7 @@ final class NativeMarker {
     void note(long start, Node node) {
         if (marked.contains(start)) {
             return;
-        } else if (isJvm(node)) {
+        } else if (node.isJvm()) {
             noteAlone(start, node);
         } else if (node.state == Holder.State.ORPHANED) {
             if (notedOtherwise.add(start)) {
@@ -188,6 +187,13 @@ final class NativeMarker {
         if (!marked.contains(start) && noted.add(start)) {
             spare(start);
             pointedInto.add(start, node.id);
+        }
+    }
+
+    /** Keeps a word of a stack as a doubtful address. */
+    void noteWord(long word, Node node) {
+        if (ranges.mayBeAddress(word)) {
+            scanner.find(word, (start, near) -> note(start, node));
         }
     }
 
@@ -208,34 +214,11 @@ final class NativeMarker {
         return spared.contains(start) || notedOtherwise.contains(start);
     }
 
-    private static boolean isJvm(Node node) {
-        return node.state == Holder.State.NATIVE && node.step.name().equals(NativeMemory.JVM);
-    }
-
     private void takeFrom(Node node, long start) {
         if (!marked.contains(start)
-                && (node.state == Holder.State.ORPHANED ? !spared.contains(start) : mayHold(node, start))) {
+                && (node.state == Holder.State.ORPHANED ? !spared.contains(start) : stale.mayHold(node, start))) {
             take(start, node);
         }
-    }
-
-    /** The JVM and the libraries do not keep each other's objects, so an address that says otherwise is stale. */
-    private boolean mayHold(Node node, long start) {
-        boolean jvm = isJvm(node);
-        // Looking at each of very many blocks out of order would take long, and a stale address seldom leads to so
-        // many.
-        if ((!jvm && node.visits > MANY)
-                || !memory.resident(start)
-                || node.step.name().equals(NativeRoots.STACKS)) {
-            return true;
-        }
-        for (long at = start; at < start + (jvm ? 3 : 1) * Long.BYTES; at += Long.BYTES) {
-            NativeTypes.Code code = types.codeAt(memory.word(at));
-            if (code != NativeTypes.Code.NEITHER) {
-                return jvm == (code == NativeTypes.Code.JVM);
-            }
-        }
-        return true;
     }
 
     private void visit(long start, Node from) {
@@ -245,8 +228,8 @@ final class NativeMarker {
         Node node = goesOn ? place(start, from) : from;
         long size = count(start, node);
         if (goesOn) {
-            boolean unwritten = node.state != Holder.State.ORPHANED && startsAsIfFree(start);
-            scan(start, start + (isJvm(node) && isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> {
+            boolean unwritten = node.state != Holder.State.ORPHANED && stale.startsAsIfFree(start);
+            scanner.scan(start, start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> {
                 if (!near) {
                     note(next, node);
                 } else if (unwritten) {
@@ -256,20 +239,6 @@ final class NativeMarker {
                 }
             });
         }
-    }
-
-    /** A block that still starts with the link that it had when it was free may have nothing but what its last user left. */
-    private boolean startsAsIfFree(long start) {
-        long first = memory.resident(start) ? memory.word(start) : 0;
-        return first != 0
-                && (blocks.looksCached(start, first)
-                        || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
-    }
-
-    /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
-    private boolean isArenaChunk(long start, long size) {
-        long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
-        return size > 200 && unused >= 16 && unused <= 40;
     }
 
     /** Returns the length of the block or mapping. */
@@ -289,7 +258,7 @@ final class NativeMarker {
     /** What a Java object holds is named by its class, and anything else by its C++ type if it has one. */
     private Node place(long start, Node from) {
         boolean ofJava = from.state == Holder.State.REACHABLE || from.state == Holder.State.AWAITING_GC;
-        String type = ofJava || isJvm(from) ? null : typeOf(start).orElse(null);
+        String type = ofJava || from.isJvm() ? null : typeOf(start).orElse(null);
         if (type == null) {
             return from;
         }
@@ -300,49 +269,6 @@ final class NativeMarker {
 
     Optional<String> typeOf(long start) {
         return memory.resident(start) ? types.of(memory.word(start)) : Optional.empty();
-    }
-
-    /** Finds the blocks that the resident words of a range point at. */
-    void scan(long start, long end, Found found) {
-        for (long at = start; at < end && (at == start || monitor.goesOnAfter(Pages.PAGE / 64)); ) {
-            long pageEnd = Math.min(end, (at & -Pages.PAGE) + Pages.PAGE);
-            for (at = memory.resident(at) ? at : pageEnd; at < pageEnd; at += Long.BYTES) {
-                long word = memory.word(at);
-                if (ranges.mayBeAddress(word & (AddressMap.END - 1))) {
-                    find(word, found);
-                }
-            }
-        }
-    }
-
-    /** Some libraries keep a tag in the highest bits of an address. That makes it as doubtful as one within a block. */
-    void find(long word, Found found) {
-        long address = word & (AddressMap.END - 1);
-        if (blocks.startsSmall(address)) {
-            found.block(address, address == word);
-        } else {
-            LargeRange range = ranges.largeAt(address);
-            long start = range != null ? range.start : blocks.smallAt(address);
-            if (start != 0) {
-                found.block(start, address == word && address - start <= NEAR_START);
-            }
-        }
-    }
-
-    /** Gives each block of malloc's, reached or not, with its usable size, until the walk has to end. */
-    void forEachBlock(BlockConsumer action) {
-        blocks.forEachSmall(start -> {
-            if (monitor.goesOn()) {
-                action.accept(start, blocks.sizeOfSmall(start));
-            }
-        });
-        ranges.large().stream()
-                .filter(range -> range.kind == LargeRange.Kind.BLOCK && monitor.goesOn()).forEach(range -> action.accept(range.start, range.bytes));
-    }
-
-    /** Takes a block's start and its usable size. */
-    interface BlockConsumer {
-        void accept(long start, long size);
     }
 
     /** Gives the large ranges to their owners. Call it once, at the end. */

@@ -58,6 +58,11 @@ final class Node {
         }
     }
 
+    /** Whether it is the root of the JVM's own variables. */
+    boolean isJvm() {
+        return state == Holder.State.NATIVE && step.name().equals(NativeMemory.JVM);
+    }
+
     boolean isWithin(Node other) {
         Node node = this;
         while (node != null && node.depth > other.depth) {

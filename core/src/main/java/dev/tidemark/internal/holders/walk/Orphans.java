@@ -41,12 +41,12 @@ public final class Orphans {
     static Orphans find(
             NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
         Orphans orphans = new Orphans();
-        marker.forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
+        marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
         memory.forget();
         AddressSet pointedAt = new AddressSet(NativeMarker.SPACING_BITS);
         AddressSet unconfirmed = new AddressSet(NativeMarker.SPACING_BITS);
-        marker.forEachBlock((start, size) -> {
+        marker.scanner().forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
                 return;
             } else if (size <= LARGEST_CACHED && blocks.looksCached(start, memory.word(start))) {
@@ -60,13 +60,12 @@ public final class Orphans {
                 unconfirmed.add(start);
                 marker.spare(start);
             }
-            marker.scan(start, start + size, (next, near) -> {
-                if (next != start && !marker.isMarked(next)) {
-                    pointedAt.add(next);
-                }
-            });
+            scanForTargets(marker, start, start + size, pointedAt);
         });
-        marker.forEachBlock((start, size) -> {
+        marker.scanner().ranges().large().stream()
+                .filter(range -> range.kind == LargeRange.Kind.ANONYMOUS && !marker.isMarked(range.start))
+                .forEach(range -> scanForTargets(marker, range.start, range.end, pointedAt));
+        marker.scanner().forEachBlock((start, size) -> {
             if (!pointedAt.contains(start) && !marker.mayBeHeld(start)) {
                 take(marker, tree, start, size);
             }
@@ -75,7 +74,7 @@ public final class Orphans {
         marker.followDoubtful();
         marker.followOrphans();
         // What is left is in cycles, or has changed since the earlier walk.
-        marker.forEachBlock((start, size) -> {
+        marker.scanner().forEachBlock((start, size) -> {
             if (!unconfirmed.contains(start)) {
                 take(marker, tree, start, size);
                 marker.followOrphans();
@@ -84,6 +83,14 @@ public final class Orphans {
             }
         });
         return orphans;
+    }
+
+    private static void scanForTargets(NativeMarker marker, long start, long end, AddressSet pointedAt) {
+        marker.scanner().scan(start, end, (next, near) -> {
+            if (next != start && !marker.isMarked(next)) {
+                pointedAt.add(next);
+            }
+        });
     }
 
     private static void take(NativeMarker marker, PathTree tree, long start, long size) {

@@ -1,0 +1,40 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.image.PageCache;
+
+/** The signs that an address in a block is only left over from the block's last use. */
+record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, NativeTypes types) {
+    /** The JVM and the libraries do not keep each other's objects, so an address that says otherwise is stale. */
+    boolean mayHold(Node node, long start) {
+        boolean jvm = node.isJvm();
+        // Looking at very many blocks out of order would take long, and stale addresses seldom lead to so many.
+        if ((!jvm && node.visits > NativeMarker.MANY)
+                || !memory.resident(start)
+                || node.step.name().equals(NativeRoots.STACKS)) {
+            return true;
+        }
+        for (long at = start; at < start + (jvm ? 3 : 1) * Long.BYTES; at += Long.BYTES) {
+            NativeTypes.Code code = types.codeAt(memory.word(at));
+            if (code != NativeTypes.Code.NEITHER) {
+                return jvm == (code == NativeTypes.Code.JVM);
+            }
+        }
+        return true;
+    }
+
+    /** A block that still starts with the link that it had when it was free may have nothing but what its last user left. */
+    boolean startsAsIfFree(long start) {
+        long first = memory.resident(start) ? memory.word(start) : 0;
+        return first != 0
+                && (blocks.looksCached(start, first)
+                        || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
+    }
+
+    /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
+    boolean isArenaChunk(long start, long size) {
+        long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
+        return size > 200 && unused >= 16 && unused <= 40;
+    }
+
+}
