@@ -34,9 +34,10 @@ public final class AddressMap<T> {
         return value;
     }
 
-public void remove(long address) {
- if (get(address) != null) {
- levels[(int) (address >>> (SEGMENT_BITS + LEVEL_BITS))][(int) (address >>> SEGMENT_BITS) & (LEVEL - 1)] = null;
- }
-}
+    public void remove(long address) {
+        if (get(address) != null) {
+            levels[(int) (address >>> (SEGMENT_BITS + LEVEL_BITS))][(int) (address >>> SEGMENT_BITS) & (LEVEL - 1)] =
+                    null;
+        }
+    }
 }

@@ -87,7 +87,9 @@ public final class AddressSet {
     /** Removes the members of the lowest MiB that has any, and returns them in ascending order. */
     public long[] takeLowest() {
         long segment = Objects.requireNonNull(segments.pollFirst());
-        LongBuffer members = LongBuffer.allocate(LongStream.of(Objects.requireNonNull(bitmaps.get(segment))).mapToInt(Long::bitCount).sum());
+        LongBuffer members = LongBuffer.allocate(LongStream.of(Objects.requireNonNull(bitmaps.get(segment)))
+                .mapToInt(Long::bitCount)
+                .sum());
         forEachIn(segment, members::put);
         bitmaps.remove(segment);
         return members.array();

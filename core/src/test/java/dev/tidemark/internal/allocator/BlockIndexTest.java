@@ -31,7 +31,9 @@ class BlockIndexTest {
             assertThat(index.smallAt(start + random.nextLong(usable - 8))).isEqualTo(start);
             assertThat(index.smallAt(start - 16)).isZero();
         });
-        free.forEach((start, usable) -> assertThat(index.smallAt(start + random.nextLong(usable))).isZero());
-        assertThat(index.usable()).isEqualTo(used.values().stream().mapToLong(Long::longValue).sum());
+        free.forEach((start, usable) ->
+                assertThat(index.smallAt(start + random.nextLong(usable))).isZero());
+        assertThat(index.usable())
+                .isEqualTo(used.values().stream().mapToLong(Long::longValue).sum());
     }
 }

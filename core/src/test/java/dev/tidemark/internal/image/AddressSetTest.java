@@ -27,7 +27,8 @@ class AddressSetTest {
             long address = i % 2 == 0 ? START + 16L * random.nextInt(1 << 18) : expected.ceiling(START + i);
             assertThat(set.contains(address)).isEqualTo(expected.contains(address));
             assertThat(set.floor(address, 8 << 20)).isEqualTo(Objects.requireNonNullElse(expected.floor(address), 0L));
-            assertThat(set.ceiling(address, 8 << 20)).isEqualTo(Objects.requireNonNullElse(expected.ceiling(address), 0L));
+            assertThat(set.ceiling(address, 8 << 20))
+                    .isEqualTo(Objects.requireNonNullElse(expected.ceiling(address), 0L));
         }
         List<Long> listed = new ArrayList<>();
         set.forEach(listed::add);

@@ -50,12 +50,12 @@ record BlockScanner(PageCache memory, NativeMemory ranges, BlockIndex blocks, Mo
             }
         });
         ranges.large().stream()
-                .filter(range -> range.kind == LargeRange.Kind.BLOCK && monitor.goesOn()).forEach(range -> action.accept(range.start, range.bytes));
+                .filter(range -> range.kind == LargeRange.Kind.BLOCK && monitor.goesOn())
+                .forEach(range -> action.accept(range.start, range.bytes));
     }
 
     /** Takes a block's start and its usable size. */
     interface BlockConsumer {
         void accept(long start, long size);
     }
-
 }

@@ -22,9 +22,10 @@ final class HeapMarker {
     private static final int MANY = 4096;
 
     private static final int ELEMENTS_AT_ONCE = 4096;
-/** With this many objects wanted in a MiB, most of its pages are. */
-private static final int DENSE = 200;
-private static final int MAX_NESTING = 6;
+    /** With this many objects wanted in a MiB, most of its pages are. */
+    private static final int DENSE = 200;
+
+    private static final int MAX_NESTING = 6;
     private static final long LARGE_VALUE = 16 * KIB;
     private static final long LARGEST_CLASS = MIB;
     private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
@@ -40,9 +41,9 @@ private static final int MAX_NESTING = 6;
     private final StackChunks chunks;
     private final AddressSet marked;
     private final Worklist work;
-    
+
     private final long mostWaiting;
-private final Step toClass;
+    private final Step toClass;
     private final Step local;
 
     /** Long arrays wait here until there is nothing else to do. */
@@ -66,7 +67,7 @@ private final Step toClass;
 
     private final long cleanerLink;
     private int nesting;
-private long bytes;
+    private long bytes;
     private long bad;
     private long stale;
     private long chunksSeen;
@@ -86,8 +87,8 @@ private long bytes;
         this.chunks = new StackChunks(heap);
         this.marked = new AddressSet(heap.spacingBits());
         this.mostWaiting = 300_000 + monitor.heapUsed() / 1024;
-this.elements = new AddressSet(3);
-this.ofElements = tree.top(Holder.State.REACHABLE);
+        this.elements = new AddressSet(3);
+        this.ofElements = tree.top(Holder.State.REACHABLE);
         this.toClass = tree.step("its class", false);
         this.local = tree.step(LOCAL, false);
         Node registry = tree.child(
@@ -157,7 +158,8 @@ this.ofElements = tree.top(Holder.State.REACHABLE);
 
     /** Visits all that has been reached, and all that it leads to. */
     void drain() {
-        while (monitor.goesOnAfter(4)) { if (work.next()) {
+        while (monitor.goesOnAfter(4)) {
+            if (work.next()) {
                 if (work.address() < 0) {
                     sharing.reachedAgain(-work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
                 } else {
@@ -277,9 +279,9 @@ this.ofElements = tree.top(Holder.State.REACHABLE);
                 chunksSeen++;
                 followFields(object, shape, node);
                 chunks.frames(object, shape.javaClass, word -> {
- reachIfObject(word, node, local);
- natives.noteWord(word, node);
-});
+                    reachIfObject(word, node, local);
+                    natives.noteWord(word, node);
+                });
             }
             case SOFT, WEAK, THREAD_LOCAL_ENTRY -> followReference(object, shape, node);
             case CLEANER -> followCleaner(object, shape, node, step);
@@ -344,7 +346,8 @@ this.ofElements = tree.top(Holder.State.REACHABLE);
         }
     }
 
-    private void followElements(long array, JavaClass type, Node node, int from, boolean resumed) { int length = heap.length(array);
+    private void followElements(long array, JavaClass type, Node node, int from, boolean resumed) {
+        int length = heap.length(array);
         int end = (int) Math.min(length, (long) from + ELEMENTS_AT_ONCE);
         long first = array + type.headerSize();
         if (type.isObjectArray()) {
@@ -429,7 +432,9 @@ this.ofElements = tree.top(Holder.State.REACHABLE);
     }
 
     long footprint() {
-        return marked.footprint() + elements.footprint() + work.footprint()
+        return marked.footprint()
+                + elements.footprint()
+                + work.footprint()
                 + late.footprint()
                 + softReferents.footprint()
                 + weakReferents.footprint()

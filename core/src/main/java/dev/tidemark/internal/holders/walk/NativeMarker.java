@@ -26,8 +26,8 @@ final class NativeMarker {
     private final PathTree tree;
     private final NativeTypes types;
     private final Monitor monitor;
-private final BlockScanner scanner;
-private final StaleAddresses stale;
+    private final BlockScanner scanner;
+    private final StaleAddresses stale;
     private final AddressSet marked = new AddressSet(SPACING_BITS);
     private final AddressSet noted = new AddressSet(SPACING_BITS);
     private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
@@ -50,15 +50,15 @@ private final StaleAddresses stale;
         this.tree = tree;
         this.types = new NativeTypes(input.structs().reader());
         this.monitor = monitor;
-this.scanner = new BlockScanner(memory, ranges, blocks, monitor);
-this.stale = new StaleAddresses(memory, ranges, blocks, types);
+        this.scanner = new BlockScanner(memory, ranges, blocks, monitor);
+        this.stale = new StaleAddresses(memory, ranges, blocks, types);
     }
 
     BlockScanner scanner() {
- return scanner;
-}
+        return scanner;
+    }
 
-boolean mayBeAddress(long word) {
+    boolean mayBeAddress(long word) {
         return ranges.mayBeAddress(word);
     }
 
@@ -229,15 +229,18 @@ boolean mayBeAddress(long word) {
         long size = count(start, node);
         if (goesOn) {
             boolean unwritten = node.state != Holder.State.ORPHANED && stale.startsAsIfFree(start);
-            scanner.scan(start, start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size), (next, near) -> {
-                if (!near) {
-                    note(next, node);
-                } else if (unwritten) {
-                    noteToFollow(next, node);
-                } else {
-                    takeFrom(node, next);
-                }
-            });
+            scanner.scan(
+                    start,
+                    start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size),
+                    (next, near) -> {
+                        if (!near) {
+                            note(next, node);
+                        } else if (unwritten) {
+                            noteToFollow(next, node);
+                        } else {
+                            takeFrom(node, next);
+                        }
+                    });
         }
     }
 

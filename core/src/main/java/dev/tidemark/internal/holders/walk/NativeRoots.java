@@ -37,7 +37,8 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
                 range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));
         memory.stacks().stream()
                 .flatMap(stack -> dead.gaps(stack.start(), stack.end()).stream())
-                .forEach(range -> marker.scanner().scan(range.start(), range.end(), (start, near) -> marker.note(start, stacks)));
+                .forEach(range ->
+                        marker.scanner().scan(range.start(), range.end(), (start, near) -> marker.note(start, stacks)));
         registers.forEach(word -> marker.noteWord(word, stacks));
         // The JDK's own native code may have a buffer there, but the rest is what libraries left behind long ago.
         unused.forEach(range -> marker.scanner().scan(range.start(), range.end(), (start, near) -> {

@@ -5,9 +5,11 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class PathTree {
     private static final int BYTES_PER_NODE = 160;
 
     private final List<Node> nodes = new ArrayList<>();
+    private final Map<Holder.State, Node> tops = new EnumMap<>(Holder.State.class);
     private final List<Step> steps = new ArrayList<>();
     private final Map<String, Step> stepsByName = new HashMap<>();
     private final Map<String, NodeType> types = new HashMap<>();
@@ -47,12 +50,13 @@ final class PathTree {
         this.origins = origins;
         for (Holder.State state : Holder.State.values()) {
             nodes.add(new Node(nodes.size(), null, element, type(""), state, false));
+            tops.put(state, nodes.get(nodes.size() - 1));
         }
     }
 
     /** The node above all roots of one state. */
     Node top(Holder.State state) {
-        return nodes.get(state.ordinal());
+        return Objects.requireNonNull(tops.get(state));
     }
 
     Node node(int id) {
@@ -133,7 +137,7 @@ final class PathTree {
                 && !step.name().isEmpty()
                 && origin(step.name()) != Origin.JDK;
         // These keys have a parent that no node is.
-        long key = key(MAX_NODES + 2 * parent.state.ordinal() + (soft ? 1 : 0), step, type);
+        long key = key(MAX_NODES + 2 * top(parent.state).id + (soft ? 1 : 0), step, type);
         if (byField && children.get(key) >= 0) {
             return nodes.get(children.get(key));
         } else if (parent.depth >= MAX_DEPTH) {

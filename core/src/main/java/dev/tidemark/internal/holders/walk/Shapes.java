@@ -50,7 +50,12 @@ final class Shapes {
     private static final Set<String> NOT_FOLLOWED = Set.of(REFERENCE + ".discovered", "java.lang.ThreadGroup.threads");
 
     /** A JVM that walks itself has the address of every block in these. */
-    private static final List<String> OWN_TABLES = List.of(Shapes.class.getPackageName(), BlockIndex.class.getName(), AddressSet.class.getName(), Claims.class.getName(), Mapping.class.getName());
+    private static final List<String> OWN_TABLES = List.of(
+            Shapes.class.getPackageName(),
+            BlockIndex.class.getName(),
+            AddressSet.class.getName(),
+            Claims.class.getName(),
+            Mapping.class.getName());
 
     private static final Set<String> COLLECTIONS = Set.of("java.util.Collection", "java.util.Map");
     private static final Pattern ENTRY = Pattern.compile(".*\\$\\w*(?:Node|Entry|Segment|Bin|Index|Cell)");
@@ -89,7 +94,9 @@ final class Shapes {
     }
 
     private Shape make(JavaClass type) {
-        List<JavaClass> lineage = type.isArray() || OWN_TABLES.stream().anyMatch(type.name()::startsWith) ? List.of() : classes.lineage(type);
+        List<JavaClass> lineage = type.isArray() || OWN_TABLES.stream().anyMatch(type.name()::startsWith)
+                ? List.of()
+                : classes.lineage(type);
         List<String> names = lineage.stream().map(JavaClass::name).toList();
         Shape.Kind kind = type.isArray()
                 ? ofArray(type)

@@ -36,5 +36,4 @@ record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, 
         long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
         return size > 200 && unused >= 16 && unused <= 40;
     }
-
 }

@@ -18,7 +18,10 @@ class RowsTest {
     private final Node top = tree.top(Holder.State.REACHABLE);
 
     private Node add(Node parent, String step, String type, long count, long heap) {
-        Node node = tree.child(parent, step.isEmpty() ? tree.element : tree.step(step, false), tree.classType(type, type.startsWith("java.util."), null));
+        Node node = tree.child(
+                parent,
+                step.isEmpty() ? tree.element : tree.step(step, false),
+                tree.classType(type, type.startsWith("java.util."), null));
         node.count += count;
         node.heap += heap;
         return node;
@@ -33,7 +36,9 @@ class RowsTest {
         Node list = add(top, "Shop.reports", "java.util.ArrayList", 1, MIB);
         Node reports = add(list, "", "Report", 1_000, MIB);
         add(add(reports, "Report.lines", "java.util.LinkedList", 1_000, 20 * MIB), "", "Line", 5_000_000, 200 * MIB);
-        assertThat(rows()).extracting(Holder::path, Holder::type, Holder::count, Holder::heap).containsExactly(tuple(List.of("Shop.reports", "java.util.ArrayList"), "Report", 1_000L, 222 * MIB));
+        assertThat(rows())
+                .extracting(Holder::path, Holder::type, Holder::count, Holder::heap)
+                .containsExactly(tuple(List.of("Shop.reports", "java.util.ArrayList"), "Report", 1_000L, 222 * MIB));
     }
 
     @Test
@@ -42,12 +47,21 @@ class RowsTest {
         add(beans, "", "java.lang.String", 500, 30_000);
         Node tenants = add(beans, "", "Tenant", 3, 100);
         add(add(tenants, "Tenant.orders", "java.util.ArrayList", 3, MIB), "", "Order", 90_000, 50 * MIB);
-        add(add(add(beans, "", "Mailer", 1, 16), "Mailer.queue", "java.util.ArrayDeque", 1, MIB), "", "Mail", 400, 20 * MIB);
+        add(
+                add(add(beans, "", "Mailer", 1, 16), "Mailer.queue", "java.util.ArrayDeque", 1, MIB),
+                "",
+                "Mail",
+                400,
+                20 * MIB);
         assertThat(rows().subList(0, 2))
                 .extracting(Holder::path, Holder::type)
                 .containsExactly(
-                        tuple(List.of("App.beans", "java.util.HashMap", "Tenant.orders", "java.util.ArrayList"), "Order"),
-                        tuple(List.of("App.beans", "java.util.HashMap", "Mailer.queue", "java.util.ArrayDeque"), "Mail"));
+                        tuple(
+                                List.of("App.beans", "java.util.HashMap", "Tenant.orders", "java.util.ArrayList"),
+                                "Order"),
+                        tuple(
+                                List.of("App.beans", "java.util.HashMap", "Mailer.queue", "java.util.ArrayDeque"),
+                                "Mail"));
     }
 
     @Test
@@ -71,13 +85,19 @@ class RowsTest {
     void everyByteIsInOneRowAndInOneBranch(@ForAll long seed) {
         RowsTest made = new RowsTest();
         Random random = new Random(seed);
-        List<Node> nodes = new ArrayList<>(Stream.of(Holder.State.values()).map(made.tree::top).toList());
+        List<Node> nodes = new ArrayList<>(
+                Stream.of(Holder.State.values()).map(made.tree::top).toList());
         long all = 0;
         for (int i = 0; i < 200; i++) {
             Node parent = nodes.get(random.nextInt(nodes.size()));
             long heap = random.nextLong(1L << random.nextInt(1, 28));
             String step = parent.type.collection() ? "" : "Shop.field" + random.nextInt(9);
-            Node node = made.add(parent, step, (random.nextBoolean() ? "java.util.List" : "Item") + random.nextInt(5), 1 + random.nextLong(1L << random.nextInt(1, 16)), heap);
+            Node node = made.add(
+                    parent,
+                    step,
+                    (random.nextBoolean() ? "java.util.List" : "Item") + random.nextInt(5),
+                    1 + random.nextLong(1L << random.nextInt(1, 16)),
+                    heap);
             node.addBlock(heap / 3);
             all += heap + heap / 3;
             nodes.add(node);
@@ -85,6 +105,9 @@ class RowsTest {
         Rows rows = new Rows(made.tree, new Sharing(made.tree));
         assertThat(rows.holders().stream().mapToLong(Holder::bytes).sum()).isEqualTo(all);
         assertThat(rows.holders()).allMatch(holder -> !holder.path().isEmpty());
-        assertThat(rows.branches().stream().mapToLong(branch -> branch.heap() + branch.outsideHeap()).sum()).isEqualTo(all);
+        assertThat(rows.branches().stream()
+                        .mapToLong(branch -> branch.heap() + branch.outsideHeap())
+                        .sum())
+                .isEqualTo(all);
     }
 }

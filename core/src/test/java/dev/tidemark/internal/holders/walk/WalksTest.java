@@ -17,7 +17,8 @@ class WalksTest {
     private final Walks walks = new Walks(false);
 
     private static Holder row(Holder.State state, String root, long mebibytes) {
-        return new Holder(state, List.of(root), "Item", 1, 0, mebibytes * MIB, 0, List.of(), List.of(), Set.of(), null, null);
+        return new Holder(
+                state, List.of(root), "Item", 1, 0, mebibytes * MIB, 0, List.of(), List.of(), Set.of(), null, null);
     }
 
     private static Holder held(String root, long mebibytes) {
@@ -25,7 +26,18 @@ class WalksTest {
     }
 
     private void add(boolean disturbed, Holder... rows) {
-        Holders found = new Holders(null, 0.7, Duration.ZERO, null, new Holders.Heap(0, 0, null, null), 0L, false, List.of(rows), List.of(), List.of(), List.of());
+        Holders found = new Holders(
+                null,
+                0.7,
+                Duration.ZERO,
+                null,
+                new Holders.Heap(0, 0, null, null),
+                0L,
+                false,
+                List.of(rows),
+                List.of(),
+                List.of(),
+                List.of());
         walks.add(Optional.of(new Walk(found, disturbed, new Orphans())));
     }
 
@@ -56,7 +68,9 @@ class WalksTest {
         add(true, held("a", 101), held("other", 30));
         assertThat(walks.wantsMore()).isTrue();
         assertThat(answer().doubt()).isEqualTo(Holders.Doubt.MOVED);
-        assertThat(answer().holders()).extracting(holder -> holder.path().get(0)).containsExactly("a");
+        assertThat(answer().holders())
+                .extracting(holder -> holder.path().get(0))
+                .containsExactly("a");
         assertThat(answer().covered()).isCloseTo(0.67, within(0.01));
         add(true, held("a", 102), held("list", 50));
         assertThat(walks.wantsMore()).isFalse();

@@ -18,7 +18,7 @@ public final class ClassTable {
     private static final int MAX_CLASSES = 2_000_000;
     private static final int MAX_DEPTH = 200;
     private static final int MAX_INTERFACES = 1_000;
-private static final int RECENT = 1024;
+    private static final int RECENT = 1024;
 
     private final VmStructs structs;
     private final PageCache memory;
@@ -26,7 +26,7 @@ private static final int RECENT = 1024;
     private final List<JavaClass> classes = new ArrayList<>();
     private final LongIntMap byAddress = new LongIntMap();
     private final @Nullable JavaClass[] recent = new JavaClass[RECENT];
-private final LongUnaryOperator mirrored;
+    private final LongUnaryOperator mirrored;
 
     /**
      * Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports.
