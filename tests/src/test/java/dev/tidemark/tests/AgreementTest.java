@@ -29,7 +29,7 @@ class AgreementTest {
                         finding.text("/rule"),
                         finding.text("/verdict"),
                         finding.text("/subject"),
-                        finding.text("/line").replaceAll(".*subjects\\.|:\\d+", "")))
+                        finding.json().path("line").asText().replaceAll(".*subjects\\.|:\\d+", "")))
                 .sorted()
                 .toList();
     }

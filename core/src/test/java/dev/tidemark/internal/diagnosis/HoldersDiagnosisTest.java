@@ -172,6 +172,12 @@ class HoldersDiagnosisTest {
                         "large suspect zlib deflate streams app.Shop.receipts",
                         "153 MiB in 600 zlib deflate streams, held by Shop.receipts.",
                         kept("app.Shop.receipts > java.util.ArrayList", GZIP, 600, ZLIB_BLOCKS)),
+                row(
+                        "streams among other things",
+                        "libz.so",
+                        "large suspect zlib deflate streams app.Shop.all",
+                        "600 zlib deflate streams and others",
+                        kept("app.Shop.all", GZIP, 600, ZLIB_BLOCKS + " 1052672x100")),
                 row("a few streams", "libz.so", "", "", kept("app.Shop.receipts", GZIP, 30, "65552x120 5968x30")),
                 row(
                         "the field nearest to the pile",

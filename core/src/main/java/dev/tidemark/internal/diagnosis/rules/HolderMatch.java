@@ -127,12 +127,14 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
         } else if (entry == null || pile.entry() == null) {
             return ofItsSize(pile, account);
         } else if (entry.isOfSameApi(pile.entry())) {
-            return entry.nature().keptOnPurpose() ? malloc : malloc - pile.cached();
+            return entry.nature().keptOnPurpose() ? malloc : pile.ofItsKind() - pile.cached();
         } else if (Catalogue.whole(entry).equals(pile.entry())) {
             return pile.isHeld() ? Math.max(pile.sized().getOrDefault(entry, 0L), ofItsSize(pile, account)) : malloc;
         }
         // A class that the catalogue does not know may wrap the direct buffers or the arena that the stack shows.
-        return entry.allocatedByJvm() && pile.entry().allocatedByJvm() ? ofItsSize(pile, account) : 0;
+        return pile.isMixed() || (entry.allocatedByJvm() && pile.entry().allocatedByJvm())
+                ? ofItsSize(pile, account)
+                : 0;
     }
 
     /** Lost blocks often show nothing of their kind. */

@@ -66,6 +66,15 @@ public record Pile(
         return entry == null ? Nature.UNKNOWN : entry.nature();
     }
 
+    /** Whether its block sizes prove that much of it is of another kind than its entry. */
+    public boolean isMixed() {
+        return objects > 0 && ofItsKind() < holder.malloc() / 5 * 4;
+    }
+
+    long ofItsKind() {
+        return entry != null && objects > 0 ? sized.getOrDefault(entry, 0L) : holder.malloc();
+    }
+
     public boolean isOfVirtualThreads() {
         return holder.type().equals("java.lang.VirtualThread");
     }
@@ -105,7 +114,7 @@ public record Pile(
 
     /** The share that it has of a group with so many resident bytes. The slices of a pool's chunks show by their kind alone. */
     double share(BlockGroup group, long bytes) {
-        boolean sameKind = entry != null && entry.equals(group.entry());
+        boolean sameKind = !group.certain() && entry != null && entry.equals(group.entry());
         return Math.max(share(holder, group), sameKind ? (double) resident / Math.max(1, bytes) : 0);
     }
 

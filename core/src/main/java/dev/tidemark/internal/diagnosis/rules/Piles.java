@@ -112,7 +112,6 @@ final class Piles {
     private long objects(Holder holder, @Nullable Entry entry) {
         return groups.stream()
                 .filter(group -> group.certain() && Objects.equals(group.entry(), entry))
-                .filter(group -> Pile.bytesIn(holder, group.sizes()) >= holder.malloc() / 5 * 4)
                 .mapToLong(group -> Math.round(group.objects() * Pile.share(holder, group)))
                 .map(objects -> BlockGroup.near(objects, holder.count()) ? holder.count() : objects)
                 .sum();

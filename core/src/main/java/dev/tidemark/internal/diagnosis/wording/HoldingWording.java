@@ -61,7 +61,9 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
         if (holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
             return members;
         } else if (pile.subject().isPresent() || !pile.hasClass()) {
-            return (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "") + subject(holding);
+            return (pile.objects() > 0 ? Sizes.count(holding.sum(Pile::objects)) + " " : "")
+                    + subject(holding)
+                    + (pile.isMixed() ? " and others" : "");
         }
         return members + (holder.malloc() < holding.bytes() / 10 * 9 ? " and others" : "");
     }
