@@ -14,7 +14,7 @@ record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, 
                 || node.step.name().equals(NativeRoots.STACKS)) {
             return true;
         }
-        for (long at = start; at < start + (jvm ? 3 : 1) * Long.BYTES; at += Long.BYTES) {
+        for (long at = start; at < start + (jvm ? 3L : 1L) * Long.BYTES; at += Long.BYTES) {
             NativeTypes.Code code = types.codeAt(memory.word(at));
             if (code != NativeTypes.Code.NEITHER) {
                 return jvm == (code == NativeTypes.Code.JVM);
