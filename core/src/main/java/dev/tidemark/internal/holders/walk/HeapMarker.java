@@ -12,6 +12,7 @@ import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.runtime.hotspot.heap.StackChunks;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Follows references, and counts each object at the node of the first path that reaches it. */
@@ -142,7 +143,11 @@ final class HeapMarker {
             }
             long object = heap.forwardee(candidate);
             if (heap.contains(object) && heap.classOf(object) != null && !monitor.isFree(object)) {
-                reach(object, from, step);
+                if (heap.isNativeAddress(word)) {
+                    late.add(object, PathTree.tag(from, step));
+                } else {
+                    reach(object, from, step);
+                }
             }
         });
     }
@@ -188,6 +193,9 @@ final class HeapMarker {
             for (int i = 0; i < next.length && monitor.goesOn(); i++) {
                 visit(next[i], ofElements, tree.element);
             }
+            while (monitor.goesOn() && work.nextIn(next[0] & -AddressMap.SEGMENT)) {
+                visit(work.address(), tree.nodeOf(work.tag()), tree.stepOf(work.tag()));
+            }
         }
     }
 
@@ -230,13 +238,22 @@ final class HeapMarker {
         JavaClass type = shape.javaClass;
         if (type.isArray()) {
             int length = heap.length(object);
-            return length < 0 ? 0 : heap.arraySize(type, length);
+            return length < 0 || (length > ELEMENTS_AT_ONCE && type.isObjectArray() && endsInNoise(object, type, length)) ? 0 : heap.arraySize(type, length);
         } else if (shape.kind == Shape.Kind.STACK_CHUNK) {
             // After its frames, a chunk has a bit for each place where a reference could be.
             long frames = 8L * chunks.words(object, type);
             return heap.aligned(type.instanceSize() + frames + frames / heap.referenceSize() / 8);
         }
         return shape.kind == Shape.Kind.CLASS ? heap.mirrorSize(object) : type.instanceSize();
+    }
+
+    /** An array whose length was overwritten reaches into its neighbours, whose headers are no references. */
+    private boolean endsInNoise(long array, JavaClass type, int length) {
+        return LongStream.range(length - 64L, length)
+                        .map(i -> heap.reference(array + type.headerSize() + (i << type.elementShift())))
+                        .filter(element -> element != 0 && element != JavaHeap.STALE && (!heap.contains(element) || heap.classOf(heap.forwardee(element)) == null))
+                        .count()
+                > 4 && !monitor.disturbed();
     }
 
     /** The parts of a collection and small values count at the node that has them. Anything else has a node of its own. */

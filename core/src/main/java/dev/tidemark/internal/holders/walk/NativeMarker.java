@@ -17,7 +17,9 @@ final class NativeMarker {
     private static final long LOW_ADDRESSES = 1L << 32;
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
-    /** No two blocks start within this many low bits of an address. */
+    /** The JVM links some objects of up to this size by a field deep within them. */
+private static final long LIST_MEMBER = 512;
+/** No two blocks start within this many low bits of an address. */
     static final int SPACING_BITS = 5;
 
     private final PageCache memory;
@@ -37,7 +39,8 @@ final class NativeMarker {
     private final Worklist work;
     private final EntryQueue ofGarbage = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
-    private final EntryQueue pointedIntoByOrphans = new EntryQueue();
+    private final EntryQueue pointedIntoLast = new EntryQueue();
+private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
     private boolean ofGarbageWaits = true;
     private long bytes;
@@ -146,6 +149,10 @@ final class NativeMarker {
     /** Follows the doubtful addresses that roots have led to. */
     void followDoubtful() {
         follow(pointedInto);
+        while (pointedIntoLast.size() > 0) {
+            follow(pointedIntoLast);
+            follow(pointedInto);
+        }
         while (alone.next()) {
             if (marked.add(alone.address())) {
                 count(alone.address(), tree.node((int) alone.tag()));
@@ -168,11 +175,11 @@ final class NativeMarker {
         }
     }
 
-    /** Keeps a doubtful address for later. The JVM has so many stale ones that nothing is followed from its own. */
+    /** Keeps a doubtful address for later. The JVM has so many stale ones that those into larger blocks lead no further. */
     void note(long start, Node node) {
         if (marked.contains(start)) {
             return;
-        } else if (node.isJvm()) {
+        } else if (node.isJvm() && !(blocks.startsSmall(start) && blocks.sizeOfSmall(start) <= LIST_MEMBER)) {
             noteAlone(start, node);
         } else if (node.state == Holder.State.ORPHANED) {
             if (notedOtherwise.add(start)) {
@@ -184,7 +191,14 @@ final class NativeMarker {
     }
 
     private void noteToFollow(long start, Node node) {
-        if (!marked.contains(start) && noted.add(start)) {
+        if (marked.contains(start)) {
+            return;
+        } else if (node.state == Holder.State.AWAITING_GC || node.isJvm() || node.step.name().equals(NativeRoots.STACKS)) {
+            // These have the most stale addresses, and get only what the others leave.
+            if (spared.add(start)) {
+                pointedIntoLast.add(start, node.id);
+            }
+        } else if (noted.add(start)) {
             spare(start);
             pointedInto.add(start, node.id);
         }
@@ -233,13 +247,13 @@ final class NativeMarker {
                     start,
                     start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size),
                     (next, near) -> {
-                        if (!near) {
-                            note(next, node);
-                        } else if (unwritten) {
-                            noteToFollow(next, node);
-                        } else {
-                            takeFrom(node, next);
-                        }
+                        if (near && unwritten) {
+                    noteToFollow(next, node);
+                } else if (near) {
+                    takeFrom(node, next);
+                } else if (!unwritten || size < BlockIndex.LARGE) {
+                    note(next, node);
+                }
                     });
         }
     }

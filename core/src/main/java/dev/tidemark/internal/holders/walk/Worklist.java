@@ -118,17 +118,31 @@ final class Worklist {
                 prefetch.accept(current.start);
             }
         }
-        long entry = top.entries[--current.used];
-        address = current.start | (entry & (AddressMap.SEGMENT - 1));
+        take(current, top);
+        return true;
+    }
+
+    /** The same, but only from the MiB that starts here. */
+    boolean nextIn(long start) {
+        Segment segment = segments.get(start);
+        if (segment == null || segment.top == null) {
+            return false;
+        }
+        take(segment, segment.top);
+        return true;
+    }
+
+    private void take(Segment segment, Chunk top) {
+        long entry = top.entries[--segment.used];
+        address = segment.start | (entry & (AddressMap.SEGMENT - 1));
         tag = entry >>> AddressMap.SEGMENT_BITS;
         inSegments--;
-        if (current.used == 0) {
-            current.top = top.below;
-            current.used = CHUNK;
+        if (segment.used == 0) {
+            segment.top = top.below;
+            segment.used = CHUNK;
             top.below = spare;
             spare = top;
         }
-        return true;
     }
 
     long address() {

@@ -53,6 +53,7 @@ final class JavaFrames {
     List<ThreadRoots.StackRange> from(long anchor, long base) {
         List<ThreadRoots.StackRange> frames = new ArrayList<>();
         Registers at = registers(anchor);
+long savedRegister = 0;
         while (at.sp != 0 && at.sp < base) {
             long pc = at.pc & (AddressMap.END - 1);
             long blob = blobAt(pc);
@@ -75,11 +76,17 @@ final class JavaFrames {
                         : 0;
                 caller = new Registers(slot(end, -1), end, slot(end, -2));
             }
-            if (end <= at.sp || end > base || (caller.sp != 0 && caller.sp < end) || frames.size() == MAX_FRAMES) {
+            if (end <= at.sp || end > base || (caller.sp != 0 && caller.sp < end) || frames.size() >= MAX_FRAMES) {
                 frames.add(new ThreadRoots.StackRange(at.sp, base, ""));
                 break;
             }
-            frames.add(new ThreadRoots.StackRange(at.sp, end, methods.computeIfAbsent(method, metadata::methodName)));
+            String name = methods.computeIfAbsent(method, metadata::methodName);
+            frames.add(new ThreadRoots.StackRange(at.sp, end, name));
+            // Compiled code may keep a variable in the frame pointer's register, which its callee saves.
+            if (savedRegister != 0) {
+                frames.add(new ThreadRoots.StackRange(savedRegister, savedRegister + Long.BYTES, name));
+            }
+            savedRegister = entry ? 0 : kind.equals("Interpreter") ? at.fp : end - 2 * Long.BYTES;
             at = caller;
         }
         return frames;

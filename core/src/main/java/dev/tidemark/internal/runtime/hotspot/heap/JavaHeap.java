@@ -177,20 +177,16 @@ public final class JavaHeap {
     public void readings(long word, LongConsumer address) {
         offer(colourShift == 0 ? uncoloured(word) : word, address);
         if (narrow && !contains(word)) {
-            long low = widen((int) word);
-            long high = widen((int) (word >>> 32));
-            // Half of a native address would often pass for a compressed reference.
-            if ((contains(low) || contains(high)) && (high == 0 || !isMapped(word))) {
-                offer(low, address);
-                offer(high, address);
-            }
-        } else if (colourShift != 0) {
+            offer(widen((int) word), address);
+offer(widen((int) (word >>> 32)), address);
+} else if (colourShift != 0) {
             offer(uncoloured(word), address);
         }
     }
 
-    private boolean isMapped(long address) {
-        return structs.reader().space().at(address) != null && memory.resident(address);
+    /** Whether a word is a whole address outside the heap. Half of one often passes for a compressed reference. */
+    public boolean isNativeAddress(long word) {
+        return word >>> 32 != 0 && !contains(word) && structs.reader().space().at(word) != null && memory.resident(word);
     }
 
     private void offer(long address, LongConsumer action) {
