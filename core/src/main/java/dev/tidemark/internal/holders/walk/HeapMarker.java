@@ -87,7 +87,7 @@ final class HeapMarker {
         this.statics = statics;
         this.chunks = new StackChunks(heap);
         this.marked = new AddressSet(heap.spacingBits());
-        this.mostWaiting = 300_000 + monitor.heapUsed() / 1024;
+        this.mostWaiting = 1_500_000 + monitor.heapUsed() / 1024;
         this.elements = new AddressSet(3);
         this.ofElements = tree.top(Holder.State.REACHABLE);
         this.toClass = tree.step("its class", false);
@@ -280,7 +280,7 @@ final class HeapMarker {
         switch (shape.kind) {
             case PLAIN -> followFields(object, shape, node);
             case OBJECT_ARRAY, LONG_ARRAY -> {
-                if (work.size() < 2 * mostWaiting || heap.length(object) < 64) {
+                if (work.size() < mostWaiting || heap.length(object) < 64) {
                     followElements(object, shape.javaClass, node, 0, false);
                 } else {
                     arrays.push(new ArrayRest(object, shape.javaClass, node, 0));
