@@ -109,10 +109,13 @@ final class Piles {
                 .orElse(null);
     }
 
+    /** The walk came after the look, so a holder can have more blocks than the look has counted. */
     private long objects(Holder holder, @Nullable Entry entry) {
         return groups.stream()
                 .filter(group -> group.certain() && Objects.equals(group.entry(), entry))
-                .mapToLong(group -> Math.round(group.objects() * Pile.share(holder, group)))
+                .mapToLong(group -> Math.round((double) group.objects()
+                        * Pile.bytesIn(holder, List.of(group.leader()))
+                        / group.leader().bytes()))
                 .map(objects -> BlockGroup.near(objects, holder.count()) ? holder.count() : objects)
                 .sum();
     }
