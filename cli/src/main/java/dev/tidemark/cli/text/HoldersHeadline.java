@@ -52,7 +52,7 @@ public final class HoldersHeadline {
             case MOVED -> paused ? "" : " --pause gives an exact answer.";
             case OUT_OF_TIME -> " A larger --budget lets it finish.";
             case OUT_OF_ROOM -> " Run it on the host or node, or in a container with a limit of its own.";
-            case INTERRUPTED, SWAPPED, DAMAGED -> "";
+            case INTERRUPTED, SWAPPED, DAMAGED, OUTRUN -> "";
         };
     }
 }

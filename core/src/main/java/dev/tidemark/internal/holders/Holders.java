@@ -41,7 +41,9 @@ public record Holders(
         MOVED,
         /** Some references lead to no object, although the collector moved none. */
         DAMAGED,
-        OUT_OF_TIME,
+        /** The program took from a queue faster than the walk could follow it. */
+ OUTRUN,
+ OUT_OF_TIME,
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,

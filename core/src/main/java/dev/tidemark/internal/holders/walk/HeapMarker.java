@@ -40,12 +40,15 @@ final class HeapMarker {
     private final Monitor monitor;
     private final Statics statics;
     private final StackChunks chunks;
+private final Rechecks rechecks;
+private final ByteArrays byteArrays = new ByteArrays();
     private final AddressSet marked;
     private final Worklist work;
 
     private final long mostWaiting;
     private final Step toClass;
     private final Step local;
+private final Step ofString;
 
     /** Long arrays wait here until there is nothing else to do. */
     private final Deque<ArrayRest> arrays = new ArrayDeque<>();
@@ -60,6 +63,9 @@ final class HeapMarker {
 
     /** References that are followed only when no root has a better path: from a buffer to its pool, or between cleaners. */
     final EntryQueue late = new EntryQueue();
+
+    /** A boxed address is often only the key by which a library finds the object that owns the block, which may be dead. */
+    final EntryQueue boxedAddresses = new EntryQueue();
 
     final EntryQueue softReferents = new EntryQueue();
     final EntryQueue weakReferents = new EntryQueue();
@@ -85,12 +91,14 @@ final class HeapMarker {
         this.natives = natives;
         this.monitor = monitor;
         this.statics = statics;
+this.rechecks = new Rechecks(heap, tree, monitor.isRunning());
         this.chunks = new StackChunks(heap);
         this.marked = new AddressSet(heap.spacingBits());
         this.mostWaiting = 1_500_000 + monitor.heapUsed() / 1024;
         this.elements = new AddressSet(3);
         this.ofElements = tree.top(Holder.State.REACHABLE);
-        this.toClass = tree.step("its class", false);
+        this.ofString = tree.step("java.lang.String.value", false);
+this.toClass = tree.step("its class", false);
         this.local = tree.step(LOCAL, false);
         Node registry = tree.child(
                 tree.top(Holder.State.REACHABLE),
@@ -163,6 +171,18 @@ final class HeapMarker {
 
     /** Visits all that has been reached, and all that it leads to. */
     void drain() {
+        drainQueued();
+        rechecks.run(this, shapes, monitor);
+    }
+
+    void visitAtOnce(long object, Node from, Step step) {
+        if (reserve(object)) {
+            visit(object, from, step);
+            drainQueued();
+        }
+    }
+
+    private void drainQueued() {
         while (monitor.goesOnAfter(4)) {
             if (work.next()) {
                 if (work.address() < 0) {
@@ -260,11 +280,8 @@ final class HeapMarker {
     private Node place(long object, Node from, Step step, Shape shape, long size) {
         boolean element = from.type.collection() && step.untyped();
         boolean part = from.type.collection()
-                ? shape.entry
-                        || (!element
-                                && (shape.type.collection() || shape.type.origin() == Origin.JDK)
-                                && shape.type.kept() == null)
-                : shape.value && size < LARGE_VALUE && !step.untyped();
+                ? shape.isPartOf(from.type, element)
+: shape.value && size < LARGE_VALUE && !step.untyped();
         if (part && step.id() != tree.softly.id() && step.id() != toClass.id()) {
             return from;
         }
@@ -278,7 +295,10 @@ final class HeapMarker {
 
     private void follow(long object, Shape shape, Node node, Step step) {
         switch (shape.kind) {
-            case PLAIN -> followFields(object, shape, node);
+            case PLAIN -> {
+rechecks.visited(object, shape, node);
+followFields(object, shape, node);
+}
             case OBJECT_ARRAY, LONG_ARRAY -> {
                 if (work.size() < mostWaiting || heap.length(object) < 64) {
                     followElements(object, shape.javaClass, node, 0, false);
@@ -286,7 +306,11 @@ final class HeapMarker {
                     arrays.push(new ArrayRest(object, shape.javaClass, node, 0));
                 }
             }
-            case OTHER_ARRAY -> {}
+            case OTHER_ARRAY -> {
+ if (shape.javaClass.elementShift() == 0 && step.id() != ofString.id()) {
+ byteArrays.add(object, heap.length(object), node);
+ }
+}
             case CLASS -> {
                 followFields(object, shape, node);
                 statics.followUnlessRoot(object, node, this::reach);
@@ -332,13 +356,19 @@ final class HeapMarker {
         boolean lent = slice != null && claimSlice(object, slice, node);
         for (int offset : shape.longs) {
             if (slice == null || offset != slice.address()) {
-                natives.claim(memory.word(object + offset), node);
+                long word = memory.word(object + offset);
+                if (natives.mayBeAddress(word) && shape.type.name().equals("java.lang.Long")) {
+                    boxedAddresses.add(word, node.id);
+                } else {
+                    natives.claim(word, node);
+                }
             }
         }
         for (int i = 0; i < shape.references.length; i++) {
             long reference = heap.reference(object + shape.references[i]);
-            if (!lent) {
-                reach(reference, node, shape.steps[i]);
+            if (reference == object) {
+ rechecks.metSelfLink();
+} else if (!lent) { reach(reference, node, shape.steps[i]);
             } else if (reference != 0 && !isMarked(reference)) {
                 late.add(reference, PathTree.tag(node, shape.steps[i]));
             }
@@ -351,7 +381,9 @@ final class HeapMarker {
         long length = slice.longLength() ? memory.word(object + slice.length()) : memory.int32(object + slice.length());
         // A pool reuses its buffer objects, and leaves their old addresses in them meanwhile.
         boolean returned = slice.source() != 0 && heap.reference(object + slice.source()) == 0;
-        return !returned && natives.claimSlice(address, length, node);
+        // A buffer of no length is a handle that native code made, so the memory is that of whatever has the handle.
+        Node owner = length == 0 && node.parent != null && node.depth > 1 && !node.parent.type.collection() ? node.parent : node;
+        return !returned && natives.claimSlice(address, length, owner);
     }
 
     private void resume(ArrayRest rest) {
@@ -423,6 +455,21 @@ final class HeapMarker {
         }
     }
 
+    /** Whether a cleaner is a finalizer that waits only for its thread. No collection frees its referent before that has run it. */
+    boolean waitsForFinalizerThread(long cleaner) {
+        JavaClass type = heap.classOf(cleaner);
+        return type != null && shapes.of(type).enqueued != 0 && heap.reference(cleaner + shapes.of(type).enqueued) != 0;
+    }
+
+    ByteArrays byteArrays() {
+        return byteArrays;
+    }
+
+    /** Whether the program changed a queue faster than the walk could follow it. */
+    boolean outrun() {
+        return rechecks.outrun();
+    }
+
     /** The referent of a cleaner, or 0. */
     long referent(long cleaner) {
         JavaClass type = heap.classOf(cleaner);
@@ -449,8 +496,7 @@ final class HeapMarker {
     }
 
     long footprint() {
-        return marked.footprint()
-                + elements.footprint()
+        return marked.footprint() + byteArrays.footprint() + boxedAddresses.footprint() + elements.footprint()
                 + work.footprint()
                 + late.footprint()
                 + softReferents.footprint()

@@ -127,7 +127,11 @@ final class Monitor {
         stop = stop == Holders.Doubt.OUT_OF_TIME ? null : stop;
     }
 
-    /** Whether a collection ran during the walk of the heap. */
+    boolean isRunning() {
+ return input.stopped().isEmpty();
+}
+
+/** Whether a collection ran during the walk of the heap. */
     boolean disturbed() {
         return disturbed;
     }

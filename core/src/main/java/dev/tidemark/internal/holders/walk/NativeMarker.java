@@ -7,6 +7,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
+import java.util.BitSet;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -37,7 +38,9 @@ private static final long LIST_MEMBER = 512;
     private final AddressSet spared = new AddressSet(SPACING_BITS);
 
     private final Worklist work;
-    private final EntryQueue ofGarbage = new EntryQueue();
+    private final BitSet claimants = new BitSet();
+private final EntryQueue ofParts = new EntryQueue();
+private final EntryQueue ofGarbage = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
     private final EntryQueue pointedIntoLast = new EntryQueue();
 private final EntryQueue pointedIntoByOrphans = new EntryQueue();
@@ -74,8 +77,14 @@ private final EntryQueue pointedIntoByOrphans = new EntryQueue();
                 if (range != null) {
                     range.own(word, node);
                 }
-                take(start, node);
-            }
+                takeForObject(start, node); } } } /** The same, but only for the very start of a block. */
+    void claimStart(long word, Node node) {
+        if (word >= LOW_ADDRESSES && ranges.mayBeAddress(word)) {
+            scanner.find(word, (start, near) -> {
+                if (start == word && !marked.contains(start)) {
+                    claim(word, node);
+                }
+            });
         }
     }
 
@@ -93,6 +102,23 @@ private final EntryQueue pointedIntoByOrphans = new EntryQueue();
             claim(address, node);
         }
         return part;
+    }
+
+    /** A statement points back to its connection, so what an object's parts have waits until the object's own has been followed. */
+    private void takeForObject(long start, Node node) {
+        claimants.set(node.id);
+        Node parent = node.parent;
+        if (parent == null || !claimants.get(parent.id) || node.state != Holder.State.REACHABLE) {
+            take(start, node);
+        } else if (marked.add(start)) {
+            ofParts.add(start, node.id);
+        }
+    }
+
+    /** Visits what the reachable objects have claimed. */
+    void followClaimed() {
+        followCertain();
+        followCertain(ofParts);
     }
 
     /** Marks a block or a mapping by its start, and queues it. */

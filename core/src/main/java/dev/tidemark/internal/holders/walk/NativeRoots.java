@@ -26,8 +26,7 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
             boolean jvm = name.equals(NativeMemory.JVM);
             variables.forEach(range -> marker.reserveFrom(range, root, jvm ? ofJvm : ofLibraries));
         });
-        marker.followCertain();
-        marker.followCertain(ofLibraries);
+        marker.followClaimed(); marker.followCertain(ofLibraries);
         marker.followCertain(ofJvm);
         marker.followGarbage();
 

@@ -46,14 +46,18 @@ final class Node {
         this.depth = parent == null ? 0 : parent.depth + 1;
     }
 
+    /** Block sizes are shown everywhere with their header, which is 8 or 16 bytes. */
+    static long withHeader(long usable) {
+        return Sizes.alignUp(usable + 1, 16);
+    }
+
     void addBlock(long usable) {
         malloc += usable;
         if (sizes == null) {
             sizes = new HashMap<>();
         }
-        // Block sizes are known elsewhere with their header, which is 8 or 16 bytes.
-        long size = Sizes.alignUp(usable + 1, 16);
-        if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
+        long size = withHeader(usable);
+if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
             sizes.merge(size, 1L, Long::sum);
         }
     }

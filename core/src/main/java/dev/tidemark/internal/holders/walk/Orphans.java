@@ -1,5 +1,7 @@
 package dev.tidemark.internal.holders.walk;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.holders.Holder;
@@ -13,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * it takes a second walk that finds the same block with the same first words, which nobody can change once they have lost it.
  */
 public final class Orphans {
-    /** glibc keeps freed blocks of up to this size in caches, where they look used. */
+    /** Less than this is not worth the work of making sure. */
+static final long FEW = 2 * MIB;
+
+/** glibc keeps freed blocks of up to this size in caches, where they look used. */
     private static final long LARGEST_CACHED = 1032;
 
     private static final int WORDS_COMPARED = 3;
@@ -95,7 +100,7 @@ public final class Orphans {
 
     private static void take(NativeMarker marker, PathTree tree, long start, long size) {
         if (!marker.isMarked(start)) {
-            String type = marker.typeOf(start).isPresent() ? Rows.BLOCKS : "blocks of " + Sizes.count(size) + " bytes";
+            String type = marker.typeOf(start).isPresent() ? Rows.BLOCKS : "blocks of " + Sizes.count(Node.withHeader(size)) + " bytes";
             Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
             node.count++;
             marker.take(start, node);

@@ -32,6 +32,7 @@ final class RootOrder {
     private final Map<Long, StoppedThread> stopped;
     private final Statics statics;
     private final HeapMarker marker;
+private final NativeMarker natives;
     private final Map<ThreadRoots.LiveThread, Node> threadNodes = new LinkedHashMap<>();
     private final List<Claims.Range> unusedStacks = new ArrayList<>();
     private final Node top;
@@ -41,6 +42,7 @@ final class RootOrder {
         this.heap = heap;
         this.tree = tree;
         this.monitor = monitor;
+this.natives = natives;
         this.threads = new ThreadRoots(heap, input.flags());
         this.stopped = input.stopped();
         this.top = tree.top(Holder.State.REACHABLE);
@@ -107,7 +109,11 @@ final class RootOrder {
                 .keySet()
                 .forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
         followRest();
+        followFinalizerQueue();
         followGarbage(tables);
+        while (marker.boxedAddresses.next()) {
+            natives.claim(marker.boxedAddresses.address(), tree.node((int) marker.boxedAddresses.tag()));
+        }
     }
 
     /** The outermost frame goes first, since what it passes on to those that it calls is its own. */
@@ -183,6 +189,22 @@ final class RootOrder {
         }
         while (undecided.next()) {
             marker.cleaners.add(undecided.address(), undecided.tag());
+        }
+    }
+
+    private void followFinalizerQueue() {
+        Step step = tree.step("the Finalizer thread's queue", false);
+        long before = marker.bytes();
+        for (long left = marker.cleaners.size(); left > 0 && marker.cleaners.next() && monitor.goesOn(); left--) {
+            long cleaner = marker.cleaners.address();
+            if (marker.waitsForFinalizerThread(cleaner)) {
+                marker.reach(marker.referent(cleaner), top, step);
+            }
+            marker.cleaners.add(cleaner, marker.cleaners.tag());
+        }
+        marker.drain();
+        if (marker.bytes() > before) {
+            followRest();
         }
     }
 

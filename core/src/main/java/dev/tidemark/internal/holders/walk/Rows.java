@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,8 @@ final class Rows {
     private static final long LEAST_ROW = 256 * KIB;
     private static final int MOST_ROWS = 200;
     private static final int MOST_BRANCHES = 2_000;
-    private static final int LEAST_KEPT = 10;
+    private static final int LEAST_LOADERS = 3;
+private static final int LEAST_KEPT = 10;
     private static final int MAX_KEEPERS = 10;
     private static final int MAX_SIZES = 12;
 
@@ -122,9 +124,17 @@ final class Rows {
 
     /** Whether there are several of it for each of its parent, and most of its bytes are not in much larger piles below. */
     private boolean isPile(Node node) {
+        // Old class loaders are the fault, whatever each of them holds.
+        if (areLoaders(node) || (fanOut(node) >= 2 && !node.type.name().equals(LIVE_THREAD) && totals.spine(node).stream().anyMatch(Rows::areLoaders))) {
+            return true;
+        }
         return fanOut(node) >= 2
                 && !node.type.name().equals(LIVE_THREAD)
                 && 2 * inPiles(node, node.count < MANY ? MANY : 10 * node.count) <= totals.bytes(node);
+    }
+
+    private static boolean areLoaders(Node node) {
+        return node.type.kept() == Holders.Kept.CLASS_LOADERS && node.count >= LEAST_LOADERS;
     }
 
     private long inPiles(Node node, long leastFanOut) {
@@ -201,6 +211,10 @@ final class Rows {
                     ? spine.get(1)
                     : asMany.get(asMany.size() - 1);
         }
+        Optional<Node> loaders = spine.stream().filter(Rows::areLoaders).findFirst();
+        if (loaders.isPresent()) {
+            return loaders.get();
+        }
         List<Node> telling = asMany.stream()
                 .filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null)
                 .toList();
@@ -253,8 +267,8 @@ final class Rows {
                             : pile;
                 }
                 List<String> path = path(pile, false);
-                // Every thread is in the JVM's own list, and that keeps none of them running.
-                if (kept != Holders.Kept.THREADS || !path.contains(LIVE_THREAD)) {
+                // Every thread is in the JVM's own list and reaches itself, and neither keeps it running.
+                if (kept != Holders.Kept.THREADS || !(path.contains(LIVE_THREAD) || isUnderThread(node))) {
                     keepers.merge(
                             List.of(node.state, path, node.type),
                             new Holders.Keeper(kept, node.state, path, node.type.name(), node.count),
@@ -267,6 +281,10 @@ final class Rows {
                 .sorted(Comparator.comparingLong(keeper -> -keeper.count()))
                 .limit(MAX_KEEPERS)
                 .toList();
+    }
+
+    private static boolean isUnderThread(Node node) {
+        return node.parent != null && (node.type.name().equals(LIVE_THREAD) || isUnderThread(node.parent));
     }
 
     List<Holders.Branch> branches() {

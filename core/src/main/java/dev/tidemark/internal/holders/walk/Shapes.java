@@ -105,9 +105,9 @@ final class Shapes {
                         .map(KINDS::get)
                         .findFirst()
                         .orElse(Shape.Kind.PLAIN);
-        Shape.Fields fields =
-                new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         Map<String, JavaField> byName = new HashMap<>();
+Shape.Fields fields = new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), byName);
+        
         int special = 0;
         for (JavaClass owner : lineage) {
             for (JavaField field : owner.equals(type)

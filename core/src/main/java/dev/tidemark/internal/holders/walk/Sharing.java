@@ -65,17 +65,19 @@ final class Sharing {
                 above = above.parent) {
             name = above.step.name();
         }
-        // Another frame of the same thread is no second holder.
+        // A back reference from within the same root is no second holder, nor is a method that only works with it for a moment.
+        boolean lasting = true;
         Node root = second.from;
-        while (root.depth > 1) {
-            root = Objects.requireNonNull(root.parent);
+        for (Node above = second.from; above.parent != null; above = above.parent) {
+            lasting &= !above.step.name().startsWith(HeapMarker.LOCAL);
+            root = above;
         }
-        boolean sameThread = root.type.name().equals(Rows.LIVE_THREAD) && node.isWithin(root);
-        return Optional.of(name).filter(step -> tells(step) && !path.contains(step) && !sameThread);
+        boolean other = lasting && !second.step.name().startsWith(HeapMarker.LOCAL) && (root.depth == 0 || !node.isWithin(root));
+        return Optional.of(name).filter(step -> other && tells(step) && !path.contains(step));
     }
 
-    /** Whether a step is a field or a local variable outside the JDK. */
+    /** Whether a step is a field outside the JDK. */
     private boolean tells(String step) {
-        return step.contains(".") && tree.origin(step.substring(step.lastIndexOf(' ') + 1)) != Origin.JDK;
+        return step.contains(".") && tree.origin(step) != Origin.JDK;
     }
 }

@@ -72,7 +72,7 @@ public record Walk(
                 || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
         Holders.Doubt missing = heap.memory().swapped() > 0
                 ? Holders.Doubt.SWAPPED
-                : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : null;
+                : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : marker.outrun() ? Holders.Doubt.OUTRUN : null;
         new NativeRoots(natives, outside, tree)
                 .followCertain(
                         roots.unusedStacks(),
@@ -91,6 +91,10 @@ public record Walk(
                 && monitor.cutShort() == null
                 && !inSwap
                 && missing == null;
+        if (blocks != null && whole && blocks.usable() - natives.bytes() >= Orphans.FEW) {
+            marker.byteArrays().search(heap, tree, natives, monitor);
+            natives.followClaimed();
+        }
         Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier) : null;
         natives.followDoubtful();
         natives.settle();

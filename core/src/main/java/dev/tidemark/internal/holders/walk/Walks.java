@@ -1,7 +1,5 @@
 package dev.tidemark.internal.holders.walk;
 
-import static dev.tidemark.internal.base.Sizes.MIB;
-
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
@@ -17,9 +15,6 @@ public final class Walks {
     private static final int MAX_TRIES = 6;
     private static final double GOOD_AGREEMENT = 0.95;
     private static final double LEAST_AGREEMENT = 0.5;
-    /** Less than this is not worth a second walk to confirm it. */
-    private static final long FEW_ORPHANS = 2 * MIB;
-
     private final boolean paused;
     private final List<Walk> done = new ArrayList<>();
     private int tries;
@@ -52,12 +47,12 @@ public final class Walks {
 
     private void add(Walk walk) {
         boolean certain = walk.orphans() != null && (paused || orphans() != null);
-        boolean toConfirm = !certain && walk.orphans() != null && orphaned(walk.found()) >= FEW_ORPHANS;
+        boolean toConfirm = !certain && walk.orphans() != null && orphaned(walk.found()) >= Orphans.FEW;
         Holders found = certain ? walk.found().withEveryRootRead() : withoutOrphans(walk.found());
         if (found.doubt() != null) {
-            // An earlier walk that missed nothing is better. Only a bad reference may have been chance.
+            // An earlier walk that missed nothing is better. A bad reference or a fast queue may have been chance.
             best = best == null ? found : best;
-            settled = paused || found.doubt() != Holders.Doubt.DAMAGED || tries > 1;
+            settled = paused || (found.doubt() != Holders.Doubt.DAMAGED && found.doubt() != Holders.Doubt.OUTRUN) || tries > 1;
             return;
         } else if (!walk.disturbed()) {
             best = found.with(null, 1);
@@ -116,7 +111,7 @@ public final class Walks {
                 false,
                 Stream.concat(
                                 found.holders().stream().filter(holder -> holder.state() != Holder.State.ORPHANED),
-                                unreached >= FEW_ORPHANS ? unknown : Stream.of())
+                                unreached >= Orphans.FEW ? unknown : Stream.of())
                         .sorted(Comparator.comparingLong(holder -> -holder.bytes()))
                         .toList(),
                 found.classes(),
