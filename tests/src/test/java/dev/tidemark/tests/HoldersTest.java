@@ -149,7 +149,9 @@ class HoldersTest {
 
             SoftAssertions.assertSoftly(softly -> {
                 // ZGC is first asked to update its references, for which its own threads take some memory.
-                softly.assertThat(growth).as("growth of its RSS").isLessThan(setup.collector().contains("ZGC") ? 8 * MIB : 512 * KIB);
+                softly.assertThat(growth)
+                        .as("growth of its RSS")
+                        .isLessThan(setup.collector().contains("ZGC") ? 8 * MIB : 512 * KIB);
                 softly.assertThat(walk.text("/basis")).isEqualTo("measured");
                 softly.assertThat(walk.toString().contains(SECRET)).as("secret").isFalse();
                 softly.assertThat(walk.number("/heap/live")).as("live").isCloseTo(histogram.bytes(), CLOSE);
@@ -164,7 +166,9 @@ class HoldersTest {
                 softly.assertThat(sum(walk, "orphaned", "", "native"))
                         .as("lost")
                         .isCloseTo(lost, CLOSE);
-                softly.assertThat(ofType(walk, "orphaned", "planted::Engine", "count")).as("engines").isCloseTo(400, CLOSE);
+                softly.assertThat(ofType(walk, "orphaned", "planted::Engine", "count"))
+                        .as("engines")
+                        .isCloseTo(400, CLOSE);
                 checkKeeper(softly, walk, "class-loaders", "Subject.KEPT", 300);
                 checkKeeper(softly, walk, "threads", HOLDINGS + ".workers", 200);
                 if (!softly.errorsCollected().isEmpty()) {

@@ -42,8 +42,8 @@ public record Holders(
         /** Some references lead to no object, although the collector moved none. */
         DAMAGED,
         /** The program took from a queue faster than the walk could follow it. */
- OUTRUN,
- OUT_OF_TIME,
+        OUTRUN,
+        OUT_OF_TIME,
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,

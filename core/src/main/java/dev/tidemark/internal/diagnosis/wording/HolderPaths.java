@@ -115,8 +115,9 @@ public final class HolderPaths {
             case MOVED -> "The collector moved objects during every walk, so only what two walks agree on is shown.";
             case DAMAGED ->
                 "Some references in its heap lead to no object, so what they held may be missing or look like garbage.";
-            case OUTRUN -> "The program took from a queue faster than the walk could follow it, so that queue may be missing. --pause gives a whole answer.";
-case OUT_OF_TIME -> "The walk ran out of time.";
+            case OUTRUN ->
+                "The program took from a queue faster than the walk could follow it, so that queue may be missing. --pause gives a whole answer.";
+            case OUT_OF_TIME -> "The walk ran out of time.";
             case INTERRUPTED -> "The walk was interrupted.";
             case OUT_OF_ROOM -> "Tidemark had no room to finish the walk.";
             case SWAPPED -> "Part of the memory is in swap, and was not read.";

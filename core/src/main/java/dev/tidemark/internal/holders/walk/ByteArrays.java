@@ -18,7 +18,9 @@ final class ByteArrays {
 
     void add(long array, long size, Node node) {
         // The larger an array is, the more likely it is an index, so the small ones may fill only half of the room.
-        if (size >= LEAST_SIZE && node.state == Holder.State.REACHABLE && arrays.size() < (size < Pages.PAGE ? MAX_ARRAYS / 2 : MAX_ARRAYS)) {
+        if (size >= LEAST_SIZE
+                && node.state == Holder.State.REACHABLE
+                && arrays.size() < (size < Pages.PAGE ? MAX_ARRAYS / 2 : MAX_ARRAYS)) {
             arrays.add(array, node.id);
         }
     }

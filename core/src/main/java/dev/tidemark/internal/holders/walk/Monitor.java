@@ -128,10 +128,10 @@ final class Monitor {
     }
 
     boolean isRunning() {
- return input.stopped().isEmpty();
-}
+        return input.stopped().isEmpty();
+    }
 
-/** Whether a collection ran during the walk of the heap. */
+    /** Whether a collection ran during the walk of the heap. */
     boolean disturbed() {
         return disturbed;
     }

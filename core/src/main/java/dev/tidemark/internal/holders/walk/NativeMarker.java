@@ -19,8 +19,8 @@ final class NativeMarker {
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
     /** The JVM links some objects of up to this size by a field deep within them. */
-private static final long LIST_MEMBER = 512;
-/** No two blocks start within this many low bits of an address. */
+    private static final long LIST_MEMBER = 512;
+    /** No two blocks start within this many low bits of an address. */
     static final int SPACING_BITS = 5;
 
     private final PageCache memory;
@@ -39,11 +39,11 @@ private static final long LIST_MEMBER = 512;
 
     private final Worklist work;
     private final BitSet claimants = new BitSet();
-private final EntryQueue ofParts = new EntryQueue();
-private final EntryQueue ofGarbage = new EntryQueue();
+    private final EntryQueue ofParts = new EntryQueue();
+    private final EntryQueue ofGarbage = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
     private final EntryQueue pointedIntoLast = new EntryQueue();
-private final EntryQueue pointedIntoByOrphans = new EntryQueue();
+    private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
     private boolean ofGarbageWaits = true;
     private long bytes;
@@ -77,7 +77,11 @@ private final EntryQueue pointedIntoByOrphans = new EntryQueue();
                 if (range != null) {
                     range.own(word, node);
                 }
-                takeForObject(start, node); } } } /** The same, but only for the very start of a block. */
+                takeForObject(start, node);
+            }
+        }
+    }
+    /** The same, but only for the very start of a block. */
     void claimStart(long word, Node node) {
         if (word >= LOW_ADDRESSES && ranges.mayBeAddress(word)) {
             scanner.find(word, (start, near) -> {
@@ -219,7 +223,9 @@ private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private void noteToFollow(long start, Node node) {
         if (marked.contains(start)) {
             return;
-        } else if (node.state == Holder.State.AWAITING_GC || node.isJvm() || node.step.name().equals(NativeRoots.STACKS)) {
+        } else if (node.state == Holder.State.AWAITING_GC
+                || node.isJvm()
+                || node.step.name().equals(NativeRoots.STACKS)) {
             // These have the most stale addresses, and get only what the others leave.
             if (spared.add(start)) {
                 pointedIntoLast.add(start, node.id);
@@ -274,12 +280,12 @@ private final EntryQueue pointedIntoByOrphans = new EntryQueue();
                     start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size),
                     (next, near) -> {
                         if (near && unwritten) {
-                    noteToFollow(next, node);
-                } else if (near) {
-                    takeFrom(node, next);
-                } else if (!unwritten || size < BlockIndex.LARGE) {
-                    note(next, node);
-                }
+                            noteToFollow(next, node);
+                        } else if (near) {
+                            takeFrom(node, next);
+                        } else if (!unwritten || size < BlockIndex.LARGE) {
+                            note(next, node);
+                        }
                     });
         }
     }

@@ -26,7 +26,8 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
             boolean jvm = name.equals(NativeMemory.JVM);
             variables.forEach(range -> marker.reserveFrom(range, root, jvm ? ofJvm : ofLibraries));
         });
-        marker.followClaimed(); marker.followCertain(ofLibraries);
+        marker.followClaimed();
+        marker.followCertain(ofLibraries);
         marker.followCertain(ofJvm);
         marker.followGarbage();
 

@@ -57,7 +57,7 @@ final class Node {
             sizes = new HashMap<>();
         }
         long size = withHeader(usable);
-if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
+        if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
             sizes.merge(size, 1L, Long::sum);
         }
     }

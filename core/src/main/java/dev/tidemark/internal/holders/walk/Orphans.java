@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Orphans {
     /** Less than this is not worth the work of making sure. */
-static final long FEW = 2 * MIB;
+    static final long FEW = 2 * MIB;
 
-/** glibc keeps freed blocks of up to this size in caches, where they look used. */
+    /** glibc keeps freed blocks of up to this size in caches, where they look used. */
     private static final long LARGEST_CACHED = 1032;
 
     private static final int WORDS_COMPARED = 3;
@@ -100,7 +100,9 @@ static final long FEW = 2 * MIB;
 
     private static void take(NativeMarker marker, PathTree tree, long start, long size) {
         if (!marker.isMarked(start)) {
-            String type = marker.typeOf(start).isPresent() ? Rows.BLOCKS : "blocks of " + Sizes.count(Node.withHeader(size)) + " bytes";
+            String type = marker.typeOf(start).isPresent()
+                    ? Rows.BLOCKS
+                    : "blocks of " + Sizes.count(Node.withHeader(size)) + " bytes";
             Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
             node.count++;
             marker.take(start, node);

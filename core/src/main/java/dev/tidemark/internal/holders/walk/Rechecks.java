@@ -27,7 +27,11 @@ final class Rechecks {
     }
 
     void visited(long object, Shape shape, Node node) {
-        if ((shape.linked || node.visits <= FIRST_INSTANCES) && running && shape.slice == null && node.state == Holder.State.REACHABLE && waiting.size() < MAX_WAITING) {
+        if ((shape.linked || node.visits <= FIRST_INSTANCES)
+                && running
+                && shape.slice == null
+                && node.state == Holder.State.REACHABLE
+                && waiting.size() < MAX_WAITING) {
             waiting.add(object, node.id);
         }
     }
@@ -60,7 +64,9 @@ final class Rechecks {
         for (int i = 0; i < shape.references.length; i++) {
             long slot = object + shape.references[i];
             int tries = 0;
-            for (long before = -1; before != selfLinks && tries < MAX_TRIES && isNew(heap.reference(slot), marker); tries++) {
+            for (long before = -1;
+                    before != selfLinks && tries < MAX_TRIES && isNew(heap.reference(slot), marker);
+                    tries++) {
                 before = selfLinks;
                 heap.memory().forget(slot);
                 long reference = heap.reference(slot);

@@ -32,7 +32,8 @@ final class RootOrder {
     private final Map<Long, StoppedThread> stopped;
     private final Statics statics;
     private final HeapMarker marker;
-private final NativeMarker natives;
+    private final PutOff putOff;
+    private final NativeMarker natives;
     private final Map<ThreadRoots.LiveThread, Node> threadNodes = new LinkedHashMap<>();
     private final List<Claims.Range> unusedStacks = new ArrayList<>();
     private final Node top;
@@ -42,7 +43,7 @@ private final NativeMarker natives;
         this.heap = heap;
         this.tree = tree;
         this.monitor = monitor;
-this.natives = natives;
+        this.natives = natives;
         this.threads = new ThreadRoots(heap, input.flags());
         this.stopped = input.stopped();
         this.top = tree.top(Holder.State.REACHABLE);
@@ -50,6 +51,7 @@ this.natives = natives;
         this.statics = new Statics(
                 heap, tree, natives, live.stream().map(threads::object).toList(), monitor);
         this.marker = new HeapMarker(heap, tree, sharing, natives, statics, monitor);
+        this.putOff = marker.putOff();
         Map<String, Long> alike = live.stream()
                 .collect(Collectors.groupingBy(thread -> Names.pattern(thread.name()), Collectors.counting()));
         for (ThreadRoots.LiveThread thread : live) {
@@ -111,8 +113,8 @@ this.natives = natives;
         followRest();
         followFinalizerQueue();
         followGarbage(tables);
-        while (marker.boxedAddresses.next()) {
-            natives.claim(marker.boxedAddresses.address(), tree.node((int) marker.boxedAddresses.tag()));
+        while (putOff.boxedAddresses.next()) {
+            natives.claim(putOff.boxedAddresses.address(), tree.node((int) putOff.boxedAddresses.tag()));
         }
     }
 
@@ -174,12 +176,12 @@ this.natives = natives;
         for (long before = -1; before != marker.bytes() && monitor.goesOn(); ) {
             before = marker.bytes();
             followPutOff();
-            while (marker.cleaners.next()) {
-                undecided.add(marker.cleaners.address(), marker.cleaners.tag());
+            while (putOff.cleaners.next()) {
+                undecided.add(putOff.cleaners.address(), putOff.cleaners.tag());
             }
             for (long left = undecided.size(); left > 0 && undecided.next() && monitor.goesOn(); left--) {
                 long cleaner = heap.forwardee(undecided.address());
-                if (marker.isMarked(marker.referent(cleaner))) {
+                if (marker.isMarked(putOff.referent(cleaner))) {
                     marker.followFields(cleaner, tree.nodeOf(undecided.tag()));
                 } else {
                     undecided.add(cleaner, undecided.tag());
@@ -188,19 +190,19 @@ this.natives = natives;
             marker.drain();
         }
         while (undecided.next()) {
-            marker.cleaners.add(undecided.address(), undecided.tag());
+            putOff.cleaners.add(undecided.address(), undecided.tag());
         }
     }
 
     private void followFinalizerQueue() {
         Step step = tree.step("the Finalizer thread's queue", false);
         long before = marker.bytes();
-        for (long left = marker.cleaners.size(); left > 0 && marker.cleaners.next() && monitor.goesOn(); left--) {
-            long cleaner = marker.cleaners.address();
-            if (marker.waitsForFinalizerThread(cleaner)) {
-                marker.reach(marker.referent(cleaner), top, step);
+        for (long left = putOff.cleaners.size(); left > 0 && putOff.cleaners.next() && monitor.goesOn(); left--) {
+            long cleaner = putOff.cleaners.address();
+            if (putOff.waitsForFinalizerThread(cleaner)) {
+                marker.reach(putOff.referent(cleaner), top, step);
             }
-            marker.cleaners.add(cleaner, marker.cleaners.tag());
+            putOff.cleaners.add(cleaner, putOff.cleaners.tag());
         }
         marker.drain();
         if (marker.bytes() > before) {
@@ -210,8 +212,8 @@ this.natives = natives;
 
     private void followPutOff() {
         marker.drain();
-        while (marker.late.size() + marker.softReferents.size() > 0 && monitor.goesOn()) {
-            EntryQueue queue = marker.late.size() > 0 ? marker.late : marker.softReferents;
+        while (putOff.late.size() + putOff.softReferents.size() > 0 && monitor.goesOn()) {
+            EntryQueue queue = putOff.late.size() > 0 ? putOff.late : putOff.softReferents;
             while (queue.next()) {
                 if (!marker.isMarked(queue.address())) {
                     marker.reach(queue.address(), tree.nodeOf(queue.tag()), tree.stepOf(queue.tag()));
@@ -226,14 +228,14 @@ this.natives = natives;
         Node garbage = tree.top(Holder.State.AWAITING_GC);
         Step step = tree.step(Rows.AWAITING_GC, false);
         EntryQueue dead = new EntryQueue();
-        while (marker.cleaners.size() + marker.weakReferents.size() > 0 && monitor.goesOn()) {
-            while (marker.cleaners.next()) {
-                long cleaner = heap.forwardee(marker.cleaners.address());
-                marker.reach(marker.referent(cleaner), garbage, step);
+        while (putOff.cleaners.size() + putOff.weakReferents.size() > 0 && monitor.goesOn()) {
+            while (putOff.cleaners.next()) {
+                long cleaner = heap.forwardee(putOff.cleaners.address());
+                marker.reach(putOff.referent(cleaner), garbage, step);
                 dead.add(cleaner, 0);
             }
-            while (marker.weakReferents.next()) {
-                marker.reach(marker.weakReferents.address(), garbage, step);
+            while (putOff.weakReferents.next()) {
+                marker.reach(putOff.weakReferents.address(), garbage, step);
             }
             followPutOff();
         }

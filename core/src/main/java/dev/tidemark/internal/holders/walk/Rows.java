@@ -36,7 +36,7 @@ final class Rows {
     private static final int MOST_ROWS = 200;
     private static final int MOST_BRANCHES = 2_000;
     private static final int LEAST_LOADERS = 3;
-private static final int LEAST_KEPT = 10;
+    private static final int LEAST_KEPT = 10;
     private static final int MAX_KEEPERS = 10;
     private static final int MAX_SIZES = 12;
 
@@ -125,7 +125,10 @@ private static final int LEAST_KEPT = 10;
     /** Whether there are several of it for each of its parent, and most of its bytes are not in much larger piles below. */
     private boolean isPile(Node node) {
         // Old class loaders are the fault, whatever each of them holds.
-        if (areLoaders(node) || (fanOut(node) >= 2 && !node.type.name().equals(LIVE_THREAD) && totals.spine(node).stream().anyMatch(Rows::areLoaders))) {
+        if (areLoaders(node)
+                || (fanOut(node) >= 2
+                        && !node.type.name().equals(LIVE_THREAD)
+                        && totals.spine(node).stream().anyMatch(Rows::areLoaders))) {
             return true;
         }
         return fanOut(node) >= 2

@@ -22,8 +22,7 @@ final class Shape {
     /** The offset of the field that is null until a finalizer has been put in its queue, or 0. */
     final int enqueued;
 
-private final int packageLength;
-
+    private final int packageLength;
 
     final int[] references;
     final Step[] steps;
@@ -65,7 +64,12 @@ private final int packageLength;
     record Slice(int address, int length, boolean longLength, int source) {}
 
     /** The instance fields of a class, sorted by what they can lead to. */
-    record Fields(List<JavaField> references, List<Step> steps, List<JavaField> links, List<JavaField> longs, Map<String, JavaField> byName) {}
+    record Fields(
+            List<JavaField> references,
+            List<Step> steps,
+            List<JavaField> links,
+            List<JavaField> longs,
+            Map<String, JavaField> byName) {}
 
     Shape(
             JavaClass javaClass,
@@ -82,11 +86,16 @@ private final int packageLength;
                 || kind == Kind.OTHER_ARRAY
                 || type.name().equals("java.lang.String");
         this.entry = entry;
-this.packageLength = type.name().lastIndexOf('.') + 1;
- this.keyAndValue = fields.byName.containsKey("key") && fields.byName.containsKey("value");
- this.linked = fields.byName.containsKey("head") || fields.byName.containsKey("first");
- JavaField next = type.name().equals("java.lang.ref.Finalizer") ? fields.links.stream().filter(field -> field.name().equals("next")).reduce((own, inherited) -> inherited).orElse(null) : null;
- this.enqueued = next == null ? 0 : next.offset();
+        this.packageLength = type.name().lastIndexOf('.') + 1;
+        this.keyAndValue = fields.byName.containsKey("key") && fields.byName.containsKey("value");
+        this.linked = fields.byName.containsKey("head") || fields.byName.containsKey("first");
+        JavaField next = type.name().equals("java.lang.ref.Finalizer")
+                ? fields.links.stream()
+                        .filter(field -> field.name().equals("next"))
+                        .reduce((own, inherited) -> inherited)
+                        .orElse(null)
+                : null;
+        this.enqueued = next == null ? 0 : next.offset();
         this.references = offsets(fields.references);
         this.steps = fields.steps.toArray(Step[]::new);
         this.links = offsets(fields.links);

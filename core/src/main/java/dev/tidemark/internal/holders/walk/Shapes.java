@@ -106,8 +106,9 @@ final class Shapes {
                         .findFirst()
                         .orElse(Shape.Kind.PLAIN);
         Map<String, JavaField> byName = new HashMap<>();
-Shape.Fields fields = new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), byName);
-        
+        Shape.Fields fields =
+                new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), byName);
+
         int special = 0;
         for (JavaClass owner : lineage) {
             for (JavaField field : owner.equals(type)

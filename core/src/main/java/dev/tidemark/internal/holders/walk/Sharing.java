@@ -65,14 +65,17 @@ final class Sharing {
                 above = above.parent) {
             name = above.step.name();
         }
-        // A back reference from within the same root is no second holder, nor is a method that only works with it for a moment.
+        // A back reference from within the same root is no second holder, nor is a method that only works with it for a
+        // moment.
         boolean lasting = true;
         Node root = second.from;
         for (Node above = second.from; above.parent != null; above = above.parent) {
             lasting &= !above.step.name().startsWith(HeapMarker.LOCAL);
             root = above;
         }
-        boolean other = lasting && !second.step.name().startsWith(HeapMarker.LOCAL) && (root.depth == 0 || !node.isWithin(root));
+        boolean other = lasting
+                && !second.step.name().startsWith(HeapMarker.LOCAL)
+                && (root.depth == 0 || !node.isWithin(root));
         return Optional.of(name).filter(step -> other && tells(step) && !path.contains(step));
     }
 

@@ -72,7 +72,9 @@ public record Walk(
                 || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
         Holders.Doubt missing = heap.memory().swapped() > 0
                 ? Holders.Doubt.SWAPPED
-                : !disturbed && marker.bad() > 0 ? Holders.Doubt.DAMAGED : marker.outrun() ? Holders.Doubt.OUTRUN : null;
+                : !disturbed && marker.bad() > 0
+                        ? Holders.Doubt.DAMAGED
+                        : marker.outrun() ? Holders.Doubt.OUTRUN : null;
         new NativeRoots(natives, outside, tree)
                 .followCertain(
                         roots.unusedStacks(),

@@ -52,7 +52,9 @@ public final class Walks {
         if (found.doubt() != null) {
             // An earlier walk that missed nothing is better. A bad reference or a fast queue may have been chance.
             best = best == null ? found : best;
-            settled = paused || (found.doubt() != Holders.Doubt.DAMAGED && found.doubt() != Holders.Doubt.OUTRUN) || tries > 1;
+            settled = paused
+                    || (found.doubt() != Holders.Doubt.DAMAGED && found.doubt() != Holders.Doubt.OUTRUN)
+                    || tries > 1;
             return;
         } else if (!walk.disturbed()) {
             best = found.with(null, 1);

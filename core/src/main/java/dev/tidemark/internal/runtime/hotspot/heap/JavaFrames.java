@@ -53,7 +53,7 @@ final class JavaFrames {
     List<ThreadRoots.StackRange> from(long anchor, long base) {
         List<ThreadRoots.StackRange> frames = new ArrayList<>();
         Registers at = registers(anchor);
-long savedRegister = 0;
+        long savedRegister = 0;
         while (at.sp != 0 && at.sp < base) {
             long pc = at.pc & (AddressMap.END - 1);
             long blob = blobAt(pc);

@@ -178,15 +178,18 @@ public final class JavaHeap {
         offer(colourShift == 0 ? uncoloured(word) : word, address);
         if (narrow && !contains(word)) {
             offer(widen((int) word), address);
-offer(widen((int) (word >>> 32)), address);
-} else if (colourShift != 0) {
+            offer(widen((int) (word >>> 32)), address);
+        } else if (colourShift != 0) {
             offer(uncoloured(word), address);
         }
     }
 
     /** Whether a word is a whole address outside the heap. Half of one often passes for a compressed reference. */
     public boolean isNativeAddress(long word) {
-        return word >>> 32 != 0 && !contains(word) && structs.reader().space().at(word) != null && memory.resident(word);
+        return word >>> 32 != 0
+                && !contains(word)
+                && structs.reader().space().at(word) != null
+                && memory.resident(word);
     }
 
     private void offer(long address, LongConsumer action) {

@@ -1,0 +1,93 @@
+package dev.tidemark.internal.holders.walk;
+
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+import java.util.stream.Stream;
+
+/** Follows soft, weak and phantom references, and keeps all that is put off until the roots have been followed. */
+final class PutOff {
+    /** References that are followed only when no root has a better path: from a buffer to its pool, or between cleaners. */
+    final EntryQueue late = new EntryQueue();
+
+    /** A boxed address is often only the key by which a library finds the object that owns the block, which may be dead. */
+    final EntryQueue boxedAddresses = new EntryQueue();
+
+    final EntryQueue softReferents = new EntryQueue();
+    final EntryQueue weakReferents = new EntryQueue();
+
+    /** The cleaners whose referents were not known to be alive when they were met. */
+    final EntryQueue cleaners = new EntryQueue();
+
+    private final JavaHeap heap;
+    private final PathTree tree;
+    private final Shapes shapes;
+    private final Statics statics;
+    private final long cleanerLink;
+
+    PutOff(JavaHeap heap, PathTree tree, Shapes shapes, Statics statics) {
+        this.heap = heap;
+        this.tree = tree;
+        this.shapes = shapes;
+        this.statics = statics;
+        Node registry = tree.child(
+                tree.top(Holder.State.REACHABLE),
+                tree.step("cleaners and finalizers", false),
+                tree.classType("the JVM's lists", true, null));
+        this.cleanerLink = PathTree.tag(registry, tree.element);
+    }
+
+    void followReference(long reference, Shape shape, Node node, HeapMarker marker) {
+        long referent = heap.reference(reference + shape.special);
+        Step named = shape.kind == Shape.Kind.THREAD_LOCAL_ENTRY ? statics.threadLocal(referent) : null;
+        if (named != null && node.parent != null) {
+            // The field that has the ThreadLocal says more than the thread's map does.
+            for (int i = 0; i < shape.references.length; i++) {
+                boolean value = shape.steps[i].untyped();
+                marker.reach(
+                        heap.reference(reference + shape.references[i]),
+                        value ? node.parent : node,
+                        value ? named : shape.steps[i]);
+            }
+        } else {
+            marker.followFields(reference, shape, node);
+        }
+        if (referent != 0 && !marker.isMarkedHere(referent)) {
+            (shape.kind == Shape.Kind.SOFT ? softReferents : weakReferents)
+                    .add(referent, PathTree.tag(node, tree.softly));
+        }
+    }
+
+    /** What a cleaner holds is alive only if its referent is. That is certain at once if the referent itself has it in a field. */
+    void followCleaner(long cleaner, Shape shape, Node node, Step step, HeapMarker marker) {
+        for (int offset : shape.links) {
+            long next = heap.reference(cleaner + offset);
+            if (next != 0 && !marker.isMarkedHere(next)) {
+                late.add(next, cleanerLink);
+            }
+        }
+        if (!step.untyped() && node.depth > 1 && marker.isMarked(heap.reference(cleaner + shape.special))) {
+            marker.followFields(cleaner, shape, node);
+        } else {
+            cleaners.add(cleaner, PathTree.tag(node, step));
+        }
+    }
+
+    /** Whether a cleaner is a finalizer that waits only for its thread. No collection frees its referent before that has run it. */
+    boolean waitsForFinalizerThread(long cleaner) {
+        JavaClass type = heap.classOf(cleaner);
+        return type != null && shapes.of(type).enqueued != 0 && heap.reference(cleaner + shapes.of(type).enqueued) != 0;
+    }
+
+    /** The referent of a cleaner, or 0. */
+    long referent(long cleaner) {
+        JavaClass type = heap.classOf(cleaner);
+        return type == null ? 0 : heap.reference(cleaner + shapes.of(type).special);
+    }
+
+    long footprint() {
+        return Stream.of(late, boxedAddresses, softReferents, weakReferents, cleaners)
+                .mapToLong(EntryQueue::footprint)
+                .sum();
+    }
+}
