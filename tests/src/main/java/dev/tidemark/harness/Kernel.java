@@ -68,6 +68,20 @@ public final class Kernel {
         }
     }
 
+    /** The resident bytes of the first mapping whose file has this name. */
+    public static long mapped(long pid, String fileName) {
+        try (Stream<String> lines = Files.lines(Path.of("/proc/" + pid, "smaps"))) {
+            return KIB
+                    * Long.parseLong(lines.dropWhile(line -> !line.endsWith("/" + fileName))
+                            .filter(line -> line.startsWith("Rss:"))
+                            .findFirst()
+                            .orElseThrow()
+                            .replaceAll("\\D", ""));
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
     /** A field of a file in {@code /proc/PID}, in bytes. */
     public static long kilobytes(long pid, String file, String field) {
         try (Stream<String> lines = Files.lines(Path.of("/proc/" + pid, file))) {

@@ -125,10 +125,14 @@ class LedgerTest {
 
     private static void assertNarrowerLevelsAgree(Child child, Pair pair, Look full) {
         for (String level : pair.jdk() >= 17 ? NARROWER : NARROWER.subList(0, 1)) {
+            // The kernel may drop a file's pages at any time.
+            long mapped = Kernel.mapped(child.pid(), "index.dat");
             Look look = balanced(child, level);
+            assertThat(look.resident("mapped-files"))
+                    .as(level)
+                    .isBetween(Kernel.mapped(child.pid(), "index.dat"), mapped + PLANTED / 10);
             assertThat(look.resident("unattributed")).as(level).isLessThanOrEqualTo(look.number("/pss") / 10);
-            for (String kind : List.of(
-                    "java-heap", "metaspace", "thread-stacks", "malloc-in-use", "malloc-retained", "mapped-files")) {
+            for (String kind : List.of("java-heap", "metaspace", "thread-stacks", "malloc-in-use", "malloc-retained")) {
                 assertThat(look.resident(kind))
                         .as(kind + " with " + level)
                         .isCloseTo(full.resident(kind), withinPercentage(10));

@@ -49,10 +49,14 @@ final class FindingsText {
         }
         lines.addAll(labelled("  Stack:  ", StackText.callers(finding, all)));
         lines.addAll(labelled("  Calls:  ", StackText.called(finding, all)));
+        String last = "";
         for (String advice : finding.advice()) {
             // Advice starts with a label such as "Fix:".
             int end = advice.indexOf(": ") + 1;
-            String padded = "  " + advice.substring(0, end) + " ".repeat(Math.max(1, LABEL_WIDTH - end));
+            String label = advice.substring(0, end);
+            String padded = "  " + (label.equals("Check:") && label.equals(last) ? " ".repeat(end) : label)
+                    + " ".repeat(Math.max(1, LABEL_WIDTH - end));
+            last = label;
             lines.addAll(style.wrap(padded, style.text(advice.substring(end).strip())));
         }
         return lines;

@@ -167,6 +167,9 @@ public final class HolderRows {
         if (holder.traits().contains(Holder.Trait.SOFT)) {
             remarks.add("soft: the JVM drops it before the heap is full");
         }
+        if (holder.traits().contains(Holder.Trait.THREAD_LOCAL)) {
+            remarks.add("in a ThreadLocal");
+        }
         if (holder.traits().contains(Holder.Trait.SLICES)) {
             remarks.add("slices of larger blocks, as a pool lends them");
         }

@@ -49,10 +49,10 @@ public final class HoldersHeadline {
 
     private static String nextStep(Holders.Doubt doubt, boolean paused) {
         return switch (doubt) {
-            case MOVED -> paused ? "" : " --pause gives an exact answer.";
+            case MOVED, OUTRUN -> paused ? "" : " --pause gives an exact answer.";
             case OUT_OF_TIME -> " A larger --budget lets it finish.";
             case OUT_OF_ROOM -> " Run it on the host or node, or in a container with a limit of its own.";
-            case INTERRUPTED, SWAPPED, DAMAGED, OUTRUN -> "";
+            case INTERRUPTED, SWAPPED, DAMAGED -> "";
         };
     }
 }

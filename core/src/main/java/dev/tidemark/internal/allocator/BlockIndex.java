@@ -2,6 +2,7 @@ package dev.tidemark.internal.allocator;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.AddressSet;
+import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +15,9 @@ public final class BlockIndex {
     public static final long LARGE = 32 * Sizes.KIB;
 
     private static final int ALIGNMENT_BITS = 4;
+
+    private static final int PREVIOUS_IN_USE = 1;
+    private static final int MAPPED = 2;
 
     private final AddressSet starts = new AddressSet(ALIGNMENT_BITS);
     private final AddressSet ends = new AddressSet(ALIGNMENT_BITS);
@@ -79,6 +83,15 @@ public final class BlockIndex {
     public boolean looksCached(long start, long firstWord) {
         long next = firstWord ^ (start >>> 12);
         return next == 0 || startsSmall(next) || startsSmall(next + 16);
+    }
+
+    /** Whether a block is surely no longer in use. Its header has its size, and in an arena the next header says that it is in use. */
+    public static boolean wasFreed(PageCache memory, long start, long size) {
+        long header = memory.word(start - Long.BYTES);
+        boolean mapped = size % 16 == 0;
+        return mapped
+                ? (header & MAPPED) == 0
+                : (header & -8) != size + Long.BYTES || (memory.word(start + size) & PREVIOUS_IN_USE) == 0;
     }
 
     public long footprint() {

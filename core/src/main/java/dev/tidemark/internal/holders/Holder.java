@@ -33,6 +33,9 @@ public record Holder(
         Set<Trait> traits,
         @Nullable String alsoHeldBy,
         @Nullable String task) {
+    public static final String FINALIZER_QUEUE = "the Finalizer thread's queue";
+    public static final String JNI_REFERENCES = "JNI global references";
+
     public Holder {
         path = List.copyOf(path);
         through = List.copyOf(through);
@@ -63,7 +66,9 @@ public record Holder(
         /** It is the sum of what is too small for a row of its own, and no one place. */
         REST,
         /** Its root is the JVM's own variables. */
-        JVM
+        JVM,
+        /** The last field on its path is a {@code ThreadLocal}, of which each thread has a value. */
+        THREAD_LOCAL
     }
 
     public long bytes() {

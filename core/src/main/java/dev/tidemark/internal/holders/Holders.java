@@ -41,7 +41,7 @@ public record Holders(
         MOVED,
         /** Some references lead to no object, although the collector moved none. */
         DAMAGED,
-        /** The program took from a queue faster than the walk could follow it. */
+        /** The program took from a queue, or replaced its native blocks, faster than the walk could follow. */
         OUTRUN,
         OUT_OF_TIME,
         INTERRUPTED,

@@ -186,6 +186,26 @@ class HoldersDiagnosisTest {
                         "held by Tiles.frames.",
                         kept("app.Main.SHOP > app.Tiles.frames > org.unheard.Ring.slots", DIRECT, 300, "204816x300")),
                 row(
+                        "the user's field behind a framework's root",
+                        "libz.so",
+                        "large suspect direct buffers org.unheard.Logs.PROVIDER",
+                        "held by Tiles.frames.",
+                        kept(
+                                "org.unheard.Logs.PROVIDER > org.springframework.beans.Registry.singletons > com.app.Tiles$$SpringCGLIB$$0.CGLIB$CALLBACK_0 > com.app.Tiles.frames > com.app.Tiles$$Lambda.arg$1",
+                                DIRECT,
+                                300,
+                                "204816x300")),
+                row(
+                        "a path through libraries alone",
+                        "libz.so",
+                        "large suspect direct buffers org.slf4j.LoggerFactory.PROVIDER",
+                        "held by Registry.meters.",
+                        kept(
+                                "org.slf4j.LoggerFactory.PROVIDER > io.micrometer.Registry.meters > java.util.HashMap",
+                                DIRECT,
+                                300,
+                                "204816x300")),
+                row(
                         "garbage",
                         "libz.so",
                         "awaiting-gc awaiting-gc zlib deflate streams",

@@ -42,7 +42,7 @@ final class Holdings {
     private static final ThreadLocal<Collection<Object>> tiles = new ThreadLocal<>();
     private static final Map<String, Session> sessions = new HashMap<>();
     private static final List<Runnable> listeners = new ArrayList<>();
-    private static final ExecutorService mailer = Executors.newSingleThreadExecutor();
+    private static final ExecutorService mailer = Executors.newSingleThreadExecutor(task -> new Thread(task, "mailer"));
     private static final Catalog primary = new Catalog();
     private static final Catalog mirror = new Catalog();
     private static final Index index = new Index();
@@ -265,9 +265,9 @@ final class Holdings {
         NATIVE_BYTES.merge(name, bytes, Long::sum);
     }
 
-    private static native long allocate(int size, byte[] content);
+    static native long allocate(int size, byte[] content);
 
-    private static native long usableSize(long block);
+    static native long usableSize(long block);
 
     /** Allocates a block with this pointer in its middle. */
     private static native long link(int size, long next);

@@ -21,7 +21,11 @@ public final class UserCode {
             ("io.vertx. io.quarkus. io.micronaut. reactor. akka. scala. kotlin. kotlinx. clojure. okio. okhttp3. ch.qos. "
                             + "org.springframework. org.hibernate. org.jboss. org.glassfish. org.agrona. com.fasterxml. com.zaxxer. "
                             + "com.google.common. com.google.protobuf. org.eclipse.jetty. org.apache.commons. org.apache.catalina. "
-                            + "org.apache.tomcat. org.apache.kafka. org.apache.flink. org.apache.spark. org.apache.hadoop.")
+                            + "org.apache.tomcat. org.apache.kafka. org.apache.flink. org.apache.spark. org.apache.hadoop. "
+                            + "org.slf4j. org.apache.logging. org.apache.log4j. io.micrometer. io.prometheus. io.opentelemetry. com.codahale. "
+                            + "com.github.benmanes. org.ehcache. net.sf.ehcache. com.hazelcast. org.h2. org.postgresql. com.mysql. com.mongodb. "
+                            + "io.lettuce. redis.clients. software.amazon. com.amazonaws. org.apache.coyote. org.apache.http. org.apache.hc. "
+                            + "io.undertow. io.reactivex. org.apache.pekko. net.bytebuddy. org.aspectj. com.google.gson. com.google.inject.")
                     .split(" "));
 
     /** Most code under these is a library's, but each is also some user's own. */
@@ -33,6 +37,10 @@ public final class UserCode {
     /** A library that was copied into another project's package often has one of these in it. */
     private static final List<String> RELOCATED =
             List.of(".shaded.", ".shade.", ".thirdparty.", ".repackaged.", ".relocated.");
+
+    /** A framework makes such classes in the user's packages, but the user has no source for them. */
+    private static final List<String> PROXIES =
+            List.of("CGLIB$$", "$ByteBuddy$", "$HibernateProxy$", "$$EnhancerBy", "_$$_", "_ClientProxy");
 
     private UserCode() {}
 
@@ -96,7 +104,10 @@ public final class UserCode {
 
     /** @param name of a class or a method, with its package */
     static boolean isLibrary(String name) {
-        return isAmong(name, ALLOCATING) || isAmong(name, OTHER_LIBRARIES) || Signs.has(name, RELOCATED);
+        return isAmong(name, ALLOCATING)
+                || isAmong(name, OTHER_LIBRARIES)
+                || Signs.has(name, RELOCATED)
+                || Signs.has(name, PROXIES);
     }
 
     static boolean isJdk(String name) {
@@ -118,8 +129,8 @@ public final class UserCode {
         return prefixes.stream().anyMatch(name::startsWith);
     }
 
-    /** The leading parts of a method's package, with a last dot. */
-    private static String project(String method) {
+    /** The leading parts of the package of a method or a field, with a last dot. */
+    public static String project(String method) {
         String[] parts = method.split("\\.");
         int wanted = startsWithAny(method, HOSTS) || startsWithAny(method, PUBLISHERS) ? 3 : 2;
         return String.join(".", Arrays.copyOf(parts, Math.max(0, Math.min(parts.length - 2, wanted)))) + ".";

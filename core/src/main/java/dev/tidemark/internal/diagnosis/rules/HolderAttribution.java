@@ -49,7 +49,7 @@ public final class HolderAttribution {
         return new Joined(
                 left,
                 attribution.holdings.stream()
-                        .filter(holding -> left.stream().noneMatch(judgement -> tells(judgement, holding)))
+                        .filter(holding -> left.stream().noneMatch(judgement -> attribution.tells(judgement, holding)))
                         .toList());
     }
 
@@ -124,7 +124,7 @@ public final class HolderAttribution {
     }
 
     /** Whether a judgement says all that a holding would. */
-    private static boolean tells(Judgement judgement, Holding holding) {
+    private boolean tells(Judgement judgement, Holding holding) {
         Pile pile = judgement.pile();
         if (pile != null
                 && pile.holder().key().equals(holding.largest().holder().key())) {
@@ -138,6 +138,7 @@ public final class HolderAttribution {
                 && isOfSameApi(judgement, holding)
                 && (holding.shown() == Holding.Shown.CACHED
                         || judgement.counted().isCounted()
+                        || (pile == null && holders.doubt() != null && judgement.isGrowth())
                         || (holding.shown() == Holding.Shown.GARBAGE && judgement.verdict() == Verdict.AWAITING_GC));
     }
 }

@@ -114,7 +114,8 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     private long has(Pile pile, Identified account) {
         Entry entry = account.isKnown() ? account.entry() : null;
         long malloc = pile.holder().malloc();
-        if (account.type() == Account.Type.MALLOC) {
+        if (account.type() == Account.Type.MALLOC || account.type() == Account.Type.LIBRARY) {
+            // Nothing shows whose a block is, so this only matches if no other holder has as much.
             return pile.has(Holder.Trait.JVM) || pile.has(Holder.Trait.REST) ? 0 : malloc - pile.cached();
         } else if (account.type() == Account.Type.JVM_CATEGORY) {
             return account.nature() == Nature.FREED_BY_CLEANER

@@ -112,11 +112,12 @@ public final class HolderPaths {
     /** Why a walk's figures are estimated. */
     public static String doubt(Holders.Doubt doubt) {
         return switch (doubt) {
-            case MOVED -> "The collector moved objects during every walk, so only what two walks agree on is shown.";
+            case MOVED ->
+                "The collector may have moved objects during every walk, so a holder can be missing or too small.";
             case DAMAGED ->
                 "Some references in its heap lead to no object, so what they held may be missing or look like garbage.";
             case OUTRUN ->
-                "The program took from a queue faster than the walk could follow it, so that queue may be missing. --pause gives a whole answer.";
+                "The program replaced memory faster than the walk could follow, so a holder can be missing or too small.";
             case OUT_OF_TIME -> "The walk ran out of time.";
             case INTERRUPTED -> "The walk was interrupted.";
             case OUT_OF_ROOM -> "Tidemark had no room to finish the walk.";

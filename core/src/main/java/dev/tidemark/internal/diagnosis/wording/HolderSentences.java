@@ -4,6 +4,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.evidence.Evidence;
@@ -13,40 +14,14 @@ import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a finding says of a holder, whichever rule made it. */
 final class HolderSentences {
     private HolderSentences() {}
 
-    /**
-     * The one step of a path that the user can act on. That is the last field in the project that the user's own steps begin
-     * with, since a library that is in no list looks like the user's own too. Without any, it is the root.
-     */
-    static String place(List<String> path) {
-        List<String> own = path.stream()
-                .filter(step -> HolderPaths.isOwn(step) && isField(step))
-                .toList();
-        return own.stream()
-                .filter(step -> project(step).equals(project(own.get(0))))
-                .reduce((earlier, later) -> later)
-                .orElse(path.isEmpty() ? "" : path.get(0));
-    }
-
-    private static boolean isField(String step) {
-        return HolderPaths.name(step).contains(".");
-    }
-
-    private static List<String> project(String field) {
-        String[] parts = field.split("\\.");
-        return Stream.of(parts)
-                .limit(Math.max(0, Math.min(2, parts.length - 2)))
-                .toList();
-    }
-
     static String name(Pile pile) {
-        return HolderPaths.name(place(pile.holder().path()));
+        return HolderPaths.name(HolderPlace.of(pile.holder().path()));
     }
 
     /** The path and what lies at its end, and whatever else the walk knows of it. */
@@ -84,8 +59,12 @@ final class HolderSentences {
     static Optional<String> betterWalk(Evidence evidence) {
         return Optional.ofNullable(evidence.program().holders())
                 .map(Holders::doubt)
-                .filter(doubt -> doubt == Holders.Doubt.MOVED || doubt == Holders.Doubt.OUT_OF_TIME)
-                .map(doubt -> doubt == Holders.Doubt.MOVED ? "--pause" : "--budget 5m")
+                .map(doubt -> switch (doubt) {
+                    case MOVED, OUTRUN -> "--pause";
+                    case OUT_OF_TIME -> "--budget 5m";
+                    case DAMAGED, INTERRUPTED, OUT_OF_ROOM, SWAPPED -> "";
+                })
+                .filter(options -> !options.isEmpty())
                 .map(options -> "Who: " + Sentences.command("holders", options, evidence) + " gives a whole answer");
     }
 
@@ -93,6 +72,9 @@ final class HolderSentences {
     static List<String> remedy(Pile pile, @Nullable Entry entry, Verdict verdict, Setting setting) {
         List<String> lines = new ArrayList<>(entry == null ? List.of() : entry.advice(verdict, setting));
         lines.removeIf(line -> line.startsWith("Who:") && !pile.isOrphaned());
+        if (verdict != Verdict.CACHE) {
+            lines.addAll(Places.advice(pile.holder(), setting));
+        }
         if (pile.lent() && isLibrarysQueue(pile)) {
             // A library's queue releases its buffers itself, once it is done with them.
             return Catalogue.ofQueue(pile.holder().path())
@@ -113,12 +95,12 @@ final class HolderSentences {
         }
         return verdict == Verdict.CACHE || pile.has(Holder.Trait.JVM)
                 ? List.of()
-                : List.of("Check: whether " + name(pile) + " has to keep all this, and whether it has a limit.");
+                : List.of("Check: whether all of this is still needed, and what limits it.");
     }
 
     private static boolean isLibrarysQueue(Pile pile) {
         return pile.holder().path().stream()
-                .filter(step -> !step.contains(" ") && isField(step))
+                .filter(HolderPlace::isField)
                 .reduce((earlier, later) -> later)
                 .filter(Catalogue::isLibraryClass)
                 .isPresent();

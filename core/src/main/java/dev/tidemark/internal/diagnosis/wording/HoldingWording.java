@@ -40,7 +40,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             return "virtual threads";
         }
         return holding.shown() == Holding.Shown.FILLS_THE_HEAP
-                ? HolderSentences.place(pile.holder().path())
+                ? HolderPlace.of(pile.holder().path())
                 : pile.subject().orElseGet(() -> pile.hasClass() ? pile.holder().type() : blocks(holding));
     }
 
@@ -91,9 +91,18 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->
-                size + " of heap in " + contents(holding)
+                size + " of heap in " + contents(holding) + (holdsMore(holding.largest()) ? " and what they hold" : "")
                         + (holding.largest().isOfVirtualThreads() ? " that have not ended" : held) + ".";
         };
+    }
+
+    /** Whether much of a pile's heap is in other classes than that of its members. */
+    private boolean holdsMore(Pile pile) {
+        return pile.holder().count() > 1
+                && !pile.isOfVirtualThreads()
+                && holders.classes().stream()
+                        .noneMatch(total -> total.name().equals(pile.holder().type())
+                                && total.bytes() >= pile.holder().heap() / 2);
     }
 
     private List<String> details(Holding holding) {

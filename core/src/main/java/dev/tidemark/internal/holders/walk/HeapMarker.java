@@ -8,6 +8,9 @@ import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.runtime.hotspot.heap.StackChunks;
+import dev.tidemark.internal.runtime.hotspot.heap.ThreadTasks;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Follows references, and counts each object at the node of the first path that reaches it. */
@@ -19,7 +22,6 @@ final class HeapMarker {
 
     private static final int MAX_NESTING = 6;
     private static final long LARGE_VALUE = 16 * KIB;
-    private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
 
     private final JavaHeap heap;
     private final PageCache memory;
@@ -42,11 +44,14 @@ final class HeapMarker {
     private final Step local;
     private final Step ofString;
 
+    private final List<Counted> large = new ArrayList<>();
     private int nesting;
     private long bytes;
     private long bad;
     private long stale;
     private long chunksSeen;
+
+    private record Counted(long object, long size, Shape shape, Node node) {}
 
     HeapMarker(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Statics statics, Monitor monitor) {
         this.heap = heap;
@@ -188,6 +193,9 @@ final class HeapMarker {
         if (node.state == Holder.State.REACHABLE) {
             shape.count++;
             shape.bytes += size;
+            if (size > ObjectSizes.LARGEST_PLAIN) {
+                large.add(new Counted(object, size, shape, node));
+            }
         }
         if (!shape.seen) {
             shape.seen = true;
@@ -248,10 +256,7 @@ final class HeapMarker {
     /** A live platform thread is a root, so that what it holds is not counted for whoever has a reference to it. */
     private void followThread(long thread, Shape shape, Node node) {
         if (Long.bitCount(node.count) == 1) {
-            long task = shape.type.name().equals(VIRTUAL_THREAD)
-                    ? heap.field(heap.field(heap.field(thread, "cont"), "target"), "val$task")
-                    : Math.max(heap.field(thread, "target"), heap.field(heap.field(thread, "holder"), "task"));
-            JavaClass type = task == 0 ? null : heap.classOf(task);
+            JavaClass type = ThreadTasks.of(heap, thread);
             node.task = type == null ? node.task : type.name();
         }
         if (memory.word(thread + shape.special) == 0) {
@@ -303,6 +308,18 @@ final class HeapMarker {
                 ? node.parent
                 : node;
         return !returned && natives.claimSlice(address, length, owner);
+    }
+
+    /** Takes back the large arrays that have other objects within them. In a damaged heap, their lengths are noise. */
+    void dropOverlapping() {
+        for (Counted array : large) {
+            long next = marked.ceiling(array.object + (1L << heap.spacingBits()), array.size);
+            if (next != 0 && next + (1L << heap.spacingBits()) <= array.object + array.size) {
+                array.node.heap -= array.size;
+                array.shape.bytes -= array.size;
+                bytes -= array.size;
+            }
+        }
     }
 
     PutOff putOff() {

@@ -14,8 +14,10 @@ import java.util.Optional;
 /** Follows addresses into blocks and mappings, and from one to the next. Any word may be an address. */
 final class NativeMarker {
     static final int MANY = 4096;
-    /** A number below this is more likely a count than an address within a block. */
+    /** A number below this is more likely a count than an address within a block. It only keeps the block from being orphaned. */
     private static final long LOW_ADDRESSES = 1L << 32;
+
+    private static final String NUMBERS = "numbers in the heap that may be addresses";
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
     /** The JVM links some objects of up to this size by a field deep within them. */
@@ -33,6 +35,7 @@ final class NativeMarker {
     private final StaleAddresses stale;
     private final AddressSet marked = new AddressSet(SPACING_BITS);
     private final AddressSet noted = new AddressSet(SPACING_BITS);
+    private final AddressSet notedAsLink = new AddressSet(SPACING_BITS);
     private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
     /** The blocks that no orphan may take. */
     private final AddressSet spared = new AddressSet(SPACING_BITS);
@@ -41,6 +44,7 @@ final class NativeMarker {
     private final BitSet claimants = new BitSet();
     private final EntryQueue ofParts = new EntryQueue();
     private final EntryQueue ofGarbage = new EntryQueue();
+    private final EntryQueue linked = new EntryQueue();
     private final EntryQueue pointedInto = new EntryQueue();
     private final EntryQueue pointedIntoLast = new EntryQueue();
     private final EntryQueue pointedIntoByOrphans = new EntryQueue();
@@ -78,9 +82,14 @@ final class NativeMarker {
                     range.own(word, node);
                 }
                 takeForObject(start, node);
+            } else if (start != 0) {
+                note(
+                        start,
+                        tree.child(tree.top(Holder.State.NATIVE), tree.step(NUMBERS, false), tree.type(Rows.BLOCKS)));
             }
         }
     }
+
     /** The same, but only for the very start of a block. */
     void claimStart(long word, Node node) {
         if (word >= LOW_ADDRESSES && ranges.mayBeAddress(word)) {
@@ -197,9 +206,10 @@ final class NativeMarker {
     }
 
     private void follow(EntryQueue doubtful) {
-        while (doubtful.size() > 0) {
-            while (doubtful.next()) {
-                takeFrom(tree.node((int) doubtful.tag()), doubtful.address());
+        while (linked.size() + doubtful.size() > 0) {
+            EntryQueue first = linked.size() > 0 ? linked : doubtful;
+            while (first.next()) {
+                takeFrom(tree.node((int) first.tag()), first.address());
             }
             followCertain();
         }
@@ -223,16 +233,25 @@ final class NativeMarker {
     private void noteToFollow(long start, Node node) {
         if (marked.contains(start)) {
             return;
-        } else if (node.state == Holder.State.AWAITING_GC
-                || node.isJvm()
-                || node.step.name().equals(NativeRoots.STACKS)) {
-            // These have the most stale addresses, and get only what the others leave.
+        } else if (hasManyStale(node)) {
+            // These get only what the others leave.
             if (spared.add(start)) {
                 pointedIntoLast.add(start, node.id);
             }
         } else if (noted.add(start)) {
             spare(start);
             pointedInto.add(start, node.id);
+        }
+    }
+
+    /** The same, for an address on a thread's stack. A compiler has its scratch memory by the variables of its thread. */
+    void noteFromStack(long start, Node stacks, Node jvm) {
+        if (!marked.contains(start)
+                && blocks.startsSmall(start)
+                && stale.isArenaChunk(start, blocks.sizeOfSmall(start))) {
+            noteToFollow(start, jvm);
+        } else {
+            note(start, stacks);
         }
     }
 
@@ -283,11 +302,30 @@ final class NativeMarker {
                             noteToFollow(next, node);
                         } else if (near) {
                             takeFrom(node, next);
+                        } else if (!unwritten && isLink(node, size, next)) {
+                            spare(next);
+                            linked.add(next, node.id);
                         } else if (!unwritten || size < BlockIndex.LARGE) {
                             note(next, node);
                         }
                     });
         }
+    }
+
+    /** The nodes of an intrusive list or tree have one size, and point into each other. Few stale addresses look like that. */
+    private boolean isLink(Node node, long size, long next) {
+        return !marked.contains(next)
+                && blocks.startsSmall(next)
+                && blocks.sizeOfSmall(next) == size
+                && !hasManyStale(node)
+                && node.state != Holder.State.ORPHANED
+                && notedAsLink.add(next);
+    }
+
+    private static boolean hasManyStale(Node node) {
+        return node.state == Holder.State.AWAITING_GC
+                || node.isJvm()
+                || node.step.name().equals(NativeRoots.STACKS);
     }
 
     /** Returns the length of the block or mapping. */
@@ -333,7 +371,7 @@ final class NativeMarker {
     long footprint() {
         return blocks.footprint()
                 + marked.footprint()
-                + 3 * noted.footprint()
+                + 4 * noted.footprint()
                 + work.footprint()
                 + ofGarbage.footprint()
                 + pointedInto.footprint();

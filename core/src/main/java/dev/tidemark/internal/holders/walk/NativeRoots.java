@@ -23,8 +23,8 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         // What a variable itself points at is reserved now, so that no longer path gets it.
         memory.variables().forEach((name, variables) -> {
             Node root = root(name);
-            boolean jvm = name.equals(NativeMemory.JVM);
-            variables.forEach(range -> marker.reserveFrom(range, root, jvm ? ofJvm : ofLibraries));
+            boolean isJvm = name.equals(NativeMemory.JVM);
+            variables.forEach(range -> marker.reserveFrom(range, root, isJvm ? ofJvm : ofLibraries));
         });
         marker.followClaimed();
         marker.followCertain(ofLibraries);
@@ -32,13 +32,14 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         marker.followGarbage();
 
         Node stacks = root(STACKS);
+        Node jvm = root(NativeMemory.JVM);
         Claims dead = new Claims();
         unused.forEach(
                 range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));
         memory.stacks().stream()
                 .flatMap(stack -> dead.gaps(stack.start(), stack.end()).stream())
-                .forEach(range ->
-                        marker.scanner().scan(range.start(), range.end(), (start, near) -> marker.note(start, stacks)));
+                .forEach(range -> marker.scanner()
+                        .scan(range.start(), range.end(), (start, near) -> marker.noteFromStack(start, stacks, jvm)));
         registers.forEach(word -> marker.noteWord(word, stacks));
         // The JDK's own native code may have a buffer there, but the rest is what libraries left behind long ago.
         unused.forEach(range -> marker.scanner().scan(range.start(), range.end(), (start, near) -> {

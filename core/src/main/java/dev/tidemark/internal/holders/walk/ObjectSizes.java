@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
 /** The size of an object, which is also the test of whether its header can be true. */
 record ObjectSizes(JavaHeap heap, StackChunks chunks, Monitor monitor) {
     /** Only an array or a stack can be larger, and its length may be noise. */
-    private static final long LARGEST_PLAIN = MIB;
+    static final long LARGEST_PLAIN = MIB;
 
     private static final int ELEMENTS_CHECKED = 64;
 
@@ -25,7 +25,9 @@ record ObjectSizes(JavaHeap heap, StackChunks chunks, Monitor monitor) {
         if (type.isArray()) {
             int length = heap.length(object);
             boolean noise = length < 0
-                    || (length > LongArrays.AT_ONCE && type.isObjectArray() && endsInNoise(object, type, length));
+                    || (length > LongArrays.AT_ONCE
+                            && type.isObjectArray()
+                            && (hasNoise(object, type, 0) || hasNoise(object, type, length - ELEMENTS_CHECKED)));
             return noise ? 0 : heap.arraySize(type, length);
         } else if (shape.kind == Shape.Kind.STACK_CHUNK) {
             // After its frames, a chunk has a bit for each place where a reference could be.
@@ -36,8 +38,8 @@ record ObjectSizes(JavaHeap heap, StackChunks chunks, Monitor monitor) {
     }
 
     /** An array whose length was overwritten reaches into its neighbours, whose headers are no references. */
-    private boolean endsInNoise(long array, JavaClass type, int length) {
-        long bad = LongStream.range(length - (long) ELEMENTS_CHECKED, length)
+    private boolean hasNoise(long array, JavaClass type, long from) {
+        long bad = LongStream.range(from, from + ELEMENTS_CHECKED)
                 .map(i -> heap.reference(array + type.headerSize() + (i << type.elementShift())))
                 .filter(element -> element != 0 && element != JavaHeap.STALE)
                 .filter(element -> !heap.contains(element) || heap.classOf(heap.forwardee(element)) == null)

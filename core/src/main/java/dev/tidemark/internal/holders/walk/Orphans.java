@@ -8,6 +8,8 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,12 +33,18 @@ public final class Orphans {
     private long bits;
 
     private long cached;
+    private long freed;
 
     Orphans() {}
 
     /** The usable bytes of freed blocks that the allocator counts as used. */
     long cached() {
         return cached;
+    }
+
+    /** The usable bytes of the blocks that were freed after they had been listed. Whatever took their place is in no row. */
+    long freed() {
+        return freed;
     }
 
     /**
@@ -51,8 +59,13 @@ public final class Orphans {
         memory.forget();
         AddressSet pointedAt = new AddressSet(NativeMarker.SPACING_BITS);
         AddressSet unconfirmed = new AddressSet(NativeMarker.SPACING_BITS);
+        Map<Long, Long> confirmedLessOthers = new HashMap<>();
         marker.scanner().forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
+                return;
+            } else if (BlockIndex.wasFreed(memory, start, size)) {
+                marker.discard(start);
+                orphans.freed += size;
                 return;
             } else if (size <= LARGEST_CACHED && blocks.looksCached(start, memory.word(start))) {
                 marker.discard(start);
@@ -61,11 +74,20 @@ public final class Orphans {
             }
             long hash = hash(memory, start, size);
             orphans.fingerprints.set(orphans.bit(hash));
-            if (earlier != null && !earlier.fingerprints.get(earlier.bit(hash))) {
+            boolean confirmed = earlier == null || earlier.fingerprints.get(earlier.bit(hash));
+            if (!confirmed) {
                 unconfirmed.add(start);
                 marker.spare(start);
             }
+            confirmedLessOthers.merge(size, confirmed ? 1L : -1L, Long::sum);
             scanForTargets(marker, start, start + size, pointedAt);
+        });
+        // Where a program keeps replacing blocks of one size, both walks miss some of the same ones by chance.
+        marker.scanner().forEachBlock((start, size) -> {
+            if (!marker.isMarked(start) && confirmedLessOthers.getOrDefault(size, 0L) < 0) {
+                unconfirmed.add(start);
+                marker.spare(start);
+            }
         });
         marker.scanner().ranges().large().stream()
                 .filter(range -> range.kind == LargeRange.Kind.ANONYMOUS && !marker.isMarked(range.start))

@@ -4,6 +4,7 @@ import dev.tidemark.internal.base.LongIntMap;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -39,6 +40,7 @@ final class PathTree {
     private final Map<String, NodeType> types = new HashMap<>();
     private final Map<String, Origin> knownOrigins = new HashMap<>();
     private final LongIntMap children = new LongIntMap();
+    private final BitSet threadLocals = new BitSet();
     private final Function<String, Origin> origins;
 
     /** Leads to an element of a collection, or from one native block to the next. */
@@ -80,6 +82,15 @@ final class PathTree {
             steps.add(new Step(steps.size(), name, untyped));
             return steps.get(steps.size() - 1);
         });
+    }
+
+    void noteThreadLocal(Step field) {
+        threadLocals.set(field.id());
+    }
+
+    /** Whether a step is a static field that has a {@code ThreadLocal}, or a thread's own map of them. */
+    boolean isThreadLocal(Step step) {
+        return threadLocals.get(step.id()) || step.name().equals("java.lang.Thread.threadLocals");
     }
 
     Origin origin(String name) {

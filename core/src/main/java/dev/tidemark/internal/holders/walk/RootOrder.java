@@ -94,8 +94,8 @@ final class RootOrder {
         threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
         marker.drain();
         followStacks(frame -> !frame.method().isEmpty() && tree.origin(frame.method()) != Origin.JDK);
-        Node handles = tree.child(
-                top, tree.step("JNI global references", false), tree.classType("the JVM's table", true, null));
+        Node handles =
+                tree.child(top, tree.step(Holder.JNI_REFERENCES, false), tree.classType("the JVM's table", true, null));
         handles.count = 1;
         handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
         marker.drain();
@@ -195,7 +195,7 @@ final class RootOrder {
     }
 
     private void followFinalizerQueue() {
-        Step step = tree.step("the Finalizer thread's queue", false);
+        Step step = tree.step(Holder.FINALIZER_QUEUE, false);
         long before = marker.bytes();
         for (long left = putOff.cleaners.size(); left > 0 && putOff.cleaners.next() && monitor.goesOn(); left--) {
             long cleaner = putOff.cleaners.address();

@@ -59,7 +59,7 @@ final class Rows {
     }
 
     List<Holder> holders() {
-        return holders.stream()
+        return SharedPiles.joined(holders).stream()
                 .sorted(Comparator.comparingLong(holder -> -holder.bytes()))
                 .toList();
     }
@@ -88,7 +88,7 @@ final class Rows {
                     rest.malloc,
                     rest.mapped,
                     List.of(),
-                    rest.largestSizes(),
+                    largest(rest.sizes),
                     lost ? Set.of() : Set.of(Holder.Trait.REST),
                     null,
                     null));
@@ -167,6 +167,9 @@ final class Rows {
         if (path.contains(NativeMemory.JVM)) {
             traits.add(Holder.Trait.JVM);
         }
+        if (isInThreadLocal(node)) {
+            traits.add(Holder.Trait.THREAD_LOCAL);
+        }
         boolean untyped = named.type.name().equals(BLOCKS);
         return new Holder(
                 node.state,
@@ -177,10 +180,20 @@ final class Rows {
                 sum.malloc,
                 sum.mapped,
                 spine.stream().map(each -> each.type.name()).toList(),
-                traits.contains(Holder.Trait.SLICES) ? List.of() : sum.largestSizes(),
+                traits.contains(Holder.Trait.SLICES) ? List.of() : largest(sum.sizes),
                 traits,
                 secondHolder(member, bytes, path),
                 named.task);
+    }
+
+    private boolean isInThreadLocal(Node node) {
+        Node field = node;
+        while (field.parent != null
+                && !tree.isThreadLocal(field.step)
+                && (field.step.name().isEmpty() || tree.origin(field.step.name()) == Origin.JDK)) {
+            field = field.parent;
+        }
+        return field.depth > 1 && tree.isThreadLocal(field.step);
     }
 
     /** Threads and loaders often reach each other, so some of a pile are counted below others. */
@@ -214,9 +227,12 @@ final class Rows {
                     ? spine.get(1)
                     : asMany.get(asMany.size() - 1);
         }
-        Optional<Node> loaders = spine.stream().filter(Rows::areLoaders).findFirst();
-        if (loaders.isPresent()) {
-            return loaders.get();
+        // Threads that wait in one queue reach each other through it, so most of them are counted far down.
+        Optional<Node> kept = spine.stream()
+                .filter(each -> areLoaders(each) || (each.type.kept() != null && each.count > 2 * first.count))
+                .findFirst();
+        if (kept.isPresent()) {
+            return kept.get();
         }
         List<Node> telling = asMany.stream()
                 .filter(each -> each.type.origin() == Origin.USER || each.type.kept() != null)
@@ -349,13 +365,14 @@ final class Rows {
         long bytes() {
             return heap + malloc + mapped;
         }
+    }
 
-        List<Malloc.Blocks> largestSizes() {
-            return sizes.entrySet().stream()
-                    .map(size -> new Malloc.Blocks(size.getKey(), size.getValue(), 0))
-                    .sorted(Comparator.comparingLong(blocks -> -blocks.bytes()))
-                    .limit(MAX_SIZES)
-                    .toList();
-        }
+    /** The sizes that have most bytes, given the number of blocks of each. */
+    static List<Malloc.Blocks> largest(Map<Long, Long> sizes) {
+        return sizes.entrySet().stream()
+                .map(size -> new Malloc.Blocks(size.getKey(), size.getValue(), 0))
+                .sorted(Comparator.comparingLong(blocks -> -blocks.bytes()))
+                .limit(MAX_SIZES)
+                .toList();
     }
 }

@@ -140,6 +140,7 @@ final class Statics {
         Step step = tree.step(type.name() + "." + field.name(), false);
         if (field.signature().contains("ThreadLocal")) {
             threadLocals.putIfAbsent(value, step);
+            tree.noteThreadLocal(step);
         }
         return new StaticField(type, field.offset(), field.isReference(), step);
     }

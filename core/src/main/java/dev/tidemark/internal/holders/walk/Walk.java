@@ -1,6 +1,7 @@
 package dev.tidemark.internal.holders.walk;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Problem;
@@ -29,6 +30,8 @@ public record Walk(
     private static final int STALE_IN_DEAD_OBJECTS = 2_000;
     /** Any JVM has more than this in its own objects. */
     private static final long LEAST_HEAP = 64 * KIB;
+
+    private static final long MUCH_REPLACED = 16 * MIB;
 
     /**
      * The result is empty if the collector spoilt the walk.
@@ -75,6 +78,9 @@ public record Walk(
                 : !disturbed && marker.bad() > 0
                         ? Holders.Doubt.DAMAGED
                         : marker.outrun() ? Holders.Doubt.OUTRUN : null;
+        if (missing == Holders.Doubt.DAMAGED) {
+            marker.dropOverlapping();
+        }
         new NativeRoots(natives, outside, tree)
                 .followCertain(
                         roots.unusedStacks(),
@@ -102,6 +108,9 @@ public record Walk(
         natives.settle();
         input.check().run();
 
+        if (blocks != null && orphans != null && orphans.freed() >= Math.max(MUCH_REPLACED, blocks.usable() / 4)) {
+            missing = Holders.Doubt.OUTRUN;
+        }
         Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : missing;
         long objects = marker.shapes().mapToLong(shape -> shape.count).sum();
         long live = marker.shapes().mapToLong(shape -> shape.bytes).sum();

@@ -26,6 +26,8 @@ import dev.tidemark.internal.process.Pause;
 import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -102,8 +104,7 @@ public final class HoldersLook {
                                 + Sizes.of(Math.max(0, room)) + " left to use",
                         "run it from outside the container, or from one with a limit of its own");
             } else if (pause) {
-                progress.pausing(
-                        Duration.ofMillis(Math.min(deadline.millisLeft(), 500 + 1000 * size / BYTES_PER_SECOND)));
+                announce(Duration.ofMillis(500 + 1000 * size / BYTES_PER_SECOND), zgc);
             }
         }
         do {
@@ -115,6 +116,19 @@ public final class HoldersLook {
                 && (pause || !zgc || walks.answer().isPresent()));
         Holders found = walks.answer().orElseThrow(() -> refusal(pause, zgc));
         return found.timed(Duration.ofNanos(System.nanoTime() - started), pause ? paused : null);
+    }
+
+    /** A pause that the budget cuts short would hold the JVM up for little. The budget does not bound what ZGC itself has to do. */
+    private void announce(Duration expected, boolean zgc) {
+        Duration left = Duration.ofMillis(deadline.millisLeft());
+        if (expected.dividedBy(2).compareTo(left) > 0) {
+            throw new Problem(
+                    cannot + "the pause would take about " + Sizes.span(expected)
+                            + ", which is far more than the budget",
+                    "'tidemark holders " + process.pid() + " --pause --budget "
+                            + 2 * expected.plusSeconds(1).toSeconds() + "s' allows for that");
+        }
+        progress.pausing(zgc ? expected : Collections.min(List.of(expected, left)));
     }
 
     private Problem refusal(boolean pause, boolean zgc) {

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.base.LongIntMap;
+import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.runtime.hotspot.VmStructs;
 import java.util.ArrayDeque;
@@ -8,9 +9,12 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The classes that a JVM has loaded, which is also the test of whether an address is that of a class. */
@@ -19,6 +23,11 @@ public final class ClassTable {
     private static final int MAX_DEPTH = 200;
     private static final int MAX_INTERFACES = 1_000;
     private static final int RECENT = 1024;
+
+    /** Scala's and Kotlin's own families of functions and tuples have 23 members. */
+    private static final int LEAST_GENERATED = 50;
+    /** The compiler's own number for an anonymous class comes right after a dollar sign. */
+    private static final Pattern NUMBERED = Pattern.compile("[^$\\d]\\d[^.]*$");
 
     private final VmStructs structs;
     private final PageCache memory;
@@ -55,6 +64,26 @@ public final class ClassTable {
                 waiting.push(metadata.word(klass, "Klass::_subklass"));
             }
         }
+        foldGeneratedNames();
+    }
+
+    /** Script engines and proxy makers number their classes. Each would otherwise be a holder too small to be seen. */
+    private void foldGeneratedNames() {
+        Map<String, List<JavaClass>> alike = classes.stream()
+                .filter(type -> !type.name().startsWith("java.")
+                        && NUMBERED.matcher(type.name()).find())
+                .collect(Collectors.groupingBy(type -> patternOf(type.name())));
+        alike.forEach((pattern, types) -> {
+            if (types.stream().map(JavaClass::name).distinct().count() >= LEAST_GENERATED) {
+                types.forEach(type ->
+                        classes.set(type.index(), new JavaClass(type.index(), type.address(), pattern, type.layout())));
+            }
+        });
+    }
+
+    private static String patternOf(String name) {
+        int simple = name.lastIndexOf('.') + 1;
+        return name.substring(0, simple) + Names.pattern(name.substring(simple));
     }
 
     private JavaClass add(long klass) {

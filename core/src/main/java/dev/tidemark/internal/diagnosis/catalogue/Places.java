@@ -1,0 +1,54 @@
+package dev.tidemark.internal.diagnosis.catalogue;
+
+import dev.tidemark.internal.holders.Holder;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The places in the JDK where objects are known to pile up, whatever those objects are, and the remedy for each. */
+public final class Places {
+    private record Place(Predicate<Holder> fits, String advice) {}
+
+    /** The first that fits is taken. */
+    private static final List<Place> ALL = List.of(
+            new Place(
+                    passes(Holder.FINALIZER_QUEUE),
+                    "Check: the thread named Finalizer, in jcmd {pid} Thread.print. These objects are dead, and wait for it to get through a finalize() that is slow or stuck."),
+            new Place(
+                    passes(Holder.JNI_REFERENCES),
+                    "Fix: native code has to call DeleteGlobalRef for each NewGlobalRef. If that code is a library's, close or unregister what you gave it."),
+            new Place(
+                    passes("java.io.DeleteOnExitHook.files"),
+                    "Fix: delete each file yourself, and do not call deleteOnExit(), which keeps its name until the JVM exits."),
+            new Place(
+                    passes("java.lang.ApplicationShutdownHooks.hooks"),
+                    "Fix: add one shutdown hook for all, or call removeShutdownHook for each that is no longer needed."),
+            new Place(
+                    passes("java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue"),
+                    "Fix: cancel each task that is no longer needed, and call setRemoveOnCancelPolicy(true) on the executor. Without that, it keeps a cancelled task until it is due."),
+            new Place(
+                    passes("java.util.concurrent.ThreadPoolExecutor.workQueue"),
+                    "Fix: tasks come faster than the executor runs them. Give it a bounded queue, and CallerRunsPolicy to slow down those who submit them."),
+            new Place(
+                    holder -> holder.traits().contains(Holder.Trait.THREAD_LOCAL),
+                    "Fix: call remove() on the ThreadLocal when the work is done. Until then, each thread keeps its value for as long as it lives."));
+
+    private Places() {}
+
+    /** The result is empty for any other place. */
+    public static List<String> advice(Holder holder, Setting setting) {
+        return ALL.stream()
+                .filter(place -> place.fits.test(holder))
+                .limit(1)
+                .map(place -> place.advice.replace("{pid}", setting.pid()))
+                .toList();
+    }
+
+    /** A path may only pass through such a place, on its way to a pile in somebody's own field. */
+    private static Predicate<Holder> passes(String step) {
+        return holder -> holder.path().contains(step)
+                && holder.path().stream()
+                        .dropWhile(each -> !each.equals(step))
+                        .skip(1)
+                        .allMatch(each -> each.contains(" ") || UserCode.isJdk(each));
+    }
+}

@@ -1,0 +1,86 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Histogram;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holders in the JDK's own places get remedies that work, and those that are easy to miss are found. */
+class HolderPlacesTest {
+    private static final String BACKLOGS = "dev.tidemark.subjects.Backlogs";
+    private static final int JOBS = 20_000;
+
+    @BeforeAll
+    static void access() {
+        Tools.requireMemoryAccess();
+    }
+
+    private static Child start() {
+        return Child.start(Jdk.current(), "-Xmx160m", "-XX:+UseG1GC");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "thread-local, Backlogs.context, remove() on the ThreadLocal",
+        "executor, Backlogs.executors, bounded queue",
+        "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
+        "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook",
+        "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
+    })
+    void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
+        try (Child child = start()) {
+            child.step("briefly backlog", place, JOBS, "fixed");
+            assertThat(Histogram.of(child).bytes()).isLessThan(8 * MIB);
+
+            child.step("briefly backlog", place, JOBS, "bug");
+            Look finding = Look.by("memory", child.pid(), "--budget", "60s")
+                    .list("/findings")
+                    .get(0);
+            assertThat(finding.text("/subject")).endsWith(field);
+            assertThat(finding.number("/bytes")).isCloseTo(Histogram.of(child).bytes(), withinPercentage(5));
+            assertThat(finding.text("/advice/0")).contains(remedy);
+            child.kill();
+        }
+    }
+
+    @Test
+    void objectsBehindAStuckFinalizerAreNoGarbage() {
+        try (Child child = start()) {
+            child.step("briefly backlog finalizer", JOBS, "bug");
+            Look walk = Look.by("holders", child.pid());
+            assertThat(HoldersTest.sum(walk, "reachable", "Finalizer thread", "heap"))
+                    .isCloseTo(JOBS * 4 * KIB, withinPercentage(5));
+            assertThat(walk.text("/findings/0/advice/0")).contains("finalize()");
+        }
+    }
+
+    @Test
+    void aQueueInUseAndSharedMembersAndAddressesInBytesAreFound() {
+        try (Child child = Child.start(Jdk.current(), "-Xms400m", "-Xmx400m", "-Xmn200m", "-XX:+UseSerialGC")) {
+            long queued = child.step("briefly inbox", JOBS / 2);
+            long shared = child.step("briefly shared-jobs", JOBS);
+            long blocks = child.step("briefly addresses", 500);
+            child.step("every 5 inbox-turns 20");
+
+            Look walk = Look.by("holders", child.pid());
+            String rows = HoldersTest.table(walk);
+            assertThat(HoldersTest.sum(walk, "reachable", BACKLOGS + ".inbox", "heap"))
+                    .as(rows)
+                    .isCloseTo(queued, withinPercentage(5));
+            assertThat(HoldersTest.sum(walk, "reachable", BACKLOGS + ".addresses", "native"))
+                    .as(rows)
+                    .isCloseTo(blocks, withinPercentage(5));
+            assertThat(walk.number("/holders/0/heap")).as(rows).isCloseTo(shared, withinPercentage(5));
+            assertThat(walk.json().at("/holders/0").toString()).contains(BACKLOGS + ".byId", BACKLOGS + ".byAge");
+        }
+    }
+}
