@@ -304,7 +304,7 @@ class HoldersDiagnosisTest {
                         "a full heap",
                         "libz.so",
                         "large suspect app.Shop.sessions app.Shop.sessions",
-                        "300 MiB of heap in 1,000,000 Session, held by Shop.sessions.",
+                        "300 MiB of heap in 1,000,000 Session and what they hold, held by Shop.sessions.",
                         inHeap("app.Shop.sessions", 300),
                         inHeap("app.Shop.prices", 40)),
                 row(
