@@ -199,7 +199,7 @@ class HoldersOutputTest {
     void anEstimateSaysHowMuchItCoversAndWhy() {
         HoldersAnswer answer = answer(walk(Holders.Doubt.MOVED, SESSIONS), null);
         assertThat(HoldersText.render(answer, Style.PLAIN, false))
-                .contains("Estimated in 1.8 s", "cover 42%", "collector moved", "--pause")
+                .contains("Estimated in 1.8 s", "cover 42%", "may have moved", "--pause")
                 .doesNotContain("Measured");
         assertThat(HoldersJson.result(answer, false))
                 .contains("\"basis\" : \"estimated\"", "\"covered\" : 0.429", "\"doubt\" : \"moved\"");

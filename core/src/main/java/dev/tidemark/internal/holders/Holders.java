@@ -37,7 +37,7 @@ public record Holders(
     }
 
     public enum Doubt {
-        /** The collector moved objects during every walk. The rows are those on which two walks agree. */
+        /** The collector may have moved objects during every walk. The rows are those on which two walks agree. */
         MOVED,
         /** Some references lead to no object, although the collector moved none. */
         DAMAGED,
