@@ -31,3 +31,23 @@ groups:
         annotations:
           summary: "Memory of no known owner keeps growing in {{ $labels.main }}."
           remedy: "tidemark leaks {{ $labels.pid }}"
+
+      # The lowest points are compared, and the rise has to go on, so that a cache which has filled does not count.
+      - alert: JvmLiveHeapGrows
+        expr: >
+          min_over_time(tidemark_heap_live_bytes[30m]) - min_over_time(tidemark_heap_live_bytes[30m] offset 30m)
+          > 0.02 * tidemark_heap_max_bytes
+          and predict_linear(tidemark_heap_live_bytes[1h], 12 * 3600) > tidemark_heap_max_bytes
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The live heap of {{ $labels.main }} keeps growing, and will fill it within 12 hours."
+          remedy: "tidemark leaks {{ $labels.pid }}"
+
+      - alert: JvmHeapIsFull
+        expr: tidemark_heap_live_bytes > 0.85 * tidemark_heap_max_bytes or rate(tidemark_gc_pause_seconds_total[5m]) > 0.3
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The heap of {{ $labels.main }} leaves its collector too little room."
+          remedy: "tidemark memory {{ $labels.pid }}"

@@ -2,6 +2,7 @@
 //
 //   stop                  stop tracking
 //   lease                 stop once no reader holds a lock on the state, and the same for the malloc trace
+//   heap=on or heap=off   whether to sample the Java heap; by default that is done unless it slows virtual threads
 //   classes=N             has no effect any more, and is still accepted
 //   malloc-trace=FILE     %c stands for a comma, %% for %, and %p for the pid
 //   malloc-trace-limit=N  in bytes
@@ -19,6 +20,7 @@
 struct request {
   struct options options;
   struct trace_options trace;
+  enum heap_option heap;
   char state_path[PATH_MAX], trace_path[PATH_MAX];
 };
 
@@ -48,6 +50,10 @@ static bool parse(const char *text, struct request *request) {
   while (text != NULL && *text != '\0') {
     if (take(&text, "lease")) {
       request->options.leased = request->trace.leased = true;
+    } else if (take(&text, "heap=on")) {
+      request->heap = HEAP_ALWAYS;
+    } else if (take(&text, "heap=off")) {
+      request->heap = HEAP_NEVER;
     } else if (take(&text, "classes=")) {
       text += strspn(text, "0123456789");
     } else if (take(&text, "malloc-trace-limit=")) {
@@ -83,7 +89,7 @@ static enum outcome run(JavaVM *vm, const char *text, bool from_start) {
   if (!parse(text, &request)) {
     return BAD_OPTION;
   }
-  java_prepare(vm, from_start);
+  java_prepare(vm, from_start, request.heap);
   enum outcome outcome = tracker_start(&request.options);
   return outcome == STARTED && request.trace.path != NULL ? start_trace(&request.trace) : outcome;
 }

@@ -8,19 +8,21 @@
 #include "trace.h"
 #include "vmstructs.h"
 
-// From this JDK on, a JVMTI environment slows every virtual thread for good, so none is asked for.
-enum { FIRST_WITH_VIRTUAL_THREADS = 21, KEYS_SEARCHED = 128 };
+// From this JDK on, a JVMTI environment slows every virtual thread for good, so only the heap's sampling asks for one.
+enum { FIRST_WITH_VIRTUAL_THREADS = 21, KEYS_SEARCHED = 128, FIRST_THREADS_MILLIS = 2000 };
 
 static JavaVM *jvm;
 static void *library;
 static jint (*created_jvms)(JavaVM **, jsize, jsize *);
 static bool walkable;
 static bool starting;
+static enum heap_option heap_option;
 
 // The helper thread's.
 static JNIEnv *helper;
 static jobject runtime, direct_used;
 static jmethodID total_memory, long_value;
+static enum heap_sampling sampling = SAMPLING_NOT_YET;
 
 // HotSpot has a key of thread-specific data point to each of its threads, and a Java thread's JNIEnv lies within that.
 static pthread_key_t thread_key;
@@ -75,13 +77,15 @@ static jvmtiEnv *harmless_jvmti(void) {
   return jvmti;
 }
 
-#define UNUSED __attribute__((unused))
-
 static void JNICALL on_init(UNUSED jvmtiEnv *tool, UNUSED JNIEnv *env, UNUSED jthread thread) {
   PUBLISH(starting, false);
 }
 
-void java_prepare(JavaVM *vm, bool from_start) {
+void java_prepare(JavaVM *vm, bool from_start, enum heap_option heap) {
+  // A later request, as for a malloc trace, leaves a running tracker as it is.
+  if (!tracking()) {
+    STORE(heap_option, heap);
+  }
   if (jvm != NULL) {
     return;
   }
@@ -186,17 +190,47 @@ static bool join(void) {
   return helper != NULL;
 }
 
+// The JVM loads this class when the program makes its first virtual thread.
+static bool has_virtual_threads(void) {
+  jclass (*find)(JNIEnv *, jobject, jstring) =
+      (jclass(*)(JNIEnv *, jobject, jstring))dlsym(library, "JVM_FindLoadedClass");
+  jstring name = (*helper)->NewStringUTF(helper, "java.lang.VirtualThread$VThreadContinuation");
+  bool found = !fine() || find == NULL || find(helper, NULL, name) != NULL;
+  return !fine() || found;
+}
+
+static enum heap_sampling start_heap_sampling(void) {
+  enum heap_option option = LOAD(heap_option);
+  if (option == HEAP_NEVER || !walkable) {
+    return SAMPLING_OFF;
+  }
+  if (option == HEAP_IF_HARMLESS && vm_version() >= FIRST_WITH_VIRTUAL_THREADS) {
+    if (LOAD(state->header.from_start) && LOAD(state->header.elapsed) < FIRST_THREADS_MILLIS) {
+      return SAMPLING_NOT_YET;
+    }
+    if (has_virtual_threads()) {
+      return SAMPLING_SPARES_VIRTUAL_THREADS;
+    }
+  }
+  return heap_samples_start(jvm);
+}
+
 void java_read_figures(void) {
   if (alive() && join()) {
     STORE(state->header.committed_heap, call_long(runtime, total_memory));
     STORE(state->header.direct_used, call_long(direct_used, long_value));
+    sampling = sampling == SAMPLING_NOT_YET ? start_heap_sampling() : sampling;
+    STORE(state->header.heap_sampling, sampling);
+    heap_samples_tick(helper);
   }
 }
 
 void java_leave(void) {
   if (helper != NULL && alive()) {
+    heap_samples_stop(helper);
     (*jvm)->DetachCurrentThread(jvm);
   }
   helper = NULL;
   runtime = direct_used = NULL;
+  sampling = SAMPLING_NOT_YET;
 }

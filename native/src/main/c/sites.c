@@ -67,6 +67,9 @@ static uint16_t frame_for(uint64_t key, const uintptr_t *method) {
   return frame_index[slot] = (uint16_t)index;
 }
 
+// Frames and names are never freed, so the Java heap's stacks leave the last quarter of both to native memory.
+bool sites_have_room(void) { return frames_used < MAX_FRAMES / 4 * 3 && names_used < (size_t)NAMES_SIZE / 4 * 3; }
+
 static uint64_t mix(uint64_t hash, unsigned value) { return (hash ^ value) * 0x100000001b3; }
 
 static bool holds_nothing(const struct site *site) {

@@ -23,7 +23,8 @@ enum {
   MAX_TICKS = 3768,
   TICK_OWNERS = 11,
   SMAPS_TEXT = (384 << 10) - 32,
-  NAMES_SIZE = 1749 << 10,
+  MAX_HEAP_SAMPLES = 8192,
+  NAMES_SIZE = (1439 << 10) + 256,
 };
 
 enum status { RUNNING = 1, STOPPED, EXITED };
@@ -33,17 +34,28 @@ enum { TOTAL, OWNER_RUNTIME, OWNER_OTHERS, FIRST_LIBRARY };
 
 // What could not be recorded, counted so that the report can say so.
 enum loss {
-  LOST_BLOCKS,       // no shadow memory for their address
-  LOST_FREES,        // freed past the hooks, and noticed when the address came back
-  LOST_STACKS,       // the table of sites or of samples was full
-  LOST_NAMES,        // the table of frames or of names was full
-  LOST_CLASSES,      // only in older files, whose tracker had a budget of classes to name
-  LOST_RANGES,       // the table of mappings was full
-  LOST_OWNERS,       // a library had to share OWNER_OTHERS; this and the next count each scan anew
-  LOST_LIBRARIES,    // not hooked: bound to another allocator, or past MAX_LOADED
-  LOST_SAMPLES,      // the thread had too little stack left
-  LOST_JAVA_FRAMES,  // this JVM's structures are not the ones that we know
+  LOST_BLOCKS,        // no shadow memory for their address
+  LOST_FREES,         // freed past the hooks, and noticed when the address came back
+  LOST_STACKS,        // the table of sites or of samples was full
+  LOST_NAMES,         // the table of frames or of names was full
+  LOST_CLASSES,       // only in older files, whose tracker had a budget of classes to name
+  LOST_RANGES,        // the table of mappings was full
+  LOST_OWNERS,        // a library had to share OWNER_OTHERS; this and the next count each scan anew
+  LOST_LIBRARIES,     // not hooked: bound to another allocator, or past MAX_LOADED
+  LOST_SAMPLES,       // the thread had too little stack left
+  LOST_JAVA_FRAMES,   // this JVM's structures are not the ones that we know
+  LOST_HEAP_SAMPLES,  // the tables had no room for a sample of the Java heap
   LOSSES = 16,
+};
+
+// Whether the Java heap's allocations are sampled, and else why not. Older files have 0, and none of the heap's tables.
+enum heap_sampling {
+  SAMPLING_NOT_YET = 1,
+  SAMPLING_ON,
+  SAMPLING_OFF,
+  SAMPLING_NEEDS_11,
+  SAMPLING_SPARES_VIRTUAL_THREADS,
+  SAMPLING_TAKEN,  // by another agent
 };
 
 struct header {
@@ -68,7 +80,8 @@ struct header {
   uint64_t names;
   uint64_t ranges;  // the rows that have been used
   uint64_t smaps;   // 1 or 2: the copy that is whole
-  uint64_t unused[12];
+  uint64_t heap_sampling;
+  uint64_t unused[11];
   uint64_t lost[LOSSES];
   char allocator[64];
   char java_version[64];
@@ -76,7 +89,8 @@ struct header {
   char tools_beside[128];   // other tools that hook malloc, on top of which our hooks went
   char tools_instead[128];  // and those that keep the slots they took
   char file[1024];          // where the copy is kept
-  char padding[1792];
+  char collectors[128];     // the names that the JVM's counters give them, run together
+  char padding[1664];
 };
 
 struct span {
@@ -114,7 +128,8 @@ struct estimate {
   int64_t blocks;
 };
 
-enum kind { MALLOCED, MAPPED };
+// A site of Java objects has TOTAL for its owner, and its figures are in the heap's samples.
+enum kind { MALLOCED, MAPPED, JAVA_OBJECT };
 
 struct site {
   uint64_t hash;  // FNV-1a over owner, kind and frames; written last, and 0 while the rest changes
@@ -156,6 +171,24 @@ struct tick {
   uint64_t owners[TICK_OWNERS];  // the largest holdings: bytes << 8 | kind << 7 | owner
 };
 
+// The JVM's counters. The slower rings keep their period's lowest `survived`, which is nearest to what was alive.
+struct heap_tick {
+  uint64_t time;            // written last, and 0 while the rest changes
+  uint32_t eden, survived;  // in KiB: what is used of eden, and of the rest of the heap
+  uint32_t runs[3];         // of each of the JVM's three collectors
+  uint32_t collecting;      // milliseconds, of them all
+};
+
+// An object that the collector has not freed. A row with no weight is free.
+struct heap_sample {
+  uint64_t reference;  // a weak global reference of JNI
+  int64_t weight;      // the bytes that it stands for
+  uint32_t born;       // in ticks
+  uint16_t site;
+  uint8_t check;     // the lowest byte of that site's hash
+  uint8_t survived;  // a collection; only such rows are sure to be in the file
+};
+
 // A line for each mapping: "START-END PERMISSIONS OFFSET RSS_KIB FLAGS PATH", where FLAGS has r for MAP_NORESERVE, h
 // for no huge pages, and ends with a dot.
 struct smaps {
@@ -177,7 +210,9 @@ struct state {
   struct range ranges[MAX_RANGES];  // in no order; a row that is free is all zeros
   struct smaps smaps[2];
   struct tick ticks[MAX_TICKS];  // rings of several periods, in no order
-  char names[NAMES_SIZE];
+  char names[NAMES_SIZE];        // in older files they go on to the end
+  struct heap_tick heap_ticks[MAX_TICKS];
+  struct heap_sample heap_samples[MAX_HEAP_SAMPLES];
 };
 
 _Static_assert(sizeof(struct header) == 4096 && offsetof(struct header, lost) == 256, "header");

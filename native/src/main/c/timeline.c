@@ -40,6 +40,21 @@ static void record(struct tick tick) {
   }
 }
 
+static void record_heap(uint64_t time) {
+  struct heap_tick tick = {0};
+  struct heap_tick *ring = state->heap_ticks;
+  bool known = heap_counters_read(&tick);
+  for (size_t i = 0; known && i < COUNT(rings); ring += rings[i++].length) {
+    struct heap_tick *slot = &ring[time / rings[i].period % rings[i].length];
+    if (slot->time == 0 || slot->time / rings[i].period != time / rings[i].period || tick.survived <= slot->survived) {
+      PUBLISH(slot->time, 0);
+      *slot = tick;
+      PUBLISH(slot->time, time);
+      state_changed(slot, sizeof *slot);
+    }
+  }
+}
+
 void timeline_tick(void) {
   struct tick tick = {.time = millis(CLOCK_MONOTONIC) - origin + 1};
   tick.rss = read_number("/proc/self/statm", 1) * (uint64_t)getpagesize();
@@ -58,6 +73,7 @@ void timeline_tick(void) {
     add_holding(&tick, LOAD(state->owners[owner].mapped), MAPPED, owner);
   }
   record(tick);
+  record_heap(tick.time);
 
   STORE(header->elapsed, tick.time);
   STORE(header->rss, tick.rss);
@@ -68,6 +84,7 @@ void timeline_tick(void) {
 void timeline_start(void) {
   origin = millis(CLOCK_MONOTONIC);
   state->header.started = millis(CLOCK_REALTIME);
+  state->header.heap_sampling = SAMPLING_NOT_YET;
   cgroup_find();
   smaps_reset();
 }

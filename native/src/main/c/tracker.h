@@ -86,6 +86,7 @@ enum outcome {
   NO_TRACE,
   TRACE_BUSY
 };
+
 struct options {
   const char *path;  // or NULL, for a state in memory alone
   bool from_start;
@@ -162,6 +163,7 @@ void stack_capture(struct stack *stack);
 struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind);
 void site_add(struct site *site, struct estimate change, int sign);
 void sites_name_frames(void);
+bool sites_have_room(void);
 void sites_reset(void);
 
 // unwind.c
@@ -188,6 +190,10 @@ void timeline_start(void);
 void timeline_tick(void);
 void smaps_consider(uint64_t now, uint64_t rss, int64_t tracked);
 void smaps_reset(void);
+
+// heapcounters.c
+bool heap_counters_read(struct heap_tick *tick);
+uint64_t heap_collections(void);
 
 // methods.c
 uint32_t method_name(uintptr_t method, uint64_t key, char into[MAX_NAME]);

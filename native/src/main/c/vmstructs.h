@@ -50,6 +50,8 @@
   X(COMPILED_SCOPES, "nmethod::_scopes_data_offset")               \
   X(COMPILED_SCOPES_ADDRESS, "CompiledMethod::_scopes_data_begin") \
   X(COMPILED_DEPENDENCIES, "nmethod::_dependencies_offset")        \
+  X(COUNTERS_START, "PerfMemory::_start")                          \
+  X(COUNTERS_END, "PerfMemory::_top")                              \
   X(VM_RELEASE, "Abstract_VM_Version::_s_vm_release")              \
   X(VM_MAJOR, "Abstract_VM_Version::_vm_major_version")            \
   X(VM_THREAD_LIST, "Threads::_thread_list")                       \

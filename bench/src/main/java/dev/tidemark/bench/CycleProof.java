@@ -7,6 +7,7 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.TrackerLoader;
 import dev.tidemark.internal.recording.StateSources;
 import dev.tidemark.internal.replay.MallocTraces;
 import dev.tidemark.internal.tracing.remote.TraceRemote;
@@ -65,8 +66,9 @@ public final class CycleProof {
     private static void cycle(Service service, Jdk jdk, int count) throws IOException {
         Proc process = Proc.find(service.child.pid()).orElseThrow();
         for (int i = 0; i < count; i++) {
-            try (StateFile state =
-                    StateSources.leased(process, () -> Checkout.TRACKER).get().orElseThrow()) {
+            try (StateFile state = StateSources.leased(process, new TrackerLoader.Request(() -> Checkout.TRACKER, null))
+                    .get()
+                    .orElseThrow()) {
                 if (i % CYCLES_PER_MALLOC_TRACE == 0) {
                     MallocTraces.start(process, service.folder.resolve("app.mt"), null, () -> Checkout.TRACKER)
                             .close();

@@ -17,6 +17,7 @@ import dev.tidemark.cli.command.ReplayCommand;
 import dev.tidemark.cli.command.ReportCommand;
 import dev.tidemark.cli.command.RunCommand;
 import dev.tidemark.cli.command.ServeCommand;
+import dev.tidemark.cli.command.SizeCommand;
 import dev.tidemark.cli.command.TopCommand;
 import dev.tidemark.cli.command.TraceCommand;
 import dev.tidemark.cli.command.VmCommand;
@@ -48,6 +49,7 @@ import picocli.CommandLine.ParameterException;
             "  tidemark memory 1379         account for every resident byte of pid 1379",
             "  tidemark holders 1379        see which fields hold heap and native memory",
             "  tidemark leaks 1379          see what grows, and which code allocates it",
+            "  tidemark size 1379           see which limit and -Xmx to set",
             "  tidemark top 1379            watch memory, and CPU and allocation by thread",
             "  tidemark vm 1379 deadlocks   ask its management interface",
             "  tidemark record 1379 -o a.jfr    keep a timeline",
@@ -156,6 +158,7 @@ public final class Main {
                 "memory",
                 "holders",
                 "leaks",
+                "size",
                 "top",
                 "vm",
                 "record",
@@ -175,6 +178,7 @@ public final class Main {
                         case "memory" -> new MemoryCommand();
                         case "holders" -> new HoldersCommand();
                         case "leaks" -> new LeaksCommand();
+                        case "size" -> new SizeCommand();
                         case "top" -> new TopCommand();
                         case "vm" -> VmCommand.withTopics();
                         case "record" -> new RecordCommand();

@@ -1,5 +1,7 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
+
 import static dev.tidemark.internal.base.Sizes.GIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,6 +19,7 @@ import dev.tidemark.cli.text.HoldersText;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.holders.Holder;
@@ -110,7 +113,7 @@ class HoldersOutputTest {
                 doubt == null ? 1 : 0.429,
                 Duration.ofMillis(1800),
                 null,
-                new Holders.Heap(Stream.of(holders).mapToLong(Holder::heap).sum(), 20_000_000, null, GIB),
+                Holders.Heap.of(Stream.of(holders).mapToLong(Holder::heap).sum(), 20_000_000, null, GIB),
                 Stream.of(holders).mapToLong(Holder::malloc).sum(),
                 true,
                 List.of(holders),
@@ -133,11 +136,12 @@ class HoldersOutputTest {
                 false,
                 null,
                 List.of(),
+                HeapSummary.UNKNOWN,
                 false);
         Instant time = before == null ? NOON : NOON.plusSeconds(600);
         HoldersBaseline now = new HoldersBaseline(SHOP, time, walk.basis(), walk.holders());
         return new HoldersAnswer(
-                SHOP, null, time, walk, report, before == null ? null : HoldersGrowth.between(before, now));
+                SHOP, false, null, time, walk, report, before == null ? null : HoldersGrowth.between(before, now));
     }
 
     private static String text(Style style, Holder... holders) {

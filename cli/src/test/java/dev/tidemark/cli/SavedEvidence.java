@@ -19,6 +19,7 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.process.TrackerLoader;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.MemoryLook;
@@ -75,6 +76,8 @@ public final class SavedEvidence {
                 all.meters(),
                 all.rows(),
                 all.ledger(),
+                all.censuses(),
+                all.survivors(),
                 all.recorded(),
                 all.recordedAtPeak());
         try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
@@ -113,7 +116,7 @@ public final class SavedEvidence {
                                                 Duration.ofSeconds(Long.parseLong(words[3])),
                                                 false,
                                                 options,
-                                                () -> Path.of(words[4]),
+                                                new TrackerLoader.Request(() -> Path.of(words[4]), null),
                                                 new CountDownLatch(1)),
                                         (first, latest) -> {})
                                 .watch());

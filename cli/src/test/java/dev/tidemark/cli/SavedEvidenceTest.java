@@ -85,6 +85,8 @@ class SavedEvidenceTest {
                 whole.meters(),
                 whole.rows(),
                 whole.ledger(),
+                whole.censuses(),
+                whole.survivors(),
                 List.of(),
                 List.of());
     }

@@ -1,7 +1,9 @@
 package dev.tidemark.cli.command;
 
+import dev.tidemark.Threshold.Mark;
 import dev.tidemark.cli.common.Ids;
 import dev.tidemark.cli.common.ThreadTable;
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.evidence.Verdict;
 import java.time.Duration;
 import java.util.Locale;
@@ -65,5 +67,18 @@ final class Converters {
         public Verdict convert(String text) {
             return oneOf(Verdict.values(), text);
         }
+    }
+
+    /** A size with its unit, as people and Kubernetes write it. */
+    static long size(String text, long least) {
+        try {
+            Mark size = ThresholdArgument.mark(text);
+            if (!size.share() && size.value() >= least) {
+                return (long) size.value();
+            }
+        } catch (IllegalArgumentException noSize) {
+            throw new CommandLine.TypeConversionException("'" + text + "' is not a size such as 100m or 1g");
+        }
+        throw new CommandLine.TypeConversionException("'" + text + "' is not a size of at least " + Sizes.of(least));
     }
 }

@@ -8,14 +8,22 @@ import dev.tidemark.cli.json.HoldersJson;
 import dev.tidemark.cli.json.HoldersSnapshots;
 import dev.tidemark.cli.terminal.WalkLine;
 import dev.tidemark.cli.text.HoldersText;
+import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.files.DumpLook;
+import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.live.HoldersBaseline;
+import dev.tidemark.internal.sources.live.HoldersGrowth;
 import dev.tidemark.internal.sources.live.JudgedHolders;
 import dev.tidemark.internal.sources.live.Memory;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -37,6 +45,7 @@ import picocli.CommandLine.Parameters;
         footerHeading = "%nExamples:%n",
         footer = {
             "  tidemark holders 1379",
+            "  tidemark holders java_pid1.hprof        reads a heap dump, gzipped too",
             "  tidemark holders 1379 --open            works as the JVM's own user",
             "  tidemark holders 1379 --pause           is exact under any collector",
             "  tidemark holders 1379 --save a.json     then, some minutes later:",
@@ -44,7 +53,7 @@ import picocli.CommandLine.Parameters;
             "  tidemark holders app.jar --html a.html  draws the paths as a flame graph"
         })
 public final class HoldersCommand extends Subcommand implements Callable<Integer> {
-    @Parameters(paramLabel = "PID", description = "A pid, or a unique part of a main class or jar name.")
+    @Parameters(paramLabel = "PID", description = "A pid, a unique part of a main class or jar name, or a heap dump.")
     String target = "";
 
     @Option(names = "--json", description = "Print one JSON object.")
@@ -102,13 +111,41 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         if (save != null) {
             SavedFiles.checkWritable(save, Force.given(spec));
         }
+        if (!target.matches("\\d+") && ReportCommand.read(Path.of(target), DumpLook::isDump)) {
+            return answer(ofDump(Path.of(target), baseline));
+        } else if (target.matches(".*\\.hprof(\\.gz)?")) {
+            throw new Problem(
+                    target + (Files.exists(Path.of(target)) ? " is not a heap dump" : " does not exist"),
+                    "give a file from -XX:+HeapDumpOnOutOfMemoryError or 'jcmd PID GC.heap_dump'");
+        }
         Proc process = Jvms.resolve(target);
         try (Interruption interruption = new Interruption()) {
-            HoldersAnswer answer = walk(process, baseline, interruption);
-            print(json ? HoldersJson.result(answer, all) : HoldersText.render(answer, Style.detect(), all));
-            writeFiles(answer);
-            return interruption.finish(failOn.status(answer.report()));
+            return interruption.finish(answer(walk(process, baseline, interruption)));
         }
+    }
+
+    private int answer(HoldersAnswer answer) {
+        print(json ? HoldersJson.result(answer, all) : HoldersText.render(answer, Style.detect(), all));
+        writeFiles(answer);
+        return failOn.status(answer.report());
+    }
+
+    private static HoldersAnswer ofDump(Path file, @Nullable HoldersBaseline baseline) {
+        DumpLook dump = ReportCommand.read(file, DumpLook::at);
+        Identity identity = new Identity(0, dump.name(), 0);
+        Holders holders = dump.holders();
+        return new HoldersAnswer(
+                identity,
+                true,
+                null,
+                dump.time(),
+                holders,
+                Diagnosis.of(HistoryEvidence.of(dump.history())),
+                baseline == null
+                        ? null
+                        : HoldersGrowth.between(
+                                baseline,
+                                new HoldersBaseline(identity, dump.time(), holders.basis(), holders.holders())));
     }
 
     private HoldersAnswer walk(Proc process, @Nullable HoldersBaseline baseline, Interruption interruption)
@@ -120,7 +157,13 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
             JudgedHolders judged = JudgedHolders.at(process, options, pause, progress, baseline);
             Memory memory = judged.memory();
             return new HoldersAnswer(
-                    memory.process(), memory.vm(), memory.time(), judged.holders(), judged.report(), judged.growth());
+                    memory.process(),
+                    false,
+                    memory.vm(),
+                    memory.time(),
+                    judged.holders(),
+                    judged.report(),
+                    judged.growth());
         }
     }
 
@@ -128,7 +171,8 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         if (save != null) {
             HoldersSnapshots.write(save, answer, Force.given(spec));
             note("Saved. To see which holder grows: tidemark holders "
-                    + answer.process().pid() + " --since " + Style.shellWord(save.toString()));
+                    + (answer.ofDump() ? "LATER.hprof" : answer.process().pid()) + " --since "
+                    + Style.shellWord(save.toString()));
         }
         html.write(spec, () -> Exports.html(answer));
         if (pprof != null) {

@@ -35,6 +35,9 @@ public final class JvmOptionsCommand extends Subcommand implements Runnable {
     Path state;
 
     @Mixin
+    HeapSamples heapSamples = new HeapSamples();
+
+    @Mixin
     MallocTraceOptions mallocTrace = new MallocTraceOptions();
 
     @Option(names = "--musl", description = "For a JVM on musl, as in Alpine, when Tidemark itself runs on glibc.")
@@ -44,7 +47,7 @@ public final class JvmOptionsCommand extends Subcommand implements Runnable {
     boolean json;
 
     /** Makes the option for a JVM that has the same libc as ours, or musl if {@code musl} is set. */
-    static String option(Optional<Path> state, Optional<String> mallocTrace, boolean musl) {
+    static String option(Optional<Path> state, List<String> others, boolean musl) {
         Path library = musl
                 ? Environment.trackers().forLibc(true)
                 : Environment.trackers().of(Proc.self());
@@ -55,7 +58,7 @@ public final class JvmOptionsCommand extends Subcommand implements Runnable {
                     "the JVM cannot load " + library + ", since its path has a '='", "move Tidemark to another folder");
         }
         String option = "-agentpath:" + library + "="
-                + Stream.concat(mallocTrace.stream(), state.stream().map(file -> "state=" + file))
+                + Stream.concat(others.stream(), state.stream().map(file -> "state=" + file))
                         .collect(Collectors.joining(","));
         if (!option.equals(Style.plain(option))) {
             throw new Problem("a file's name has a control character", "choose a plain name");
@@ -76,7 +79,11 @@ public final class JvmOptionsCommand extends Subcommand implements Runnable {
         files.stream().filter(Files::isDirectory).findFirst().ifPresent(folder -> {
             throw new Problem(folder + " is a folder", "name a file in it, such as " + folder.resolve("app.state"));
         });
-        String option = option(stateFile, mallocTrace.options(spec), musl);
+        String option = option(
+                stateFile,
+                Stream.concat(heapSamples.option().stream(), mallocTrace.options(spec).stream())
+                        .toList(),
+                musl);
         print(json ? TrackingJson.option(option) : option + "\n");
         files.stream()
                 .map(Path::getParent)

@@ -84,6 +84,9 @@ public final class LeaksCommand implements Callable<Integer> {
     Path save;
 
     @Mixin
+    HeapSamples heapSamples = new HeapSamples();
+
+    @Mixin
     HtmlOption html = new HtmlOption();
 
     @Mixin
@@ -109,21 +112,17 @@ public final class LeaksCommand implements Callable<Integer> {
                 result = LeakWatch.run(
                         process,
                         new LeakWatch.WatchPlan(
-                                duration,
-                                collect,
-                                options,
-                                () -> Environment.trackers().of(process),
-                                interruption.signal()),
+                                duration, collect, options, heapSamples.request(process), interruption.signal()),
                         progress::show);
             }
             return interruption.finish(report(answer(result.watch(), process, interruption.signal()), result.state()));
         }
     }
 
-    /** The heap is walked once, and only if the watch has something to explain. */
+    /** A heap that called for no walk during the watch is walked now, if there is something to explain. */
     private LeaksAnswer answer(Watch watch, Proc process, CountDownLatch interruption) {
         Report report = Diagnosis.of(WatchEvidence.of(watch));
-        if (!report.worthAWalk() || watch.last() == null) {
+        if (!report.worthAWalk() || watch.last() == null || watch.heap().walkedAtTheEnd()) {
             return new LeaksAnswer(watch, report);
         }
         // Whoever ended the watch with Ctrl-C still wants its answer, but soon.

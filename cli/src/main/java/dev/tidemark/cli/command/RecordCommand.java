@@ -73,6 +73,9 @@ public final class RecordCommand extends Subcommand implements Callable<Integer>
     MallocTraceOptions mallocTrace = new MallocTraceOptions();
 
     @Mixin
+    HeapSamples heapSamples = new HeapSamples();
+
+    @Mixin
     Recordings recordings = new Recordings();
 
     @Option(names = "--json", description = "Print one JSON object.")
@@ -113,12 +116,10 @@ public final class RecordCommand extends Subcommand implements Callable<Integer>
                     recordings.maxSize,
                     duration,
                     permits,
-                    track
-                            ? StateSources.leased(
-                                    process, () -> Environment.trackers().of(process))
-                            : StateSources.ifThere(process),
+                    track ? StateSources.leased(process, heapSamples.request(process)) : StateSources.ifThere(process),
                     interruption.signal(),
-                    Optional::empty);
+                    Optional::empty,
+                    null);
             if (sameFiles) {
                 mallocTrace.makeWay(spec);
             }

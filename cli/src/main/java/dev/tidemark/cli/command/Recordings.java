@@ -1,9 +1,7 @@
 package dev.tidemark.cli.command;
 
-import dev.tidemark.Threshold.Mark;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.recording.Recorder;
@@ -34,16 +32,7 @@ final class Recordings {
     static final class MaxSize implements CommandLine.ITypeConverter<Long> {
         @Override
         public Long convert(String text) {
-            try {
-                Mark size = ThresholdArgument.mark(text);
-                if (!size.share() && size.value() >= Recorder.LEAST_MAX_SIZE) {
-                    return (long) size.value();
-                }
-            } catch (IllegalArgumentException noSize) {
-                throw new CommandLine.TypeConversionException("'" + text + "' is not a size such as 100m or 1g");
-            }
-            throw new CommandLine.TypeConversionException(
-                    "'" + text + "' is not a size of at least " + Sizes.of(Recorder.LEAST_MAX_SIZE));
+            return Converters.size(text, Recorder.LEAST_MAX_SIZE);
         }
     }
 

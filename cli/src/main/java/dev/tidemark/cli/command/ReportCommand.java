@@ -48,7 +48,7 @@ import picocli.CommandLine.Spec;
         name = "report",
         description = {
             "Explain a recording, the tracker's state, or another tool's output. Works after a kill, and on another machine.",
-            "It reads JFR files, NMT reports of HotSpot and Native Image, smaps, pmap, System.map, hs_err files and javacores."
+            "It reads heap dumps, GC logs, class histograms, JFR files, NMT reports of HotSpot and Native Image, smaps, pmap, System.map, hs_err files and javacores."
                     + " Several files make one timeline or a diff."
         },
         sortOptions = false,
@@ -93,7 +93,7 @@ public final class ReportCommand implements Callable<Integer> {
     @Mixin
     FailOn failOn = new FailOn();
 
-    private interface FileAction<T> {
+    interface FileAction<T> {
         T of(Path file) throws IOException;
     }
 
@@ -180,7 +180,7 @@ public final class ReportCommand implements Callable<Integer> {
         return chunks;
     }
 
-    private static <T> T read(Path given, FileAction<T> reading) {
+    static <T> T read(Path given, FileAction<T> reading) {
         Path file = given.toString().equals("-") ? Path.of("/dev/stdin") : given;
         try {
             return reading.of(file);

@@ -79,6 +79,9 @@ public final class RunCommand implements Callable<Integer> {
     Path keptState;
 
     @Mixin
+    HeapSamples heapSamples = new HeapSamples();
+
+    @Mixin
     MallocTraceOptions mallocTrace = new MallocTraceOptions();
 
     @Option(
@@ -129,7 +132,15 @@ public final class RunCommand implements Callable<Integer> {
                 line.add(1, "-javaagent:" + Environment.agent() + "=" + TraceOptions.forAgent(spec, traced));
             }
             // They go first, so that the program's own options win.
-            line.add(1, JvmOptionsCommand.option(Optional.of(state), mallocTrace.options(spec), false));
+            line.add(
+                    1,
+                    JvmOptionsCommand.option(
+                            Optional.of(state),
+                            Stream.concat(heapSamples.option().stream(), mallocTrace.options(spec).stream())
+                                    .toList(),
+                            false));
+            OutOfMemoryHook hook = new OutOfMemoryHook(scratch);
+            hook.option().ifPresent(option -> line.add(1, option));
             Map<String, String> environment = Program.environment();
             if (Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
                     .noneMatch(name -> environment.getOrDefault(name, "").contains("NativeMemoryTracking"))) {
@@ -138,7 +149,7 @@ public final class RunCommand implements Callable<Integer> {
             mallocTrace.makeWay(spec);
             Process program = Program.start(line, environment);
             Path stateFile = Path.of(state.toString().replace("%p", String.valueOf(program.pid())));
-            boolean recorded = record(program, file, stateFile, permits);
+            boolean recorded = record(program, file, stateFile, hook.flag(), permits);
             int status = program.onExit().join().exitValue();
             try {
                 int verdict = report(recorded ? file : stateFile, recorded);
@@ -162,7 +173,7 @@ public final class RunCommand implements Callable<Integer> {
     }
 
     /** Whatever becomes of the recording, the program runs on. */
-    private boolean record(Process program, Path file, Path state, Permits permits) {
+    private boolean record(Process program, Path file, Path state, Path outOfMemory, Permits permits) {
         CountDownLatch ended = new CountDownLatch(1);
         CompletableFuture<Optional<Integer>> status = program.onExit().thenApply(done -> {
             ended.countDown();
@@ -183,7 +194,8 @@ public final class RunCommand implements Callable<Integer> {
                                 permits,
                                 StateSources.at(state, program.pid()),
                                 ended,
-                                status::join),
+                                status::join,
+                                outOfMemory),
                         note -> {});
             }
             return process != null;

@@ -11,11 +11,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that {@code holders} has to say.
  *
+ * @param ofDump whether it is of a heap dump, and then the process has only a name
  * @param time when the walk began
  * @param growth with {@code --since}
  */
 public record HoldersAnswer(
         Identity process,
+        boolean ofDump,
         @Nullable Vm vm,
         Instant time,
         Holders holders,

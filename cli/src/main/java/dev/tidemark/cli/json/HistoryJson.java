@@ -1,6 +1,7 @@
 package dev.tidemark.cli.json;
 
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.sources.history.CpuUse;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +61,9 @@ public final class HistoryJson {
                 .put("formats", history.formats())
                 .put("pid", about.pid())
                 .put("name", about.name())
-                .put("started", about.start() == null ? null : Instant.ofEpochMilli(about.start()))
+                .put(
+                        "started",
+                        about.start() == null || !history.isDated() ? null : Instant.ofEpochMilli(about.start()))
                 .put("seconds", seconds(about.end()))
                 .put("status", ending == null ? null : ending.how().id())
                 .put("exitStatus", ending == null ? null : ending.code())
@@ -67,8 +71,11 @@ public final class HistoryJson {
                 .put("rss", history.levels().rss())
                 .put("peakRss", history.levels().peakRss())
                 .put("limit", history.levels().limit());
-        return ReportJson.fill(json, report)
-                .put(
+        Optional<Holders> census = history.lastCensus();
+        ReportJson.fill(json, report).put("heap", ReportJson.heap(report.heap()));
+        census.ifPresent(holders -> HoldersJson.classes(
+                HoldersJson.fill(json, holders.holders().isEmpty() ? null : holders), holders, false));
+        return json.put(
                         "ledger",
                         ledger == null
                                 ? null
@@ -88,6 +95,14 @@ public final class HistoryJson {
                         some(history.stacks().sites().stream()
                                 .limit(MAX_SITES)
                                 .map(site -> TrackingJson.site(site, tracking != null))
+                                .toList()))
+                .put(
+                        "allocations",
+                        some(history.allocations().stream()
+                                .limit(MAX_SITES)
+                                .map(site -> new Json()
+                                        .put("bytes", site.live())
+                                        .put("frames", TrackingJson.frames(site.frames())))
                                 .toList()))
                 .put("cpu", cpu(history.cpu()))
                 .put(

@@ -1,9 +1,11 @@
 package dev.tidemark.cli.json;
 
 import dev.tidemark.cli.common.HoldersAnswer;
+import dev.tidemark.internal.diagnosis.rules.VirtualThreads;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.sources.live.HoldersGrowth;
+import dev.tidemark.internal.tracker.Frame;
 import org.jspecify.annotations.Nullable;
 
 /** Who holds memory, as JSON. Its field names are a contract; {@code docs/json.md} lists them. */
@@ -20,7 +22,7 @@ public final class HoldersJson {
     static Json fill(Json json, HoldersAnswer answer, boolean all) {
         Holders holders = answer.holders();
         Holders.Heap heap = holders.heap();
-        json.put("pid", answer.process().pid())
+        json.put("pid", answer.ofDump() ? null : answer.process().pid())
                 .put("name", answer.process().name())
                 .put("startTicks", answer.process().started())
                 .put("time", answer.time())
@@ -38,25 +40,44 @@ public final class HoldersJson {
                                 .put("used", heap.used())
                                 .put("max", heap.max()))
                 .put("native", holders.malloc());
-        return fill(ReportJson.fill(json, answer.report()), holders)
-                .putAll("keepers", holders.keepers(), HoldersJson::keeper)
-                .putAll(
-                        "classes",
-                        holders.classes().stream()
-                                .limit(all ? Long.MAX_VALUE : MOST_CLASSES)
-                                .toList(),
-                        total -> new Json()
-                                .put("name", total.name())
-                                .put("count", total.count())
-                                .put("bytes", total.bytes()))
-                .put("growth", answer.growth(), HoldersJson::growth);
+        fill(ReportJson.fill(json, answer.report()), holders).putAll("keepers", holders.keepers(), HoldersJson::keeper);
+        return classes(json, holders, all).put("growth", answer.growth(), HoldersJson::growth);
+    }
+
+    /** Adds the largest classes, or with {@code all} every one. */
+    static Json classes(Json json, Holders holders, boolean all) {
+        return json.putAll(
+                "classes",
+                holders.classes().stream()
+                        .limit(all ? Long.MAX_VALUE : MOST_CLASSES)
+                        .toList(),
+                total -> new Json()
+                        .put("name", total.name())
+                        .put("count", total.count())
+                        .put("bytes", total.bytes()));
     }
 
     /** Adds the array {@code holders}, and in {@code walk} how far it can be trusted. Without a walk it adds nothing. */
     static Json fill(Json json, @Nullable Holders holders) {
         return holders == null
                 ? json
-                : json.put("walk", walk(holders)).putAll("holders", holders.holders(), HoldersJson::holder);
+                : json.put("walk", walk(holders))
+                        .putAll("holders", holders.holders(), HoldersJson::holder)
+                        .put(
+                                "virtualThreads",
+                                holders.heap().waiting().isEmpty()
+                                        ? null
+                                        : VirtualThreads.byLine("", holders).stream()
+                                                .map(HoldersJson::waiting)
+                                                .toList());
+    }
+
+    private static Json waiting(Holders.Waiting group) {
+        return new Json()
+                .put("count", group.count())
+                .put("bytes", group.bytes())
+                .put("line", VirtualThreads.line("", group).map(Frame::text).orElse(null))
+                .put("frames", TrackingJson.frames(group.frames()));
     }
 
     private static Json walk(Holders holders) {

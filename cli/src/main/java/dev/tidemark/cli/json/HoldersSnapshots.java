@@ -31,7 +31,11 @@ public final class HoldersSnapshots {
     }
 
     public static void write(Path file, HoldersAnswer answer, boolean replace) {
-        Json marked = new Json().put("magic", MAGIC).put("version", VERSION).put("schema", Json.SCHEMA);
+        Json marked = new Json()
+                .put("magic", MAGIC)
+                .put("version", VERSION)
+                .put("schema", Json.SCHEMA)
+                .put("pid", answer.process().pid());
         SavedFiles.write(
                 file, UTF_8.encode(HoldersJson.fill(marked, answer, false).text()), replace);
     }

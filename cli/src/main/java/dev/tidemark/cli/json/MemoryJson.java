@@ -2,7 +2,6 @@ package dev.tidemark.cli.json;
 
 import dev.tidemark.cli.common.Answer;
 import dev.tidemark.internal.allocator.Malloc;
-import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
@@ -85,7 +84,9 @@ public final class MemoryJson {
                         new Json()
                                 .put("readMemory", memory.access().readMemory())
                                 .put("attach", memory.access().attach()));
-        return heapAndHolders(ReportJson.fill(json, answer.report()), memory)
+        ReportJson.fill(json, answer.report())
+                .put("heap", ReportJson.heap(answer.report().heap()));
+        return HoldersJson.fill(json, memory.holders())
                 .putAll("ledger", memory.ledger().rows(), MemoryJson::row)
                 .put("malloc", malloc(memory, answer.knownSizes()))
                 .put("owners", tracking == null ? null : TrackingJson.owners(tracking))
@@ -107,28 +108,6 @@ public final class MemoryJson {
                                         .put("returned", trim.returned()))
                 .put("growth", answer.growth() == null ? null : growth(answer.growth()))
                 .put("notes", memory.access().notes());
-    }
-
-    /** Adds {@code heap}, and the holders if the heap was walked. */
-    static Json heapAndHolders(Json json, Memory memory) {
-        Vm vm = memory.vm();
-        Holders holders = memory.holders();
-        Long counted = vm == null ? null : vm.usedHeap();
-        // The counters lag behind, so they can show less than is alive.
-        Long used = holders == null || holders.heap().used() == null
-                ? counted
-                : holders.heap().used();
-        json.put(
-                "heap",
-                vm == null
-                        ? null
-                        : new Json()
-                                .put("used", used)
-                                .put(
-                                        "live",
-                                        holders == null ? null : holders.heap().live())
-                                .put("max", vm.maxHeap()));
-        return holders == null ? json : HoldersJson.fill(json, holders);
     }
 
     private static Json vm(Vm vm) {

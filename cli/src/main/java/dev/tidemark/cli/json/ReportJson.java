@@ -1,10 +1,12 @@
 package dev.tidemark.cli.json;
 
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** The fields of a diagnosis, which are the same in the JSON of every command. */
 final class ReportJson {
@@ -30,6 +32,21 @@ final class ReportJson {
                                                 row -> new Json()
                                                         .put("kind", row.name())
                                                         .put("resident", row.resident())));
+    }
+
+    /** The result is null if nothing is known of the heap. */
+    static @Nullable Json heap(HeapSummary heap) {
+        Double paused = heap.paused();
+        Duration left = heap.untilFull();
+        return heap.used() == null && heap.live() == null && heap.max() == null
+                ? null
+                : new Json()
+                        .put("used", heap.used())
+                        .put("live", heap.live())
+                        .put("max", heap.max())
+                        .put("liveBasis", heap.live() == null ? null : heap.liveBasis())
+                        .put("collecting", paused == null ? null : Math.round(paused * 1000) / 1000.0)
+                        .put("secondsToFull", left == null ? null : left.toMillis() / 1000.0);
     }
 
     static Json finding(Finding finding) {

@@ -51,6 +51,8 @@ public final class TopJson {
                         vitals.heap(),
                         heap -> new Json()
                                 .put("used", heap.used())
+                                .put("live", heap.live())
+                                .put("liveRate", heap.liveRate())
                                 .put("committed", heap.committed())
                                 .put("max", heap.max()))
                 .put(

@@ -52,7 +52,8 @@ public final class TrackingJson {
                 .put("collected", watch.lastCollection().isPresent())
                 .put("start", counts(watch.start()))
                 .put("end", counts(watch.end()));
-        return MemoryJson.heapAndHolders(fill(json, watch.tracking(), answer.report()), memory)
+        return HoldersJson.fill(fill(json, watch.tracking(), answer.report()), memory.holders())
+                .put("heapSampling", watch.heap().tracked().sampling())
                 .put("ledger", watch.last() == null ? null : rows(memory.ledger()))
                 .put("notes", watch.notes())
                 .text();
@@ -71,6 +72,7 @@ public final class TrackingJson {
                 .put("peakRss", gauges.peakRss())
                 .put("limit", gauges.limit());
         return fill(json, state.tracking(), report)
+                .put("heapSampling", state.heap().sampling())
                 .put("ledger", high == null ? null : rows(high.ledger()))
                 .put("ledgerSeconds", high == null ? null : high.millis() / 1000.0)
                 .putAll("timeline", state.timeline(), TrackingJson::tick)
@@ -84,6 +86,7 @@ public final class TrackingJson {
         Tracking.TrackedRun run = tracking.run();
         json.put("status", run.status().id()).put("fromStart", run.fromStart()).put("allocator", run.allocator());
         return ReportJson.fill(json, report)
+                .put("heap", ReportJson.heap(report.heap()))
                 .put("owners", owners(tracking))
                 .put("tracked", owner(tracking.total()))
                 .put(

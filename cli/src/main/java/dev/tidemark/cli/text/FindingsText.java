@@ -34,7 +34,7 @@ final class FindingsText {
         return sections;
     }
 
-    private static List<String> lines(Finding finding, Style style, boolean all) {
+    static List<String> lines(Finding finding, Style style, boolean all) {
         String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
         String lead = verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
         List<String> lines = new ArrayList<>(style.wrap(lead, style.text(finding.summary())));

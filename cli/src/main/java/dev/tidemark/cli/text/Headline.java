@@ -48,9 +48,18 @@ public record Headline(String name, String about, List<String> sentences) {
                                 about.name() == null ? null : "(" + formats + ")")
                         .filter(Objects::nonNull)
                         .collect(Collectors.joining("  ")),
-                Stream.of(time(about), about.event(), levels(history))
+                Stream.of(history.isDated() ? time(about) : uptime(about), about.event(), levels(history))
                         .filter(Objects::nonNull)
                         .toList());
+    }
+
+    private static @Nullable String uptime(History.About about) {
+        Long start = about.start();
+        Long end = about.end();
+        return start == null || end == null
+                ? null
+                : Sizes.span(Duration.ofMillis(end - start)) + ", from " + Sizes.span(Duration.ofMillis(start))
+                        + " after the JVM's start.";
     }
 
     private static @Nullable String time(History.About about) {

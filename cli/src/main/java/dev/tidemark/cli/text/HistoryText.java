@@ -7,6 +7,7 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
@@ -37,8 +38,10 @@ public final class HistoryText {
                 List.of((style.paint(Style.BOLD, Style.plain(headline.name())) + "  " + Style.plain(headline.about()))
                         .strip()));
         headline.sentences().forEach(sentence -> heading.addAll(style.wrap("", Style.plain(sentence))));
+        HeapText.line(report.heap()).ifPresent(line -> heading.addAll(style.wrap("", line)));
         List<List<String>> sections = new ArrayList<>(List.of(heading));
         sections.addAll(FindingsText.sections(report, style, all));
+        history.lastCensus().ifPresent(holders -> sections.add(HoldersText.largest(holders, style, all)));
         Sheets sheets = new Sheets(history, all ? Integer.MAX_VALUE : FEW);
         Tracking tracking = history.tracking();
         if (history.ofMoments() || all) {
@@ -52,7 +55,15 @@ public final class HistoryText {
                     tracking == null ? Malloc.GLIBC : tracking.run().allocator());
             sections.add(Stream.concat(
                             Stream.of(time).filter(text -> !text.isEmpty()).map(text -> style.paint(Style.BOLD, text)),
-                            new LedgerText(at.ledger(), at.rss(), at.rss(), malloc, tracking != null, style, all)
+                            new LedgerText(
+                                            at.ledger(),
+                                            at.rss(),
+                                            at.rss(),
+                                            malloc,
+                                            tracking != null,
+                                            HeapSummary.UNKNOWN,
+                                            style,
+                                            all)
                                     .lines().stream())
                     .toList());
         }
@@ -63,6 +74,7 @@ public final class HistoryText {
         } else {
             sections.add(callSites(history.stacks(), style, all));
         }
+        sections.add(HeapText.allocations(history.allocations(), style, all));
         sheets.breakdowns().forEach(sheet -> sections.add(sheet.text(style, all)));
         sections.add(sheets.threads().text(style, all));
         return TrackingText.join(sections);

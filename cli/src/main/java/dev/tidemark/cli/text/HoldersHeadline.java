@@ -16,25 +16,34 @@ public final class HoldersHeadline {
     public static Headline of(HoldersAnswer answer) {
         Holders holders = answer.holders();
         Vm vm = answer.vm();
-        List<String> sentences = new ArrayList<>(List.of(totals(holders), reading(holders)));
+        List<String> sentences = new ArrayList<>(List.of(
+                totals(holders, answer.ofDump() ? "direct buffers" : "malloc"),
+                answer.ofDump() ? ofDump(holders) : reading(holders)));
         if (holders.malloc() == null) {
             sentences.add("Malloc's blocks could not be listed, so who holds them is not known.");
         }
         return new Headline(
                 answer.process().name(),
-                "pid " + answer.process().pid()
+                (answer.ofDump()
+                                ? "heap dump of " + Figures.moment(answer.time())
+                                : "pid " + answer.process().pid())
                         + (vm == null || vm.version() == null ? "" : "  JDK " + vm.version())
                         + (vm == null || vm.collector() == null ? "" : "  " + vm.collector()),
                 sentences);
     }
 
-    private static String totals(Holders holders) {
+    private static String totals(Holders holders, String outside) {
         Long max = holders.heap().max();
         Long malloc = holders.malloc();
         String heap = Sizes.mib(holders.heap().live()) + " MiB of live heap"
                 + (max == null ? "" : " (max " + Sizes.mib(max) + ")");
         return (holders.doubt() == null ? "It has " : "The walk found ") + heap
-                + (malloc == null ? "" : " and " + Sizes.mib(malloc) + " MiB of malloc") + ".";
+                + (malloc == null ? "" : " and " + Sizes.mib(malloc) + " MiB of " + outside) + ".";
+    }
+
+    private static String ofDump(Holders holders) {
+        Holders.Doubt doubt = holders.doubt();
+        return "Read in " + Figures.time(holders.took()) + "." + (doubt == null ? "" : " " + HolderPaths.doubt(doubt));
     }
 
     private static String reading(Holders holders) {
@@ -52,7 +61,7 @@ public final class HoldersHeadline {
             case MOVED, OUTRUN -> paused ? "" : " --pause gives an exact answer.";
             case OUT_OF_TIME -> " A larger --budget lets it finish.";
             case OUT_OF_ROOM -> " Run it on the host or node, or in a container with a limit of its own.";
-            case INTERRUPTED, SWAPPED, DAMAGED -> "";
+            case INTERRUPTED, SWAPPED, DAMAGED, CUT_SHORT -> "";
         };
     }
 }

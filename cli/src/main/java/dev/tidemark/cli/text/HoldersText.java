@@ -7,9 +7,11 @@ import dev.tidemark.cli.common.Ids;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.rules.VirtualThreads;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.sources.live.HoldersGrowth;
+import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -47,6 +49,7 @@ public final class HoldersText {
         for (Holders.Kept kept : Holders.Kept.values()) {
             text.keepers(answer.holders(), kept);
         }
+        text.virtualThreads(answer.holders());
         text.classes(answer.holders());
         return String.join("\n", text.lines) + "\n";
     }
@@ -55,6 +58,10 @@ public final class HoldersText {
     static List<String> largest(Holders holders, Style style, boolean all) {
         HoldersText text = new HoldersText(style, all, FEW_HOLDERS);
         text.holders(holders);
+        text.virtualThreads(holders);
+        if (holders.holders().isEmpty()) {
+            text.classes(holders);
+        }
         return text.lines.stream().skip(1).toList();
     }
 
@@ -119,6 +126,21 @@ public final class HoldersText {
                             : new Table.Cell(keeper.state().id(), Style.CYAN));
         }
         if (!keepers.isEmpty()) {
+            section(table.lines());
+        }
+    }
+
+    private void virtualThreads(Holders holders) {
+        List<Holders.Waiting> groups = VirtualThreads.byLine("", holders);
+        Table table = new Table(style, "rl");
+        table.add(Style.BOLD, "virtual threads", "waiting at");
+        groups.stream()
+                .limit(all ? Long.MAX_VALUE : FEW_HOLDERS)
+                .forEach(group -> table.add(
+                        "",
+                        Sizes.count(group.count()),
+                        VirtualThreads.line("", group).map(Frame::text).orElse("other lines")));
+        if (!groups.isEmpty()) {
             section(table.lines());
         }
     }

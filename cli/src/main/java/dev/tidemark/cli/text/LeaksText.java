@@ -4,10 +4,13 @@ import dev.tidemark.cli.common.LeaksAnswer;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.watch.Watch;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +20,11 @@ public final class LeaksText {
 
     public static String render(LeaksAnswer answer, Style style, boolean all) {
         Watch watch = answer.watch();
-        List<List<String>> sections = new ArrayList<>(List.of(heading(watch, style), forecast(answer, style)));
+        List<List<String>> sections = new ArrayList<>(List.of(heading(answer, style), forecast(answer, style)));
         sections.addAll(FindingsText.sections(answer.report(), style, all));
+        Optional.ofNullable(watch.latest().holders())
+                .filter(holders -> all || !answer.report().findings().isEmpty())
+                .ifPresent(holders -> sections.add(HoldersText.largest(holders, style, all)));
         sections.add(TrackingText.owners(watch.tracking(), style, all, "net change", owner -> {
             long growth = owner.equals(watch.tracking().total())
                     ? watch.end().owners().keySet().stream()
@@ -33,7 +39,8 @@ public final class LeaksText {
         return TrackingText.join(sections);
     }
 
-    private static List<String> heading(Watch watch, Style style) {
+    private static List<String> heading(LeaksAnswer answer, Style style) {
+        Watch watch = answer.watch();
         Memory memory = watch.latest();
         Long limit = memory.limit();
         List<String> lines = new ArrayList<>(
@@ -44,6 +51,7 @@ public final class LeaksText {
                 "Watched for " + Sizes.span(watch.span()) + ": RSS went from "
                         + Sizes.mib(watch.start().rss()) + " to "
                         + Sizes.of(watch.end().rss()) + (limit == null ? "" : ", limit " + Sizes.mib(limit))));
+        HeapText.line(answer.report().heap()).ifPresent(line -> lines.addAll(style.wrap("", line)));
         return lines;
     }
 
@@ -88,10 +96,19 @@ public final class LeaksText {
                     + Sizes.rate(answer.leastGrowth(), watch.span())
                     + ", or twice that in direct buffers. A longer --for lowers this.");
         }
+        if (watch.end().classes() == null) {
+            limits.add("Growth in classes, since its counters are off.");
+        }
         limits.add(
-                watch.end().classes() == null
-                        ? "Growth in classes, since its counters are off, or in the Java heap."
-                        : "Growth in the Java heap, which it does not judge.");
+                answer.report().coverage().notJudged().contains(Coverage.Area.HEAP)
+                        ? "Whether what is alive in the Java heap grew."
+                        : "A leak in the Java heap that is slower than "
+                                + Sizes.rate(Thresholds.GROWING_HOLDER.growth(false), watch.span()) + ".");
+        watch.heap()
+                .tracked()
+                .sampling()
+                .whyNot()
+                .ifPresent(why -> limits.add("Which line fills the Java heap. " + why));
         List<String> lines = new ArrayList<>(List.of(style.paint(Style.BOLD, "What this cannot know")));
         limits.forEach(limit -> lines.addAll(style.wrap("- ", limit)));
         return lines;

@@ -7,12 +7,14 @@ import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The ledger as a table.
@@ -20,18 +22,27 @@ import java.util.List;
  * @param trueSize RSS less the pages that it counts more than once
  * @param owned whether malloc's children are the tracker's owners
  */
-record LedgerText(Ledger ledger, long rss, long trueSize, Malloc malloc, boolean owned, Style style, boolean all) {
+record LedgerText(
+        Ledger ledger,
+        long rss,
+        long trueSize,
+        Malloc malloc,
+        boolean owned,
+        HeapSummary heap,
+        Style style,
+        boolean all) {
     private static final int BAR = 16;
     private static final int MAX_NAME = 40;
     private static final int FEW = 3;
 
-    static LedgerText of(Memory memory, Style style, boolean all) {
+    static LedgerText of(Memory memory, HeapSummary heap, Style style, boolean all) {
         return new LedgerText(
                 memory.ledger(),
                 memory.rss(),
                 memory.trueSize(),
                 memory.malloc(),
                 memory.tracking() != null,
+                heap,
                 style,
                 all);
     }
@@ -94,7 +105,11 @@ record LedgerText(Ledger ledger, long rss, long trueSize, Malloc malloc, boolean
         if (row.basis() == Basis.ESTIMATED) {
             details.add("estimated");
         }
-        if (row.committed() != null) {
+        if (row.kind() == Kind.JAVA_HEAP) {
+            Optional.ofNullable(heap.used()).ifPresent(used -> details.add("used " + Sizes.mib(used)));
+            Optional.ofNullable(heap.live()).ifPresent(live -> details.add("live " + Sizes.mib(live)));
+        }
+        if (row.committed() != null && (row.kind() != Kind.JAVA_HEAP || heap.live() == null || all)) {
             details.add("committed " + Sizes.mib(row.committed()));
         }
         if (row.reserved() != null) {

@@ -8,6 +8,7 @@ import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
@@ -56,7 +57,8 @@ public final class MemoryText {
         if (holders != null) {
             text.section(HoldersText.largest(holders, style, all));
         }
-        text.section(LedgerText.of(answer.memory(), style, all).lines());
+        text.section(LedgerText.of(answer.memory(), answer.report().heap(), style, all)
+                .lines());
         Optional.ofNullable(answer.memory().tracking())
                 .map(tracking -> TrackingText.owners(tracking, style, all))
                 .ifPresent(text::section);
@@ -123,7 +125,7 @@ public final class MemoryText {
                                 .filter(child -> child.resident() >= least)
                                 .toList(),
                         FEW)) {
-                    if (LedgerText.of(memory, style, all).namesChildren(change.kind())) {
+                    if (LedgerText.of(memory, HeapSummary.UNKNOWN, style, all).namesChildren(change.kind())) {
                         table.add(
                                 Style.DIM,
                                 "  " + LedgerText.shorten(child.name(), all),

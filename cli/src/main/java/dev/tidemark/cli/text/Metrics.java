@@ -10,6 +10,7 @@ import dev.tidemark.internal.fleet.JvmMetrics;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.runtime.HeapCounts;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.vitals.Vitals;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
@@ -185,6 +186,23 @@ public final class Metrics {
             gauge("tidemark_heap_used_bytes", "The Java heap in use.", jvm, heap.used());
             gauge("tidemark_heap_committed_bytes", "The Java heap that is committed.", jvm, heap.committed());
             gauge("tidemark_heap_max_bytes", "The most that the Java heap can be.", jvm, heap.max());
+            gauge(
+                    "tidemark_heap_live_bytes",
+                    "What the last collection of the whole Java heap left.",
+                    jvm,
+                    heap.live());
+            HeapCounts counts = heap.counts();
+            Long paused = counts == null ? null : counts.pausedMillis();
+            gauge(
+                    "tidemark_heap_survived_bytes",
+                    "The Java heap in use outside eden.",
+                    jvm,
+                    counts == null ? null : counts.survived());
+            counter(
+                    "tidemark_gc_pause_seconds",
+                    "The time for which collections have stopped the program.",
+                    jvm,
+                    paused == null ? null : paused / 1e3);
         }
     }
 

@@ -5,6 +5,7 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.tracker.Tick;
@@ -27,7 +28,7 @@ public final class ReportText {
 
     public static String render(SavedState state, Report report, Style style, boolean all) {
         Tracking tracking = state.tracking();
-        List<List<String>> sections = new ArrayList<>(List.of(heading(state, style)));
+        List<List<String>> sections = new ArrayList<>(List.of(heading(state, report, style)));
         SavedState.HighMark high = state.high();
         sections.addAll(FindingsText.sections(report, style, all));
         sections.add(
@@ -41,6 +42,7 @@ public final class ReportText {
                             high.rss(),
                             Malloc.named(tracking.run().allocator()),
                             true,
+                            HeapSummary.UNKNOWN,
                             style,
                             all)
                     .lines("Near the highest RSS, at " + Figures.clock(high.millis())));
@@ -48,7 +50,7 @@ public final class ReportText {
         return TrackingText.join(sections);
     }
 
-    private static List<String> heading(SavedState state, Style style) {
+    private static List<String> heading(SavedState state, Report report, Style style) {
         Tracking.TrackedRun run = state.tracking().run();
         Tracking.Gauges gauges = state.tracking().gauges();
         String name =
@@ -78,6 +80,7 @@ public final class ReportText {
                                         + (usage == null
                                                 ? ""
                                                 : ", of which the container used " + Sizes.percent(usage, limit)))));
+        HeapText.line(report.heap()).ifPresent(line -> lines.addAll(style.wrap("", line)));
         return lines;
     }
 

@@ -98,7 +98,8 @@ public record TopText(TopSample sample, ThreadTable table, Style style) {
         lines.add(label("CPU ") + cpu());
         Vitals.Heap heap = sample.vitals().heap();
         if (heap != null) {
-            lines.add(label("Heap") + Sizes.of(heap.used()) + " used, " + Sizes.mib(heap.committed()) + " committed"
+            lines.add(label("Heap") + Sizes.of(heap.used()) + " used, " + live(heap) + Sizes.mib(heap.committed())
+                    + " committed"
                     + (heap.max() == null ? "" : ", max " + Sizes.mib(heap.max()))
                     + (sample.allocationRate() == null
                             ? ""
@@ -260,5 +261,15 @@ public record TopText(TopSample sample, ThreadTable table, Style style) {
                         Sizes.mib(owner.nativeBytes()),
                         wide ? Sizes.count(owner.liveBlocks()) : ""));
         return rows.lines();
+    }
+
+    private static String live(Vitals.Heap heap) {
+        Long live = heap.live();
+        Long rate = heap.liveRate();
+        return live == null
+                ? ""
+                : Sizes.mib(live) + " live"
+                        + (rate == null || rate < MIB / 60 ? "" : " (+" + Sizes.rate(rate, Duration.ofSeconds(1)) + ")")
+                        + ", ";
     }
 }

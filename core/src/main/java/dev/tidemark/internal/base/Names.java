@@ -1,5 +1,6 @@
 package dev.tidemark.internal.base;
 
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** Tidies the names that a target gives, and folds those that differ only in their numbers into one pattern. */
@@ -97,5 +98,25 @@ public final class Names {
 
     private static boolean hex(char c) {
         return digit(c) || (c >= 'a' && c <= 'f');
+    }
+
+    /** The name that Java source has for a class, given the JVM's own. It lacks the number that the JVM adds to a hidden class. */
+    public static String ofClass(String internal) {
+        int dimensions = 0;
+        while (internal.startsWith("[", dimensions)) {
+            dimensions++;
+        }
+        String name = internal.substring(dimensions);
+        if (dimensions > 0) {
+            int primitive = name.length() == 1 ? "ZBCSIJFD".indexOf(name) : -1;
+            name = primitive >= 0
+                    ? List.of("boolean", "byte", "char", "short", "int", "long", "float", "double")
+                            .get(primitive)
+                    : name.replaceFirst("^L(.*);$", "$1");
+        }
+        int lambda = name.indexOf("$$Lambda");
+        int hidden = Math.max(name.indexOf("+0x"), name.indexOf("/0x"));
+        int end = lambda >= 0 ? lambda + "$$Lambda".length() : hidden >= 0 ? hidden : name.length();
+        return name.substring(0, end).replace('/', '.') + "[]".repeat(dimensions);
     }
 }

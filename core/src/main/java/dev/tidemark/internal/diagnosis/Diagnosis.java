@@ -7,16 +7,21 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Attribution;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.HeapAttribution;
+import dev.tidemark.internal.diagnosis.rules.HeapRule;
 import dev.tidemark.internal.diagnosis.rules.HolderAttribution;
+import dev.tidemark.internal.diagnosis.rules.Holding;
 import dev.tidemark.internal.diagnosis.rules.Identification;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.LimitRule;
+import dev.tidemark.internal.diagnosis.rules.LiveHeap;
 import dev.tidemark.internal.diagnosis.rules.Shortage;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.diagnosis.wording.ConclusionWording;
 import dev.tidemark.internal.diagnosis.wording.FindingWording;
 import dev.tidemark.internal.diagnosis.wording.Forecast;
+import dev.tidemark.internal.diagnosis.wording.HeapWording;
 import dev.tidemark.internal.diagnosis.wording.HoldingWording;
 import dev.tidemark.internal.diagnosis.wording.ShortageWording;
 import dev.tidemark.internal.evidence.Account;
@@ -44,30 +49,43 @@ public final class Diagnosis {
         Attribution.Outcome outcome = Attribution.of(evidence, root);
         Holders holders = evidence.program().holders();
         List<Judgement> judgements = outcome.judgements();
-        List<Finding> made = new ArrayList<>();
+        List<Holding> holdings = List.of();
         if (holders != null) {
             HolderAttribution.Joined joined = HolderAttribution.of(evidence, setting, holders, judgements);
             judgements = joined.judgements();
-            joined.holdings().stream()
-                    .map(new HoldingWording(evidence, setting, holders)::of)
-                    .forEach(made::add);
+            holdings = joined.holdings();
         }
+        LiveHeap live = LiveHeap.of(evidence);
+        HeapRule.Outcome course = HeapRule.of(evidence, live);
+        HeapAttribution heap = HeapAttribution.of(course, judgements, holdings);
+        List<Finding> made = ofHeapAndHolders(evidence, setting, live, heap);
         List<Shortage> shortages = LimitRule.of(
-                evidence,
-                !made.isEmpty()
-                        || judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED));
-        Coverage coverage = Coverage.of(evidence, root, outcome);
-
+                        evidence,
+                        live,
+                        !made.isEmpty()
+                                || judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED))
+                .stream()
+                .filter(shortage -> !shortage.isOfAFullHeap() || heap.leaks().isEmpty())
+                .toList();
+        Coverage coverage = Coverage.of(evidence, root, outcome, course);
         FindingWording wording = new FindingWording(evidence, setting);
         judgements.stream().map(wording::of).forEach(made::add);
-        shortages.stream().map(new ShortageWording(evidence, judgements)::of).forEach(made::add);
+        shortages.stream()
+                .map(new ShortageWording(
+                        evidence,
+                        setting,
+                        judgements,
+                        !heap.leaks().isEmpty()
+                                || judgements.stream().anyMatch(judgement -> judgement.verdict() == Verdict.LEAK))::of)
+                .forEach(made::add);
         List<Finding> findings = withRecorded(made, evidence).stream()
                 .sorted(Comparator.comparing(Finding::verdict).thenComparingLong(finding -> -finding.bytes()))
                 .limit(MAX_FINDINGS)
                 .toList();
         List<String> unclear = outcome.unclear().stream().map(wording::rising).toList();
         ConclusionWording conclusion = new ConclusionWording(evidence, coverage);
-        List<String> doubts = conclusion.doubts(outcome.tooShort(), unclear, !findings.isEmpty());
+        List<String> doubts = conclusion.doubts(
+                outcome.tooShort() && !course.judged(), unclear, course.unconfirmed(), !findings.isEmpty());
         List<Judgement> leaks = judgements.stream()
                 .filter(judgement -> judgement.verdict() == Verdict.LEAK && judgement.isGrowth())
                 .toList();
@@ -81,8 +99,31 @@ public final class Diagnosis {
                 outcome.tooShort(),
                 Forecast.untilLimit(evidence, leaks).orElse(null),
                 StackTotal.of(root),
+                HeapSummary.of(evidence, live, heap.leaks()),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
+                        || !heap.growths().isEmpty()
                         || (!evidence.events().continuous() && SizeRule.mayHaveLargeHeap(evidence)));
+    }
+
+    private static List<Finding> ofHeapAndHolders(
+            Evidence evidence, Setting setting, LiveHeap live, HeapAttribution heap) {
+        HeapWording wording = new HeapWording(evidence, setting, live);
+        List<Finding> made =
+                new ArrayList<>(heap.growths().stream().map(wording::of).toList());
+        Holders holders = evidence.program().holders();
+        if (holders != null) {
+            heap.holdings().stream()
+                    .map(new HoldingWording(evidence, setting, holders)::of)
+                    .forEach(made::add);
+        }
+        if (live.garbage(evidence) > 0) {
+            made.add(wording.garbage(live.garbage(evidence)));
+        }
+        if (evidence.censuses().size() == 1) {
+            Holders census = evidence.censuses().get(0).holders();
+            HeapRule.largeClass(census).ifPresent(type -> made.add(wording.largeClass(type, census)));
+        }
+        return made;
     }
 
     /**

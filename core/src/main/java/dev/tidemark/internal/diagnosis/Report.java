@@ -30,6 +30,7 @@ public record Report(
         boolean tooShort,
         @Nullable Duration untilLimit,
         List<StackTotal> stacks,
+        HeapSummary heap,
         boolean worthAWalk) {
     public Report {
         findings = List.copyOf(findings);
@@ -41,6 +42,7 @@ public record Report(
     /** A doubt rules out an all-clear. */
     public Report withDoubt(String doubt) {
         List<String> more = Stream.concat(doubts.stream(), Stream.of(doubt)).toList();
-        return new Report(findings, null, more, scope, coverage, unclear, tooShort, untilLimit, stacks, worthAWalk);
+        return new Report(
+                findings, null, more, scope, coverage, unclear, tooShort, untilLimit, stacks, heap, worthAWalk);
     }
 }

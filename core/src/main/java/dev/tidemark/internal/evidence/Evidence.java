@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param rss the root of the tree of accounts
  * @param rows the rows of the ledger over time
  * @param ledger the latest one that has its rows' children
+ * @param censuses oldest first
  * @param recorded findings that were made with the process at hand, and that a recording has kept
  * @param recordedAtPeak those of the look at its highest RSS
  */
@@ -26,11 +27,15 @@ public record Evidence(
         Map<Meter, Series> meters,
         Map<Kind, Series> rows,
         @Nullable Ledger ledger,
+        List<Census> censuses,
+        List<Survivors> survivors,
         List<Finding> recorded,
         List<Finding> recordedAtPeak) {
     public Evidence {
         meters = Map.copyOf(meters);
         rows = Map.copyOf(rows);
+        censuses = List.copyOf(censuses);
+        survivors = List.copyOf(survivors);
         recorded = List.copyOf(recorded);
         recordedAtPeak = List.copyOf(recordedAtPeak);
     }

@@ -21,6 +21,11 @@ public enum Meter {
     MALLOC_IN_USE,
     HEAP_USED,
     HEAP_COMMITTED,
+    /** The used heap outside eden. This and the next three are as in {@link HeapCounts}. */
+    HEAP_SURVIVED,
+    OLD_COLLECTIONS,
+    FULL_COLLECTIONS,
+    PAUSED_MILLIS,
     /** All that NMT counts as committed. */
     JVM_COMMITTED
 }

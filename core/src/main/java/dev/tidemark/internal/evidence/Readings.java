@@ -7,8 +7,11 @@ import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
+import dev.tidemark.internal.runtime.HeapCounts;
+import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -30,6 +33,7 @@ public final class Readings {
 
     private static final int MAX_LOOKS = 256;
     private static final int MAX_STACKS = 20_000;
+    private static final int MAX_CENSUSES = 64;
 
     /** The figures that are read as several numbers at once, each with a name. One that a reading lacks was 0 then. */
     public enum Split {
@@ -65,6 +69,8 @@ public final class Readings {
     final Map<String, Account> stacks = new LinkedHashMap<>();
     final Map<Split, Map<String, AccountPeak>> peaks = new EnumMap<>(Split.class);
     private final Map<Split, NavigableMap<Long, Map<String, Long>>> splits = new EnumMap<>(Split.class);
+    private final NavigableMap<Long, Census> censuses = new TreeMap<>();
+    private List<Survivors> survivors = List.of();
 
     @Nullable
     AccountPeak peakRss;
@@ -88,10 +94,16 @@ public final class Readings {
     }
 
     public Readings addAll(Readings other) {
+        other.censuses.values().forEach(this::add);
+        return addAllButCensuses(other);
+    }
+
+    public Readings addAllButCensuses(Readings other) {
         other.meters.forEach((meter, values) -> values.forEach((millis, value) -> add(meter, millis, value)));
         other.details.values().forEach(this::add);
         other.splits.forEach((split, all) -> all.forEach((millis, values) -> add(split, millis, values)));
         other.blocks.forEach(this::addBlocks);
+        survivors = other.survivors.isEmpty() ? survivors : other.survivors;
         stacks.putAll(other.stacks);
         categoriesRounded |= other.categoriesRounded;
         return this;
@@ -99,7 +111,9 @@ public final class Readings {
 
     /** The time of the latest reading, or 0. */
     public long latest() {
-        return Stream.<NavigableMap<Long, ?>>concat(meters.values().stream(), splits.values().stream())
+        return Stream.<Collection<? extends NavigableMap<Long, ?>>>of(
+                        meters.values(), splits.values(), List.of(censuses))
+                .<NavigableMap<Long, ?>>flatMap(Collection::stream)
                 .filter(byTime -> !byTime.isEmpty())
                 .mapToLong(NavigableMap::lastKey)
                 .max()
@@ -120,7 +134,13 @@ public final class Readings {
 
     public Readings add(Meter meter, long millis, @Nullable Long value) {
         if (value != null) {
-            put(meters.computeIfAbsent(meter, key -> new TreeMap<>()), millis, value, MAX_READINGS, Long::longValue);
+            // The lowest that survived is nearest to what was alive.
+            put(
+                    meters.computeIfAbsent(meter, key -> new TreeMap<>()),
+                    millis,
+                    value,
+                    MAX_READINGS,
+                    each -> meter == Meter.HEAP_SURVIVED ? -each : each);
         }
         return this;
     }
@@ -133,6 +153,43 @@ public final class Readings {
                 split == Split.STACKS ? MAX_LOOKS : MAX_READINGS,
                 each -> each.values().stream().mapToLong(Long::longValue).sum());
         return this;
+    }
+
+    public Readings add(long millis, @Nullable HeapCounts counts) {
+        return counts == null
+                ? this
+                : add(Meter.HEAP_USED, millis, counts.used())
+                        .add(Meter.HEAP_SURVIVED, millis, counts.survived())
+                        .add(Meter.OLD_COLLECTIONS, millis, counts.old())
+                        .add(Meter.FULL_COLLECTIONS, millis, counts.full())
+                        .add(Meter.PAUSED_MILLIS, millis, counts.pausedMillis());
+    }
+
+    public Readings add(Census census) {
+        put(censuses, census.millis(), census, MAX_CENSUSES, each -> 0);
+        return this;
+    }
+
+    public List<Census> censuses() {
+        return List.copyOf(censuses.values());
+    }
+
+    /** These take the place of any earlier ones. */
+    public Readings withSurvivors(List<Survivors> stacks) {
+        survivors = List.copyOf(stacks);
+        return this;
+    }
+
+    /** @param started when the tracker came, which its times count from */
+    public Readings withSurvivors(TrackedHeap heap, long started) {
+        Map<List<Frame>, List<Series.Reading>> byStack = new LinkedHashMap<>();
+        heap.samples().stream()
+                .filter(TrackedHeap.Sample::survived)
+                .forEach(sample -> byStack.computeIfAbsent(sample.frames(), key -> new ArrayList<>())
+                        .add(new Series.Reading(started + sample.born(), sample.bytes())));
+        return withSurvivors(byStack.entrySet().stream()
+                .map(stack -> new Survivors(stack.getKey(), stack.getValue(), List.of()))
+                .toList());
     }
 
     public Readings add(Detail look) {
@@ -255,6 +312,16 @@ public final class Readings {
         Ledger ledger =
                 details.isEmpty() ? null : details.lastEntry().getValue().ledger();
         return new Evidence(
-                program, limits, events, tree.root(), series, tree.rows(), ledger, recorded, recordedAtPeak);
+                program,
+                limits,
+                events,
+                tree.root(),
+                series,
+                tree.rows(),
+                ledger,
+                censuses(),
+                survivors,
+                recorded,
+                recordedAtPeak);
     }
 }

@@ -68,7 +68,9 @@ public record Holder(
         /** Its root is the JVM's own variables. */
         JVM,
         /** The last field on its path is a {@code ThreadLocal}, of which each thread has a value. */
-        THREAD_LOCAL
+        THREAD_LOCAL,
+        /** It is in a map that removes its eldest entry. */
+        EVICTS
     }
 
     public long bytes() {

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.holders;
 
 import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,9 @@ public record Holders(
         INTERRUPTED,
         /** Tidemark itself had no room to go on. */
         OUT_OF_ROOM,
-        SWAPPED
+        SWAPPED,
+        /** A heap dump ends before its last object. */
+        CUT_SHORT
     }
 
     /**
@@ -55,12 +58,46 @@ public record Holders(
      *
      * @param live the bytes of the reachable objects
      * @param used what the collector counts as used, garbage included
+     * @param direct the most that the JDK or Netty counts against {@code MaxDirectMemorySize}
+     * @param allocated where the tracker's samples among the reachable objects were allocated
+     * @param waiting the virtual threads that are not running, the largest group first
      */
     public record Heap(
             long live,
             long objects,
             @Nullable Long used,
-            @Nullable Long max) {}
+            @Nullable Long max,
+            @Nullable Long direct,
+            List<Allocated> allocated,
+            List<Waiting> waiting) {
+        public Heap {
+            allocated = List.copyOf(allocated);
+            waiting = List.copyOf(waiting);
+        }
+
+        /** With the totals alone. */
+        public static Heap of(long live, long objects, @Nullable Long used, @Nullable Long max) {
+            return new Heap(live, objects, used, max, null, List.of(), List.of());
+        }
+    }
+
+    /**
+     * An estimate of how much of a holder one stack has allocated since the tracker came.
+     *
+     * @param holder its {@link Holder#key}
+     */
+    public record Allocated(String holder, List<Frame> frames, long bytes, long samples) {
+        public Allocated {
+            frames = List.copyOf(frames);
+        }
+    }
+
+    /** Virtual threads with the same stack, leaf first. The bytes are those of their frames. */
+    public record Waiting(List<Frame> frames, long count, long bytes) {
+        public Waiting {
+            frames = List.copyOf(frames);
+        }
+    }
 
     public record ClassTotal(String name, long count, long bytes) {}
 
@@ -81,6 +118,11 @@ public record Holders(
         public Branch {
             path = List.copyOf(path);
         }
+    }
+
+    /** What a file says of the Java heap alone. */
+    public static Holders ofHeap(@Nullable Doubt doubt, Heap heap, List<Holder> holders, List<ClassTotal> classes) {
+        return new Holders(doubt, 1, Duration.ZERO, null, heap, null, false, holders, classes, List.of(), List.of());
     }
 
     public Basis basis() {

@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A process opened for one look: its mappings as they were then, and its memory if that is allowed. */
@@ -174,8 +175,12 @@ public final class Target implements ProcessImage, Residency, Closeable {
 
     /** Reads the tracker's state. The result is empty if there is none, or if it is not understood. */
     public Optional<Tracking> tracking() {
+        return fromState(StateFile::read);
+    }
+
+    public <T> Optional<T> fromState(Function<StateFile, T> reading) {
         try (StateFile state = StateFile.of(process, space()).orElse(null)) {
-            return Optional.ofNullable(state).map(StateFile::read);
+            return Optional.ofNullable(state).map(reading);
         } catch (IOException | Problem unreadable) {
             return Optional.empty();
         }

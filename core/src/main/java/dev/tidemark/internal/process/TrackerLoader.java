@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Gets the tracker running in a JVM, if it is not yet, and holds a lease on it. */
 public final class TrackerLoader {
@@ -39,14 +40,31 @@ public final class TrackerLoader {
 
     private TrackerLoader() {}
 
+    /**
+     * How to load the tracker. One that is in the process already stays as it is.
+     *
+     * @param heapSamples whether to sample the Java heap, or null to do so wherever that is harmless
+     */
+    public record Request(Supplier<Path> library, @Nullable Boolean heapSamples) {}
+
+    public static Optional<String> heapOption(@Nullable Boolean heapSamples) {
+        return Optional.ofNullable(heapSamples).map(on -> on ? "heap=on" : "heap=off");
+    }
+
     /** The tracker may stop between our finding it and our lease, if its last reader leaves just then. */
-    public static StateFile lease(Proc process, Supplier<Path> library) {
+    public static StateFile lease(Proc process, Request request) {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Optional<StateFile> state = running(process);
             if (state.isPresent()) {
                 return state.get();
             }
-            load(process, library, "lease");
+            load(
+                    process,
+                    request.library(),
+                    "lease"
+                            + heapOption(request.heapSamples())
+                                    .map(option -> "," + option)
+                                    .orElse(""));
         }
         return running(process)
                 .orElseThrow(() -> new Problem(

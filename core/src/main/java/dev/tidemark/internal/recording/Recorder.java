@@ -21,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,7 @@ public final class Recorder {
      * @param state the tracker's state, once there is one; it is closed at the end
      * @param stop released to end the recording
      * @param exitStatus asked once the process is gone
+     * @param outOfMemory a file that the JVM makes when it runs out of memory. It then waits for the file to go
      */
     public record RecordingPlan(
             Path file,
@@ -49,7 +51,8 @@ public final class Recorder {
             Permits permits,
             Supplier<Optional<StateFile>> state,
             CountDownLatch stop,
-            Supplier<Optional<Integer>> exitStatus) {}
+            Supplier<Optional<Integer>> exitStatus,
+            @Nullable Path outOfMemory) {}
 
     private final Proc process;
     private final RecordingPlan plan;
@@ -72,19 +75,25 @@ public final class Recorder {
     private Ending record(TrackerSampler tracker) throws IOException {
         LedgerSampler ledgers = new LedgerSampler(process, plan.permits().look(), tracker, context);
         CompletableFuture<Void> looks = start("ledgers", ledgers);
+        HeapSampler heap = new HeapSampler(process, plan, tracker, context);
+        CompletableFuture<Void> walks = start("walks", heap);
         CompletableFuture<Void> nmt = start("nmt", new NmtSampler(process, plan.permits(), context));
         try (Connection connection = new Connection(process, plan.permits())) {
             try {
-                count(connection, () -> looks.isCompletedExceptionally() || nmt.isCompletedExceptionally());
+                count(
+                        connection,
+                        heap,
+                        () -> Stream.of(looks, walks, nmt).anyMatch(CompletableFuture::isCompletedExceptionally));
             } finally {
                 context.stop();
             }
-            CompletableFuture.allOf(looks, nmt)
+            CompletableFuture.allOf(looks, walks, nmt)
                     .completeOnTimeout(null, LAST_LOOK_SECONDS, TimeUnit.SECONDS)
                     .join();
             connection.cgroup().ifPresent(context.writer()::container);
         }
         Ending ending = ending(tracker);
+        heap.survivors();
         tracker.finish(ending).ifPresent(ledgers::finish);
         context.writer().end(ending);
         context.writer().flush();
@@ -100,11 +109,11 @@ public final class Recorder {
     }
 
     /** Chunks and the threads' intervals start short, so that a brief recording has some. */
-    private void count(Connection connection, BooleanSupplier helperFailed) throws IOException {
+    private void count(Connection connection, HeapSampler heap, BooleanSupplier helperFailed) throws IOException {
         long end = plan.duration() == null ? Long.MAX_VALUE : plan.duration().toMillis();
         try {
             VitalsMeter vitals = new VitalsMeter(connection);
-            vitals(connection, vitals);
+            vitals(connection, vitals, heap);
             context.writer().flush();
             LoadMeter load = LoadMeter.ofProcess(connection);
             LoadMeter threads = new LoadMeter(connection);
@@ -114,7 +123,7 @@ public final class Recorder {
                 long next = Math.min(end, (context.now() + TICK / 4) / TICK * TICK + TICK);
                 more = !stopped(next - context.now()) && next < end && !helperFailed.getAsBoolean();
                 long now = context.now();
-                vitals(connection, vitals);
+                vitals(connection, vitals, heap);
                 context.writer().cpu(load.read());
                 if (!more || now - lastThreads >= Math.min(LONGEST_THREAD_INTERVAL, now / 4) - TICK / 2) {
                     context.writer().threads(threads.read());
@@ -138,8 +147,9 @@ public final class Recorder {
         }
     }
 
-    private void vitals(Connection connection, VitalsMeter meter) {
+    private void vitals(Connection connection, VitalsMeter meter, HeapSampler heap) {
         Vitals vitals = meter.read();
+        Optional.ofNullable(vitals.heap()).map(Vitals.Heap::counts).ifPresent(heap::note);
         connection
                 .findControl()
                 .ifPresent(control -> context.writer().jvm(Histories.jvm(control.version(), control.collector())));

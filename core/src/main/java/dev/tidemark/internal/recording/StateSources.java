@@ -17,8 +17,8 @@ public final class StateSources {
     private StateSources() {}
 
     /** Loads the tracker now, unless it is in already. */
-    public static Supplier<Optional<StateFile>> leased(Proc process, Supplier<Path> library) {
-        Optional<StateFile> state = Optional.of(TrackerLoader.lease(process, library));
+    public static Supplier<Optional<StateFile>> leased(Proc process, TrackerLoader.Request request) {
+        Optional<StateFile> state = Optional.of(TrackerLoader.lease(process, request));
         return () -> state;
     }
 

@@ -15,9 +15,11 @@ import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -38,8 +40,8 @@ final class TrackerSampler implements Closeable {
     private final Supplier<Optional<StateFile>> opener;
     private final RecordingContext context;
     private final Symbols symbols;
-    private @Nullable StateFile state;
-    private boolean lost;
+    private volatile @Nullable StateFile state;
+    private volatile boolean lost;
     private long nextOwners;
     private long cost;
     private long lastStacks = -LEAST_STACKS_REST;
@@ -59,8 +61,27 @@ final class TrackerSampler implements Closeable {
     }
 
     private @Nullable StateFile state() {
-        state = state == null ? opener.get().orElse(null) : state;
+        if (state == null) {
+            state = opener.get().orElse(null);
+        }
         return lost ? null : state;
+    }
+
+    /** The state if it is open already. This does not wait for a look, which may be waiting for the JVM. */
+    @Nullable
+    StateFile opened() {
+        return lost ? null : state;
+    }
+
+    /** The heap's samples, and for how long the tracker has run. */
+    record HeapReading(TrackedHeap heap, Duration tracked) {}
+
+    synchronized Optional<HeapReading> heap() {
+        Tracking tracking = read();
+        StateFile open = state;
+        return tracking == null || open == null
+                ? Optional.empty()
+                : Optional.of(new HeapReading(open.heap(), tracking.run().elapsed()));
     }
 
     /** Null without a tracker, and from the moment that its state is damaged: the recording goes on without. */
@@ -108,8 +129,8 @@ final class TrackerSampler implements Closeable {
         return context.writer()
                 .stacks(
                         RecordingWriter.largest(named.sites()),
-                        Diagnosis.of(HistoryEvidence.of(
-                                        Histories.of(new SavedState(named, open.timeline(), null, List.of()))))
+                        Diagnosis.of(HistoryEvidence.of(Histories.of(
+                                        new SavedState(named, open.timeline(), TrackedHeap.NONE, null, List.of()))))
                                 .findings(),
                         named.run().elapsed());
     }

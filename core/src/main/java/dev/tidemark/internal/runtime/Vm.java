@@ -3,6 +3,7 @@ package dev.tidemark.internal.runtime;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param survivedHeap the part of that which has outlived a collection, or all of it if there are no generations
  * @param loaders class loaders by type, most numerous first
  * @param jars the file names of the jars that it has open
+ * @param heapOptions those of its options that match {@link #HEAP_OPTION}, in their order
  */
 public record Vm(
         @Nullable String version,
@@ -24,11 +26,19 @@ public record Vm(
         @Nullable Long unloadedClasses,
         List<Loaders> loaders,
         List<String> jars,
-        Set<Trait> traits) {
+        Set<Trait> traits,
+        List<String> heapOptions) {
+    public static final Set<String> COLLECTORS = Set.of("G1", "Parallel", "Serial", "CMS", "ZGC", "Shenandoah");
+
+    /** The options that set the sizes of the heap and of direct memory, or that choose the collector. */
+    public static final Pattern HEAP_OPTION = Pattern.compile(
+            "-Xm[xsn]\\d{1,15}[kKmMgGtT]?|-XX:\\+Use\\w{1,20}GC|-XX:(?:(?:Max|Min|Initial)(?:RAMPercentage|HeapSize)|(?:Max)?NewSize|MaxDirectMemorySize)=[\\d.]{1,15}[kKmMgGtT]?");
+
     public Vm {
         loaders = List.copyOf(loaders);
         jars = List.copyOf(jars);
         traits = Set.copyOf(traits);
+        heapOptions = List.copyOf(heapOptions);
     }
 
     /** Loaded classes less those that were unloaded, if the JVM counts them. */

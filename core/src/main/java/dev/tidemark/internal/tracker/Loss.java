@@ -14,7 +14,9 @@ public enum Loss {
     OWNERS("Too many libraries allocate to tell them all apart; the last share the owner 'other libraries'.", ""),
     LIBRARIES("Some libraries are not hooked: they are bound to another allocator, or to another tool's hooks.", ""),
     SAMPLES("No stack was taken of %s, since the thread had too little stack left.", "allocation"),
-    CALLERS("Stacks have no Java frames, since this JVM's structures are not the ones that Tidemark knows.", "");
+    CALLERS("Stacks have no Java frames, since this JVM's structures are not the ones that Tidemark knows.", ""),
+    HEAP_SAMPLES(
+            "%s of the Java heap found no room in the tracker's tables, so a line's share may be too low.", "sample");
 
     private final String sentence;
     private final String noun;

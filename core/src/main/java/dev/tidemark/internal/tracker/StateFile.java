@@ -116,7 +116,7 @@ public final class StateFile implements Closeable {
     }
 
     /** Reads the state again, as it is now. */
-    public Tracking read() {
+    public synchronized Tracking read() {
         try {
             if (!hasMagic()) {
                 throw new Problem(
@@ -153,8 +153,12 @@ public final class StateFile implements Closeable {
     }
 
     /** This and the methods below answer as of the last {@link #read}. */
-    public List<Tick> timeline() {
+    public synchronized List<Tick> timeline() {
         return new StateParser(bytes()).timeline();
+    }
+
+    public synchronized TrackedHeap heap() {
+        return HeapParser.parse(bytes());
     }
 
     /** The file in which the tracker keeps a copy, as its process knows that. */
@@ -181,7 +185,7 @@ public final class StateFile implements Closeable {
     }
 
     /** The bytes to keep. A copy of a state that is still being written must not pass for one left by a kill. */
-    public byte[] saved(boolean stillRunning) {
+    public synchronized byte[] saved(boolean stillRunning) {
         byte[] saved = copy.clone();
         if (stillRunning) {
             saved[StateLayout.STATUS] = 2;

@@ -22,6 +22,7 @@ final class StateLayout {
     static final int DIRECT_MAX = 112;
     static final int RANGE_COUNT = 144;
     static final int WHOLE_SMAPS = 152;
+    static final int HEAP_SAMPLING = 160;
     static final int LOST = 256;
     static final int ALLOCATOR = 384;
     static final int JAVA_VERSION = 448;
@@ -31,6 +32,8 @@ final class StateLayout {
     static final int TOOLS_SIZE = 128;
     static final int FILE = 1280;
     static final int FILE_SIZE = 1024;
+    static final int COLLECTORS = 2304;
+    static final int COLLECTORS_SIZE = 128;
 
     static final StateTable HEADER = new StateTable(0, 1, 4096);
     static final StateTable OWN = HEADER.followedBy(1024, 16);
@@ -43,6 +46,10 @@ final class StateLayout {
     static final StateTable SMAPS = RANGES.followedBy(2, 384 << 10);
     static final StateTable TICKS = SMAPS.followedBy(3768, 128);
     static final StateTable NAMES = TICKS.followedBy(1749 << 10, 1);
+    /** These two have taken the end of the names, in a state whose header says so. */
+    static final StateTable HEAP_TICKS = new StateTable(NAMES.at((1439 << 10) + 256), 3768, 32);
+
+    static final StateTable HEAP_SAMPLES = HEAP_TICKS.followedBy(8192, 24);
 
     private StateLayout() {}
 

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.vitals;
 
 import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.runtime.HeapCounts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,17 @@ public record Vitals(
         return cgroup == null ? null : cgroup.limit();
     }
 
-    /** The sizes of the Java heap. */
-    public record Heap(long used, long committed, @Nullable Long max) {}
+    /**
+     * The sizes of the Java heap.
+     *
+     * @param live what the last collection of the whole heap left, once one has been seen
+     * @param liveRate by how many bytes a second that has changed lately
+     */
+    public record Heap(
+            long used,
+            long committed,
+            @Nullable Long max,
+            @Nullable HeapCounts counts,
+            @Nullable Long live,
+            @Nullable Long liveRate) {}
 }

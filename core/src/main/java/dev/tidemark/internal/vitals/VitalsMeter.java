@@ -1,5 +1,7 @@
 package dev.tidemark.internal.vitals;
 
+import org.netbeans.lib.profiler.heap.Heap;
+
 import dev.tidemark.Counter;
 import dev.tidemark.Usage;
 import dev.tidemark.internal.base.Deadline;
@@ -8,6 +10,7 @@ import dev.tidemark.internal.cpu.ThreadRegistry;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.process.Connection;
+import dev.tidemark.internal.runtime.HeapCounts;
 import dev.tidemark.internal.runtime.hotspot.Control;
 import dev.tidemark.internal.runtime.hotspot.CounterValues;
 import dev.tidemark.internal.runtime.hotspot.PerfData;
@@ -20,6 +23,7 @@ public final class VitalsMeter {
     private static final Duration BETWEEN_LOOKS_FOR_A_LIMIT = Duration.ofSeconds(10);
 
     private final Connection connection;
+    private final CollectedLevel level = new CollectedLevel();
     private Deadline nextQuestion = Deadline.now();
     private Deadline nextCgroup = Deadline.now();
     private @Nullable Cgroup cgroup;
@@ -47,8 +51,20 @@ public final class VitalsMeter {
         Long used = data.usedHeap();
         if (!data.numbers().isEmpty()) {
             CounterValues counters = new CounterValues(data, control.major());
+            HeapCounts counts = data.heapCounts();
+            if (counts != null) {
+                level.add(System.nanoTime() / 1_000_000, counts);
+            }
             return new Inside(
-                    used == null ? null : new Vitals.Heap(used, data.committedHeap(), data.maxHeap()),
+                    used == null
+                            ? null
+                            : new Vitals.Heap(
+                                    used,
+                                    data.committedHeap(),
+                                    data.maxHeap(),
+                                    counts,
+                                    level.live(),
+                                    level.bytesPerSecond()),
                     counters.of(Counter.GC_COUNT),
                     counters.of(Counter.GC_TIME));
         }
@@ -61,7 +77,7 @@ public final class VitalsMeter {
             if (beans != null) {
                 Usage heap = beans.heap();
                 return new Inside(
-                        new Vitals.Heap(heap.used(), heap.committed(), heap.max()),
+                        new Vitals.Heap(heap.used(), heap.committed(), heap.max(), null, null, null),
                         beans.pauses("CollectionCount"),
                         beans.pauses("CollectionTime"));
             }

@@ -21,6 +21,7 @@ import dev.tidemark.internal.tracker.OtherTools;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.time.Duration;
 import java.time.Instant;
@@ -134,6 +135,7 @@ class HistoryDiagnosisTest {
                         Map.of(),
                         OtherTools.NONE),
                 ticks,
+                TrackedHeap.NONE,
                 null,
                 List.of()));
         assertThat(findings).extracting(Finding::verdict).containsExactly(Verdict.SPIKE);
@@ -171,6 +173,7 @@ class HistoryDiagnosisTest {
                                 Map.of(),
                                 Map.of()))
                         .toList(),
+                TrackedHeap.NONE,
                 null,
                 List.of());
     }

@@ -27,12 +27,14 @@ import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.watch.Watch;
 import dev.tidemark.internal.sources.watch.WatchEvidence;
 import dev.tidemark.internal.sources.watch.WatchSample;
+import dev.tidemark.internal.sources.watch.WatchedHeap;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.OtherTools;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import dev.tidemark.internal.vitals.Vitals;
 import java.io.IOException;
@@ -355,6 +357,7 @@ final class SimulatedProcess {
                     null,
                     200 + 2L * workers(millis) + files(millis),
                     10,
+                    null,
                     null));
         }
         Memory first = memory(0);
@@ -389,6 +392,7 @@ final class SimulatedProcess {
                 tracking(MILLIS),
                 samples,
                 seen,
+                new WatchedHeap(TrackedHeap.NONE, List.of(), false),
                 List.of(),
                 false,
                 Map.of(),
@@ -417,6 +421,7 @@ final class SimulatedProcess {
         return new SavedState(
                 tracking(MILLIS),
                 ticks,
+                TrackedHeap.NONE,
                 new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()),
                 List.of());
     }

@@ -75,6 +75,7 @@ public final class Subject {
         Holdings.addTo(steps);
         Crowds.addTo(steps);
         Backlogs.addTo(steps);
+        Services.addTo(steps);
         steps.put("drop", words -> {
             KEPT.clear();
             return 0;

@@ -32,7 +32,34 @@ public final class Places {
                     holder -> holder.traits().contains(Holder.Trait.THREAD_LOCAL),
                     "Fix: call remove() on the ThreadLocal when the work is done. Until then, each thread keeps its value for as long as it lives."));
 
+    /** The classes of caches and buffers that drop entries, or refuse them, at a size that is set. */
+    private static final List<String> CAPPED = List.of(
+            "java.util.concurrent.ArrayBlockingQueue",
+            "caffeine.cache.BoundedLocalCache",
+            "org.apache.lucene.index.DocumentsWriter",
+            "org.apache.lucene.search.LRUQueryCache",
+            "org.apache.catalina.webresources.Cache",
+            "org.apache.kafka.clients.producer.internals.BufferPool",
+            "org.apache.kafka.clients.producer.internals.RecordAccumulator",
+            "org.apache.commons.collections4.map.LRUMap",
+            "org.springframework.util.ConcurrentLruCache",
+            "org.h2.mvstore.cache.CacheLongKeyLIRS",
+            "com.lmax.disruptor.RingBuffer");
+
     private Places() {}
+
+    /** Whether a holder is known to have a cap on its entries. One entry with a growing pile of its own has none. */
+    public static boolean isCapped(Holder holder) {
+        List<String> path = holder.path();
+        for (int i = path.size() - 1; i >= 0; i--) {
+            if (Signs.has(path.get(i), CAPPED)) {
+                return true;
+            } else if (HolderPlace.isField(path.get(i)) && UserCode.isOwn(path.get(i))) {
+                break;
+            }
+        }
+        return holder.traits().contains(Holder.Trait.EVICTS);
+    }
 
     /** The result is empty for any other place. */
     public static List<String> advice(Holder holder, Setting setting) {

@@ -110,7 +110,7 @@ public final class UserCode {
                 || Signs.has(name, PROXIES);
     }
 
-    static boolean isJdk(String name) {
+    public static boolean isJdk(String name) {
         return startsWithAny(name, JDK);
     }
 

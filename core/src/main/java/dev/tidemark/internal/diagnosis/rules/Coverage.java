@@ -5,6 +5,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
@@ -58,7 +59,7 @@ public record Coverage(
         }
     }
 
-    public static Coverage of(Evidence evidence, Identified root, Attribution.Outcome outcome) {
+    public static Coverage of(Evidence evidence, Identified root, Attribution.Outcome outcome, HeapRule.Outcome heap) {
         long unread = unreadMalloc(evidence);
         boolean ledger = evidence.ledger() != null;
         boolean overTime = evidence.rss()
@@ -66,7 +67,13 @@ public record Coverage(
                 .anyMatch(account -> evidence.watched(account.bytes()).size() > 1);
         Map<Area, Boolean> judged = new EnumMap<>(Area.class);
         // One walk does not show whether the heap grew.
-        judged.put(Area.HEAP, evidence.program().walkedInFull() && !overTime);
+        judged.put(
+                Area.HEAP,
+                heap.judged()
+                        || ((evidence.program().walkedInFull()
+                                        || evidence.censuses().stream().anyMatch(Census::isWhole))
+                                && !overTime
+                                && evidence.events().watched().millis() == 0));
         judged.put(Area.MALLOC, unread == 0 && (ledger || evidence.program().tracked()));
         judged.put(Area.THREADS, ledger || !evidence.meter(Meter.THREADS).isEmpty());
         judged.put(
@@ -86,7 +93,7 @@ public record Coverage(
                                                 .size()
                                         > 1));
         judged.put(Area.DESCRIPTORS, evidence.meter(Meter.DESCRIPTORS).size() > 1 && !outcome.tooShort());
-        judged.put(Area.GROWTH, overTime && !outcome.tooShort());
+        judged.put(Area.GROWTH, (overTime && !outcome.tooShort()) || heap.judged());
         judged.put(
                 Area.LIMIT,
                 evidence.limits().container() != null || (evidence.limits().memory() != null && ledger));
@@ -104,7 +111,15 @@ public record Coverage(
                 each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();
         long allocated =
                 all.stream().filter(Judgement::isAllocated).mapToLong(growth).sum();
+        // Once what is alive has been judged, the rest of the heap's growth is garbage.
+        Series resident = evidence.rows().getOrDefault(Kind.JAVA_HEAP, Series.UNKNOWN);
+        long ofHeap = !heap.judged()
+                ? 0
+                : resident.size() > 1
+                        ? Math.max(0, resident.last() - resident.at(from))
+                        : heap.found().isEmpty() ? 0 : rss.growth();
         long rest = rss.growth()
+                - ofHeap
                 - Math.min(allocated, evidence.nativeGrowth())
                 - all.stream()
                         .filter(each -> !each.isAllocated())
@@ -113,6 +128,7 @@ public record Coverage(
         long unexplained =
                 rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
         List<Row.Child> rows = grownRows(evidence, all, from);
+        rows.removeIf(row -> heap.judged() && row.name().equals(Kind.JAVA_HEAP.id()));
         long ordinary = rows.stream()
                 .filter(row ->
                         row.name().equals(Kind.JAVA_HEAP.id()) || row.name().equals(Kind.MALLOC_RETAINED.id()))

@@ -1,7 +1,9 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -37,7 +39,10 @@ record HolderRule(Evidence evidence, Holders holders) {
                                     .holder()
                                     .key()
                                     .equals(pile.holder().key()))) {
-                found.add(new Holding(Holding.Shown.FILLS_THE_HEAP, Verdict.SUSPECT, List.of(pile)));
+                found.add(new Holding(
+                        Holding.Shown.FILLS_THE_HEAP,
+                        Places.isCapped(pile.holder()) && !isFull() ? Verdict.CACHE : Verdict.SUSPECT,
+                        List.of(pile)));
             }
         }
         return found;
@@ -97,6 +102,11 @@ record HolderRule(Evidence evidence, Holders holders) {
                 evidence);
     }
 
+    private boolean isFull() {
+        return evidence.events().exhausted() == Exhaustion.HEAP
+                || LiveHeap.of(evidence).isTooSmall();
+    }
+
     private boolean fillsTheHeap(Pile pile) {
         Holders.Heap heap = holders.heap();
         long soft = holders.holders().stream()
@@ -105,23 +115,27 @@ record HolderRule(Evidence evidence, Holders holders) {
                 .sum();
         // The JVM drops what is softly held before it runs out, so that does not fill the heap.
         long live = heap.live() - soft;
-        Long max = heap.max() != null ? heap.max() : evidence.limits().heap();
+        // A heap dump does not say how large the heap may be, so it is taken to be full.
+        long max = Objects.requireNonNullElse(
+                heap.max() != null ? heap.max() : evidence.limits().heap(), live);
+        boolean exhausted = evidence.events().exhausted() == Exhaustion.HEAP;
         // A walk that was cut short has not seen all that is alive.
-        boolean large =
-                Thresholds.isLargeHeap(live, max) || (holders.doubt() != null && SizeRule.mayHaveLargeHeap(evidence));
-        if (max == null
-                || !large
+        boolean large = Thresholds.isLargeHeap(live, max)
+                || exhausted
+                || (heap.max() != null && live >= max * Thresholds.FULL_HEAP)
+                || (holders.doubt() != null && SizeRule.mayHaveLargeHeap(evidence));
+        if (!large
                 || pile.holder().state() != Holder.State.REACHABLE
                 || pile.has(Holder.Trait.SOFT)
                 || pile.has(Holder.Trait.REST)) {
             return false;
         }
         // Where there is room, one large buffer is most likely meant to be so.
-        boolean full = live >= max / 2;
+        boolean full = live >= max / 2 || exhausted;
         return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
                 && pile.holder().heap()
                         >= Math.max(
-                                Thresholds.HELD_IN_HEAP.large(),
+                                Math.min(Thresholds.HELD_IN_HEAP.large(), max / 4),
                                 Math.round(Thresholds.PART_OF_HEAP * (double) (full ? live : max)));
     }
 }

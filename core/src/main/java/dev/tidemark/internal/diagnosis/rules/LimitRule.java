@@ -26,7 +26,7 @@ public final class LimitRule {
     }
 
     /** A death at the limit is left out if it is {@code explained} by the judgement of an account. */
-    public static List<Shortage> of(Evidence evidence, boolean explained) {
+    public static List<Shortage> of(Evidence evidence, LiveHeap heap, boolean explained) {
         LimitRule rule = new LimitRule(evidence);
         rule.heap();
         Container container = evidence.limits().container();
@@ -34,7 +34,7 @@ public final class LimitRule {
         if (container != null && ceiling != null) {
             rule.container(container, ceiling);
         }
-        rule.exhaustion();
+        rule.exhaustion(heap);
         rule.death(explained);
         return rule.found;
     }
@@ -71,7 +71,8 @@ public final class LimitRule {
     /** Of a process that is gone, this is only said if the heap was much of it. */
     private void heap() {
         HeapFit.of(evidence)
-                .filter(fit -> evidence.limits().container() != null || evidence.heapResident() >= fit.own())
+                .filter(fit -> evidence.limits().container() != null
+                        || evidence.heapResident() >= fit.sizing().own())
                 .ifPresent(fit ->
                         add(fit.needed() > fit.limit(), Shortage.Cause.HEAP_TOO_LARGE, fit.needed() - fit.limit()));
     }
@@ -101,7 +102,7 @@ public final class LimitRule {
         }
     }
 
-    private void exhaustion() {
+    private void exhaustion(LiveHeap heap) {
         Long most = evidence.limits().mappings();
         add(
                 most != null && evidence.now(evidence.meter(Meter.MAPPINGS)) >= most / 5 * 4,
@@ -118,7 +119,11 @@ public final class LimitRule {
         Long max = evidence.limits().heap();
         long used = evidence.meter(Meter.HEAP_USED).last();
         boolean failedFull = status != 0 && !Ending.isSignal(status) && max != null && used >= max / 4 * 3;
-        add(failedFull || events.exhausted() == Exhaustion.HEAP, Shortage.Cause.HEAP_FULL, used);
+        if (failedFull || events.exhausted() == Exhaustion.HEAP) {
+            found.add(new Shortage(Shortage.Cause.HEAP_FULL, Objects.requireNonNullElse(heap.live(), used)));
+        } else {
+            add(heap.isTooSmall(), Shortage.Cause.HEAP_TOO_SMALL, Objects.requireNonNullElse(heap.live(), used));
+        }
     }
 
     private void death(boolean explained) {

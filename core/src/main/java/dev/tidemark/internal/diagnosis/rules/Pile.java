@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Pile(
         Holder holder, @Nullable Entry entry, Map<Entry, Long> sized, long objects, long resident, boolean lent) {
+    private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
+
     public Pile {
         sized = Map.copyOf(sized);
     }
@@ -42,7 +45,19 @@ public record Pile(
                 Set.of(),
                 null,
                 null);
+        return of(holder);
+    }
+
+    /** For a holder of which only the heap matters. */
+    static Pile of(Holder holder) {
         return new Pile(holder, null, Map.of(), 0, 0, false);
+    }
+
+    /** Whether a holder is of virtual threads, or of what has them. */
+    static boolean hasVirtualThreads(Holder holder) {
+        return Stream.concat(holder.through().stream(), holder.path().stream())
+                        .anyMatch(name -> name.startsWith(VIRTUAL_THREAD) || name.equals("jdk.internal.vm.StackChunk"))
+                || holder.type().equals(VIRTUAL_THREAD);
     }
 
     public boolean isOrphaned() {
@@ -76,7 +91,7 @@ public record Pile(
     }
 
     public boolean isOfVirtualThreads() {
-        return holder.type().equals("java.lang.VirtualThread");
+        return holder.type().equals(VIRTUAL_THREAD);
     }
 
     /** Whether its type is a class of Java or C++, rather than a phrase about its blocks. */

@@ -21,6 +21,8 @@ public record Shortage(Cause cause, long bytes) {
         RECLAIMING(Rule.LIMIT),
         MAPPINGS(Rule.EXHAUSTION),
         HEAP_FULL(Rule.EXHAUSTION),
+        /** What is alive leaves the collector too little room. */
+        HEAP_TOO_SMALL(Rule.LIMIT),
         THREAD_REFUSED(Rule.EXHAUSTION),
         MEMORY_REFUSED(Rule.EXHAUSTION),
         DIED_AT_LIMIT(Rule.DEATH),
@@ -36,5 +38,10 @@ public record Shortage(Cause cause, long bytes) {
         public Rule rule() {
             return rule;
         }
+    }
+
+    /** Whether a leak in the heap would say all that this does. */
+    public boolean isOfAFullHeap() {
+        return cause == Cause.HEAP_FULL || cause == Cause.HEAP_TOO_SMALL;
     }
 }

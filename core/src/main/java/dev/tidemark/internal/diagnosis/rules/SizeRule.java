@@ -92,7 +92,11 @@ public record SizeRule(Evidence evidence) {
     /** Whether much has outlived a collection. Only a walk can tell how much of that is garbage. */
     public static boolean mayHaveLargeHeap(Evidence evidence) {
         Vm vm = evidence.program().vm();
-        return vm != null && Thresholds.isLargeHeap(vm.survivedHeap(), vm.maxHeap());
+        return vm != null
+                && (Thresholds.isLargeHeap(vm.survivedHeap(), vm.maxHeap())
+                        || (vm.survivedHeap() != null
+                                && vm.maxHeap() != null
+                                && vm.survivedHeap() >= vm.maxHeap() * 0.6));
     }
 
     /** The bytes of malloc that a walk could neither place nor prove to be lost, if they are many, and otherwise 0. */

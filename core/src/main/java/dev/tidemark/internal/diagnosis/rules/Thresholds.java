@@ -37,6 +37,15 @@ public enum Thresholds {
             new Counts(Thresholds.NEVER, 100)),
     ORPHANED("malloc that nothing points to", Thresholds.NEVER, Thresholds.NEVER, 8, Thresholds.NEVER),
     HELD_IN_HEAP("what one holder has of a large heap", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
+    GROWING_HOLDER("one holder's heap, from walk to walk", 3, 24, Thresholds.NEVER, Thresholds.NEVER),
+    LIVE_HEAP("the heap that collections leave", 8, 32, Thresholds.NEVER, Thresholds.NEVER),
+    VIRTUAL_THREADS(
+            "virtual threads that wait at one line",
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            new Counts(500, Thresholds.NEVER)),
     CATEGORY("a category of NMT or of the program", 32, 32, 256, 48),
     WARMING_CATEGORY("NMT's classes, symbols, threads and compilers", 128, 128, 256, 48),
     METASPACE("metaspace, and classes", 48, 128, 48, 64, new Counts(200, 100_000)),
@@ -116,6 +125,11 @@ public enum Thresholds {
 
     /** A holder is large with this share of the maximum heap, or in a full heap with this share of what is alive. */
     public static final double PART_OF_HEAP = 0.25;
+
+    /** A heap is too small once this share of it is alive, or once collections stop the program for the next share of the time. */
+    public static final double FULL_HEAP = 0.85;
+
+    public static final double LONG_PAUSES = 0.3;
 
     /** A walk can miss a pointer that is stored in a disguised form, so less than this share of malloc is no leak. */
     public static final double ORPHANED_SHARE = 0.05;

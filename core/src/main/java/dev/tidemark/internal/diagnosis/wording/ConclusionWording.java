@@ -16,13 +16,15 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
     private static final int ROWS_NAMED = 3;
 
     /** What stands in the way of an all-clear, other than a finding. */
-    public List<String> doubts(boolean tooShort, List<String> unclear, boolean anyFinding) {
+    public List<String> doubts(boolean tooShort, List<String> unclear, long unconfirmedHeap, boolean anyFinding) {
         List<String> doubts = new ArrayList<>();
         if (tooShort) {
             doubts.add(
                     "Too little to go on: it takes some seconds of readings to tell growth from chance. Watch it for longer.");
         } else if (!unclear.isEmpty()) {
             doubts.add("Too little to go on: " + Sentences.list(unclear) + ", but not steadily. Watch it for longer.");
+        } else if (unconfirmedHeap > 0) {
+            doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + unconfirmed(unconfirmedHeap));
         } else if (coverage.tooMuch()) {
             doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + growth(anyFinding));
         }
@@ -34,6 +36,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
             doubts.add("No verdict: malloc holds " + Sizes.of(coverage.unreadMalloc())
                     + " in blocks that were not all read.");
         } else if (!anyFinding
+                && coverage.notJudged().contains(Coverage.Area.HEAP)
                 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
             doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
         }
@@ -48,6 +51,18 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                     + Sentences.command("holders", "", evidence) + " shows who holds it.");
         }
         return doubts;
+    }
+
+    private String unconfirmed(long bytes) {
+        if (evidence.censuses().size() > 1) {
+            return "a holder in the Java heap gained " + Sizes.of(bytes) + ", but not steadily. Watch it for longer.";
+        }
+        return "the Java heap gained " + Sizes.of(bytes)
+                + ", and too few collections of all of it ran to tell whether that is garbage. "
+                + (evidence.program().pid() == null
+                        ? "'tidemark leaks PID' on the running program"
+                        : Sentences.command("leaks", "--gc", evidence))
+                + " tells.";
     }
 
     private boolean hasUnjudgedHeap() {

@@ -1,12 +1,15 @@
 package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.rules.HeapGrowth;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.LiveHeap;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
+import dev.tidemark.internal.tracker.Ending;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -39,6 +42,24 @@ public final class Forecast {
         return room == null || all == 0
                 ? Optional.empty()
                 : until(evidence, room, Math.round(pace * Math.min(all, rssGrowth(evidence)) / all));
+    }
+
+    /** When these leaks together leave the collector no room. */
+    public static Optional<Duration> untilHeapIsFull(Evidence evidence, LiveHeap heap, List<HeapGrowth> leaks) {
+        Long max = heap.max();
+        double pace = leaks.stream()
+                .mapToDouble(leak ->
+                        (double) leak.bytes() / Math.max(1, leak.trend().span().toMillis()))
+                .sum();
+        long now = Objects.requireNonNullElse(
+                heap.live(), evidence.meter(Meter.HEAP_SURVIVED).last());
+        return max == null
+                        || pace <= 0
+                        || !evidence.events().timed()
+                        || (evidence.events().ending() != null
+                                && evidence.events().ending().how() != Ending.How.STOPPED)
+                ? Optional.empty()
+                : Optional.of(Duration.ofMillis(Math.round((double) Math.max(0, max - max / 20 - now) / pace)));
     }
 
     /** A limit counts only the part of what was allocated that has been written to, whether or not it is swapped out since. */

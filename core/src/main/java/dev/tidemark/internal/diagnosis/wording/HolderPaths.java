@@ -2,13 +2,13 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -22,14 +22,13 @@ public final class HolderPaths {
 
     private static final String ARROW = " → ";
     private static final String GAP = "…";
-    private static final Pattern PACKAGE = Pattern.compile("^(?:[a-z_][\\w]*+\\.)++(?=[^.a-z])");
 
     private HolderPaths() {}
 
     /** A class or a field without its package. A phrase and a C++ type stay as they are. */
     public static String name(String step) {
-        String name =
-                Names.plain(step.contains(" ") ? step : PACKAGE.matcher(step).replaceFirst(""));
+        String name = Names.plain(
+                step.contains(" ") ? step : HolderPlace.PACKAGE.matcher(step).replaceFirst(""));
         int length = name.codePointCount(0, name.length());
         return length <= MAX_NAME
                 ? name
@@ -121,6 +120,7 @@ public final class HolderPaths {
             case OUT_OF_TIME -> "The walk ran out of time.";
             case INTERRUPTED -> "The walk was interrupted.";
             case OUT_OF_ROOM -> "Tidemark had no room to finish the walk.";
+            case CUT_SHORT -> "The dump is cut short, so holders can be missing or too small.";
             case SWAPPED -> "Part of the memory is in swap, and was not read.";
         };
     }

@@ -4,6 +4,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Pile;
@@ -62,7 +63,7 @@ final class HolderSentences {
                 .map(doubt -> switch (doubt) {
                     case MOVED, OUTRUN -> "--pause";
                     case OUT_OF_TIME -> "--budget 5m";
-                    case DAMAGED, INTERRUPTED, OUT_OF_ROOM, SWAPPED -> "";
+                    case DAMAGED, INTERRUPTED, OUT_OF_ROOM, SWAPPED, CUT_SHORT -> "";
                 })
                 .filter(options -> !options.isEmpty())
                 .map(options -> "Who: " + Sentences.command("holders", options, evidence) + " gives a whole answer");
@@ -85,9 +86,7 @@ final class HolderSentences {
         } else if (!lines.isEmpty()) {
             return lines;
         } else if (pile.isOfVirtualThreads()) {
-            return List.of(
-                    "Fix: interrupt each thread once its work is no longer needed, as when the call that it watches has returned.",
-                    "Who: jcmd " + setting.pid() + " Thread.dump_to_file FILE shows where they wait");
+            return List.of(HeapWording.END_THREADS);
         } else if (pile.isOrphaned()) {
             return List.of("Fix: free or close each object before the last reference to it is dropped.");
         } else if (pile.awaitsGc()) {

@@ -2,10 +2,14 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.HeapLine;
 import dev.tidemark.internal.diagnosis.rules.Holding;
 import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.diagnosis.rules.VirtualThreads;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
@@ -13,11 +17,15 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Makes a finding of what a walk showed. */
 public record HoldingWording(Evidence evidence, Setting setting, Holders holders) {
     public Finding of(Holding holding) {
         Pile pile = holding.largest();
+        boolean inHeap = holding.shown() == Holding.Shown.FILLS_THE_HEAP;
+        Optional<Holders.Waiting> threads = waiting(pile).filter(group -> inHeap);
+        Optional<HeapLine> line = lines(pile).stream().filter(each -> inHeap).findFirst();
         return new Finding(
                 holding.rule(),
                 holding.verdict(),
@@ -28,16 +36,32 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                 summary(holding),
                 details(holding),
                 advice(holding),
-                List.of(),
-                null,
+                threads.map(Holders.Waiting::frames)
+                        .or(() -> line.map(HeapLine::frames))
+                        .orElse(List.of()),
+                threads.flatMap(group -> VirtualThreads.line(evidence.program().main(), group))
+                        .or(() -> line.map(HeapLine::line))
+                        .orElse(null),
                 pile.holder().path());
+    }
+
+    private Optional<Holders.Waiting> waiting(Pile pile) {
+        return VirtualThreads.byLine(evidence.program().main(), holders).stream()
+                .filter(group -> pile.isOfVirtualThreads())
+                .findFirst();
+    }
+
+    /** A tracker that came late has sampled only the newest part of a holder. */
+    private List<HeapLine> lines(Pile pile) {
+        List<HeapLine> lines = HeapLine.of(evidence, holders, pile.holder()::equals);
+        return lines.stream().mapToLong(HeapLine::bytes).sum() >= pile.holder().heap() / 20 ? lines : List.of();
     }
 
     /** It is the entry's where that has one, so that every command gives a fault the same subject. */
     private static String subject(Holding holding) {
         Pile pile = holding.largest();
         if (pile.isOfVirtualThreads() && holding.shown() == Holding.Shown.FILLS_THE_HEAP) {
-            return "virtual threads";
+            return HeapWording.VIRTUAL_THREADS;
         }
         return holding.shown() == Holding.Shown.FILLS_THE_HEAP
                 ? HolderPlace.of(pile.holder().path())
@@ -114,6 +138,15 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             lines.add("That is " + Sizes.percent(holding.bytes(), heap.live()) + " of the " + Sizes.of(heap.live())
                     + " that are alive"
                     + (heap.max() == null ? "." : ", in a heap of at most " + Sizes.of(heap.max()) + "."));
+            waiting(pile)
+                    .ifPresent(group -> lines.add(Sizes.count(group.count()) + " of them wait at the line below."));
+            HeapWording.allocatedAt(lines(pile), pile.isOfVirtualThreads()).ifPresent(lines::add);
+            if (holding.verdict() == Verdict.CACHE) {
+                lines.add(
+                        Places.isCapped(pile.holder())
+                                ? "It is of a kind that has a cap."
+                                : "It kept its size while the program was at work, as a cache that has filled does.");
+            }
         } else {
             if (resident < holding.bytes() / 3 * 2) {
                 lines.add("This counts what is allocated. About " + Sizes.of(resident) + " of it is resident.");
@@ -155,7 +188,16 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             lines.add("Code: if it still grows, " + Sentences.command("leaks", "", evidence)
                     + " names the line that allocates it");
         }
-        if (pile.isHeld() && (urgent || !evidence.events().continuous())) {
+        if (pile.isHeld()
+                && inHeap
+                && urgent
+                && evidence.program().attach()
+                && !evidence.events().continuous()) {
+            lines.add("Code: " + Sentences.command("leaks", "", evidence)
+                    + " shows whether it grows, and names the line");
+        } else if (pile.isHeld()
+                && evidence.program().pid() != null
+                && (urgent || !evidence.events().continuous())) {
             lines.add("Check: " + Sentences.command("holders", "--save a.json", evidence)
                     + ", and later --since a.json, shows whether it grows");
         }

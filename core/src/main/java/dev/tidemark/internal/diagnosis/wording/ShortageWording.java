@@ -3,9 +3,12 @@ package dev.tidemark.internal.diagnosis.wording;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.HeapFit;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.LiveHeap;
 import dev.tidemark.internal.diagnosis.rules.Shortage;
+import dev.tidemark.internal.diagnosis.rules.Sizing;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Meter;
@@ -16,11 +19,10 @@ import dev.tidemark.internal.linux.Container;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** Makes a finding of a limit that does not hold what it has to. */
-public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
+public record ShortageWording(Evidence evidence, Setting setting, List<Judgement> judgements, boolean anyLeak) {
     private static final String SHRINK = ", or shrink the largest row below.";
 
     public ShortageWording {
@@ -100,7 +102,15 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                                         + Sizes.of(Objects.requireNonNullElse(
                                                 evidence.limits().heap(), bytes)) + ".",
                         List.of(),
-                        "Who: -XX:+HeapDumpOnOutOfMemoryError keeps what fills it; if all of that is needed, raise -Xmx");
+                        largerHeap());
+            case HEAP_TOO_SMALL ->
+                finding(
+                        shortage,
+                        HeapWording.SUBJECT,
+                        "The Java heap is too small for what it holds: "
+                                + new HeapWording(evidence, setting, LiveHeap.of(evidence)).fullness() + ".",
+                        List.of(),
+                        largerHeap());
             case THREAD_REFUSED ->
                 finding(
                         shortage,
@@ -121,7 +131,7 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                         "limit",
                         diedAtLimit() + ".",
                         List.of("This process held " + Sizes.of(evidence.size()) + "."),
-                        "Fix: raise the limit" + SHRINK);
+                        raise("the limit"));
             case DIED_BESIDE_OTHERS ->
                 finding(
                         shortage,
@@ -163,7 +173,35 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
     }
 
     private String raise() {
-        return "Fix: raise " + (ceiling().throttles() ? "memory.high" : "the limit") + SHRINK;
+        return raise(ceiling().throttles() ? "memory.high" : "the limit");
+    }
+
+    private String raise(String name) {
+        return "Fix: raise " + name
+                + HeapFit.of(evidence)
+                        .map(fit -> fit.sizing().withHeap(fit.max()).limit())
+                        .filter(limit ->
+                                limit > HeapFit.of(evidence).orElseThrow().limit())
+                        .map(limit -> " to " + Sizes.of(limit))
+                        .orElse("")
+                + SHRINK;
+    }
+
+    /** The heap that was full may not have held all that the program needs, so no size can be promised. */
+    private String[] largerHeap() {
+        String fix = "Fix: if all of it is needed, "
+                + Sizing.of(evidence)
+                        .map(sizing -> "start with " + new SizeWording(evidence, sizing).proposal())
+                        .orElse("raise -Xmx to at least twice what is alive")
+                + ".";
+        return evidence.program().holders() != null
+                ? new String[] {fix}
+                : new String[] {
+                    evidence.program().pid() != null
+                            ? "Who: " + Sentences.command("holders", "--pause", evidence) + " names what fills it"
+                            : "Who: 'tidemark run', or -XX:+HeapDumpOnOutOfMemoryError and then 'tidemark report' on the dump, names what fills it",
+                    fix
+                };
     }
 
     private String diedAtLimit() {
@@ -210,7 +248,7 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                         + ", and the kernel throttles it at its memory.high of "
                         + Sizes.of(ceiling().size()) + ".",
                 details,
-                "Fix: raise memory.high (MemoryHigh in systemd)" + SHRINK);
+                raise("memory.high (MemoryHigh in systemd)"));
     }
 
     private Finding heap(Shortage shortage, HeapFit fit) {
@@ -219,12 +257,12 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                 container != null && shortage.bytes() <= container.cgroup().swapLeft()
                         ? "swap part of it out"
                         : fit.throttles() ? "throttle it" : "kill it";
-        OptionalLong heap = fit.heapThatFits();
-        String fix = "Fix: "
-                + (heap.isPresent() ? "-Xmx" + heap.getAsLong() / MIB + "m, if the live data fits in that, or " : "")
-                + "a " + (fit.throttles() ? "memory.high" : "limit") + " of " + Sizes.of(fit.limitThatFits()) + ".";
-        boolean othersFirst = judgements.stream()
-                .anyMatch(other -> other.verdict() != Verdict.SPIKE && other.bytes() >= fit.own() / 3);
+        String fix = new SizeWording(evidence, fit.sizing())
+                .forLimit(fit.limit(), fit.max(), fit.throttles() ? "memory.high" : "limit");
+        boolean othersFirst = anyLeak
+                || judgements.stream()
+                        .anyMatch(other -> other.verdict() != Verdict.SPIKE
+                                && other.bytes() >= fit.sizing().own() / 3);
         return finding(
                 shortage,
                 "Java heap",
@@ -232,16 +270,22 @@ public record ShortageWording(Evidence evidence, List<Judgement> judgements) {
                         + (fit.throttles() ? "memory.high" : "the limit") + " is " + Sizes.of(fit.limit())
                         + ". The kernel would " + outcome + " before it runs out of heap.",
                 List.of(
-                        "Maximum heap " + Sizes.of(fit.max()) + " + rest of the JVM " + Sizes.of(fit.own())
-                                + (fit.neighbours() >= MIB
-                                        ? " + others in the container " + Sizes.of(fit.neighbours())
+                        "Maximum heap " + Sizes.of(fit.max()) + " + rest of the JVM "
+                                + Sizes.of(fit.sizing().own())
+                                + (fit.sizing().neighbours() >= MIB
+                                        ? " + others in the container "
+                                                + Sizes.of(fit.sizing().neighbours())
                                         : "")
-                                + " = " + Sizes.of(fit.needed()) + ".",
+                                + " + the kernel's share "
+                                + Sizes.of(fit.sizing().kernel(fit.max())) + " = " + Sizes.of(fit.needed()) + ".",
                         Sizes.of(Math.min(fit.max(), evidence.heapResident()))
                                 + " of the heap is resident so far. Garbage alone can make the rest resident; no leak is needed."),
                 othersFirst
                         ? new String[] {
-                            "First: deal with the other findings, which are much of the rest of the JVM.", fix
+                            anyLeak
+                                    ? "First: deal with the leak, which would fill any limit."
+                                    : "First: deal with the other findings, which are much of the rest of the JVM.",
+                            fix
                         }
                         : new String[] {fix});
     }

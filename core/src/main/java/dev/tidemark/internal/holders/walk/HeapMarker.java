@@ -1,7 +1,5 @@
 package dev.tidemark.internal.holders.walk;
 
-import static dev.tidemark.internal.base.Sizes.KIB;
-
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
@@ -9,6 +7,7 @@ import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.runtime.hotspot.heap.StackChunks;
 import dev.tidemark.internal.runtime.hotspot.heap.ThreadTasks;
+import dev.tidemark.internal.runtime.hotspot.heap.WaitingThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,7 +20,6 @@ final class HeapMarker {
     private static final int MANY = 4096;
 
     private static final int MAX_NESTING = 6;
-    private static final long LARGE_VALUE = 16 * KIB;
 
     private final JavaHeap heap;
     private final PageCache memory;
@@ -32,6 +30,8 @@ final class HeapMarker {
     private final Monitor monitor;
     private final Statics statics;
     private final StackChunks chunks;
+    private final WaitingThreads waiting;
+    private final SampledObjects sampled;
     private final Rechecks rechecks;
     private final ByteArrays byteArrays = new ByteArrays();
     private final AddressSet marked;
@@ -40,7 +40,7 @@ final class HeapMarker {
     private final ObjectSizes sizes;
     private final LongArrays arrays;
     private final PutOff putOff;
-    private final Step toClass;
+    private final Placement placement;
     private final Step local;
     private final Step ofString;
 
@@ -53,7 +53,15 @@ final class HeapMarker {
 
     private record Counted(long object, long size, Shape shape, Node node) {}
 
-    HeapMarker(JavaHeap heap, PathTree tree, Sharing sharing, NativeMarker natives, Statics statics, Monitor monitor) {
+    HeapMarker(
+            JavaHeap heap,
+            PathTree tree,
+            Sharing sharing,
+            NativeMarker natives,
+            Statics statics,
+            Monitor monitor,
+            SampledObjects sampled) {
+        this.sampled = sampled;
         this.heap = heap;
         this.memory = heap.memory();
         this.work = new Worklist(memory::prefetch);
@@ -65,12 +73,13 @@ final class HeapMarker {
         this.statics = statics;
         this.rechecks = new Rechecks(heap, tree, monitor.isRunning());
         this.chunks = new StackChunks(heap);
+        this.waiting = new WaitingThreads(heap, chunks);
         this.marked = new AddressSet(heap.spacingBits());
         this.sizes = new ObjectSizes(heap, chunks, monitor);
         this.arrays = new LongArrays(heap, tree, natives, monitor, work);
         this.putOff = new PutOff(heap, tree, shapes, statics);
         this.ofString = tree.step("java.lang.String.value", false);
-        this.toClass = tree.step("its class", false);
+        this.placement = new Placement(tree, sharing);
         this.local = tree.step(LOCAL, false);
     }
 
@@ -186,9 +195,10 @@ final class HeapMarker {
             countBad(from);
             return;
         }
-        Node node = place(object, from, step, shape, size);
+        Node node = placement.of(object, from, step, shape, size);
         node.visits++;
         node.heap += size;
+        sampled.visited(object, node);
         bytes += size;
         if (node.state == Holder.State.REACHABLE) {
             shape.count++;
@@ -200,27 +210,10 @@ final class HeapMarker {
         if (!shape.seen) {
             shape.seen = true;
             if (!statics.isRoot(shape.javaClass) && !(shape.javaClass.isArray() && shape.type.origin() == Origin.JDK)) {
-                reach(heap.mirror(shape.javaClass), node, toClass);
+                reach(heap.mirror(shape.javaClass), node, placement.toClass);
             }
         }
         follow(object, shape, node, step);
-    }
-
-    /** The parts of a collection and small values count at the node that has them. Anything else has a node of its own. */
-    private Node place(long object, Node from, Step step, Shape shape, long size) {
-        boolean element = from.type.collection() && step.untyped();
-        boolean part = from.type.collection()
-                ? shape.isPartOf(from.type, element)
-                : shape.value && size < LARGE_VALUE && !step.untyped();
-        if (part && step.id() != tree.softly.id() && step.id() != toClass.id()) {
-            return from;
-        }
-        Node node = tree.child(from, element ? tree.element : step, shape.type);
-        if (node.type.id() == shape.type.id()) {
-            node.count++;
-            sharing.counted(object, node);
-        }
-        return node;
     }
 
     private void follow(long object, Shape shape, Node node, Step step) {
@@ -242,6 +235,9 @@ final class HeapMarker {
             case THREAD -> followThread(object, shape, node);
             case STACK_CHUNK -> {
                 chunksSeen++;
+                if (node.state == Holder.State.REACHABLE && step.name().equals("jdk.internal.vm.Continuation.tail")) {
+                    waiting.add(object, shape.javaClass);
+                }
                 followFields(object, shape, node);
                 chunks.frames(object, shape.javaClass, word -> {
                     reachIfObject(word, node, local);
@@ -320,6 +316,10 @@ final class HeapMarker {
                 bytes -= array.size;
             }
         }
+    }
+
+    WaitingThreads waiting() {
+        return waiting;
     }
 
     PutOff putOff() {

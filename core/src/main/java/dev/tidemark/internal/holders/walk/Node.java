@@ -3,7 +3,10 @@ package dev.tidemark.internal.holders.walk;
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.tracker.TrackedHeap;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,10 @@ final class Node {
     /** The number of its blocks of each size. */
     @Nullable
     Map<Long, Long> sizes;
+    /** The tracker's samples among its objects. */
+    @Nullable
+    List<TrackedHeap.Sample> samples;
+
     /** For threads, the class of what one of them runs. */
     @Nullable
     String task;
@@ -60,6 +67,13 @@ final class Node {
         if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
             sizes.merge(size, 1L, Long::sum);
         }
+    }
+
+    void addSample(TrackedHeap.Sample sample) {
+        if (samples == null) {
+            samples = new ArrayList<>();
+        }
+        samples.add(sample);
     }
 
     /** Whether it is the root of the JVM's own variables. */

@@ -8,5 +8,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param collection whether its own nodes and arrays count as part of it
  * @param kept whether its instances are class loaders or threads
+ * @param evicts whether it is a map that removes its eldest entry
  */
-record NodeType(int id, String name, Origin origin, boolean collection, Holders.@Nullable Kept kept) {}
+record NodeType(int id, String name, Origin origin, boolean collection, Holders.@Nullable Kept kept, boolean evicts) {}

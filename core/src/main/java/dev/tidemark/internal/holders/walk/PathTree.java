@@ -99,11 +99,17 @@ final class PathTree {
 
     /** A type that is no Java class. */
     NodeType type(String name) {
-        return types.computeIfAbsent(name, key -> new NodeType(types.size(), name, Origin.LIBRARY, false, null));
+        return types.computeIfAbsent(name, key -> new NodeType(types.size(), name, Origin.LIBRARY, false, null, false));
     }
 
-    NodeType classType(String name, boolean collection, Holders.@Nullable Kept kept) {
-        return types.computeIfAbsent(name, key -> new NodeType(types.size(), name, origin(name), collection, kept));
+    /** One of the JVM's own tables, whose entries count as a collection's elements do. */
+    NodeType tableType(String name) {
+        return classType(name, true, null, false);
+    }
+
+    NodeType classType(String name, boolean collection, Holders.@Nullable Kept kept, boolean evicts) {
+        return types.computeIfAbsent(
+                name, key -> new NodeType(types.size(), name, origin(name), collection, kept, evicts));
     }
 
     /** The node for what a step leads to from another. */

@@ -30,11 +30,15 @@ final class PutOff {
         this.tree = tree;
         this.shapes = shapes;
         this.statics = statics;
-        Node registry = tree.child(
+        this.cleanerLink = PathTree.tag(cleanersNode(tree), tree.element);
+    }
+
+    /** Where the cleaners are counted that are only reached from each other. */
+    static Node cleanersNode(PathTree tree) {
+        return tree.child(
                 tree.top(Holder.State.REACHABLE),
                 tree.step("cleaners and finalizers", false),
-                tree.classType("the JVM's lists", true, null));
-        this.cleanerLink = PathTree.tag(registry, tree.element);
+                tree.tableType("the JVM's lists"));
     }
 
     void followReference(long reference, Shape shape, Node node, HeapMarker marker) {

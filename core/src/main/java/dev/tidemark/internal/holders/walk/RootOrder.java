@@ -50,19 +50,29 @@ final class RootOrder {
         List<ThreadRoots.LiveThread> live = threads.list();
         this.statics = new Statics(
                 heap, tree, natives, live.stream().map(threads::object).toList(), monitor);
-        this.marker = new HeapMarker(heap, tree, sharing, natives, statics, monitor);
+        this.marker = new HeapMarker(
+                heap,
+                tree,
+                sharing,
+                natives,
+                statics,
+                monitor,
+                new SampledObjects(heap, input.samples().get()));
         this.putOff = marker.putOff();
         Map<String, Long> alike = live.stream()
                 .collect(Collectors.groupingBy(thread -> Names.pattern(thread.name()), Collectors.counting()));
         for (ThreadRoots.LiveThread thread : live) {
-            String pattern = Names.pattern(thread.name());
-            String name = alike.getOrDefault(pattern, 0L) > 1
-                    ? "threads \"" + pattern + "\""
-                    : "thread \"" + thread.name() + "\"";
-            Node node = tree.child(top, tree.step(name, false), tree.type(Rows.LIVE_THREAD));
-            node.count++;
-            threadNodes.put(thread, node);
+            threadNodes.put(thread, threadNode(tree, thread.name(), alike));
         }
+    }
+
+    /** Counts a live thread. Those whose names have one pattern share a node, and {@code alike} says how many have each. */
+    static Node threadNode(PathTree tree, String name, Map<String, Long> alike) {
+        String pattern = Names.pattern(name);
+        String step = alike.getOrDefault(pattern, 0L) > 1 ? "threads \"" + pattern + "\"" : "thread \"" + name + "\"";
+        Node node = tree.child(tree.top(Holder.State.REACHABLE), tree.step(step, false), tree.type(Rows.LIVE_THREAD));
+        node.count++;
+        return node;
     }
 
     HeapMarker marker() {
@@ -94,8 +104,7 @@ final class RootOrder {
         threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
         marker.drain();
         followStacks(frame -> !frame.method().isEmpty() && tree.origin(frame.method()) != Origin.JDK);
-        Node handles =
-                tree.child(top, tree.step(Holder.JNI_REFERENCES, false), tree.classType("the JVM's table", true, null));
+        Node handles = tree.child(top, tree.step(Holder.JNI_REFERENCES, false), tree.tableType("the JVM's table"));
         handles.count = 1;
         handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
         marker.drain();

@@ -5,6 +5,7 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,7 @@ final class Rows {
     private final long allOutside;
     private final BitSet inOwnRow = new BitSet();
     private final List<Holder> holders = new ArrayList<>();
+    private final List<Holders.Allocated> allocated = new ArrayList<>();
 
     Rows(PathTree tree, Sharing sharing) {
         this.tree = tree;
@@ -62,6 +65,10 @@ final class Rows {
         return SharedPiles.joined(holders).stream()
                 .sorted(Comparator.comparingLong(holder -> -holder.bytes()))
                 .toList();
+    }
+
+    List<Holders.Allocated> allocated() {
+        return List.copyOf(allocated);
     }
 
     private boolean worthARow(long heap, long outside) {
@@ -113,7 +120,15 @@ final class Rows {
         }
         Sum sum = new Sum(node);
         if (worthARow(sum.heap, sum.malloc + sum.mapped)) {
-            holders.add(row(node, sum));
+            Holder row = row(node, sum);
+            holders.add(row);
+            sum.samples.stream()
+                    .collect(Collectors.groupingBy(TrackedHeap.Sample::frames))
+                    .forEach((frames, same) -> allocated.add(new Holders.Allocated(
+                            row.key(),
+                            frames,
+                            same.stream().mapToLong(TrackedHeap.Sample::bytes).sum(),
+                            same.size())));
             inOwnRow.set(node.id);
         }
     }
@@ -169,6 +184,9 @@ final class Rows {
         }
         if (isInThreadLocal(node)) {
             traits.add(Holder.Trait.THREAD_LOCAL);
+        }
+        if (node.type.evicts() || (node.parent != null && node.parent.type.evicts())) {
+            traits.add(Holder.Trait.EVICTS);
         }
         boolean untyped = named.type.name().equals(BLOCKS);
         return new Holder(
@@ -345,6 +363,7 @@ final class Rows {
         long sliced;
         long soft;
         final Map<Long, Long> sizes = new HashMap<>();
+        final List<TrackedHeap.Sample> samples = new ArrayList<>();
 
         Sum(Node node) {
             add(node);
@@ -358,6 +377,9 @@ final class Rows {
             soft += node.soft ? node.heap + node.malloc + node.mapped : 0;
             if (node.sizes != null) {
                 node.sizes.forEach((size, count) -> sizes.merge(size, count, Long::sum));
+            }
+            if (node.samples != null) {
+                samples.addAll(node.samples);
             }
             left(node).forEach(this::add);
         }

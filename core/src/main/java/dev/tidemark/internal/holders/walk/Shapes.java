@@ -5,12 +5,13 @@ import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.ledger.Claims;
-import dev.tidemark.internal.runtime.hotspot.heap.ClassTable;
+import dev.tidemark.internal.runtime.hotspot.heap.Classes;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaClass;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaField;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Works out a class's shape when its first instance is met. All that the walk knows of particular classes and fields is here. */
 final class Shapes {
     private static final String REFERENCE = "java.lang.ref.Reference";
+    private static final int MAX_CLASSES = 500;
     private static final String THREAD = "java.lang.Thread";
     private static final String THREAD_LOCAL_MAP = "java.lang.ThreadLocal$ThreadLocalMap";
 
@@ -67,19 +69,19 @@ final class Shapes {
     private static final List<String> LENGTHS = List.of("maxLength", "capacity", "length", "size", "byteSize");
     private static final List<String> SOURCES = List.of("memory", "chunk");
 
-    private final ClassTable classes;
+    private final Classes classes;
     private final PathTree tree;
     private final Map<JavaClass, List<JavaField>> ofSuperclasses = new HashMap<>();
-    private @Nullable Shape[] shapes = new Shape[1024];
+    private @Nullable Shape[] shapes = new Shape[0];
 
-    Shapes(ClassTable classes, PathTree tree) {
+    Shapes(Classes classes, PathTree tree) {
         this.classes = classes;
         this.tree = tree;
     }
 
     Shape of(JavaClass type) {
         if (type.index() >= shapes.length) {
-            shapes = Arrays.copyOf(shapes, 2 * type.index());
+            shapes = Arrays.copyOf(shapes, 2 * type.index() + 1);
         }
         Shape shape = shapes[type.index()];
         if (shape == null) {
@@ -89,8 +91,28 @@ final class Shapes {
         return shape;
     }
 
+    /** The shape of one class, for a source that has a view of its own for each. */
+    static Shape of(Classes classes, PathTree tree, JavaClass type) {
+        return new Shapes(classes, tree).make(type);
+    }
+
     Stream<Shape> all() {
         return Stream.of(shapes).filter(Objects::nonNull);
+    }
+
+    /** The classes that have most of the reachable bytes. */
+    static List<Holders.ClassTotal> totals(Stream<Shape> shapes) {
+        Map<String, Holders.ClassTotal> byName = new HashMap<>();
+        shapes.filter(shape -> shape.count > 0)
+                .forEach(shape -> byName.merge(
+                        shape.type.name(),
+                        new Holders.ClassTotal(shape.type.name(), shape.count, shape.bytes),
+                        (one, other) -> new Holders.ClassTotal(
+                                one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
+        return byName.values().stream()
+                .sorted(Comparator.comparingLong(total -> -total.bytes()))
+                .limit(MAX_CLASSES)
+                .toList();
     }
 
     private Shape make(JavaClass type) {
@@ -135,7 +157,10 @@ final class Shapes {
         Holders.Kept kept = kind == Shape.Kind.THREAD
                 ? Holders.Kept.THREADS
                 : names.contains("java.lang.ClassLoader") ? Holders.Kept.CLASS_LOADERS : null;
-        NodeType nodeType = tree.classType(type.name(), collection, kept);
+        boolean evicts = lineage.stream()
+                .limit(Math.max(0, names.indexOf("java.util.LinkedHashMap")))
+                .anyMatch(subclass -> classes.declares(subclass, "removeEldestEntry"));
+        NodeType nodeType = tree.classType(type.name(), collection, kept, evicts);
         boolean entry = nodeType.origin() != Origin.USER
                 && (interfaces.contains("java.util.Map$Entry")
                         || ENTRY.matcher(type.name()).matches());

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * something is seen to keep their class alive.
  */
 final class Statics {
-    private static final Pattern BUILT_IN_LOADER =
+    static final Pattern BUILT_IN_LOADER =
             Pattern.compile("(?:jdk\\.internal\\.loader\\.ClassLoaders|sun\\.misc\\.Launcher)\\$\\w+");
     private static final int MAX_PARENTS = 100;
 

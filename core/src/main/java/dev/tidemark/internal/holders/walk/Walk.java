@@ -7,12 +7,9 @@ import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.runtime.hotspot.heap.DirectCounters;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Walk(
         Holders found, boolean disturbed, @Nullable Orphans orphans) {
-    private static final int MAX_CLASSES = 500;
+
     /** A paused ZGC has just updated all references, except in the few dead objects that a stack or a list of classes still shows. */
     private static final int STALE_IN_DEAD_OBJECTS = 2_000;
     /** Any JVM has more than this in its own objects. */
@@ -121,28 +118,21 @@ public record Walk(
                 Duration.ZERO,
                 null,
                 new Holders.Heap(
-                        live, objects, monitor.knownHeapUsed(), input.flags().size("MaxHeapSize")),
+                        live,
+                        objects,
+                        monitor.knownHeapUsed(),
+                        input.flags().size("MaxHeapSize"),
+                        DirectCounters.used(heap),
+                        rows.allocated(),
+                        marker.waiting().groups().stream()
+                                .map(group -> new Holders.Waiting(group.frames(), group.count(), group.bytes()))
+                                .toList()),
                 blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached()),
                 false,
                 rows.holders(),
-                classes(marker),
+                Shapes.totals(marker.shapes()),
                 rows.keepers(),
                 rows.branches());
         return new Walk(found, disturbed, doubt == null ? orphans : null);
-    }
-
-    private static List<Holders.ClassTotal> classes(HeapMarker marker) {
-        Map<String, Holders.ClassTotal> byName = new HashMap<>();
-        marker.shapes()
-                .filter(shape -> shape.count > 0)
-                .forEach(shape -> byName.merge(
-                        shape.type.name(),
-                        new Holders.ClassTotal(shape.type.name(), shape.count, shape.bytes),
-                        (one, other) -> new Holders.ClassTotal(
-                                one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
-        return byName.values().stream()
-                .sorted(Comparator.comparingLong(total -> -total.bytes()))
-                .limit(MAX_CLASSES)
-                .toList();
     }
 }

@@ -89,8 +89,32 @@ enum EventKind {
     LOOK(
             "Look",
             "what a look saw beside its ledger",
-            "mappings COUNT, classes COUNT, mallocInUse BYTES, hugePages BYTES, allocator TEXT, traits TEXT, libraries TEXT"),
-    BLOCKS("Blocks", "malloc's live blocks of one size", "size BYTES, count COUNT, resident BYTES");
+            "mappings COUNT, classes COUNT, mallocInUse BYTES, hugePages BYTES, allocator TEXT, traits TEXT, libraries TEXT, heapOptions TEXT"),
+    BLOCKS("Blocks", "malloc's live blocks of one size", "size BYTES, count COUNT, resident BYTES"),
+    HEAP_COUNTS(
+            "HeapCounts",
+            "the heap outside eden, and the collections of all of it",
+            "used BYTES, survived BYTES, oldCollections COUNT, fullCollections COUNT, paused MILLIS"),
+    HOLDER(
+            "Holder",
+            "what one place holds of the Java heap",
+            "path TEXT, type TEXT, count COUNT, heap BYTES, through TEXT, traits TEXT"),
+    HOLDER_SITE(
+            "HolderSite",
+            "what one stack has allocated of a holder, estimated from samples",
+            "stackTrace STACK, holder TEXT, bytes BYTES, samples COUNT"),
+    VIRTUAL_THREADS(
+            "VirtualThreads",
+            "the virtual threads that wait with one stack",
+            "stackTrace STACK, count COUNT, bytes BYTES"),
+    WALK(
+            "Walk",
+            "the walk of the Java heap that the holders of this moment are from",
+            "live BYTES, objects COUNT, max BYTES, direct BYTES, doubt TEXT, outOfMemory FLAG"),
+    SURVIVORS(
+            "Survivors",
+            "sampled objects of one stack and age that have outlived a collection",
+            "stackTrace STACK, age MILLIS, bytes BYTES, samples COUNT");
 
     static final String OURS = "tidemark.";
     static final int VERSION = 1;

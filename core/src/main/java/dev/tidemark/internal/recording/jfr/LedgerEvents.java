@@ -158,6 +158,7 @@ final class LedgerEvents {
                 .filter(trait -> traits.contains(trait.name()))
                 .collect(Collectors.toSet());
         draft.allocator = event.text("allocator");
+        draft.heapOptions = event.text("heapOptions").lines().limit(MAX_ITEMS).toList();
         draft.libraries = event.text("libraries").lines().limit(MAX_ITEMS).toList();
     }
 

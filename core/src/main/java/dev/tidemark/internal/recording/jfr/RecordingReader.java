@@ -34,6 +34,8 @@ public final class RecordingReader {
     private final LedgerEvents ledgers = new LedgerEvents(draft);
     private final TrackerEvents tracker = new TrackerEvents(draft);
     private final CpuEvents cpu = new CpuEvents();
+    private final HeapEvents heap = new HeapEvents(draft);
+    private final CollectionEvents collector = new CollectionEvents(draft);
     private final Path file;
 
     private long start = Long.MAX_VALUE;
@@ -97,9 +99,27 @@ public final class RecordingReader {
                     "tidemark.NativeMemoryUsagePeak",
                     "jdk.NativeMemoryUsageTotalPeak",
                     "tidemark.NativeMemoryUsageTotalPeak" -> categories(event).peak(time, event);
-            case "jdk.GCHeapMemoryUsage" -> heap(time, event.known("used"), event.known("committed"));
-            case "jdk.GCHeapSummary" -> heap(time, event.known("heapUsed"), event.known("heapSpace.committedSize"));
-            case "jdk.GarbageCollection" -> collection(recorded);
+            case "jdk.GCHeapMemoryUsage" -> {
+                heap(time, event.known("used"), event.known("committed"));
+                draft.maxHeap = event.known("max") == null ? draft.maxHeap : positive(event.known("max"));
+            }
+            case "jdk.GCHeapConfiguration" -> draft.maxHeap = positive(event.known("maxSize"));
+            case "jdk.OldObjectSample" -> collector.oldObject(time, event);
+            case "jdk.ObjectAllocationSample" -> collector.allocation(event);
+            case "tidemark.HeapCounts" -> heap.counts(time, event);
+            case "tidemark.Holder" -> heap.holder(event);
+            case "tidemark.HolderSite" -> heap.site(event);
+            case "tidemark.VirtualThreads" -> heap.virtualThreads(event);
+            case "tidemark.Walk" -> heap.walk(time, event);
+            case "tidemark.Survivors" -> heap.survivors(time, event);
+            case "jdk.GCHeapSummary" -> {
+                heap(time, event.known("heapUsed"), event.known("heapSpace.committedSize"));
+                collector.summary(time, event);
+            }
+            case "jdk.GarbageCollection" -> {
+                collection(recorded);
+                collector.collection(event);
+            }
             case "jdk.JVMInformation" -> jvm(event);
             case "jdk.ContainerConfiguration" -> {
                 cpu.containerProcessors = positive(event.known("effectiveCpuCount"));
@@ -235,6 +255,8 @@ public final class RecordingReader {
         named.finish();
         ledgers.finish();
         tracker.finish();
+        heap.finish();
+        collector.finish();
         cpu.finish(draft, end - start, collections);
         draft.formats.add(ours ? History.OWN_RECORDING : History.OTHER_RECORDING);
         draft.rss = draft.rss == null ? ledgers.lastRss() : draft.rss;

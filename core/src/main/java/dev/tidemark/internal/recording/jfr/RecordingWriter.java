@@ -10,6 +10,7 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
@@ -21,6 +22,7 @@ import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import dev.tidemark.internal.vitals.Vitals;
 import java.io.Closeable;
@@ -93,6 +95,15 @@ public final class RecordingWriter implements Closeable {
         Vitals.Heap heap = vitals.heap();
         if (heap != null) {
             chunks.add(EventKind.HEAP, now, heap.used(), heap.committed(), heap.max());
+            Optional.ofNullable(heap.counts())
+                    .ifPresent(counts -> chunks.add(
+                            EventKind.HEAP_COUNTS,
+                            now,
+                            counts.used(),
+                            counts.survived(),
+                            counts.old(),
+                            counts.full(),
+                            counts.pausedMillis()));
         }
         chunks.add(EventKind.COUNTERS, now, threads, vitals.collections(), vitals.collectionMillis());
         Optional.ofNullable(cgroup).ifPresent(this::container);
@@ -204,7 +215,8 @@ public final class RecordingWriter implements Closeable {
                 vm == null
                         ? ""
                         : lines(vm.traits().stream().map(Enum::name).sorted().toList()),
-                lines(memory.libraries()));
+                lines(memory.libraries()),
+                vm == null ? "" : lines(vm.heapOptions()));
         // The largest size is kept however little it holds, which shows that the sizes could be read.
         for (Malloc.Blocks blocks : memory.malloc().sizes()) {
             if (blocks.resident() >= LEAST_BLOCKS
@@ -301,6 +313,18 @@ public final class RecordingWriter implements Closeable {
         return chunks.size() - before;
     }
 
+    /** @param outOfMemory whether the JVM had just run out of memory */
+    public synchronized void walk(Holders holders, boolean outOfMemory) {
+        hasStacks = true;
+        HeapEvents.write(chunks, clock.getAsLong(), holders, outOfMemory);
+    }
+
+    /** @param tracked for how long the tracker has run */
+    public synchronized void survivors(TrackedHeap heap, Duration tracked) {
+        hasStacks = true;
+        HeapEvents.write(chunks, clock.getAsLong(), heap, tracked.toMillis());
+    }
+
     /** Picks the tracker's sites that are worth their room in the file. */
     public static List<Site> largest(List<Site> sites) {
         return sites.stream()
@@ -345,11 +369,11 @@ public final class RecordingWriter implements Closeable {
         }
     }
 
-    private static String lines(List<String> lines) {
+    static String lines(List<String> lines) {
         return lines.stream().map(line -> cut(line).replace('\n', ' ')).collect(Collectors.joining("\n"));
     }
 
-    private static String cut(String text) {
+    static String cut(String text) {
         return text.substring(0, Math.min(MAX_TEXT, text.length()));
     }
 

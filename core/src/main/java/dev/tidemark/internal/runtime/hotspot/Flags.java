@@ -16,7 +16,7 @@ public record Flags(Map<String, String> values) {
     }
 
     /** Parses options as the launcher takes them and {@code VM.flags} prints them. A later one wins. */
-    static Flags parse(List<String> options) {
+    public static Flags parse(List<String> options) {
         Map<String, String> values = new HashMap<>();
         for (String option : options) {
             int equals = option.indexOf('=');
@@ -26,6 +26,10 @@ public record Flags(Map<String, String> values) {
                 values.put(option.substring(option.startsWith("-D") ? 2 : 4, equals), option.substring(equals + 1));
             } else if (option.startsWith("-Xmx")) {
                 values.put("MaxHeapSize", option.substring(4));
+            } else if (option.startsWith("-Xms")) {
+                values.put("InitialHeapSize", option.substring(4));
+            } else if (option.startsWith("-Xmn")) {
+                values.put("NewSize", option.substring(4));
             }
         }
         return new Flags(values);
@@ -58,8 +62,7 @@ public record Flags(Map<String, String> values) {
         return number == null || Long.numberOfLeadingZeros(number) <= 10 * power ? null : number << (10 * power);
     }
 
-    @Nullable
-    String collector() {
+    public @Nullable String collector() {
         for (String name : List.of("G1", "Parallel", "Serial", "Shenandoah", "Epsilon")) {
             if (on("Use" + name + "GC")) {
                 return name;

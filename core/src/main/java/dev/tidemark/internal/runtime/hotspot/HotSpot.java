@@ -64,9 +64,8 @@ public final class HotSpot implements ManagedRuntime {
         counters = PerfData.read(process, space);
         structs = reader == null ? null : VmStructs.read(reader).orElse(null);
         version = version(counters, structs);
-        Flags known = structs == null
-                ? options(process, counters)
-                : options(process, counters).with(structs.flags());
+        Flags given = Flags.parse(options(process, counters));
+        Flags known = structs == null ? given : given.with(structs.flags());
         refusal = !attach ? Control.RULED_OUT : process.isSelf() ? null : refusal(known, counters);
         commands = new Commands(new Attach(process, () -> threadNames, major(), version), refusal);
         // Counters can be switched off, and options can hide in a file.
@@ -101,14 +100,14 @@ public final class HotSpot implements ManagedRuntime {
         return counters.starting() ? "the JVM is still starting (try again shortly)" : null;
     }
 
-    private static Flags options(Proc process, PerfData counters) {
+    private static List<String> options(Proc process, PerfData counters) {
         Map<String, String> environment = process.environment();
         List<String> options = new ArrayList<>(words(environment.getOrDefault("JAVA_TOOL_OPTIONS", "")));
         options.addAll(words(environment.getOrDefault("JDK_JAVA_OPTIONS", "")));
         options.addAll(words(counters.string("java.rt.vmArgs")));
         options.addAll(JavaCommand.parse(process.commandLine()).options());
         options.addAll(words(environment.getOrDefault("_JAVA_OPTIONS", "")));
-        return Flags.parse(options);
+        return options;
     }
 
     private static List<String> words(String text) {
@@ -256,7 +255,10 @@ public final class HotSpot implements ManagedRuntime {
                 counters.classes("Unloaded"),
                 loaders,
                 process.openFiles(".jar"),
-                traits());
+                traits(),
+                options(process, counters).stream()
+                        .filter(Vm.HEAP_OPTION.asMatchPredicate())
+                        .toList());
     }
 
     private Set<Vm.Trait> traits() {

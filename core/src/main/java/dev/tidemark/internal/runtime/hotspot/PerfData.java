@@ -8,6 +8,7 @@ import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.runtime.HeapCounts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -217,20 +218,29 @@ public record PerfData(Map<String, Long> numbers, Map<String, String> strings) {
     }
 
     public @Nullable String collector() {
-        String names = string("sun.gc.collector.0.name")
+        return HeapCounts.collector(collectorNames());
+    }
+
+    private String collectorNames() {
+        return string("sun.gc.collector.0.name")
                 + string("sun.gc.collector.1.name")
                 + string("sun.gc.collector.2.name");
-        if (names.startsWith("G1")) {
-            return "G1";
-        } else if (names.startsWith("PS") || names.startsWith("Parallel")) {
-            return "Parallel";
-        } else if (names.contains("CMS")) {
-            return "CMS";
-        } else if (names.startsWith("Copy") || names.startsWith("Serial")) {
-            return "Serial";
-        } else if (names.startsWith("Shenandoah")) {
-            return "Shenandoah";
+    }
+
+    public @Nullable HeapCounts heapCounts() {
+        Long used = usedHeap();
+        Long survived = survivedHeap();
+        if (used == null || survived == null) {
+            return null;
         }
-        return names.startsWith("Z") ? "ZGC" : null;
+        Long ticks = sum("sun.gc.collector.0.time", "sun.gc.collector.1.time", "sun.gc.collector.2.time");
+        return HeapCounts.of(
+                collectorNames(),
+                used - survived,
+                survived,
+                IntStream.range(0, 3)
+                        .mapToObj(set -> numbers.getOrDefault("sun.gc.collector." + set + ".invocations", 0L))
+                        .toList(),
+                ticks == null ? 0 : ticks / Math.max(1, numbers.getOrDefault("sun.os.hrt.frequency", 0L) / 1000));
     }
 }

@@ -47,6 +47,7 @@ public final class VmStructs {
     private final Library library;
     private final Map<String, Long> fields = new HashMap<>();
     private final Map<String, Long> sizes = new HashMap<>();
+    private final Map<String, Long> typeNames = new HashMap<>();
 
     private VmStructs(MemoryReader reader, Library library) {
         this.reader = reader;
@@ -54,12 +55,14 @@ public final class VmStructs {
         long typeName = exported("StructEntryTypeNameOffset");
         long fieldName = exported("StructEntryFieldNameOffset");
         long isStatic = exported("StructEntryIsStaticOffset");
+        long fieldType = exported("StructEntryTypeStringOffset");
         long offset = exported("StructEntryOffsetOffset");
         long address = exported("StructEntryAddressOffset");
         for (long entry : entries("Structs", "StructEntryArrayStride", typeName)) {
-            fields.put(
-                    reader.string(reader.word(entry + typeName)) + "::" + reader.string(reader.word(entry + fieldName)),
-                    reader.word(entry + (reader.int32(entry + isStatic) != 0 ? address : offset)));
+            String field =
+                    reader.string(reader.word(entry + typeName)) + "::" + reader.string(reader.word(entry + fieldName));
+            fields.put(field, reader.word(entry + (reader.int32(entry + isStatic) != 0 ? address : offset)));
+            typeNames.put(field, reader.word(entry + fieldType));
         }
         long name = exported("TypeEntryTypeNameOffset");
         long size = exported("TypeEntrySizeOffset");
@@ -106,6 +109,12 @@ public final class VmStructs {
     public long address(long base, String field) {
         Long offset = fields.get(field);
         return offset == null ? 0 : base + offset;
+    }
+
+    /** Whether a field has 16 bits. Some have 32 in one JDK and 16 in the next. */
+    public boolean isShort(String field) {
+        return has(field)
+                && Set.of("uint16_t", "int16_t", "u2").contains(reader.string(typeNames.getOrDefault(field, 0L)));
     }
 
     long word(long base, String field) {

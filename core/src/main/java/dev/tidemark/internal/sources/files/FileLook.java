@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.holders.dump.Gzipped;
+import dev.tidemark.internal.holders.dump.HprofReader;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.recording.jfr.RecordingReader;
 import dev.tidemark.internal.replay.trace.MallocTraceFile;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Merger;
+import dev.tidemark.internal.sources.imports.ClassHistogram;
 import dev.tidemark.internal.sources.imports.CrashLog;
+import dev.tidemark.internal.sources.imports.GcLog;
 import dev.tidemark.internal.sources.imports.Javacore;
 import dev.tidemark.internal.sources.imports.MapLook;
 import dev.tidemark.internal.sources.imports.MemoryMap;
@@ -19,8 +23,6 @@ import dev.tidemark.internal.sources.imports.NmtReport;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracing.file.TraceReader;
 import dev.tidemark.internal.tracker.StateFile;
-import java.io.BufferedInputStream;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -28,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -40,8 +43,8 @@ public final class FileLook {
     private static final int MAX_TEXT = 128 << 20;
 
     private static final String FORMATS =
-            "it reads JFR recordings, its own state files and snapshots, and as UTF-8 text the NMT reports of HotSpot and Native Image,"
-                    + " smaps, pmap -X, System.map, hs_err files and javacores";
+            "it reads heap dumps, JFR recordings, its own state files and snapshots, and as UTF-8 text the NMT reports of HotSpot and Native Image,"
+                    + " smaps, pmap -X, System.map, GC logs, class histograms, hs_err files and javacores";
     private static final Pattern NMT_REFUSAL = Pattern.compile(
             "(?m)^ *+(Native memory tracking is not enabled|Incorrect scale value: .{1,20}|Detail tracking is not enabled|No (?:detail )?baseline for comparison|Baseline (?:succeeded|taken)|Native memory tracking has been shutdown)");
 
@@ -76,10 +79,12 @@ public final class FileLook {
             throw new Problem(file + " has tracepoints", "give it to 'tidemark trace format'");
         } else if (Files.isRegularFile(file) && RecordingReader.reads(start(file))) {
             add(RecordingReader.read(file));
+        } else if (DumpLook.isDump(file)) {
+            add(DumpLook.at(file).history());
         } else {
             boolean tooLarge = Files.size(file) > MAX_TEXT;
             // The JDK's other streams seek, which a pipe cannot.
-            try (InputStream in = new BufferedInputStream(new FileInputStream(file.toFile()))) {
+            try (InputStream in = Gzipped.open(file)) {
                 addText(file, tooLarge ? null : in.readNBytes(MAX_TEXT + 1));
             }
         }
@@ -95,8 +100,12 @@ public final class FileLook {
             throw new Problem(
                     file + " is no recording, and as text is over the " + Sizes.of(MAX_TEXT) + " that are read",
                     "cut out the part that is about memory");
-        } else if (RecordingReader.reads(ByteBuffer.wrap(bytes)) || StateFile.reads(ByteBuffer.wrap(bytes))) {
-            throw new Problem("a recording or state cannot be read from a pipe", "save it to a file first");
+        } else if (RecordingReader.reads(ByteBuffer.wrap(bytes))
+                || StateFile.reads(ByteBuffer.wrap(bytes))
+                || HprofReader.reads(ByteBuffer.wrap(bytes))) {
+            throw new Problem(
+                    "a recording, a state or a heap dump cannot be read from a pipe, and only a heap dump from a gzipped file",
+                    "save it to a file first");
         }
         String text = new String(bytes, UTF_8).replace("\uFEFF", "");
         int before = parts.size();
@@ -114,7 +123,9 @@ public final class FileLook {
                             file + " is a javacore with no NATIVEMEMINFO section",
                             "give a whole one, of Java 6 or later")));
         } else {
-            CrashLog.parse(text).ifPresent(this::add);
+            Optional<History> crash = CrashLog.parse(text);
+            crash.or(() -> GcLog.parse(text)).ifPresent(this::add);
+            ClassHistogram.all(text).forEach(this::add);
             NativeImageText.parse(text).ifPresent(this::add);
             for (NmtReport report : NmtReport.all(text)) {
                 // A later diff's baseline is no new reading: mostly it is the first one's again.

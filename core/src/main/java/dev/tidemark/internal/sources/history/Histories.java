@@ -14,6 +14,7 @@ import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,6 +45,7 @@ public final class Histories {
         draft.rss = memory.rss();
         draft.peakRss = memory.footprint().peakRss();
         draft.limit = memory.limit();
+        draft.maxHeap = vm == null ? null : vm.maxHeap();
         draft.ledger = new History.LedgerAt(draft.start, memory.ledger(), List.of());
         Optional.ofNullable(memory.nmt()).map(Breakdown::of).ifPresent(draft::add);
         Tracking tracking = memory.tracking();
@@ -140,6 +142,10 @@ public final class Histories {
         draft.tracking = tracking;
         draft.stacks =
                 new History.Stacks(tracking.sites(), laterHalf(tracking), "in the later half of the run, estimated");
+        for (TrackedHeap.Counted counted : state.heap().timeline()) {
+            draft.readings.add(start + counted.millis(), counted.counts());
+        }
+        draft.readings.withSurvivors(state.heap(), start);
         draft.notes.addAll(state.notes());
         return draft.build();
     }

@@ -2,9 +2,11 @@ package dev.tidemark.internal.sources.history;
 
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Breakdown;
@@ -21,6 +23,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * @param formats what the files were
  * @param timed false if the times of the timelines only give an order
  * @param ledger from the highest RSS at which one was taken
+ * @param allocations how much of the Java heap each stack has allocated, whether or not it is still alive
  * @param readings the figures that only the diagnosis needs. They do not change once the history is built
  * @param findings those that were made with the process at hand, and that cannot be made anew from the rest
  */
@@ -44,16 +48,19 @@ public record History(
         Map<Breakdown.Origin, Breakdown> breakdowns,
         @Nullable Tracking tracking,
         Stacks stacks,
+        List<Site> allocations,
         CpuUse cpu,
         Readings readings,
         Background background,
         List<Finding> findings,
         List<String> notes) {
     public static final int MAX_NOTES = 20;
+    private static final Duration LONGEST_UPTIME = Duration.ofDays(3_650);
     public static final String OWN_RECORDING = "Tidemark recording";
     public static final String OTHER_RECORDING = "JFR recording";
     public static final String STATE = "tracker's state";
     public static final String WATCH = "watch for leaks";
+    public static final String GC_LOG = "GC log";
 
     public History {
         formats = List.copyOf(formats);
@@ -61,6 +68,7 @@ public record History(
         breakdowns = Map.copyOf(breakdowns);
         findings = List.copyOf(findings);
         notes = List.copyOf(notes);
+        allocations = List.copyOf(allocations);
     }
 
     /** Who it was, and when. Times are since the epoch. {@code event} is what made the process write the file, and {@code mark} something that another process would not have, after a word for its kind. */
@@ -78,26 +86,31 @@ public record History(
      * What bears on the diagnosis, and is no figure.
      *
      * @param severalProcesses whether the files are of different processes
+     * @param fromJvmStart whether the file says that it begins with the JVM itself
      * @param exhausted what the JVM crashed for want of
      * @param libraries the file names of its native libraries, if they were recorded
      */
     public record Background(
             boolean severalProcesses,
+            boolean fromJvmStart,
             @Nullable Exhaustion exhausted,
             String allocator,
             Set<Vm.Trait> traits,
-            List<String> libraries) {
+            List<String> libraries,
+            List<String> heapOptions) {
         public Background {
             traits = Set.copyOf(traits);
             libraries = List.copyOf(libraries);
+            heapOptions = List.copyOf(heapOptions);
         }
     }
 
-    /** RSS at the end and at its highest, and the container's limit. */
+    /** RSS at the end and at its highest, the container's limit, and the heap's. */
     public record Levels(
             @Nullable Long rss,
             @Nullable Long peakRss,
-            @Nullable Long limit) {}
+            @Nullable Long limit,
+            @Nullable Long maxHeap) {}
 
     /** {@code findings} are those of that look. */
     public record LedgerAt(@Nullable Long millis, Ledger ledger, List<Finding> findings) {
@@ -126,7 +139,17 @@ public record History(
 
     /** Whether its timelines, if it has any, were put together of single readings. */
     public boolean ofMoments() {
-        return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, STATE, WATCH));
+        return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, STATE, WATCH, GC_LOG));
+    }
+
+    /** Whether its times are those of a clock. A GC log may only have the JVM's uptime. */
+    public boolean isDated() {
+        return timed && Objects.requireNonNullElse(about.start(), 0L) > LONGEST_UPTIME.toMillis();
+    }
+
+    /** The latest walk, heap dump or class histogram. */
+    public Optional<Holders> lastCensus() {
+        return readings.censuses().stream().map(Census::holders).reduce((earlier, later) -> later);
     }
 
     /** NMT, or what stands for it in another JVM. */
@@ -165,15 +188,19 @@ public record History(
         public @Nullable Long rss;
         public @Nullable Long peakRss;
         public @Nullable Long limit;
+        public @Nullable Long maxHeap;
         public @Nullable LedgerAt ledger;
         public @Nullable Tracking tracking;
         public Stacks stacks = Stacks.NONE;
+        public List<Site> allocations = List.of();
         public CpuUse cpu = CpuUse.NONE;
         public boolean severalProcesses;
+        public boolean fromJvmStart;
         public @Nullable Exhaustion exhausted;
         public String allocator = Malloc.GLIBC;
         public Set<Vm.Trait> traits = Set.of();
         public List<String> libraries = List.of();
+        public List<String> heapOptions = List.of();
         public final Readings readings = new Readings();
         public final Set<String> formats = new LinkedHashSet<>();
         public final List<Finding> findings = new ArrayList<>();
@@ -206,15 +233,17 @@ public record History(
                     new About(name, pid, jvm, start, end, ending, event, mark),
                     List.copyOf(formats),
                     start != null,
-                    new Levels(rss, peakRss, limit),
+                    new Levels(rss, peakRss, limit, maxHeap),
                     built,
                     ledger,
                     breakdowns,
                     tracking,
                     stacks,
+                    allocations,
                     cpu,
                     readings,
-                    new Background(severalProcesses, exhausted, allocator, traits, libraries),
+                    new Background(
+                            severalProcesses, fromJvmStart, exhausted, allocator, traits, libraries, heapOptions),
                     findings,
                     List.copyOf(notes));
         }

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.sources.history;
 
 import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -8,6 +9,7 @@ import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Breakdown;
@@ -15,6 +17,7 @@ import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /** The evidence of what files say: a state, a recording, snapshots, or other tools' output. */
 public final class HistoryEvidence {
@@ -36,9 +39,10 @@ public final class HistoryEvidence {
             addLastReading(readings, history, to);
         }
         Tracking tracking = history.tracking();
-        boolean fromJvmStart = tracking != null
-                && tracking.run().fromStart()
-                && from - tracking.run().started().toEpochMilli() < STARTING_MILLIS;
+        boolean fromJvmStart = history.background().fromJvmStart()
+                || (tracking != null
+                        && tracking.run().fromStart()
+                        && from - tracking.run().started().toEpochMilli() < STARTING_MILLIS);
         Events events = new Events(
                 new Interval(from, to),
                 history.timed(),
@@ -50,7 +54,7 @@ public final class HistoryEvidence {
                 history.background().exhausted());
         History.LedgerAt peak = history.ledger();
         return readings.evidence(
-                facts(history),
+                facts(history, to),
                 limits(history),
                 events,
                 history.findings(),
@@ -67,7 +71,10 @@ public final class HistoryEvidence {
                         case THREADS -> readings.add(Meter.THREADS, millis, point.total());
                         case HEAP ->
                             readings.add(Meter.HEAP_USED, millis, point.of(Topic.USED))
-                                    .add(Meter.HEAP_COMMITTED, millis, point.of(Topic.COMMITTED));
+                                    .add(
+                                            Meter.HEAP_COMMITTED,
+                                            millis,
+                                            point.values().get(Topic.COMMITTED));
                         case NMT ->
                             readings.add(Readings.Split.JVM_CATEGORIES, millis, point.values())
                                     .add(Meter.JVM_COMMITTED, millis, point.total());
@@ -108,15 +115,38 @@ public final class HistoryEvidence {
         }
     }
 
-    private static ProcessFacts facts(History history) {
+    private static ProcessFacts facts(History history, long end) {
         Tracking tracking = history.tracking();
         History.Background background = history.background();
         String allocator = tracking == null || tracking.run().allocator().isEmpty()
                 ? background.allocator()
                 : tracking.run().allocator();
-        Vm vm = background.traits().isEmpty()
+        String collector = Optional.ofNullable(history.about().jvm())
+                .map(jvm -> jvm.substring(jvm.lastIndexOf(' ') + 1))
+                .filter(Vm.COLLECTORS::contains)
+                .orElse(null);
+        Vm vm = background.traits().isEmpty() && collector == null
                 ? null
-                : new Vm(null, null, null, null, null, null, null, List.of(), List.of(), background.traits());
+                : new Vm(
+                        null,
+                        collector,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        List.of(),
+                        List.of(),
+                        background.traits(),
+                        background.heapOptions());
+        // Only a census from near the end says who held the heap then.
+        long late = end - (end - Objects.requireNonNullElse(history.about().start(), end)) / 4;
+        Holders holders = history.readings().censuses().stream()
+                .filter(census -> census.millis() >= late && !background.severalProcesses())
+                .map(Census::holders)
+                .filter(census -> !census.holders().isEmpty())
+                .reduce((earlier, later) -> later)
+                .orElse(null);
         List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
                 ? history.ledger().ledger().children(Kind.LIBRARIES).stream()
                         .map(Row.Child::name)
@@ -135,7 +165,7 @@ public final class HistoryEvidence {
                 tracker,
                 history.readings().hasBlocks(),
                 false,
-                null,
+                holders,
                 0);
     }
 
@@ -144,8 +174,8 @@ public final class HistoryEvidence {
         History.LedgerAt at = history.ledger();
         Long heap = tracking != null && tracking.gauges().maxHeap() != null
                 ? tracking.gauges().maxHeap()
-                : at == null
-                        ? null
+                : history.levels().maxHeap() != null || at == null
+                        ? history.levels().maxHeap()
                         : at.ledger().row(Kind.JAVA_HEAP).map(Row::reserved).orElse(null);
         return new Limits(
                 history.levels().limit(),

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.sources.history;
 
 import dev.tidemark.internal.diagnosis.Diagnosis;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.tracker.Ending;
@@ -45,6 +46,7 @@ public final class Merger {
         } else {
             merger.join(recordings);
         }
+        merger.placeCensuses(moments, recordings);
         if (merger.several) {
             merger.draft.pid = null;
             merger.draft.severalProcesses = true;
@@ -99,20 +101,24 @@ public final class Merger {
                 .max(Long::compare)
                 .orElse(null);
         draft.limit = later(draft.limit, part.levels().limit());
+        draft.maxHeap = later(draft.maxHeap, part.levels().maxHeap());
         draft.ledger = later(draft.ledger, part.ledger());
         part.breakdowns().values().forEach(draft::add);
         draft.tracking = later(draft.tracking, part.tracking());
         draft.stacks = part.stacks().sites().isEmpty() ? draft.stacks : part.stacks();
+        draft.allocations = part.allocations().isEmpty() ? draft.allocations : part.allocations();
         draft.cpu = part.cpu().equals(CpuUse.NONE) ? draft.cpu : part.cpu();
         History.Background background = part.background();
+        draft.fromJvmStart |= background.fromJvmStart();
         draft.exhausted = later(draft.exhausted, background.exhausted());
         if (!background.libraries().isEmpty()) {
             draft.allocator = background.allocator();
             draft.traits = background.traits();
             draft.libraries = background.libraries();
+            draft.heapOptions = background.heapOptions();
         }
         if (timesAgree || !part.timed()) {
-            draft.readings.addAll(part.readings());
+            draft.readings.addAllButCensuses(part.readings());
         }
         // The files of several processes make no one course, so each is diagnosed by itself.
         List<Finding> brought = several
@@ -131,6 +137,19 @@ public final class Merger {
         draft.notes.addAll(part.notes());
     }
 
+    /** A dump or a histogram that has no time on the same clock as the rest counts as taken at the end, in the order given. */
+    private void placeCensuses(List<History> moments, List<History> recordings) {
+        recordings.forEach(part -> part.readings().censuses().forEach(draft.readings::add));
+        boolean sameClock = timesAgree && recordings.stream().allMatch(History::isDated);
+        long next = Objects.requireNonNullElse(draft.end, 0L);
+        for (History moment : moments) {
+            for (Census census : moment.readings().censuses()) {
+                draft.readings.add(sameClock && moment.timed() ? census : new Census(next, census.holders()));
+                next += 1000;
+            }
+        }
+    }
+
     private static String run(History.About about) {
         Long end = about.end();
         Ending ending = about.ending();
@@ -143,7 +162,7 @@ public final class Merger {
     }
 
     private void join(List<History> recordings) {
-        draft.start = start(recordings.get(0));
+        draft.start = recordings.get(0).about().start();
         draft.end = recordings.stream()
                 .map(part -> part.about().end())
                 .filter(Objects::nonNull)

@@ -21,13 +21,20 @@ public final class FollowUpWalk {
                     + memory.pid() + ".");
         }
         try {
-            Holders holders = HoldersLook.at(process, options, pause, progress);
-            Holders.Doubt doubt = holders.doubt();
-            return doubt == null
-                    ? memory.with(holders)
-                    : memory.with(holders).withNote("The holders are estimated. " + HolderPaths.doubt(doubt));
+            return with(memory, HoldersLook.at(process, options, pause, progress));
         } catch (Problem problem) {
-            return memory.withNote("Who holds it is not known: " + problem.getMessage() + ".");
+            return failed(memory, String.valueOf(problem.getMessage()));
         }
+    }
+
+    public static Memory with(Memory memory, Holders holders) {
+        Holders.Doubt doubt = holders.doubt();
+        return doubt == null
+                ? memory.with(holders)
+                : memory.with(holders).withNote("The holders are estimated. " + HolderPaths.doubt(doubt));
+    }
+
+    public static Memory failed(Memory memory, String why) {
+        return memory.withNote("Who holds it is not known: " + why + ".");
     }
 }

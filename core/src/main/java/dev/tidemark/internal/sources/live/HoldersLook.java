@@ -25,12 +25,14 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Pause;
 import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.tracker.StateFile;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,13 +52,16 @@ public final class HoldersLook {
     private final Proc process;
     private final Options options;
     private final WalkProgress progress;
+    private final @Nullable StateFile state;
     private final Deadline deadline;
     private final Walks walks;
     private final long room;
     private final String cannot;
     private Duration paused = Duration.ZERO;
 
-    private HoldersLook(Proc process, Options options, boolean pause, WalkProgress progress) {
+    private HoldersLook(
+            Proc process, Options options, boolean pause, WalkProgress progress, @Nullable StateFile state) {
+        this.state = state;
         this.process = process;
         this.options = options;
         this.progress = progress;
@@ -72,11 +77,17 @@ public final class HoldersLook {
      * @throws Problem if the memory cannot be read, or if no walk was good enough to show
      */
     public static Holders at(Proc process, Options options, boolean pause, WalkProgress progress) {
-        return new HoldersLook(process, options, pause, progress).look(pause);
+        return at(process, options, pause, progress, null);
+    }
+
+    /** Walks with a tracker's state that is open already, or finds the state itself if {@code state} is null. */
+    public static Holders at(
+            Proc process, Options options, boolean pause, WalkProgress progress, @Nullable StateFile state) {
+        return new HoldersLook(process, options, pause, progress, state).look(pause);
     }
 
     /** What we may take, of our own heap and of our own container. */
-    private static long room() {
+    public static long room() {
         Runtime runtime = Runtime.getRuntime();
         long inHeap = (runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory()) / 4 * 3;
         return Cgroups.locate(Proc.self())
@@ -199,7 +210,7 @@ public final class HoldersLook {
             LedgerBuilder ledger = new LedgerBuilder(target, target.allocator(), jvm)
                     .budget(Duration.ofMillis(deadline.millisLeft() / 2))
                     .listing(blocks);
-            target.tracking().ifPresent(tracking -> ledger.tracked(tracking, Map.of()));
+            fromState(target, StateFile::read).ifPresent(tracking -> ledger.tracked(tracking, Map.of()));
             boolean listed = ledger.build().walk() != null;
             Map<Long, StoppedThread> stopped = Stream.ofNullable(pause)
                     .flatMap(each -> each.threads().stream())
@@ -214,6 +225,11 @@ public final class HoldersLook {
                             ledger.claims(),
                             listed ? blocks : null,
                             stopped,
+                            () -> fromState(target, open -> {
+                                        open.read();
+                                        return open.heap().samples();
+                                    })
+                                    .orElse(List.of()),
                             HoldersLook::origin,
                             deadline,
                             room,
@@ -226,6 +242,11 @@ public final class HoldersLook {
         }
     }
 
+    /** A lease lasts only while the state is open just once. */
+    private <T> Optional<T> fromState(Target target, Function<StateFile, T> reading) {
+        return state == null ? target.fromState(reading) : Optional.of(reading.apply(state));
+    }
+
     /** What is read of a dying process is partly zeros. */
     private void check(@Nullable Pause pause) {
         if (process.status().number("VmRSS") == null || !process.alive()) {
@@ -235,7 +256,7 @@ public final class HoldersLook {
         }
     }
 
-    private static Origin origin(String name) {
+    public static Origin origin(String name) {
         boolean primitiveArray = name.endsWith("[]") && Character.isLowerCase(name.charAt(0)) && !name.contains(".");
         return primitiveArray
                 ? Origin.JDK

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.sources.live;
 
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -11,6 +12,7 @@ import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +44,17 @@ public final class LookEvidence {
         if (baseline != null) {
             baseline.addTo(readings, baseline.comparable(memory));
         }
+        return of(memory, baseline, from, readings, running);
+    }
+
+    /** A look, with what was read of the same process before it. */
+    static Evidence since(Instant start, Readings earlier, Memory memory) {
+        return of(memory, null, start.toEpochMilli(), earlier, true);
+    }
+
+    private static Evidence of(
+            Memory memory, @Nullable Baseline baseline, long from, Readings readings, boolean running) {
+        long now = memory.time().toEpochMilli();
         add(readings, now, memory);
         readings.add(Meter.RSS, now, memory.rss())
                 .add(Meter.MAPPINGS, now, (long) memory.files().mappings())
@@ -49,8 +62,10 @@ public final class LookEvidence {
         Vm vm = memory.vm();
         if (vm != null) {
             readings.add(Meter.CLASSES, now, vm.liveClasses());
+            readings.add(Meter.HEAP_USED, now, vm.usedHeap()).add(Meter.HEAP_SURVIVED, now, vm.survivedHeap());
         }
         Optional.ofNullable(memory.nmt()).ifPresent(nmt -> readings.addPeaks(Breakdown.of(nmt)));
+        Optional.ofNullable(memory.holders()).ifPresent(holders -> readings.add(new Census(now, holders)));
         Tracking tracking = memory.tracking();
         if (tracking != null) {
             addTracking(readings, now, tracking, baseline);

@@ -3,6 +3,7 @@ package dev.tidemark.internal.sources.state;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param notes what was damaged or dropped
  */
 public record SavedState(
-        Tracking tracking, List<Tick> timeline, @Nullable HighMark high, List<String> notes) {
+        Tracking tracking,
+        List<Tick> timeline,
+        TrackedHeap heap,
+        @Nullable HighMark high,
+        List<String> notes) {
     public SavedState {
         timeline = List.copyOf(timeline);
         notes = List.copyOf(notes);

@@ -53,6 +53,7 @@ public final class StateLook {
         return new SavedState(
                 new Symbols(null).name(tracking),
                 timeline,
+                state.heap(),
                 mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
                 notes);
     }

@@ -16,11 +16,11 @@ import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
 import dev.tidemark.internal.tracker.Tick;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -31,7 +31,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Watches a JVM under the tracker for a while. */
@@ -48,6 +47,7 @@ public final class LeakWatch {
     private final WatchPlan plan;
     private final StateFile state;
     private final WatchSampler source;
+    private final WatchWalks walks;
     private final List<WatchSample> samples = new ArrayList<>();
     private final List<Watch.Collected> collections = new ArrayList<>();
     private final Set<String> notes = new LinkedHashSet<>();
@@ -57,11 +57,15 @@ public final class LeakWatch {
      * How to watch.
      *
      * @param collect whether to run a full collection before and after
-     * @param library where the tracker's library is; not asked if it is in the process already
+     *
      * @param interrupted released to end the watch early
      */
     public record WatchPlan(
-            Duration duration, boolean collect, Options options, Supplier<Path> library, CountDownLatch interrupted) {}
+            Duration duration,
+            boolean collect,
+            Options options,
+            TrackerLoader.Request tracker,
+            CountDownLatch interrupted) {}
 
     /** The watch, and the tracker's state at its end in the form of a state file. */
     public record Watched(Watch watch, ByteBuffer state) {}
@@ -73,11 +77,12 @@ public final class LeakWatch {
         try (Target target = new Target(process, false)) {
             this.source = new WatchSampler(process, state, target.space());
         }
+        this.walks = new WatchWalks(process, plan, state, source::now);
     }
 
     /** Gives {@code progress} the first sample and the latest, again and again. */
     public static Watched run(Proc process, WatchPlan plan, BiConsumer<WatchSample, WatchSample> progress) {
-        try (StateFile state = TrackerLoader.lease(process, plan.library())) {
+        try (StateFile state = TrackerLoader.lease(process, plan.tracker())) {
             Watch watch = new LeakWatch(process, plan, state).watch(progress);
             Watched result = new Watched(
                     watch, ByteBuffer.wrap(state.saved(watch.tracking().run().status() == Tracking.Status.RUNNING)));
@@ -98,11 +103,14 @@ public final class LeakWatch {
         }
         Map<String, Long> descriptorsAfter = source.descriptors();
         Long maxDescriptors = source.maxDescriptors();
+        walks.await();
         if (whole) {
             collectGarbage();
         }
         Memory last = lastLook();
         Tracking tracking = state.read();
+        TrackedHeap heap = state.heap();
+        last = last == null ? null : walks.finish(last);
         if (last == null && tracking.run().status() == Tracking.Status.RUNNING) {
             tracking = tracking.with(Tracking.Status.KILLED);
         }
@@ -122,6 +130,7 @@ public final class LeakWatch {
                 symbols.name(tracking),
                 samples,
                 source.largest().stream().map(symbols::name).toList(),
+                new WatchedHeap(heap, walks.censuses(), walks.triedAtTheEnd()),
                 collections,
                 refused,
                 descriptorsBefore,
@@ -151,6 +160,9 @@ public final class LeakWatch {
             }
             samples.add(sample);
             progress.accept(samples.get(0), sample);
+            if (more) {
+                walks.consider(sample, end);
+            }
             if (!more || end.millisLeft() == 0) {
                 return true;
             }

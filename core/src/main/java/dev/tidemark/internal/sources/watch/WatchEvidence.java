@@ -1,5 +1,6 @@
 package dev.tidemark.internal.sources.watch;
 
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -42,6 +43,11 @@ public final class WatchEvidence {
             readings.add(Readings.Split.DESCRIPTORS, to, watch.descriptorsAfter());
         }
         readings.add(Meter.CONTAINER, to, watch.usageAtDeath());
+        readings.withSurvivors(watch.heap().tracked(), tracking.run().started().toEpochMilli());
+        watch.heap().censuses().forEach(readings::add);
+        if (last != null && last.holders() != null && !watch.heap().walkedAtTheEnd()) {
+            readings.add(new Census(to, last.holders()));
+        }
         Limits known = LookEvidence.limits(watch.latest(), watch.maxDescriptors());
         Limits limits = last != null
                 ? known
@@ -68,6 +74,7 @@ public final class WatchEvidence {
     private static void add(Readings readings, WatchSample sample) {
         long millis = sample.millis();
         readings.add(Meter.RSS, millis, sample.rss())
+                .add(millis, sample.heap())
                 .add(Meter.THREADS, millis, sample.threads())
                 .add(Meter.CLASSES, millis, sample.classes())
                 .add(Meter.MAPPINGS, millis, sample.mappings())

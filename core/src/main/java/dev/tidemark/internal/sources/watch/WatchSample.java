@@ -1,5 +1,6 @@
 package dev.tidemark.internal.sources.watch;
 
+import dev.tidemark.internal.runtime.HeapCounts;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import java.util.Map;
@@ -24,7 +25,8 @@ public record WatchSample(
         @Nullable Long classes,
         long mappings,
         long descriptors,
-        @Nullable Long collections) {
+        @Nullable Long collections,
+        @Nullable HeapCounts heap) {
     public WatchSample {
         owners = Map.copyOf(owners);
         stacks = Map.copyOf(stacks);

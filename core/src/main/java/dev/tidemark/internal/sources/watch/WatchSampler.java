@@ -46,9 +46,13 @@ final class WatchSampler {
         this.space = space;
     }
 
+    long now() {
+        return startMillis + (System.nanoTime() - origin) / 1_000_000;
+    }
+
     /** Empty once the process has ended or the tracker has stopped. */
     Optional<WatchSample> take() {
-        long millis = startMillis + (System.nanoTime() - origin) / 1_000_000;
+        long millis = now();
         Tracking tracking = state.read();
         tracking.sites().stream()
                 .filter(site -> site.live() >= LEAST_REMEMBERED)
@@ -65,7 +69,8 @@ final class WatchSampler {
                 counters.liveClasses(),
                 countMappings(),
                 Proc.ids(process.path("fd")).size(),
-                counters.collections());
+                counters.collections(),
+                counters.heapCounts());
         return process.alive() && sample.mappings() > 0 && tracking.run().status() == Tracking.Status.RUNNING
                 ? Optional.of(sample)
                 : Optional.empty();

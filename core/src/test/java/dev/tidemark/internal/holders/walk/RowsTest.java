@@ -21,7 +21,7 @@ class RowsTest {
         Node node = tree.child(
                 parent,
                 step.isEmpty() ? tree.element : tree.step(step, false),
-                tree.classType(type, type.startsWith("java.util."), null));
+                tree.classType(type, type.startsWith("java.util."), null, false));
         node.count += count;
         node.heap += heap;
         return node;

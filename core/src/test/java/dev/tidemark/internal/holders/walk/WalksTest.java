@@ -31,7 +31,7 @@ class WalksTest {
                 0.7,
                 Duration.ZERO,
                 null,
-                new Holders.Heap(0, 0, null, null),
+                Holders.Heap.of(0, 0, null, null),
                 0L,
                 false,
                 List.of(rows),

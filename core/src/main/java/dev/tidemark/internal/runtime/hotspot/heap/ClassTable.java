@@ -15,13 +15,15 @@ import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The classes that a JVM has loaded, which is also the test of whether an address is that of a class. */
-public final class ClassTable {
+public final class ClassTable implements Classes {
     private static final int MAX_CLASSES = 2_000_000;
     private static final int MAX_DEPTH = 200;
     private static final int MAX_INTERFACES = 1_000;
+    private static final int MAX_METHODS = 1_000;
     private static final int RECENT = 1024;
 
     /** Scala's and Kotlin's own families of functions and tuples have 23 members. */
@@ -118,7 +120,7 @@ public final class ClassTable {
         return real ? add(klass) : null;
     }
 
-    /** The class and its superclasses, itself first. */
+    @Override
     public List<JavaClass> lineage(JavaClass type) {
         List<JavaClass> lineage = new ArrayList<>();
         for (JavaClass next = type;
@@ -129,7 +131,7 @@ public final class ClassTable {
         return lineage;
     }
 
-    /** The names of all interfaces that it implements. */
+    @Override
     public Set<String> interfaces(JavaClass type) {
         Set<String> names = new HashSet<>();
         long array = type.isArray() ? 0 : metadata.word(type.address(), "InstanceKlass::_transitive_interfaces");
@@ -139,7 +141,15 @@ public final class ClassTable {
         return names;
     }
 
-    /** Those that the class itself declares. */
+    @Override
+    public boolean declares(JavaClass type, String method) {
+        long array = type.isArray() ? 0 : metadata.word(type.address(), "InstanceKlass::_methods");
+        return IntStream.range(0, Math.min(MAX_METHODS, memory.int32(array)))
+                .anyMatch(i ->
+                        metadata.methodName(memory.word(array + 8 + 8L * i)).endsWith("." + method));
+    }
+
+    @Override
     public List<JavaField> instanceFields(JavaClass type) {
         return type.isArray() ? List.of() : metadata.fields(type.address(), false);
     }

@@ -2,8 +2,11 @@ package dev.tidemark.internal.runtime.hotspot.heap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.PageCache;
+import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,6 +17,9 @@ final class Metadata {
     private static final int MAX_FIELDS = 65_535;
     private static final int MAX_OFFSET = 1 << 20;
     private static final int STATIC = 8;
+    private static final int HAS_LINES = 1;
+    private static final int LONG_PAIR = 0xff;
+    private static final int MAX_LINES = 10_000;
     private static final int OLD_FIELD_SIZE = 12;
     /** The flags of a field that each add a number to its entry: an initial value, a generic type and a contention group. */
     private static final int WITH_A_NUMBER = 1 | 4 | 16;
@@ -23,7 +29,6 @@ final class Metadata {
     private final long symbolLength;
     private final long symbolBody;
     private final long poolSize;
-    private long cursor;
 
     Metadata(VmStructs structs, PageCache memory) {
         this.structs = structs;
@@ -59,26 +64,7 @@ final class Metadata {
 
     /** The name as Java source has it. */
     String className(long klass) {
-        return sourceName(symbol(word(klass, "Klass::_name")));
-    }
-
-    static String sourceName(String internal) {
-        int dimensions = 0;
-        while (internal.startsWith("[", dimensions)) {
-            dimensions++;
-        }
-        String name = internal.substring(dimensions);
-        if (dimensions > 0) {
-            int primitive = name.length() == 1 ? "ZBCSIJFD".indexOf(name) : -1;
-            name = primitive >= 0
-                    ? List.of("boolean", "byte", "char", "short", "int", "long", "float", "double")
-                            .get(primitive)
-                    : name.replaceFirst("^L(.*);$", "$1");
-        }
-        int lambda = name.indexOf("$$Lambda");
-        int hidden = name.indexOf("+0x");
-        int end = lambda >= 0 ? lambda + "$$Lambda".length() : hidden >= 0 ? hidden : name.length();
-        return name.substring(0, end).replace('/', '.') + "[]".repeat(dimensions);
+        return Names.ofClass(symbol(word(klass, "Klass::_name")));
     }
 
     /** {@code pkg.Class.method}, or empty if this is no method. */
@@ -93,6 +79,39 @@ final class Metadata {
                 + symbol(pool, memory.uint16(structs.address(constant, "ConstMethod::_name_index")));
     }
 
+    /** Where a method's bytecodes are. */
+    Claims.Range bytecodes(long method) {
+        long constant = word(method, "Method::_constMethod");
+        long start = constant + structs.size("ConstMethod");
+        return new Claims.Range(start, start + memory.uint16(structs.address(constant, "ConstMethod::_code_size")));
+    }
+
+    /** The frame at a bytecode, whose index is below 0 if it is unknown. This reads JDK 20 and later. */
+    Frame frame(long method, long bytecode) {
+        int flags = int32(
+                word(method, "Method::_constMethod"), either("ConstMethod::_flags", "ConstMethod::_flags._flags"));
+        return new Frame.Java(
+                methodName(method), (flags & HAS_LINES) == 0 || bytecode < 0 ? 0 : line(method, bytecode));
+    }
+
+    /** The table follows the bytecodes. It has steps of bytecode and of line, in one byte where they fit, and ends with 0. */
+    private int line(long method, long wanted) {
+        Unsigned5 table = new Unsigned5(memory, bytecodes(method).end());
+        int bytecode = 0;
+        int line = 0;
+        int bestBytecode = -1;
+        int bestLine = 0;
+        for (int i = 0, pair = table.nextByte(); pair != 0 && i < MAX_LINES; i++, pair = table.nextByte()) {
+            bytecode += pair == LONG_PAIR ? table.nextSigned() : pair >> 3;
+            line += pair == LONG_PAIR ? table.nextSigned() : pair & 7;
+            if (bytecode <= wanted && bytecode > bestBytecode) {
+                bestBytecode = bytecode;
+                bestLine = line;
+            }
+        }
+        return bestLine;
+    }
+
     /** The static fields or the others that a class declares, without those that the JVM adds for itself. */
     List<JavaField> fields(long klass, boolean statics) {
         List<JavaField> fields = new ArrayList<>();
@@ -100,13 +119,14 @@ final class Metadata {
         boolean stream = structs.has("InstanceKlass::_fieldinfo_stream");
         // Both kinds of table are arrays that start with their length.
         long table = word(klass, stream ? "InstanceKlass::_fieldinfo_stream" : "InstanceKlass::_fields");
-        cursor = table + Integer.BYTES;
-        int count = stream ? number() : memory.uint16(structs.address(klass, "InstanceKlass::_java_fields_count"));
+        Unsigned5 numbers = new Unsigned5(memory, table + Integer.BYTES);
+        int count =
+                stream ? numbers.next() : memory.uint16(structs.address(klass, "InstanceKlass::_java_fields_count"));
         if (stream) {
-            number();
+            numbers.next();
         }
         for (int i = 0; table != 0 && i < Math.min(count, MAX_FIELDS); i++) {
-            Entry entry = stream ? nextInStream() : nextInArray();
+            Entry entry = stream ? nextInStream(numbers) : inArray(table + Integer.BYTES + (long) OLD_FIELD_SIZE * i);
             if (((entry.access & STATIC) != 0) == statics && entry.offset > 0 && entry.offset < MAX_OFFSET) {
                 fields.add(new JavaField(symbol(pool, entry.name), symbol(pool, entry.signature), entry.offset));
             }
@@ -117,31 +137,16 @@ final class Metadata {
     private record Entry(int name, int signature, int offset, int access) {}
 
     /** Up to JDK 20 a field is six numbers of 16 bits, and its offset has a tag of two bits. */
-    private Entry nextInArray() {
-        long at = cursor;
-        cursor += OLD_FIELD_SIZE;
+    private Entry inArray(long at) {
         int packed = memory.uint16(at + 8) | (memory.uint16(at + 10) << 16);
         return new Entry(memory.uint16(at + 2), memory.uint16(at + 4), packed >>> 2, memory.uint16(at));
     }
 
-    private Entry nextInStream() {
-        Entry entry = new Entry(number(), number(), number(), number());
-        for (int extra = Integer.bitCount(number() & WITH_A_NUMBER); extra > 0; extra--) {
-            number();
+    private static Entry nextInStream(Unsigned5 numbers) {
+        Entry entry = new Entry(numbers.next(), numbers.next(), numbers.next(), numbers.next());
+        for (int extra = Integer.bitCount(numbers.next() & WITH_A_NUMBER); extra > 0; extra--) {
+            numbers.next();
         }
         return entry;
-    }
-
-    /** HotSpot's UNSIGNED5: up to five bytes, none of them zero, of which one below 192 is the last. */
-    private int number() {
-        int sum = 0;
-        for (int i = 0; i < 5; i++) {
-            int next = memory.uint8(cursor++);
-            sum += (next - 1) << (6 * i);
-            if (next < 192) {
-                break;
-            }
-        }
-        return sum;
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
+import dev.tidemark.internal.ledger.Claims;
 import java.util.function.LongConsumer;
 
 /** The objects that hold the frames of virtual threads which are not running. Their frames follow their fields. */
@@ -19,6 +20,14 @@ public final class StackChunks {
             topOffset = heap.classes().offset(type, "sp");
         }
         return Math.max(0, heap.memory().int32(chunk + sizeOffset));
+    }
+
+    /** Where the frames that are in use are, from the innermost. */
+    Claims.Range inUse(long chunk, JavaClass type) {
+        long start = chunk + type.instanceSize();
+        long end = start + 8L * words(chunk, type);
+        return new Claims.Range(
+                Math.min(end, start + 8L * Math.max(0, heap.memory().int32(chunk + topOffset))), end);
     }
 
     /** Gives each word of the frames that are in use. */

@@ -1,11 +1,11 @@
-package dev.tidemark.internal.runtime.hotspot.heap;
+package dev.tidemark.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class MetadataTest {
+class ClassNamesTest {
     @ParameterizedTest
     @CsvSource({
         "java/util/HashMap$Node, java.util.HashMap$Node",
@@ -19,6 +19,6 @@ class MetadataTest {
         "[, []"
     })
     void namesAClassAsItsSourceDoes(String internal, String expected) {
-        assertThat(Metadata.sourceName(internal)).isEqualTo(expected);
+        assertThat(Names.ofClass(internal)).isEqualTo(expected);
     }
 }

@@ -1,0 +1,72 @@
+package dev.tidemark.internal.diagnosis;
+
+import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.diagnosis.rules.Sizing;
+import dev.tidemark.internal.diagnosis.rules.Sizing.Plan;
+import dev.tidemark.internal.diagnosis.wording.SizeFlags;
+import dev.tidemark.internal.diagnosis.wording.SizeWording;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to "what should I set?".
+ *
+ * @param plan absent if there is a leak, around which no size holds
+ * @param proposed whether the limit is ours, rather than the one that was asked about
+ * @param flags empty unless there is a plan that fits
+ * @param leaks the findings that stand in the way
+ * @param seen for how long the evidence ran
+ */
+public record SizeAdvice(
+        @Nullable Plan plan,
+        boolean proposed,
+        List<String> flags,
+        Basis basis,
+        String summary,
+        List<Finding> leaks,
+        Duration seen,
+        List<String> notes) {
+    public SizeAdvice {
+        flags = List.copyOf(flags);
+        leaks = List.copyOf(leaks);
+        notes = List.copyOf(notes);
+    }
+
+    /** @param limit null to propose one */
+    public static SizeAdvice of(Evidence evidence, Report report, @Nullable Long limit) {
+        Duration seen = Duration.ofMillis(
+                evidence.events().timed() ? evidence.events().watched().millis() : 0);
+        List<Finding> leaks = report.findings().stream()
+                .filter(finding -> finding.verdict() == Verdict.LEAK)
+                .toList();
+        if (!leaks.isEmpty()) {
+            String summary = "No size is given, since it has a leak, which would fill any limit. Fix that first.";
+            return new SizeAdvice(
+                    null, limit == null, List.of(), Basis.ESTIMATED, summary, leaks, seen, List.of(summary));
+        }
+        Sizing sizing = Sizing.of(evidence)
+                .orElseThrow(
+                        () -> new Problem(
+                                "there is no ledger with a Java heap here, so what the JVM needs beside its heap is not known",
+                                "give the pid of a HotSpot JVM, a file from 'tidemark record' or 'tidemark run -o', or the tracker's state"));
+        Sizing.Plan plan = limit == null ? sizing.proposed() : sizing.within(limit);
+        SizeWording wording = new SizeWording(evidence, sizing);
+        List<String> notes = new ArrayList<>(plan.fits() ? List.of() : List.of(wording.summary(plan, false)));
+        notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
+        return new SizeAdvice(
+                plan,
+                limit == null,
+                plan.fits() ? SizeFlags.of(sizing, plan) : List.of(),
+                sizing.isCounted() ? Basis.MEASURED : Basis.ESTIMATED,
+                wording.summary(plan, limit == null),
+                List.of(),
+                seen,
+                notes);
+    }
+}

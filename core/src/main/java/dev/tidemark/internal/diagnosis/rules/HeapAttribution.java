@@ -1,0 +1,55 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Joins what was found of the heap's course with the other judgements, so that one cause still has one finding. */
+public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) {
+    public HeapAttribution {
+        growths = List.copyOf(growths);
+        holdings = List.copyOf(holdings);
+    }
+
+    /** A course says more of a holder than its size does. A leak of threads, classes or native memory has its own objects in the heap. */
+    public static HeapAttribution of(HeapRule.Outcome heap, List<Judgement> judgements, List<Holding> holdings) {
+        List<HeapGrowth> growths = heap.found().stream()
+                .filter(growth -> judgements.stream().noneMatch(judgement -> explains(judgement, growth)))
+                .toList();
+        List<Holding> left = new ArrayList<>();
+        for (Holding holding : holdings) {
+            String place = HolderPlace.of(holding.largest().holder().path());
+            boolean ofThreads = Pile.hasVirtualThreads(holding.largest().holder());
+            if (holding.shown() != Holding.Shown.FILLS_THE_HEAP) {
+                left.add(holding);
+            } else if (growths.stream()
+                    .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
+                left.add(
+                        heap.steady().contains(place) && !ofThreads
+                                ? new Holding(holding.shown(), Verdict.CACHE, holding.piles())
+                                : holding);
+            }
+        }
+        return new HeapAttribution(growths, left);
+    }
+
+    private static boolean explains(Judgement judgement, HeapGrowth growth) {
+        Pile pile = judgement.pile();
+        boolean counted = judgement.counted().isCounted() && judgement.counted().type() != Account.Type.DESCRIPTORS;
+        if (judgement.verdict() != Verdict.LEAK || growth.threads() != null) {
+            return false;
+        } else if (pile != null && growth.pile() != null) {
+            return HolderPlace.of(pile.holder().path()).equals(growth.place())
+                    && (counted || judgement.total() >= growth.bytes());
+        }
+        return judgement.total() >= (counted ? 1 : 10) * growth.bytes();
+    }
+
+    public List<HeapGrowth> leaks() {
+        return growths.stream()
+                .filter(growth -> growth.verdict() == Verdict.LEAK)
+                .toList();
+    }
+}

@@ -1,0 +1,53 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holders.ClassTotal;
+import dev.tidemark.internal.holders.Holders.Waiting;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a rule has found of the live objects in the Java heap over time.
+ *
+ * @param bytes how much they grew
+ * @param now how much they hold at the end
+ * @param pile their holder, if a walk or a dump has found it
+ * @param lines where they were allocated, the most first
+ * @param threads for virtual threads, the largest stack among those at their line, and the number of them all
+ * @param type their class, where only a histogram tells of them
+ */
+public record HeapGrowth(
+        Seen seen,
+        Verdict verdict,
+        long bytes,
+        long now,
+        Trend trend,
+        @Nullable Pile pile,
+        List<HeapLine> lines,
+        @Nullable Waiting threads,
+        @Nullable ClassTotal type) {
+    public HeapGrowth {
+        lines = List.copyOf(lines);
+    }
+
+    /** How it was seen. */
+    public enum Seen {
+        /** Walks, dumps or histograms counted what is alive. */
+        COUNTED,
+        /** Collections of the whole heap left ever more. */
+        LEFT,
+        /** Ever more outlived young collections, and no collection of the whole heap has shown how much of it is alive. */
+        PROMOTED
+    }
+
+    /** The user's own step in its holder's path, or empty. */
+    public String place() {
+        return pile == null ? "" : HolderPlace.of(pile.holder().path());
+    }
+
+    public Rule rule() {
+        return verdict == Verdict.CACHE ? Rule.CACHE : Rule.GROWTH;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.tidemark.internal.sources.live;
+
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.runtime.HeapCounts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When to walk a heap that is being watched. Only walks can tell a leak from garbage with no collection, but each takes a
+ * processor for a while. So the first comes when the heap is large or may be growing. Times are milliseconds.
+ */
+public final class WalkSchedule {
+    private static final int FIRST_WALKS = 3;
+    private static final int FIRST_REST = 5;
+    private static final long QUICK = 3_000;
+
+    private final long leastGap;
+    private final long leastRise;
+    private final int rest;
+    private @Nullable HeapCounts first;
+    private long lowest = Long.MAX_VALUE;
+    private long firstWalk;
+    private long next;
+    private int walks;
+    private int failures;
+    private boolean wanted;
+    private long took;
+
+    /**
+     * @param leastRise by how much the heap has to rise to call for walks
+     * @param rest how many times as long as a walk took there is none after it, once there have been enough for a trend
+     */
+    public WalkSchedule(long leastGap, long leastRise, int rest) {
+        this.leastRise = leastRise;
+        this.leastGap = leastGap;
+        this.rest = rest;
+    }
+
+    /** A JVM without counters may be growing at any time. */
+    public void note(@Nullable HeapCounts counts) {
+        if (counts == null) {
+            wanted = true;
+            return;
+        }
+        HeapCounts start = first == null ? counts : first;
+        first = start;
+        lowest = Math.min(lowest, counts.survived());
+        // Until a collection has run, all that is new is in eden.
+        wanted |= counts.survived() - lowest >= leastRise
+                || counts.survived() >= Thresholds.LARGE_HEAP
+                || (counts.collections() == start.collections() && counts.used() - start.used() >= 2 * leastRise);
+    }
+
+    /** Whether a walk at the end could show something. */
+    public boolean isWanted() {
+        return wanted;
+    }
+
+    /** Whether the last walk took so little that nobody would mind waiting for another. */
+    public boolean isQuick() {
+        return walks > 0 && failures == 0 && took < QUICK;
+    }
+
+    public boolean isDue(long now) {
+        return wanted && now >= next;
+    }
+
+    /** The gaps widen, so that a long watch has few walks and a short part of it still has some. */
+    public void walked(long start, long end, boolean whole) {
+        firstWalk = walks++ == 0 ? start : firstWalk;
+        failures = whole ? 0 : failures + 1;
+        took = end - start;
+        long gap = Math.max(leastGap, (start - firstWalk) / 3);
+        next = Math.max(
+                start + gap,
+                end
+                        + (end - start)
+                                * (walks < FIRST_WALKS ? Math.min(rest, FIRST_REST) : rest)
+                                * (1L << Math.min(10, failures)));
+    }
+}

@@ -1,0 +1,127 @@
+package dev.tidemark.internal.sources.watch;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+
+import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.holders.WalkProgress;
+import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.sources.live.FollowUpWalk;
+import dev.tidemark.internal.sources.live.HoldersLook;
+import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.sources.live.WalkSchedule;
+import dev.tidemark.internal.tracker.StateFile;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Walks the heap now and then during a watch, on a thread of its own, so that the readings go on. */
+final class WatchWalks {
+    private static final Duration BUDGET = Duration.ofSeconds(30);
+    private static final long SHORTEST_GAP = 1_200;
+    private static final long LONGEST_FIRST_GAP = 6_000;
+    private static final int REST = 2;
+
+    private final Proc process;
+    private final LeakWatch.WatchPlan plan;
+    private final StateFile state;
+    private final LongSupplier clock;
+    private final long gap;
+    private final WalkSchedule schedule;
+    private final List<Census> censuses = new ArrayList<>();
+    private @Nullable CompletableFuture<Attempt> running;
+
+    private record Attempt(
+            long start,
+            long end,
+            @Nullable Holders holders,
+            @Nullable String failure) {}
+
+    WatchWalks(Proc process, LeakWatch.WatchPlan plan, StateFile state, LongSupplier clock) {
+        this.process = process;
+        this.plan = plan;
+        this.state = state;
+        this.clock = clock;
+        this.gap = Math.max(
+                SHORTEST_GAP, Math.min(LONGEST_FIRST_GAP, plan.duration().toMillis() / 4));
+        this.schedule = new WalkSchedule(gap, MIB, REST);
+    }
+
+    /** Starts a walk if one is due, unless the last one of the watch is about to come anyway. */
+    void consider(WatchSample sample, Deadline end) {
+        schedule.note(sample.heap());
+        if (running != null && running.isDone()) {
+            await();
+        }
+        if (running == null && schedule.isDue(sample.millis()) && end.millisLeft() >= gap / 2) {
+            running = CompletableFuture.supplyAsync(
+                    () -> walk(BUDGET, () -> plan.interrupted().getCount() == 0), task -> {
+                        Thread thread = new Thread(task, "walk");
+                        thread.setDaemon(true);
+                        thread.start();
+                    });
+        }
+    }
+
+    private Attempt walk(Duration budget, BooleanSupplier stop) {
+        long start = clock.getAsLong();
+        try {
+            Holders holders = HoldersLook.at(
+                    process,
+                    new Options(true, true, budget, plan.options().cgroup()),
+                    false,
+                    WalkProgress.until(stop),
+                    state);
+            return new Attempt(start, clock.getAsLong(), holders, null);
+        } catch (Problem problem) {
+            return new Attempt(start, clock.getAsLong(), null, problem.getMessage());
+        }
+    }
+
+    /** Waits for the walk that is under way, if there is one. */
+    void await() {
+        if (running != null) {
+            add(running.join());
+            running = null;
+        }
+    }
+
+    private void add(Attempt attempt) {
+        Holders holders = attempt.holders();
+        Census census = holders == null ? null : new Census((attempt.start() + attempt.end()) / 2, holders);
+
+        schedule.walked(attempt.start(), attempt.end(), census != null && census.isWhole());
+        Optional.ofNullable(census).filter(Census::isWhole).ifPresent(censuses::add);
+    }
+
+    /** Adds a last walk to the last look, if the heap has called for walks. Whoever pressed Ctrl-C wants an answer soon. */
+    Memory finish(Memory last) {
+        if (!schedule.isWanted() || !last.access().readMemory()) {
+            return last;
+        }
+        boolean hurried = plan.interrupted().getCount() == 0;
+        Attempt attempt = walk(
+                hurried ? Options.DEFAULT_BUDGET : BUDGET,
+                () -> !hurried && plan.interrupted().getCount() == 0);
+        add(attempt);
+        return attempt.holders() == null
+                ? FollowUpWalk.failed(last, String.valueOf(attempt.failure()))
+                : FollowUpWalk.with(last, attempt.holders());
+    }
+
+    boolean triedAtTheEnd() {
+        return schedule.isWanted();
+    }
+
+    List<Census> censuses() {
+        return List.copyOf(censuses);
+    }
+}
