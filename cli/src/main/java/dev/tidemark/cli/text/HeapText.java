@@ -32,15 +32,15 @@ public final class HeapText {
 
     private static Optional<String> figures(HeapSummary heap) {
         List<String> parts = new ArrayList<>();
-        Optional.ofNullable(heap.used()).ifPresent(used -> parts.add(Sizes.mib(used) + " used"));
+        Optional.ofNullable(heap.used()).ifPresent(used -> parts.add(Sizes.of(used) + " used"));
         Optional.ofNullable(heap.live())
                 .ifPresent(live ->
-                        parts.add((heap.liveBasis() == Basis.ESTIMATED ? "about " : "") + Sizes.mib(live) + " live"));
+                        parts.add((heap.liveBasis() == Basis.ESTIMATED ? "about " : "") + (parts.isEmpty() ? Sizes.of(live) : Sizes.mib(live)) + " live"));
         if (parts.isEmpty()) {
             return Optional.empty();
         }
         Long max = heap.max();
-        return Optional.of(String.join(", ", parts) + (max == null ? ", in MiB" : ", of at most " + Sizes.of(max)));
+        return Optional.of(String.join(", ", parts) + (max == null ? "" : ", of at most " + Sizes.mib(max)));
     }
 
     /** The lines that allocate most. That makes work for the collector, and says nothing of what stays. */

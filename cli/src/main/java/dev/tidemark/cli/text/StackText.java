@@ -47,7 +47,7 @@ public final class StackText {
         boolean anyName = frames.stream().anyMatch(frame -> !frame.name().isEmpty());
         return frames.stream()
                 .filter(frame ->
-                        !anyName || (!frame.name().isEmpty() && !frame.name().contains("$$Lambda")))
+                        !anyName || (!frame.name().isEmpty() && !frame.name().contains("$$Lambda") && !frame.name().startsWith("java.lang.invoke.")))
                 .map(Frame::text)
                 .toList();
     }

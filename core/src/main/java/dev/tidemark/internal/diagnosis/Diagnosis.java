@@ -1,5 +1,8 @@
 package dev.tidemark.internal.diagnosis;
 
+import java.util.EnumSet;
+import dev.tidemark.internal.evidence.Exhaustion;
+
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
@@ -69,7 +72,10 @@ public final class Diagnosis {
                 .toList();
         Coverage coverage = Coverage.of(evidence, root, outcome, course);
         FindingWording wording = new FindingWording(evidence, setting);
-        judgements.stream().map(wording::of).forEach(made::add);
+        // A heap that filled up is the peak of the process.
+boolean filled = live.filled() != null || evidence.events().exhausted() == Exhaustion.HEAP;
+judgements.stream().filter(judgement -> !filled || judgement.verdict() != Verdict.SPIKE || !EnumSet.of(Account.Type.RSS, Account.Type.HEAP).contains(judgement.account().type()))
+  .map(wording::of).forEach(made::add);
         shortages.stream()
                 .map(new ShortageWording(
                         evidence,
@@ -102,7 +108,7 @@ public final class Diagnosis {
                 HeapSummary.of(evidence, live, heap.leaks()),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
                         || !heap.growths().isEmpty()
-                        || (!evidence.events().continuous() && SizeRule.mayHaveLargeHeap(evidence)));
+                        || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)));
     }
 
     private static List<Finding> ofHeapAndHolders(

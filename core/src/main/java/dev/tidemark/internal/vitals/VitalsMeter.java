@@ -1,6 +1,5 @@
 package dev.tidemark.internal.vitals;
 
-import org.netbeans.lib.profiler.heap.Heap;
 
 import dev.tidemark.Counter;
 import dev.tidemark.Usage;

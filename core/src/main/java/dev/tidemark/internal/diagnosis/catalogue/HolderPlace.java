@@ -12,11 +12,11 @@ public final class HolderPlace {
     private HolderPlace() {}
 
     /**
-     * That is the user's own field that is nearest to the pile, or else the nearest of a library, or else the root. A library that is
+     * That is the user's own field that is nearest to the pile, or else the nearest of a library, or else a local variable or the root. A library that is
      * in no list looks like the user's own, so the project that counts is that of the first such field after a known library's.
      */
     public static String of(List<String> path) {
-        String place = path.isEmpty() ? "" : path.get(0);
+        String place = path.stream().filter(step -> step.startsWith("a local variable in ")).findFirst().orElse(path.isEmpty() ? "" : path.get(0));
         String project = null;
         boolean afterLibrary = false;
         for (String step : path.stream().filter(HolderPlace::isField).toList()) {

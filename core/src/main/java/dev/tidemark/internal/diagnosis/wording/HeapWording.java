@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
+import dev.tidemark.internal.evidence.Series;
+
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
@@ -128,7 +130,7 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         if (evidence.events().exhausted() == Exhaustion.HEAP) {
             lines.add("The JVM then ran out of heap.");
         } else if (heap.isTooSmall()) {
-            lines.add("The heap is now full: " + fullness() + ".");
+            lines.add((heap.filled() == null ? "The heap is now full: " : "It filled the heap: ") + fullness() + ".");
         } else if (growth.verdict() != Verdict.CACHE) {
             timeLeft(growth).ifPresent(lines::add);
         }
@@ -138,7 +140,12 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
     /** {@code 480 of 512 MiB are alive, and collections stop the program for 62% of the time}. */
     String fullness() {
         Double paused = heap.paused();
-        Long max = heap.max();
+Long max = heap.max();
+Series.Reading filled = heap.filled();
+if (filled != null && max != null) {
+ return Sizes.of(filled.value()) + " of " + Sizes.of(max) + " was alive" + (evidence.events().timed() ? ", " + Sizes.span(Duration.ofMillis(filled.millis() - evidence.events().watched().from())) + " in" : "")
+   + ". It was emptied later, as after an OutOfMemoryError, or when soft references are dropped";
+}
         return (heap.isCounted() || heap.exact() ? "" : "up to ")
                 + Sizes.of(Objects.requireNonNullElse(heap.live(), 0L)) + " is alive"
                 + (max == null ? "" : " of at most " + Sizes.of(max))

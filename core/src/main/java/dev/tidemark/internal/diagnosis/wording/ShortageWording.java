@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
+import java.util.Optional;
+
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
@@ -96,12 +98,8 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 finding(
                         shortage,
                         "Java heap",
-                        bytes == 0
-                                ? "The Java heap was full."
-                                : "The Java heap was nearly full at the end: " + Sizes.of(bytes) + " of "
-                                        + Sizes.of(Objects.requireNonNullElse(
-                                                evidence.limits().heap(), bytes)) + ".",
-                        List.of(),
+                        bytes == 0 ? "The Java heap was full." : "The Java heap was full, with " + Sizes.of(bytes) + Optional.ofNullable(evidence.limits().heap()).map(max -> " of " + Sizes.of(max)).orElse("") + " in use.",
+List.of(),
                         largerHeap());
             case HEAP_TOO_SMALL ->
                 finding(

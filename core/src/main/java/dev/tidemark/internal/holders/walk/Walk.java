@@ -67,9 +67,9 @@ public record Walk(
                     "the objects of this JVM are not laid out as in HotSpot 8 to 27",
                     "'tidemark memory' still shows where its memory is");
         }
-        // Shenandoah moves objects without counting it.
+        // These two move objects while the program runs, and their counters do not say when they are done.
         boolean disturbed = monitor.disturbed()
-                || (input.flags().on("UseShenandoahGC") && input.stopped().isEmpty());
+                || (input.stopped().isEmpty() && (input.flags().on("UseShenandoahGC") || (input.flags().on("UseZGC") && heap.collectorState().collections() > 0)));
         Holders.Doubt missing = heap.memory().swapped() > 0
                 ? Holders.Doubt.SWAPPED
                 : !disturbed && marker.bad() > 0

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.recording.jfr;
 
+import java.util.stream.IntStream;
+
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.evidence.CollectionLog;
@@ -176,10 +178,10 @@ final class CollectionEvents {
         }
     }
 
-    /** The path that most of these objects have, as far as the last field outside the JDK. */
+    /** The path that most of these objects have, as far as the field that they pile up in. */
     private static List<String> commonPath(List<OldObject> objects) {
         return objects.stream()
-                .map(object -> object.path.subList(0, object.path.indexOf(HolderPlace.of(object.path)) + 1))
+                .map(object -> toThePile(object.path))
                 .filter(path -> !path.isEmpty())
                 .collect(Collectors.groupingBy(path -> path, Collectors.counting()))
                 .entrySet()
@@ -188,4 +190,10 @@ final class CollectionEvents {
                 .map(Map.Entry::getKey)
                 .orElse(List.of());
     }
+
+/** Below the last of the JDK's collections, the path only goes through one of its members. */
+private static List<String> toThePile(List<String> path) {
+ int end = IntStream.range(0, path.size()).filter(i -> path.get(i).startsWith("java.util.")).max().orElse(path.size());
+ return path.subList(0, path.indexOf(HolderPlace.of(path.subList(0, end))) + 1);
+}
 }

@@ -1,5 +1,8 @@
 package dev.tidemark.internal.sources.history;
 
+import dev.tidemark.internal.evidence.Exhaustion;
+import org.jspecify.annotations.Nullable;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
@@ -139,15 +142,8 @@ public final class HistoryEvidence {
                         List.of(),
                         background.traits(),
                         background.heapOptions());
-        // Only a census from near the end says who held the heap then.
-        long late = end - (end - Objects.requireNonNullElse(history.about().start(), end)) / 4;
-        Holders holders = history.readings().censuses().stream()
-                .filter(census -> census.millis() >= late && !background.severalProcesses())
-                .map(Census::holders)
-                .filter(census -> !census.holders().isEmpty())
-                .reduce((earlier, later) -> later)
-                .orElse(null);
-        List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
+        Holders holders = background.severalProcesses() ? null : holders(history, end);
+List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
                 ? history.ledger().ledger().children(Kind.LIBRARIES).stream()
                         .map(Row.Child::name)
                         .toList()
@@ -169,7 +165,14 @@ public final class HistoryEvidence {
                 0);
     }
 
-    private static Limits limits(History history) {
+    /** Only a census from near the end says who held the heap then, or the one from when the JVM ran out of it. */
+private static @Nullable Holders holders(History history, long end) {
+ long late = end - (end - Objects.requireNonNullElse(history.about().start(), end)) / 4;
+ return history.readings().censuses().stream().filter(census -> census.millis() >= late || history.background().exhausted() == Exhaustion.HEAP)
+   .map(Census::holders).filter(census -> !census.holders().isEmpty()).reduce((earlier, later) -> later).orElse(null);
+}
+
+private static Limits limits(History history) {
         Tracking tracking = history.tracking();
         History.LedgerAt at = history.ledger();
         Long heap = tracking != null && tracking.gauges().maxHeap() != null

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.sources.live;
 
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.allocator.BlockIndex;
@@ -99,10 +101,10 @@ public final class HoldersLook {
 
     private Holders look(boolean pause) {
         long started = System.nanoTime();
-        boolean zgc;
+        boolean needsHelp;
         try (Target target = new Target(process, options.readMemory())) {
             HotSpot jvm = jvm(target);
-            zgc = jvm.flags().on("UseZGC");
+            needsHelp = jvm.flags().on("UseZGC") && !new JavaHeap(jvm.structs().orElseThrow(), jvm.flags()).isSelfContained();
             long size = target.smaps().anonymous()
                     + target.space().mappings().stream()
                             .filter(Mapping::zgcHeap)
@@ -115,22 +117,22 @@ public final class HoldersLook {
                                 + Sizes.of(Math.max(0, room)) + " left to use",
                         "run it from outside the container, or from one with a limit of its own");
             } else if (pause) {
-                announce(Duration.ofMillis(500 + 1000 * size / BYTES_PER_SECOND), zgc);
+                announce(Duration.ofMillis(500 + 1000 * size / BYTES_PER_SECOND), needsHelp);
             }
         }
         do {
-            walks.add(pause ? walkPaused(zgc) : walk(null));
-            // Without a pause, ZGC's references stay out of date until its next collection.
+            walks.add(pause ? walkPaused(needsHelp) : walk(null));
+            // Without a pause, the references of such a ZGC stay out of date until its next collection.
         } while (walks.wantsMore()
                 && !deadline.passed()
                 && !progress.interrupted()
-                && (pause || !zgc || walks.answer().isPresent()));
-        Holders found = walks.answer().orElseThrow(() -> refusal(pause, zgc));
+                && (pause || !needsHelp || walks.answer().isPresent()));
+        Holders found = walks.answer().orElseThrow(() -> refusal(pause, needsHelp));
         return found.timed(Duration.ofNanos(System.nanoTime() - started), pause ? paused : null);
     }
 
     /** A pause that the budget cuts short would hold the JVM up for little. The budget does not bound what ZGC itself has to do. */
-    private void announce(Duration expected, boolean zgc) {
+    private void announce(Duration expected, boolean needsHelp) {
         Duration left = Duration.ofMillis(deadline.millisLeft());
         if (expected.dividedBy(2).compareTo(left) > 0) {
             throw new Problem(
@@ -139,10 +141,10 @@ public final class HoldersLook {
                     "'tidemark holders " + process.pid() + " --pause --budget "
                             + 2 * expected.plusSeconds(1).toSeconds() + "s' allows for that");
         }
-        progress.pausing(zgc ? expected : Collections.min(List.of(expected, left)));
+        progress.pausing(needsHelp ? expected : Collections.min(List.of(expected, left)));
     }
 
-    private Problem refusal(boolean pause, boolean zgc) {
+    private Problem refusal(boolean pause, boolean needsHelp) {
         if (progress.interrupted()) {
             return Problem.interrupted();
         } else if (pause) {
@@ -152,7 +154,7 @@ public final class HoldersLook {
         }
         return new Problem(
                 cannot
-                        + (zgc
+                        + (needsHelp
                                 ? "ZGC has moved objects, and has not yet updated the references to them"
                                 : "its collector kept moving objects during the walk"),
                 "'tidemark holders " + process.pid() + " --pause' pauses the JVM and gives an exact answer");
@@ -177,9 +179,9 @@ public final class HoldersLook {
         return jvm;
     }
 
-    private Optional<Walk> walkPaused(boolean zgc) {
+    private Optional<Walk> walkPaused(boolean needsHelp) {
         long started = System.nanoTime();
-        if (zgc) {
+        if (needsHelp) {
             try (Target target = Target.withoutSizes(process, false)) {
                 HotSpot jvm = target.hotSpot(options.attach()).orElseThrow(process::ended);
                 jvm.actions().updateReferences();

@@ -11,7 +11,7 @@ import java.util.Map;
 /** Divides the stack of a thread that is not running Java code into its Java frames. */
 final class JavaFrames {
     private static final int MAX_FRAMES = 100_000;
-    private static final boolean ARM = System.getProperty("os.arch", "").equals("aarch64");
+    static final boolean ARM = System.getProperty("os.arch", "").equals("aarch64");
 
     // These are in words from a frame's pointer.
     private static final int SENDER_SP = -1;

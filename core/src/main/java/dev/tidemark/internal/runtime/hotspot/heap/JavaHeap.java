@@ -22,10 +22,8 @@ public final class JavaHeap {
     private static final int COMPACT_CLASS_SHIFT = 42;
     private static final int FORWARDED = 3;
     private static final int MAX_NAME = 200;
-    /** A null reference of generational ZGC has no higher bit set. */
-    private static final int COLOUR_BITS = 16;
-
-    private final VmStructs structs;
+    
+private final VmStructs structs;
     private final PageCache memory;
     private final Metadata metadata;
     private final ClassTable classes;
@@ -37,11 +35,8 @@ public final class JavaHeap {
     private final long classBase;
     private final int classShift;
     private final int alignment;
-    private final boolean zgc;
-    private final long badColoursAddress;
-    private final long badColours;
-    private final int colourShift;
-    private final long collector;
+    private final @Nullable ZgcReferences zgc;
+private final long collector;
     private final long start;
     private final long end;
     private final int mirrorClass;
@@ -85,26 +80,10 @@ public final class JavaHeap {
         mirrorClass = metadata.int32(0, "java_lang_Class::_klass_offset");
         mirrorSize = metadata.int32(0, "java_lang_Class::_oop_size_offset");
         collector = metadata.word(0, "Universe::_collectedHeap");
-        zgc = flags.on("UseZGC");
-        // JDK 21 to 23 have two ZGCs, and name the older one X.
-        String globals =
-                flags.text("ZGenerational").equals("false") ? "XGlobalsForVMStructs::_" : "ZGlobalsForVMStructs::_";
-        long instance = zgc ? metadata.word(0, globals + "instance_p") : 0;
-        boolean generational = zgc && structs.has(globals + "ZPointerLoadShift");
-        badColoursAddress = zgc
-                ? metadata.word(
-                        instance,
-                        metadata.either(
-                                globals + "ZPointerLoadBadMask",
-                                globals + "ZAddressBadMask",
-                                globals + "XAddressBadMask"))
-                : 0;
-        badColours = memory.word(badColoursAddress);
-        colourShift = generational ? (int) memory.word(metadata.word(instance, globals + "ZPointerLoadShift")) : 0;
-        long reserved = structs.address(collector, "CollectedHeap::_reserved");
-        start = zgc ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
-        end = zgc
-                ? AddressMap.END
+        zgc = flags.on("UseZGC") ? new ZgcReferences(structs, memory, metadata, flags, collector) : null;
+long reserved = structs.address(collector, "CollectedHeap::_reserved");
+        start = zgc != null ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
+        end = zgc != null ? AddressMap.END
                 : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
         classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
     }
@@ -167,19 +146,19 @@ public final class JavaHeap {
     }
 
     private long uncoloured(long reference) {
-        if (!zgc) {
-            return reference;
-        }
-        return reference >>> COLOUR_BITS == 0 ? 0 : (reference & badColours) != 0 ? STALE : reference >>> colourShift;
-    }
+        return zgc == null ? reference : zgc.address(reference); }
 
-    /** Gives each address in the heap that a word of a stack could stand for. */
+/** Whether its references can be followed with no help from the JVM. The ZGC of JDK 11 does not say where it has moved objects to. */
+public boolean isSelfContained() { return zgc == null || zgc.forwards(); }
+
+/** Gives each address in the heap that a word of a stack could stand for. */
     public void readings(long word, LongConsumer address) {
-        offer(colourShift == 0 ? uncoloured(word) : word, address);
+        boolean plainOnStacks = zgc != null && zgc.isGenerational();
+offer(plainOnStacks ? word : uncoloured(word), address);
         if (narrow && !contains(word)) {
             offer(widen((int) word), address);
             offer(widen((int) (word >>> 32)), address);
-        } else if (colourShift != 0) {
+        } else if (plainOnStacks) {
             offer(uncoloured(word), address);
         }
     }
@@ -193,7 +172,7 @@ public final class JavaHeap {
     }
 
     private void offer(long address, LongConsumer action) {
-        if (contains(address) && (!zgc || inZgcHeap(address))) {
+        if (contains(address) && (zgc == null || inZgcHeap(address))) {
             action.accept(address);
         }
     }
@@ -282,15 +261,8 @@ public final class JavaHeap {
                 collector, metadata.either("CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"));
         memory.forget(count);
         memory.forget(active);
-        if (zgc) {
-            // Its colours change before it moves anything.
-            memory.forget(badColoursAddress);
-            return new CollectorState(
-                    memory.uint8(active) != 0,
-                    memory.int32(count),
-                    memory.word(badColoursAddress) + ((long) memory.int32(count) << 48));
-        }
-        // The count of full collections is not exported, and has always come next.
+        if (zgc != null) { return new CollectorState(memory.uint8(active) != 0, memory.int32(count), zgc.colours() + ((long) memory.int32(count) << 48)); }
+// The count of full collections is not exported, and has always come next.
         return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.int32(count + Integer.BYTES));
     }
 }
