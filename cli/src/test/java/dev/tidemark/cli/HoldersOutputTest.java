@@ -1,7 +1,5 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
-
 import static dev.tidemark.internal.base.Sizes.GIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;

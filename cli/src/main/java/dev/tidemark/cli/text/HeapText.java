@@ -34,8 +34,8 @@ public final class HeapText {
         List<String> parts = new ArrayList<>();
         Optional.ofNullable(heap.used()).ifPresent(used -> parts.add(Sizes.of(used) + " used"));
         Optional.ofNullable(heap.live())
-                .ifPresent(live ->
-                        parts.add((heap.liveBasis() == Basis.ESTIMATED ? "about " : "") + (parts.isEmpty() ? Sizes.of(live) : Sizes.mib(live)) + " live"));
+                .ifPresent(live -> parts.add((heap.liveBasis() == Basis.ESTIMATED ? "about " : "")
+                        + (parts.isEmpty() ? Sizes.of(live) : Sizes.mib(live)) + " live"));
         if (parts.isEmpty()) {
             return Optional.empty();
         }

@@ -46,8 +46,10 @@ public final class StackText {
     private static List<String> named(List<Frame> frames) {
         boolean anyName = frames.stream().anyMatch(frame -> !frame.name().isEmpty());
         return frames.stream()
-                .filter(frame ->
-                        !anyName || (!frame.name().isEmpty() && !frame.name().contains("$$Lambda") && !frame.name().startsWith("java.lang.invoke.")))
+                .filter(frame -> !anyName
+                        || (!frame.name().isEmpty()
+                                && !frame.name().contains("$$Lambda")
+                                && !frame.name().startsWith("java.lang.invoke.")))
                 .map(Frame::text)
                 .toList();
     }

@@ -1,8 +1,5 @@
 package dev.tidemark.internal.diagnosis;
 
-import java.util.EnumSet;
-import dev.tidemark.internal.evidence.Exhaustion;
-
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
@@ -29,11 +26,13 @@ import dev.tidemark.internal.diagnosis.wording.HoldingWording;
 import dev.tidemark.internal.diagnosis.wording.ShortageWording;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,9 +72,14 @@ public final class Diagnosis {
         Coverage coverage = Coverage.of(evidence, root, outcome, course);
         FindingWording wording = new FindingWording(evidence, setting);
         // A heap that filled up is the peak of the process.
-boolean filled = live.filled() != null || evidence.events().exhausted() == Exhaustion.HEAP;
-judgements.stream().filter(judgement -> !filled || judgement.verdict() != Verdict.SPIKE || !EnumSet.of(Account.Type.RSS, Account.Type.HEAP).contains(judgement.account().type()))
-  .map(wording::of).forEach(made::add);
+        boolean filled = live.filled() != null || evidence.events().exhausted() == Exhaustion.HEAP;
+        judgements.stream()
+                .filter(judgement -> !filled
+                        || judgement.verdict() != Verdict.SPIKE
+                        || !EnumSet.of(Account.Type.RSS, Account.Type.HEAP)
+                                .contains(judgement.account().type()))
+                .map(wording::of)
+                .forEach(made::add);
         shortages.stream()
                 .map(new ShortageWording(
                         evidence,

@@ -30,9 +30,11 @@ public record HeapSummary(
     static HeapSummary of(Evidence evidence, LiveHeap heap, List<HeapGrowth> leaks) {
         List<Census> censuses = evidence.censuses();
         Long live = heap.live();
-Long used = heap.used();
-// The last reading can be from after an OutOfMemoryError has emptied the heap.
-return new HeapSummary(used == null || live == null ? used : Long.valueOf(Math.max(used, live)), live,
+        Long used = heap.used();
+        // The last reading can be from after an OutOfMemoryError has emptied the heap.
+        return new HeapSummary(
+                used == null || live == null ? used : Long.valueOf(Math.max(used, live)),
+                live,
                 heap.isCounted() ? censuses.get(censuses.size() - 1).holders().basis() : Basis.ESTIMATED,
                 heap.max(),
                 heap.paused(),

@@ -28,8 +28,8 @@ public final class PageCache {
     private long nextInSequence;
     private int ahead = 1;
     private long swapped;
-private long offsetsInViews;
-private long views;
+    private long offsetsInViews;
+    private long views;
 
     public PageCache(MemoryReader reader) {
         this.reader = reader;
@@ -39,9 +39,12 @@ private long views;
     }
 
     /** ZGC can map its heap once for each bit of {@code views}. A page is resident only in those views that it was used through. */
-public void aliasViews(long offsets, long views) { this.offsetsInViews = offsets; this.views = views; }
+    public void aliasViews(long offsets, long views) {
+        this.offsetsInViews = offsets;
+        this.views = views;
+    }
 
-/** Makes the next reads see the process as it is now. */
+    /** Makes the next reads see the process as it is now. */
     public void forget() {
         Arrays.fill(cached, -1);
         residency = new AddressMap<>();
@@ -129,8 +132,11 @@ public void aliasViews(long offsets, long views) { this.offsetsInViews = offsets
         Mapping mapping = page >= AddressMap.END ? null : reader.space().at(page);
         if (mapping != null && (!mapping.has(Mapping.SHARED) || mapping.zgcHeap())) {
             ahead = page == nextInSequence ? Math.min(2 * ahead, buffer.capacity() / PAGE) : 1;
-            if (views != 0 && mapping.zgcHeap() && !resident(page) && readAlias(page, slot)) { return; }
- else if ((resident(page) || refresh(page).get(index(page))) && readResident(page, slot, mapping)) { return; } else if (reader.pages().swapped(page)) {
+            if (views != 0 && mapping.zgcHeap() && !resident(page) && readAlias(page, slot)) {
+                return;
+            } else if ((resident(page) || refresh(page).get(index(page))) && readResident(page, slot, mapping)) {
+                return;
+            } else if (reader.pages().swapped(page)) {
                 swapped++;
             } else if (mapping.file() && !mapping.zgcHeap()) {
                 // A library or an archive of classes has the page in its file.
@@ -142,19 +148,19 @@ public void aliasViews(long offsets, long views) { this.offsetsInViews = offsets
     }
 
     private boolean readAlias(long page, int slot) {
- for (long left = views; left != 0; left &= left - 1) {
-   long alias = Long.lowestOneBit(left) | (page & offsetsInViews);
-   Mapping mapping = reader.space().at(alias);
-   ahead = 1;
-   if (mapping != null && resident(alias) && readResident(alias, slot, mapping)) {
-     cached[slot] = page >>> PAGE_BITS;
-     return true;
-   }
- }
- return false;
-}
+        for (long left = views; left != 0; left &= left - 1) {
+            long alias = Long.lowestOneBit(left) | (page & offsetsInViews);
+            Mapping mapping = reader.space().at(alias);
+            ahead = 1;
+            if (mapping != null && resident(alias) && readResident(alias, slot, mapping)) {
+                cached[slot] = page >>> PAGE_BITS;
+                return true;
+            }
+        }
+        return false;
+    }
 
-/** A run of resident pages ends with its MiB, so it never wraps around the cache. */
+    /** A run of resident pages ends with its MiB, so it never wraps around the cache. */
     private boolean readResident(long page, int slot, Mapping mapping) {
         int run = ahead == 1 ? 1 : present(page).nextClearBit(index(page)) - index(page);
         long bytes = Math.min((long) Math.min(ahead, run) * PAGE, mapping.end() - page);

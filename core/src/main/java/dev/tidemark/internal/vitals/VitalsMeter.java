@@ -1,6 +1,5 @@
 package dev.tidemark.internal.vitals;
 
-
 import dev.tidemark.Counter;
 import dev.tidemark.Usage;
 import dev.tidemark.internal.base.Deadline;

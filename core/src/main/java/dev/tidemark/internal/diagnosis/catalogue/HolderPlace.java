@@ -16,7 +16,10 @@ public final class HolderPlace {
      * in no list looks like the user's own, so the project that counts is that of the first such field after a known library's.
      */
     public static String of(List<String> path) {
-        String place = path.stream().filter(step -> step.startsWith("a local variable in ")).findFirst().orElse(path.isEmpty() ? "" : path.get(0));
+        String place = path.stream()
+                .filter(step -> step.startsWith("a local variable in "))
+                .findFirst()
+                .orElse(path.isEmpty() ? "" : path.get(0));
         String project = null;
         boolean afterLibrary = false;
         for (String step : path.stream().filter(HolderPlace::isField).toList()) {

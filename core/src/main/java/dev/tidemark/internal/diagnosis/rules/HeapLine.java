@@ -1,10 +1,8 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import java.util.Optional;
-import dev.tidemark.internal.diagnosis.catalogue.UserCode;
-
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Survivors;
@@ -17,6 +15,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -86,21 +85,25 @@ public record HeapLine(@Nullable Frame line, List<Frame> frames, long bytes, dou
     }
 
     /** What a constructor allocates belongs to the line that has the {@code new}. */
-private static Optional<Frame.Java> lineOf(Evidence evidence, List<Frame> frames) {
- String main = evidence.program().main();
- Optional<Frame.Java> line = Catalogue.userFrame(frames, main);
- return line.filter(frame -> frame.name().endsWith(".<init>"))
-   .flatMap(frame -> frames.stream().skip(frames.indexOf(frame)).filter(caller -> !caller.name().endsWith(".<init>")).findFirst())
-   .filter(caller -> UserCode.isOwn(caller.name()) && !caller.name().contains("$$Lambda")).filter(Frame.Java.class::isInstance).map(Frame.Java.class::cast)
-   .or(() -> line);
-}
+    private static Optional<Frame.Java> lineOf(Evidence evidence, List<Frame> frames) {
+        String main = evidence.program().main();
+        Optional<Frame.Java> line = Catalogue.userFrame(frames, main);
+        return line.filter(frame -> frame.name().endsWith(".<init>"))
+                .flatMap(frame -> frames.stream()
+                        .skip(frames.indexOf(frame))
+                        .filter(caller -> !caller.name().endsWith(".<init>"))
+                        .findFirst())
+                .filter(caller ->
+                        UserCode.isOwn(caller.name()) && !caller.name().contains("$$Lambda"))
+                .filter(Frame.Java.class::isInstance)
+                .map(Frame.Java.class::cast)
+                .or(() -> line);
+    }
 
-private static <T> Collection<List<T>> byLine(Evidence evidence, List<T> stacks, Function<T, List<Frame>> frames) {
+    private static <T> Collection<List<T>> byLine(Evidence evidence, List<T> stacks, Function<T, List<Frame>> frames) {
         return stacks.stream()
                 .collect(Collectors.groupingBy(
-                        stack -> lineOf(evidence, frames.apply(stack)),
-                        LinkedHashMap::new,
-                        Collectors.toList()))
+                        stack -> lineOf(evidence, frames.apply(stack)), LinkedHashMap::new, Collectors.toList()))
                 .values();
     }
 
@@ -115,10 +118,7 @@ private static <T> Collection<List<T>> byLine(Evidence evidence, List<T> stacks,
                     && bytes >= LEAST_SHARE * (double) all
                     && same.stream().mapToLong(Holders.Allocated::samples).sum() >= LEAST_SAMPLES) {
                 lines.add(new HeapLine(
-                        lineOf(evidence, frames).orElse(null),
-                        frames,
-                        bytes,
-                        (double) bytes / Math.max(1, all)));
+                        lineOf(evidence, frames).orElse(null), frames, bytes, (double) bytes / Math.max(1, all)));
             }
         }
         lines.sort(Comparator.comparingLong(line -> -line.bytes));

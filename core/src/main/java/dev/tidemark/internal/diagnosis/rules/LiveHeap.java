@@ -1,12 +1,11 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.evidence.Interval;
-import dev.tidemark.internal.evidence.Series.Reading;
-
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Series.Reading;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
@@ -30,11 +29,13 @@ public record LiveHeap(
         Series left,
         boolean exact,
         Series counted,
-        long soft, @Nullable Reading filled, @Nullable Double paused) {
+        long soft,
+        @Nullable Reading filled,
+        @Nullable Double paused) {
     private static final long SHORTEST_STRETCH_MILLIS = 2_000;
     private static final long LONGEST_STRETCH_MILLIS = 60_000;
-private static final int PHASES = 3;
-private static final long UNWINDING_MILLIS = 5_000;
+    private static final int PHASES = 3;
+    private static final long UNWINDING_MILLIS = 5_000;
 
     /** The time from one collection of the whole heap to the next. */
     private record Cycle(Reading lowest, boolean exact) {}
@@ -55,13 +56,13 @@ private static final long UNWINDING_MILLIS = 5_000;
             cycles.remove(cycles.size() - 1);
         }
         int full = lastFull(cycles, max);
-Reading filled = full < 0 || full == cycles.size() - 1 ? null : cycles.get(full).lowest;
-Interval watched = evidence.events().watched();
-if (filled != null && watched.to() - filled.millis() <= Math.max(UNWINDING_MILLIS, watched.millis() / 10)) {
- // What a dying program lets go of would hide how its heap filled.
- cycles.subList(full + 1, cycles.size()).clear();
-}
-return new LiveHeap(
+        Reading filled = full < 0 || full == cycles.size() - 1 ? null : cycles.get(full).lowest;
+        Interval watched = evidence.events().watched();
+        if (filled != null && watched.to() - filled.millis() <= Math.max(UNWINDING_MILLIS, watched.millis() / 10)) {
+            // What a dying program lets go of would hide how its heap filled.
+            cycles.subList(full + 1, cycles.size()).clear();
+        }
+        return new LiveHeap(
                 // The counters lag behind, so they can show less than is alive.
                 last != null
                                 && last.used() != null
@@ -81,7 +82,10 @@ return new LiveHeap(
                         .skip(Math.max(0, censuses.size() - 1))
                         .flatMap(census -> census.holders().holders().stream())
                         .filter(holder -> holder.traits().contains(Holder.Trait.SOFT))
-                        .mapToLong(Holder::heap).sum(), filled, paused(evidence.meter(Meter.PAUSED_MILLIS)));
+                        .mapToLong(Holder::heap)
+                        .sum(),
+                filled,
+                paused(evidence.meter(Meter.PAUSED_MILLIS)));
     }
 
     private static List<Cycle> cycles(Evidence evidence, @Nullable Long max) {
@@ -96,9 +100,8 @@ return new LiveHeap(
             // Serial and Parallel have a third of the heap for the young, where live objects stay once the rest is
             // full.
             boolean spilt = inFull && max != null && Math.abs(reading.value() - max / 3 * 2) <= max / 50;
-            Reading level = spilt
-                    ? new Reading(now, evidence.meter(Meter.HEAP_USED).at(now))
-                    : reading;
+            Reading level =
+                    spilt ? new Reading(now, evidence.meter(Meter.HEAP_USED).at(now)) : reading;
             if (before != null && (forced || old.at(now) > old.at(before.millis()))) {
                 cycles.add(new Cycle(level, forced || inFull));
             } else if (before != null
@@ -113,16 +116,16 @@ return new LiveHeap(
     }
 
     private static int lastFull(List<Cycle> cycles, @Nullable Long max) {
- int last = -1;
- for (int i = 0, inARow = 0; max != null && i < cycles.size(); i++) {
-   boolean crowded = cycles.get(i).lowest.value() >= max * Thresholds.FULL_HEAP;
-   inARow = !crowded ? 0 : cycles.get(i).exact ? inARow + 1 : inARow;
-   last = inARow >= 2 ? i : last;
- }
- return last;
-}
+        int last = -1;
+        for (int i = 0, inARow = 0; max != null && i < cycles.size(); i++) {
+            boolean crowded = cycles.get(i).lowest.value() >= max * Thresholds.FULL_HEAP;
+            inARow = !crowded ? 0 : cycles.get(i).exact ? inARow + 1 : inARow;
+            last = inARow >= 2 ? i : last;
+        }
+        return last;
+    }
 
-private static @Nullable Double paused(Series millis) {
+    private static @Nullable Double paused(Series millis) {
         if (millis.isEmpty()) {
             return null;
         }
@@ -139,14 +142,19 @@ private static @Nullable Double paused(Series millis) {
 
     /** The latest figure of what is alive. */
     public @Nullable Long live() {
-        if (isCounted() || exact) { Series latest = isCounted() ? counted : left; return latest.isEmpty() ? null : latest.last(); }
-// A cycle of a concurrent collector counts as several, and the garbage is only gone after the last.
-return left.floor().points().get(Math.max(0, left.size() - PHASES)).value();
+        if (isCounted() || exact) {
+            Series latest = isCounted() ? counted : left;
+            return latest.isEmpty() ? null : latest.last();
+        }
+        // A cycle of a concurrent collector counts as several, and the garbage is only gone after the last.
+        return left.floor().points().get(Math.max(0, left.size() - PHASES)).value();
     }
 
     /** Whether the latest figure is of a census, rather than the most that can be alive. */
     public boolean isCounted() {
-        return !counted.isEmpty() && (left.isEmpty() || left.end() - counted.end() <= (exact ? SHORTEST_STRETCH_MILLIS : LONGEST_STRETCH_MILLIS));
+        return !counted.isEmpty()
+                && (left.isEmpty()
+                        || left.end() - counted.end() <= (exact ? SHORTEST_STRETCH_MILLIS : LONGEST_STRETCH_MILLIS));
     }
 
     /** Whether collections take so much of the time that the program can do little else. */
@@ -166,7 +174,9 @@ return left.floor().points().get(Math.max(0, left.size() - PHASES)).value();
                         ? 0
                         : left.floor().points().get(left.size() - 3).value();
         // What ZGC and Shenandoah leave has all that was allocated while they ran.
-return isThrashing() || (filled != null && soft == 0) || (max != null && least >= max * Thresholds.FULL_HEAP && (isCounted() || paused != null || exact));
+        return isThrashing()
+                || (filled != null && soft == 0)
+                || (max != null && least >= max * Thresholds.FULL_HEAP && (isCounted() || paused != null || exact));
     }
 
     /** How much garbage a census found among the older objects, if that is most of a large heap, and otherwise 0. */

@@ -100,12 +100,12 @@ public record SizeRule(Evidence evidence) {
     }
 
     /** The same with the young objects. Garbage costs a walk nothing, so it is worth one to find out. */
-public static boolean usesMuchHeap(Evidence evidence) {
- Vm vm = evidence.program().vm();
- return mayHaveLargeHeap(evidence) || (vm != null && Thresholds.isLargeHeap(vm.usedHeap(), vm.maxHeap()));
-}
+    public static boolean usesMuchHeap(Evidence evidence) {
+        Vm vm = evidence.program().vm();
+        return mayHaveLargeHeap(evidence) || (vm != null && Thresholds.isLargeHeap(vm.usedHeap(), vm.maxHeap()));
+    }
 
-/** The bytes of malloc that a walk could neither place nor prove to be lost, if they are many, and otherwise 0. */
+    /** The bytes of malloc that a walk could neither place nor prove to be lost, if they are many, and otherwise 0. */
     public static long withoutHolder(Evidence evidence) {
         Holders holders = evidence.program().holders();
         if (holders == null || holders.everyRootRead() || holders.paused() != null) {

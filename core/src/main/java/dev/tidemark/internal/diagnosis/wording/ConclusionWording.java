@@ -36,7 +36,9 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
             doubts.add("No verdict: malloc holds " + Sizes.of(coverage.unreadMalloc())
                     + " in blocks that were not all read.");
         } else if (!anyFinding
-                && coverage.notJudged().contains(Coverage.Area.HEAP) && unconfirmedHeap == 0 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
+                && coverage.notJudged().contains(Coverage.Area.HEAP)
+                && unconfirmedHeap == 0
+                && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
             doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
         }
         long withoutHolder = SizeRule.withoutHolder(evidence);

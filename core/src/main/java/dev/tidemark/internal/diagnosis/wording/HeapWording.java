@@ -1,7 +1,5 @@
 package dev.tidemark.internal.diagnosis.wording;
 
-import dev.tidemark.internal.evidence.Series;
-
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
@@ -16,6 +14,7 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -140,12 +139,18 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
     /** {@code 480 of 512 MiB are alive, and collections stop the program for 62% of the time}. */
     String fullness() {
         Double paused = heap.paused();
-Long max = heap.max();
-Series.Reading filled = heap.filled();
-if (filled != null && max != null) {
- return Sizes.of(filled.value()) + " of " + Sizes.of(max) + " was alive" + (evidence.events().timed() ? ", " + Sizes.span(Duration.ofMillis(filled.millis() - evidence.events().watched().from())) + " in" : "")
-   + ". It was emptied later, as after an OutOfMemoryError, or when soft references are dropped";
-}
+        Long max = heap.max();
+        Series.Reading filled = heap.filled();
+        if (filled != null && max != null) {
+            return Sizes.of(filled.value()) + " of " + Sizes.of(max) + " was alive"
+                    + (evidence.events().timed()
+                            ? ", "
+                                    + Sizes.span(Duration.ofMillis(filled.millis()
+                                            - evidence.events().watched().from()))
+                                    + " in"
+                            : "")
+                    + ". It was emptied later, as after an OutOfMemoryError, or when soft references are dropped";
+        }
         return (heap.isCounted() || heap.exact() ? "" : "up to ")
                 + Sizes.of(Objects.requireNonNullElse(heap.live(), 0L)) + " is alive"
                 + (max == null ? "" : " of at most " + Sizes.of(max))

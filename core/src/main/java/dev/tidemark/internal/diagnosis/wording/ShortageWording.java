@@ -1,7 +1,5 @@
 package dev.tidemark.internal.diagnosis.wording;
 
-import java.util.Optional;
-
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
@@ -21,6 +19,7 @@ import dev.tidemark.internal.linux.Container;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes a finding of a limit that does not hold what it has to. */
@@ -98,8 +97,14 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 finding(
                         shortage,
                         "Java heap",
-                        bytes == 0 ? "The Java heap was full." : "The Java heap was full, with " + Sizes.of(bytes) + Optional.ofNullable(evidence.limits().heap()).map(max -> " of " + Sizes.of(max)).orElse("") + " in use.",
-List.of(),
+                        bytes == 0
+                                ? "The Java heap was full."
+                                : "The Java heap was full, with " + Sizes.of(bytes)
+                                        + Optional.ofNullable(evidence.limits().heap())
+                                                .map(max -> " of " + Sizes.of(max))
+                                                .orElse("")
+                                        + " in use.",
+                        List.of(),
                         largerHeap());
             case HEAP_TOO_SMALL ->
                 finding(

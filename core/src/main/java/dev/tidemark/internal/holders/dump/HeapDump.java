@@ -1,7 +1,5 @@
 package dev.tidemark.internal.holders.dump;
 
-import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
-
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Instant;

@@ -1,7 +1,5 @@
 package dev.tidemark.internal.holders.dump;
 
-import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
-
 import dev.tidemark.internal.base.Magic;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.holders.Holders;

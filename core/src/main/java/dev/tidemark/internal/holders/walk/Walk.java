@@ -69,7 +69,10 @@ public record Walk(
         }
         // These two move objects while the program runs, and their counters do not say when they are done.
         boolean disturbed = monitor.disturbed()
-                || (input.stopped().isEmpty() && (input.flags().on("UseShenandoahGC") || (input.flags().on("UseZGC") && heap.collectorState().collections() > 0)));
+                || (input.stopped().isEmpty()
+                        && (input.flags().on("UseShenandoahGC")
+                                || (input.flags().on("UseZGC")
+                                        && heap.collectorState().collections() > 0)));
         Holders.Doubt missing = heap.memory().swapped() > 0
                 ? Holders.Doubt.SWAPPED
                 : !disturbed && marker.bad() > 0

@@ -1,7 +1,5 @@
 package dev.tidemark.internal.recording.jfr;
 
-import java.util.stream.IntStream;
-
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.evidence.CollectionLog;
@@ -21,6 +19,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import jdk.jfr.consumer.RecordedClass;
 import jdk.jfr.consumer.RecordedObject;
 
@@ -191,9 +190,12 @@ final class CollectionEvents {
                 .orElse(List.of());
     }
 
-/** Below the last of the JDK's collections, the path only goes through one of its members. */
-private static List<String> toThePile(List<String> path) {
- int end = IntStream.range(0, path.size()).filter(i -> path.get(i).startsWith("java.util.")).max().orElse(path.size());
- return path.subList(0, path.indexOf(HolderPlace.of(path.subList(0, end))) + 1);
-}
+    /** Below the last of the JDK's collections, the path only goes through one of its members. */
+    private static List<String> toThePile(List<String> path) {
+        int end = IntStream.range(0, path.size())
+                .filter(i -> path.get(i).startsWith("java.util."))
+                .max()
+                .orElse(path.size());
+        return path.subList(0, path.indexOf(HolderPlace.of(path.subList(0, end))) + 1);
+    }
 }

@@ -168,8 +168,11 @@ final class HeapEvents {
                 .orElse(null);
         Holders.Heap heap = new Holders.Heap(
                 event.number("live"), event.number("objects"), null, max, event.known("direct"), allocated, waiting);
-        // A program lets go of what filled its heap as the error unwinds its stack, so later walks would hide the cause.
-if (draft.exhausted != Exhaustion.HEAP) { draft.readings.add(new Census(time, Holders.ofHeap(doubt, heap, holders, List.of()))); }
+        // A program lets go of what filled its heap as the error unwinds its stack, so later walks would hide the
+        // cause.
+        if (draft.exhausted != Exhaustion.HEAP) {
+            draft.readings.add(new Census(time, Holders.ofHeap(doubt, heap, holders, List.of())));
+        }
         // The JVM says the same when metaspace is full, or when one array is larger than any heap.
         if (event.flag("outOfMemory") && max != null && heap.live() >= max / 4) {
             draft.exhausted = Exhaustion.HEAP;

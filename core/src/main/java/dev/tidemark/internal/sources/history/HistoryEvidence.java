@@ -1,12 +1,10 @@
 package dev.tidemark.internal.sources.history;
 
-import dev.tidemark.internal.evidence.Exhaustion;
-import org.jspecify.annotations.Nullable;
-
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
@@ -21,6 +19,7 @@ import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The evidence of what files say: a state, a recording, snapshots, or other tools' output. */
 public final class HistoryEvidence {
@@ -143,7 +142,7 @@ public final class HistoryEvidence {
                         background.traits(),
                         background.heapOptions());
         Holders holders = background.severalProcesses() ? null : holders(history, end);
-List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
+        List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
                 ? history.ledger().ledger().children(Kind.LIBRARIES).stream()
                         .map(Row.Child::name)
                         .toList()
@@ -166,13 +165,18 @@ List<String> libraries = background.libraries().isEmpty() && history.ledger() !=
     }
 
     /** Only a census from near the end says who held the heap then, or the one from when the JVM ran out of it. */
-private static @Nullable Holders holders(History history, long end) {
- long late = end - (end - Objects.requireNonNullElse(history.about().start(), end)) / 4;
- return history.readings().censuses().stream().filter(census -> census.millis() >= late || history.background().exhausted() == Exhaustion.HEAP)
-   .map(Census::holders).filter(census -> !census.holders().isEmpty()).reduce((earlier, later) -> later).orElse(null);
-}
+    private static @Nullable Holders holders(History history, long end) {
+        long late = end - (end - Objects.requireNonNullElse(history.about().start(), end)) / 4;
+        return history.readings().censuses().stream()
+                .filter(census ->
+                        census.millis() >= late || history.background().exhausted() == Exhaustion.HEAP)
+                .map(Census::holders)
+                .filter(census -> !census.holders().isEmpty())
+                .reduce((earlier, later) -> later)
+                .orElse(null);
+    }
 
-private static Limits limits(History history) {
+    private static Limits limits(History history) {
         Tracking tracking = history.tracking();
         History.LedgerAt at = history.ledger();
         Long heap = tracking != null && tracking.gauges().maxHeap() != null

@@ -1,7 +1,5 @@
 package dev.tidemark.internal.sources.live;
 
-import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
-
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.allocator.BlockIndex;
@@ -27,6 +25,7 @@ import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Pause;
 import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.tracker.StateFile;
 import java.time.Duration;
 import java.util.Collections;
@@ -104,7 +103,8 @@ public final class HoldersLook {
         boolean needsHelp;
         try (Target target = new Target(process, options.readMemory())) {
             HotSpot jvm = jvm(target);
-            needsHelp = jvm.flags().on("UseZGC") && !new JavaHeap(jvm.structs().orElseThrow(), jvm.flags()).isSelfContained();
+            needsHelp = jvm.flags().on("UseZGC")
+                    && !new JavaHeap(jvm.structs().orElseThrow(), jvm.flags()).isSelfContained();
             long size = target.smaps().anonymous()
                     + target.space().mappings().stream()
                             .filter(Mapping::zgcHeap)

@@ -22,8 +22,8 @@ public final class JavaHeap {
     private static final int COMPACT_CLASS_SHIFT = 42;
     private static final int FORWARDED = 3;
     private static final int MAX_NAME = 200;
-    
-private final VmStructs structs;
+
+    private final VmStructs structs;
     private final PageCache memory;
     private final Metadata metadata;
     private final ClassTable classes;
@@ -36,7 +36,7 @@ private final VmStructs structs;
     private final int classShift;
     private final int alignment;
     private final @Nullable ZgcReferences zgc;
-private final long collector;
+    private final long collector;
     private final long start;
     private final long end;
     private final int mirrorClass;
@@ -81,9 +81,10 @@ private final long collector;
         mirrorSize = metadata.int32(0, "java_lang_Class::_oop_size_offset");
         collector = metadata.word(0, "Universe::_collectedHeap");
         zgc = flags.on("UseZGC") ? new ZgcReferences(structs, memory, metadata, flags, collector) : null;
-long reserved = structs.address(collector, "CollectedHeap::_reserved");
+        long reserved = structs.address(collector, "CollectedHeap::_reserved");
         start = zgc != null ? Pages.PAGE : metadata.word(reserved, "MemRegion::_start");
-        end = zgc != null ? AddressMap.END
+        end = zgc != null
+                ? AddressMap.END
                 : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
         classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
     }
@@ -146,15 +147,18 @@ long reserved = structs.address(collector, "CollectedHeap::_reserved");
     }
 
     private long uncoloured(long reference) {
-        return zgc == null ? reference : zgc.address(reference); }
+        return zgc == null ? reference : zgc.address(reference);
+    }
 
-/** Whether its references can be followed with no help from the JVM. The ZGC of JDK 11 does not say where it has moved objects to. */
-public boolean isSelfContained() { return zgc == null || zgc.forwards(); }
+    /** Whether its references can be followed with no help from the JVM. The ZGC of JDK 11 does not say where it has moved objects to. */
+    public boolean isSelfContained() {
+        return zgc == null || zgc.forwards();
+    }
 
-/** Gives each address in the heap that a word of a stack could stand for. */
+    /** Gives each address in the heap that a word of a stack could stand for. */
     public void readings(long word, LongConsumer address) {
         boolean plainOnStacks = zgc != null && zgc.isGenerational();
-offer(plainOnStacks ? word : uncoloured(word), address);
+        offer(plainOnStacks ? word : uncoloured(word), address);
         if (narrow && !contains(word)) {
             offer(widen((int) word), address);
             offer(widen((int) (word >>> 32)), address);
@@ -261,8 +265,11 @@ offer(plainOnStacks ? word : uncoloured(word), address);
                 collector, metadata.either("CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"));
         memory.forget(count);
         memory.forget(active);
-        if (zgc != null) { return new CollectorState(memory.uint8(active) != 0, memory.int32(count), zgc.colours() + ((long) memory.int32(count) << 48)); }
-// The count of full collections is not exported, and has always come next.
+        if (zgc != null) {
+            return new CollectorState(
+                    memory.uint8(active) != 0, memory.int32(count), zgc.colours() + ((long) memory.int32(count) << 48));
+        }
+        // The count of full collections is not exported, and has always come next.
         return new CollectorState(memory.uint8(active) != 0, memory.int32(count), memory.int32(count + Integer.BYTES));
     }
 }

@@ -1,15 +1,14 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
-import java.util.stream.Collectors;
-
-import dev.tidemark.internal.runtime.hotspot.Flags;
-import java.util.List;
-import java.util.stream.LongStream;
 import dev.tidemark.internal.image.Mapping;
-import org.jspecify.annotations.Nullable;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.image.Pages;
+import dev.tidemark.internal.runtime.hotspot.Flags;
 import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns ZGC's references into addresses. Each has a colour. One whose colour is out of date still has the address from before the
@@ -18,9 +17,11 @@ import dev.tidemark.internal.runtime.hotspot.VmStructs;
 final class ZgcReferences {
     /** A null reference of generational ZGC has no higher bit set. */
     private static final int COLOUR_BITS = 16;
+
     private static final int REMAPPED_SHIFT = 12;
     /** Both of these bits are set in a reference from one old object to another. */
     private static final int REMEMBERED = 0x30;
+
     private static final int GRANULE_BITS = 21;
     private static final int MAX_PROBES = 4_096;
     // An entry of a forwarding table is a bit for being in use, the new offset, and the old place within the page.
@@ -33,6 +34,7 @@ final class ZgcReferences {
     private final Metadata metadata;
     /** JDK 21 to 23 have two ZGCs, and name the older one X. */
     private final String prefix;
+
     private final long globals;
     private final boolean generational;
     private final long badColoursAddress;
@@ -42,6 +44,7 @@ final class ZgcReferences {
     private final long offsets;
     /** The tables of the old and of the young generation, which are the same without generations. It is empty on JDK 11. */
     private final List<Long> tables;
+
     private final @Nullable Forwarding[] recent = new Forwarding[RECENT];
 
     /** The entries for a page that the collector has emptied. There are none for any other page. */
@@ -80,15 +83,26 @@ final class ZgcReferences {
             return structs.has(prefix + "Heap::_forwarding_table") ? List.of(table, table) : List.of();
         }
         long pageTable = structs.address(heap, "ZHeap::_page_table");
-        return LongStream.iterate(pageTable + 2 * Long.BYTES, at -> at < heap + structs.size("ZHeap"), at -> at + Long.BYTES)
- .filter(at -> isArrayOf(memory.word(at + Long.BYTES), memory.word(at))).boxed()
- .collect(Collectors.groupingBy(memory::word, Collectors.mapping(at -> memory.word(at + Long.BYTES), Collectors.toList()))).values().stream()
- .filter(arrays -> arrays.size() == 2).findFirst().orElse(List.of());
-}
+        return LongStream.iterate(
+                        pageTable + 2 * Long.BYTES, at -> at < heap + structs.size("ZHeap"), at -> at + Long.BYTES)
+                .filter(at -> isArrayOf(memory.word(at + Long.BYTES), memory.word(at)))
+                .boxed()
+                .collect(Collectors.groupingBy(
+                        memory::word, Collectors.mapping(at -> memory.word(at + Long.BYTES), Collectors.toList())))
+                .values()
+                .stream()
+                .filter(arrays -> arrays.size() == 2)
+                .findFirst()
+                .orElse(List.of());
+    }
 
-private boolean isArrayOf(long start, long words) {
+    private boolean isArrayOf(long start, long words) {
         Mapping mapping = structs.reader().space().at(start);
-        return mapping != null && words > 1 && words <= (offsets + 1) >>> GRANULE_BITS && start % Pages.PAGE == 0 && start + words * Long.BYTES <= mapping.end();
+        return mapping != null
+                && words > 1
+                && words <= (offsets + 1) >>> GRANULE_BITS
+                && start % Pages.PAGE == 0
+                && start + words * Long.BYTES <= mapping.end();
     }
 
     /** Whether references that are out of date can be followed. */
@@ -115,7 +129,9 @@ private boolean isArrayOf(long start, long words) {
         } else if (tables.isEmpty()) {
             return JavaHeap.STALE;
         } else if (!generational) {
-            return reference / (offsets + 1) >= 16 || reference < 0 ? JavaHeap.STALE : goodView | moved(tables.get(0), reference & offsets);
+            return reference / (offsets + 1) >= 16 || reference < 0
+                    ? JavaHeap.STALE
+                    : goodView | moved(tables.get(0), reference & offsets);
         }
         // Of the four colours, each collection of the young swaps neighbours, and each one of the old swaps the pairs.
         int colour = colour(reference);
@@ -123,7 +139,9 @@ private boolean isArrayOf(long start, long words) {
         long address = reference >>> (JavaFrames.ARM ? goodShift : goodShift - good + colour);
         long offset = address & offsets;
         boolean young = colour / 2 == good / 2
-                || (colour % 2 != good % 2 && (reference & REMEMBERED) != REMEMBERED && forwarding(tables.get(1), offset).length > 0);
+                || (colour % 2 != good % 2
+                        && (reference & REMEMBERED) != REMEMBERED
+                        && forwarding(tables.get(1), offset).length > 0);
         return colour < 0 ? JavaHeap.STALE : address - offset + moved(tables.get(young ? 1 : 0), offset);
     }
 
@@ -141,8 +159,14 @@ private boolean isArrayOf(long start, long words) {
         if (known == null || known.slot != slot) {
             long at = memory.word(slot);
             String type = prefix + "Forwarding";
-            known = at == 0 ? new Forwarding(slot, 0, 0, 0, 0) : new Forwarding(slot, metadata.word(at, type + "::_virtual"),
-                    metadata.int32(at, type + "::_object_alignment_shift"), at + structs.size(type), metadata.word(at, type + "::_entries"));
+            known = at == 0
+                    ? new Forwarding(slot, 0, 0, 0, 0)
+                    : new Forwarding(
+                            slot,
+                            metadata.word(at, type + "::_virtual"),
+                            metadata.int32(at, type + "::_object_alignment_shift"),
+                            at + structs.size(type),
+                            metadata.word(at, type + "::_entries"));
             recent[index] = known;
         }
         return known;
