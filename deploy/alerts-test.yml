@@ -41,3 +41,27 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, pid: "1", main: a, kind: unattributed}
             exp_annotations: {summary: Memory of no known owner keeps growing in a., remedy: tidemark leaks 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tidemark_heap_live_bytes{pid="1",main="a"}', values: 100000000+2000000x180}
+      - {series: 'tidemark_heap_max_bytes{pid="1",main="a"}', values: 1000000000x180}
+      - {series: 'tidemark_heap_live_bytes{pid="2",main="cache"}', values: 100000000+10000000x40 500000000x140}
+      - {series: 'tidemark_heap_max_bytes{pid="2",main="cache"}', values: 1000000000x180}
+      - {series: 'tidemark_heap_live_bytes{pid="3",main="full"}', values: 900000000x180}
+      - {series: 'tidemark_heap_max_bytes{pid="3",main="full"}', values: 1000000000x180}
+      - {series: 'tidemark_gc_pause_seconds_total{pid="1",main="a"}', values: 0+1x180}
+      - {series: 'tidemark_gc_pause_seconds_total{pid="4",main="busy"}', values: 0+30x180}
+    alert_rule_test:
+      - eval_time: 130m
+        alertname: JvmLiveHeapGrows
+        exp_alerts:
+          - exp_labels: {severity: warning, pid: "1", main: a}
+            exp_annotations: {summary: "The live heap of a keeps growing, and will fill it within 12 hours.", remedy: tidemark leaks 1}
+      - eval_time: 130m
+        alertname: JvmHeapIsFull
+        exp_alerts:
+          - exp_labels: {severity: warning, pid: "3", main: full}
+            exp_annotations: {summary: The heap of full leaves its collector too little room., remedy: tidemark memory 3}
+          - exp_labels: {severity: warning, pid: "4", main: busy}
+            exp_annotations: {summary: The heap of busy leaves its collector too little room., remedy: tidemark memory 4}

@@ -88,6 +88,8 @@
         <configuration>
           <!-- They mostly wait for their subjects. -->
           <forkCount>3</forkCount>
+          <!-- The longest classes come early in the alphabet, so no fork is left to work alone at the end. -->
+          <runOrder>alphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <tidemark.version>${project.version}</tidemark.version>

@@ -69,14 +69,25 @@ public final class HoldersBench {
                     Walk.of("2 million objects", small, "visitors"),
                     Walk.of("a list of 10 million nodes", list, "events"),
                     Walk.of("an array of 100 million references", array, "slots"));
+            TimedCommand reading = new TimedCommand("the dump", Checkout.LAUNCHER, "holders", file, "--json");
             for (int round = 0; round < rounds; round++) {
                 Files.deleteIfExists(file);
                 histogram.measure();
                 dump.measure();
                 walks.forEach(Walk::measure);
+                if (Math.abs(Look.of(reading.measure()).number("/heap/live")
+                                - walks.get(0).live())
+                        > walks.get(0).live() / 50) {
+                    throw new IllegalStateException("the dump has other live bytes than the histogram");
+                }
             }
             System.out.printf("Medians of %d rounds. The dump has %d MiB.%n", rounds, Files.size(file) / MIB);
             print(histogram, dump, walks);
+            System.out.printf(
+                    Locale.ROOT,
+                    "Reading the dump took %.0f ms and %d MiB.%n",
+                    median(reading.millis()),
+                    Collections.max(reading.kibibytes()) / KIB);
             if (List.of(arguments).contains("netbeans")) {
                 long start = System.nanoTime();
                 HeapFactory.createHeap(file.toFile()).getBiggestObjectsByRetainedSize(1);

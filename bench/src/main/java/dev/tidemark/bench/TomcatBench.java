@@ -4,6 +4,7 @@ import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,19 +26,15 @@ public final class TomcatBench {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
-        // "nothing" shows the noise.
-        boolean control = arguments.length > 1 && arguments[1].equals("nothing");
+        String setting = arguments.length > 1 ? arguments[1] : "everything";
         Path folder = Service.freshFolder("tomcat");
         List<Service> services = new ArrayList<>();
         List<Child> recorders = new ArrayList<>();
         try {
             for (int i = 0; i < 2 * JVMS; i++) {
                 Path own = folder.resolve("jvm" + i);
-                services.add(new Service(
-                        Jdk.current(),
-                        own,
-                        i % 2 == 0 || control ? List.of() : Service.everything(Jdk.current(), own, "", "")));
-                if (i % 2 == 1 && !control) {
+                services.add(new Service(Jdk.current(), own, i % 2 == 0 ? List.of() : flags(setting, own)));
+                if (i % 2 == 1 && setting.equals("everything")) {
                     recorders.add(Service.tidemark(
                             "record", services.get(i).child.pid(), "-o", own.resolve("app.jfr"), "--track"));
                 }
@@ -48,6 +45,24 @@ public final class TomcatBench {
             recorders.forEach(Child::close);
             services.forEach(Service::close);
         }
+    }
+
+    private static List<String> flags(String setting, Path folder) throws IOException {
+        return switch (setting) {
+            case "everything" -> Service.everything(Jdk.current(), folder, "", "");
+            case "tracker" -> List.of("-agentpath:" + Checkout.TRACKER + "=state=" + folder.resolve("state"));
+            case "async-profiler" ->
+                List.of("-agentpath:" + TrackerBench.profilerIn(Files.createDirectories(folder))
+                        + "=start,event=alloc,live,file=" + folder.resolve("live.html"));
+            case "jfr" ->
+                List.of(
+                        "-XX:StartFlightRecording=settings=none,+jdk.OldObjectSample#enabled=true,+jdk.OldObjectSample#stackTrace=true");
+            // This shows the noise.
+            case "nothing" -> List.of();
+            default ->
+                throw new IllegalArgumentException(
+                        "the settings are everything, tracker, async-profiler, jfr and nothing");
+        };
     }
 
     /** Until its compilers are quiet for two seconds. With every connection busy they would hardly get a core. */

@@ -43,11 +43,7 @@ public final class TrackerBench {
     public static void main(String[] arguments) throws IOException {
         int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
         Path folder = Files.createDirectories(Checkout.ROOT.resolve("bench/target/tracker"));
-        Path profiler = folder.resolve("libasyncProfiler.so");
-        try (InputStream in =
-                Objects.requireNonNull(TrackerBench.class.getResourceAsStream("/linux-x64/libasyncProfiler.so"))) {
-            Files.copy(in, profiler, StandardCopyOption.REPLACE_EXISTING);
-        }
+        Path profiler = profilerIn(folder);
         Map<String, String> options = new LinkedHashMap<>();
         options.put("bare", "-Dbare");
         options.put("Tidemark", "-agentpath:" + Checkout.TRACKER + "=state=" + folder.resolve("state"));
@@ -100,5 +96,15 @@ public final class TrackerBench {
         command.addAll(List.of(job.split(" ")));
         return Double.parseDouble(
                 Run.of(command, Map.of()).succeeded().out().replaceAll("(?s).*ns_per_op (\\S+).*", "$1"));
+    }
+
+    /** Unpacks async-profiler's library. */
+    static Path profilerIn(Path folder) throws IOException {
+        Path profiler = folder.resolve("libasyncProfiler.so");
+        try (InputStream in =
+                Objects.requireNonNull(TrackerBench.class.getResourceAsStream("/linux-x64/libasyncProfiler.so"))) {
+            Files.copy(in, profiler, StandardCopyOption.REPLACE_EXISTING);
+        }
+        return profiler;
     }
 }

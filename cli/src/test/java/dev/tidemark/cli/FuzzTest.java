@@ -155,6 +155,31 @@ class FuzzTest {
                         true,
                         fixture("holders-v1.json"),
                         bytes -> HoldersSnapshots.read(Files.write(folder.resolve("a"), bytes))),
+                new Subject("state with the heap", false, fixture("state-heap-v1.gz"), command("a", report)),
+                new Subject(
+                        "recording with the heap",
+                        false,
+                        fixture("recording-heap-v1.jfr"),
+                        command("a", "size FILE --limit 1g")),
+                new Subject(
+                        "heap dump",
+                        false,
+                        List.of(MadeUpDump.of(40, 5, 8, 8, new Random(1)), MadeUpDump.of(40, 5, 8, 4, new Random(2))),
+                        command("a", report)),
+                new Subject(
+                        "GC log",
+                        true,
+                        Stream.of("8-cms", "8-g1", "11-serial", "21-shenandoah")
+                                .map(name -> read(Path.of("../core/src/test/resources/gc/" + name + "-fixed.log.gz")))
+                                .toList(),
+                        command("a", report)),
+                new Subject(
+                        "histograms",
+                        true,
+                        texts(
+                                " num #instances #bytes class name\n   1: 9000 90000000 [B (java.base@21)\n   2: 9000 216000 a.B\nTotal 18000 90216000\n"
+                                        .repeat(3)),
+                        command("a", report)),
                 new Subject("NMT", true, nmt, command("a", report)),
                 new Subject("smaps", true, own("smaps"), command("a", report)),
                 new Subject(

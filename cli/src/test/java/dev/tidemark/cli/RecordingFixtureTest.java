@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tidemark.cli.command.ReportCommand;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.recording.jfr.RecordingReader;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.history.Topic;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Frame;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -39,5 +42,17 @@ class RecordingFixtureTest {
         assertThat(Diagnosis.of(HistoryEvidence.of(history)).findings())
                 .extracting(Finding::subject)
                 .containsExactly("zlib deflate streams", "libplanted.so");
+    }
+
+    @Test
+    void version1OpensWithTheHeapsEvents() throws IOException {
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed.
+        Finding leak = Diagnosis.of(
+                        HistoryEvidence.of(RecordingReader.read(Path.of("src/test/resources/recording-heap-v1.jfr"))))
+                .findings()
+                .get(0);
+        assertThat(leak.verdict()).isEqualTo(Verdict.LEAK);
+        assertThat(leak.subject()).isEqualTo("dev.tidemark.subjects.Services.visits");
+        assertThat(leak.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
     }
 }

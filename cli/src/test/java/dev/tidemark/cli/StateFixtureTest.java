@@ -16,6 +16,7 @@ import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.InputStream;
@@ -65,6 +66,21 @@ class StateFixtureTest {
                 .contains(Verdict.SPIKE)
                 .doesNotContain(Verdict.LEAK);
         assertThat(state.notes()).isEmpty();
+    }
+
+    @Test
+    void version1OpensWithTheHeapsTables() throws IOException {
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed.
+        try (InputStream in = new GZIPInputStream(getClass().getResourceAsStream("/state-heap-v1.gz"))) {
+            SavedState state = StateLook.at(Files.write(folder.resolve("state"), in.readAllBytes()));
+            Finding leak = Diagnosis.of(HistoryEvidence.of(Histories.of(state)))
+                    .findings()
+                    .get(0);
+            assertThat(leak.verdict()).isEqualTo(Verdict.LEAK);
+            assertThat(leak.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
+        }
+        assertThat(StateLook.at(Files.write(folder.resolve("older"), fixture())).heap())
+                .isEqualTo(TrackedHeap.NONE);
     }
 
     @Test

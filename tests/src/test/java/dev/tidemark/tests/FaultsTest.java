@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults that people really have, each after its repaired twin in the same JVM. More of them are saved evidence, in the module cli. */
 class FaultsTest {
@@ -97,8 +96,9 @@ class FaultsTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {8, 11, 21, 25})
+    @OnJdks(
+            value = {8, 25},
+            full = {11, 21})
     void classLoadersAndFullThreadNamesNeedNoAttach(int version) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx128m")) {
             child.step("loaders", 2_500, "kept");

@@ -18,7 +18,12 @@ public final class Exports {
     private Exports() {}
 
     public static ByteBuffer html(History history, Report report) {
-        return html(history, report, null);
+        return html(
+                history,
+                report,
+                history.lastCensus()
+                        .filter(census -> !census.holders().isEmpty())
+                        .orElse(null));
     }
 
     public static ByteBuffer html(History history, Report report, @Nullable Holders holders) {

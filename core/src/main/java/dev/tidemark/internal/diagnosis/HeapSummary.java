@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The Java heap at the end of the evidence.
  *
  * @param live what a census counted, or else the most that can be alive by the last collection of the whole heap
- * @param liveBasis measured only for a census that left no doubt
+ * @param liveBasis measured only for a recent census that left no doubt
  * @param paused the share of the latest stretch of time for which collections stopped the program
  * @param untilFull when its leaks leave no room
  */
@@ -27,6 +27,8 @@ public record HeapSummary(
         @Nullable Duration untilFull) {
     public static final HeapSummary UNKNOWN = new HeapSummary(null, null, Basis.ESTIMATED, null, null, null);
 
+    private static final long RECENT_MILLIS = 2_000;
+
     static HeapSummary of(Evidence evidence, LiveHeap heap, List<HeapGrowth> leaks) {
         List<Census> censuses = evidence.censuses();
         Long live = heap.live();
@@ -35,7 +37,12 @@ public record HeapSummary(
         return new HeapSummary(
                 used == null || live == null ? used : Long.valueOf(Math.max(used, live)),
                 live,
-                heap.isCounted() ? censuses.get(censuses.size() - 1).holders().basis() : Basis.ESTIMATED,
+                heap.isCounted()
+                                && evidence.events().watched().to()
+                                                - heap.counted().end()
+                                        <= RECENT_MILLIS
+                        ? censuses.get(censuses.size() - 1).holders().basis()
+                        : Basis.ESTIMATED,
                 heap.max(),
                 heap.paused(),
                 Forecast.untilHeapIsFull(evidence, heap, leaks).orElse(null));

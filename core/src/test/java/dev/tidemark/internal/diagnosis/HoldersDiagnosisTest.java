@@ -10,6 +10,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
@@ -367,8 +368,9 @@ class HoldersDiagnosisTest {
                 .singleElement()
                 .asString()
                 .contains("tidemark holders 7");
-        assertThat(Diagnosis.of(LookEvidence.of(look.with(walk(small)))).allClear())
-                .isNotNull();
+        assertThat(Diagnosis.of(LookEvidence.of(look.with(walk(small)))).findings())
+                .extracting(Finding::verdict)
+                .containsExactly(Verdict.AWAITING_GC);
     }
 
     @Test

@@ -59,7 +59,7 @@ public final class HeapRule {
     }
 
     private Outcome judge() {
-        Trend promoted = SparseTrends.of(survived.floor(), leastGrowth(evidence, survived), heap.fullSince(survived));
+        Trend promoted = SparseTrends.of(survived, leastGrowth(evidence, survived), heap.fullSince(survived));
         boolean rises = promoted.grows() && promoted.shape() != Trend.Shape.HIGHER;
         long watched = evidence.events().watched().millis();
         if (censuses.size() >= 2) {
@@ -85,7 +85,8 @@ public final class HeapRule {
                     Math.max(trend.shape() == Trend.Shape.UNCLEAR || trend.grows() ? trend.growth() : 0, unseen());
             return new Outcome(List.of(), seen && unseen == 0, unseen, Set.of());
         } else if (!left.isEmpty()
-                && left.first() >= survived.first() + promoted.growth() / 2
+                && left.start() > promoted.since()
+                && left.floor().first() >= survived.at(promoted.since()) + promoted.growth() / 2
                 && (heap.exact() || left.size() >= 3)) {
             // The heap was only collected as a whole once it had grown, and most of the growth stayed.
             return found(HeapGrowth.Seen.LEFT, Verdict.LEAK, promoted, left.last());

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The sum that a container's limit has to hold: a full Java heap, and all else that the JVM has been seen to need. */
 public final class Sizing {
-    private static final long STEP = 8 * MIB;
+    private static final long STEP = 4 * MIB;
     /** The compilers take about this much now and then, in any JVM. */
-    private static final long LEAST_PEAKS = 12 * MIB;
+    private static final long LEAST_PEAKS = 8 * MIB;
     /** Each thread has a stack in the kernel, a task structure and page tables. */
     private static final long KERNEL_PER_THREAD = 28 * KIB;
 
@@ -35,7 +35,7 @@ public final class Sizing {
     /** A page table has 8 bytes for each page of 4 KiB. */
     private static final long BYTES_PER_TABLE_BYTE = 512;
 
-    private static final double MARGIN = 0.04;
+    private static final double MARGIN = 0.03;
     private static final long LEAST_ROOM = 48 * MIB;
     private static final long LEAST_DIRECT = 16 * MIB;
 
@@ -165,7 +165,10 @@ public final class Sizing {
     /** By default direct buffers may take as much again as the heap, and unused ones do until a collection comes. */
     private @Nullable Long maxDirect() {
         Long given = options().size("MaxDirectMemorySize");
-        long wanted = Sizes.alignUp(direct() + direct() / 8 + STEP, STEP);
+        // At its cap the JDK asks for a collection to free the unused ones. If the JVM ignores that, they need more
+        // room.
+        long spare = direct() / (evidence.program().has(Vm.Trait.EXPLICIT_GC_DISABLED) ? 1 : 16);
+        long wanted = Sizes.alignUp(direct() + Math.max(STEP, spare), STEP);
         return direct() < LEAST_DIRECT ? null : Math.min(wanted, given == null || given == 0 ? wanted : given);
     }
 
@@ -239,7 +242,7 @@ public final class Sizing {
     /** The smallest limit that holds a heap of this size. */
     public Plan withHeap(long maxHeap) {
         return plan(
-                Sizes.alignUp(Math.round((double) (maxHeap + sum(rest(maxHeap))) / (1 - MARGIN)), 2 * STEP), maxHeap);
+                Sizes.alignUp(Math.round((double) (maxHeap + sum(rest(maxHeap))) / (1 - MARGIN)), 4 * STEP), maxHeap);
     }
 
     /** The largest heap that a limit holds. */
@@ -261,7 +264,7 @@ public final class Sizing {
         parts.put(Part.MARGIN, Math.max(0, limit - maxHeap - sum(parts)));
         parts.put(Part.LIVE_HEAP, live());
         parts.put(Part.ROOM_TO_COLLECT, Math.max(0, maxHeap - live()));
-        long least = Math.max(live() + 2 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2));
+        long least = Math.max(live() + 4 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2));
         return new Plan(limit, maxHeap, live(), maxHeap >= least, maxDirect(), parts);
     }
 }

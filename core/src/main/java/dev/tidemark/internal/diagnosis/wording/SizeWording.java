@@ -37,10 +37,12 @@ public record SizeWording(Evidence evidence, Sizing sizing) {
         if (!sizing.knowsOptions()) {
             notes.add("The JVM's options are not known here. Lower -Xms too, if it is above the new heap.");
         }
-        notes.add("No flag caps " + (plan.maxDirect() == null ? "" : "the rest of ")
-                + "malloc or the number of threads, and these flags leave metaspace"
-                + (plan.maxDirect() == null ? " and direct buffers" : "")
-                + " as they are. The sum holds while they stay as they were seen.");
+        notes.add("These flags put no cap on threads, metaspace" + (plan.maxDirect() == null ? ", direct buffers" : "")
+                + " or malloc. The sum holds while those stay as they were seen.");
+        if (plan.maxDirect() != null) {
+            notes.add(
+                    "Direct buffers are capped just above what was seen. If the program needs more, it gets an OutOfMemoryError rather than a kill.");
+        }
         findings.stream()
                 .filter(finding -> EnumSet.of(Verdict.SUSPECT, Verdict.RETAINED).contains(finding.verdict())
                         || (finding.verdict() == Verdict.CACHE && finding.since() != null))
