@@ -1,5 +1,6 @@
 package dev.tidemark.bench;
 
+import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;

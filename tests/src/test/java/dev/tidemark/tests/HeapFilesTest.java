@@ -98,7 +98,7 @@ class HeapFilesTest {
             assertThat(trend.finding("leak").text("/subject")).endsWith("Services$Visit");
         }
         Look report = Look.by("report", recording);
-        assertThat(report.finding("leak").text("/line")).startsWith(HeapTest.REMEMBER);
+        assertThat(report.finding("leak").toString()).contains("\"line\":\"" + HeapTest.REMEMBER);
         assertThat(report.finding("leak").text("/subject")).isEqualTo(HeapTest.VISITS);
         assertThat(report.json().get("allocations").toString()).contains("Services.lambda$serve");
     }

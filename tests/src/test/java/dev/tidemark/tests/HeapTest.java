@@ -44,7 +44,7 @@ class HeapTest {
     @ParameterizedTest
     @MethodSource("collectors")
     void aLeakAmongGarbageGetsItsHolderItsLineAndTheTimeLeft(int version, String collector) {
-        try (Child child = Child.start(Tools.jdk(version), "-Xmx256m", "-XX:+Use" + collector + "GC")) {
+        try (Child child = Child.start(Tools.jdk(version), "-Xmx1g", "-XX:+Use" + collector + "GC")) {
             child.step("serve leak 1000 20");
             Look look = Look.by("leaks", child.pid(), "--for", "10s");
             assertThat(look.verdicts()).as("%s", look).containsExactly("leak");
@@ -53,7 +53,7 @@ class HeapTest {
             assertThat(leak.has("/line") && leak.text("/line").startsWith(REMEMBER))
                     .as("%s", leak)
                     .isEqualTo(version >= 11);
-            assertThat(look.number("/heap/secondsToFull")).isBetween(150L, 350L);
+            assertThat(look.number("/heap/secondsToFull")).isBetween(600L, 1_400L);
             assertThat(look.json().get("notJudged").toString()).doesNotContain("heap");
         }
     }
@@ -115,6 +115,8 @@ class HeapTest {
             child.step("serve leak 10000 20");
             long end = System.nanoTime() + Duration.ofSeconds(8).toNanos();
             Tools.await("it has leaked for long enough", () -> System.nanoTime() > end);
+            child.handle().destroyForcibly();
+            child.status();
         }
         Look leak = Look.by("report", state).finding("leak");
         assertThat(leak.text("/line")).startsWith(REMEMBER);
@@ -143,7 +145,7 @@ class HeapTest {
             assertThat(size.number("/heap/live")).isCloseTo(Histogram.of(child).bytes(), withinPercentage(5));
             assertThat(size.number("/heap/max") + size.number("/rest")).isBetween(230 * MIB, 250 * MIB);
             size.list("/flags").forEach(flag -> flags.add(flag.json().asText()));
-            assertThat(flags).contains("-XX:MaxDirectMemorySize=40m");
+            assertThat(flags).contains("-XX:MaxDirectMemorySize=36m");
             child.step("serve leak 5000 0");
             Look refused = Look.by("size", child.pid());
             assertThat(refused.list("/flags")).isEmpty();

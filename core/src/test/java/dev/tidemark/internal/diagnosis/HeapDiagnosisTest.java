@@ -133,7 +133,7 @@ class HeapDiagnosisTest {
         assertThat(verdicts(report)).containsExactly(Verdict.LEAK);
         Finding leak = report.findings().get(0);
         assertThat(leak.bytes()).isBetween(400 * MIB, 800 * MIB);
-        assertThat(report.heap().untilFull().toSeconds()).isBetween(150L, 450L);
+        assertThat(report.heap().untilFull().toSeconds()).as("%s", leak).isBetween(200L, 400L);
     }
 
     @Property(seed = "1", tries = 200)

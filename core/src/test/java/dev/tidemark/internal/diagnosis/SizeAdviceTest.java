@@ -97,18 +97,18 @@ class SizeAdviceTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "-XX:+UseG1GC -Xmx2g                                      | -Xmx836m",
-                "-XX:+UseG1GC -Xms64m -Xmx2g                              | -Xmx836m",
-                "-XX:+UseG1GC -Xms1g -Xmx2g                               | -Xmx836m -Xms836m",
-                "-XX:+UseG1GC -Xms256m -Xmx256m                           | -Xmx836m -Xms836m",
-                "-XX:+UseG1GC -Xmx2g -Xmn1g                               | -Xmx836m -Xmn279m",
-                "-XX:+UseG1GC -XX:MaxRAMPercentage=90                     | -XX:MaxRAMPercentage=83.6",
-                "-XX:+UseG1GC -XX:MaxRAMPercentage=90 -Xmx2g              | -Xmx836m",
-                "-XX:+UseG1GC -XX:MaxRAMPercentage=90 -XX:InitialRAMPercentage=90 | -XX:MaxRAMPercentage=83.6 -XX:InitialRAMPercentage=83.6",
-                "-Xmx2g                                                   | -Xmx836m -XX:+UseG1GC"
+                "-XX:+UseG1GC -Xmx2g                                      | -Xmx840m",
+                "-XX:+UseG1GC -Xms64m -Xmx2g                              | -Xmx840m",
+                "-XX:+UseG1GC -Xms1g -Xmx2g                               | -Xmx840m -Xms840m",
+                "-XX:+UseG1GC -Xms256m -Xmx256m                           | -Xmx840m -Xms840m",
+                "-XX:+UseG1GC -Xmx2g -Xmn1g                               | -Xmx840m -Xmn280m",
+                "-XX:+UseG1GC -XX:MaxRAMPercentage=90                     | -XX:MaxRAMPercentage=84.0",
+                "-XX:+UseG1GC -XX:MaxRAMPercentage=90 -Xmx2g              | -Xmx840m",
+                "-XX:+UseG1GC -XX:MaxRAMPercentage=90 -XX:InitialRAMPercentage=90 | -XX:MaxRAMPercentage=84.0 -XX:InitialRAMPercentage=84.0",
+                "-Xmx2g                                                   | -Xmx840m -XX:+UseG1GC"
             })
     void theFlagsHaveTheUsersOwnForm(String given, String advised) {
-        // Of 1,000 MiB, 30 are margin and 80 are not heap. G1's tables take 6% on top of the heap.
+        // Of 1,000 MiB, 30 are margin and 79 are not heap. G1's tables take 6% on top of the heap.
         assertThat(String.join(" ", advice("G1", given, 100, 200, 0, 1000).flags()))
                 .isEqualTo(advised);
     }

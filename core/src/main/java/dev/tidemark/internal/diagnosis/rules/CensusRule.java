@@ -58,7 +58,7 @@ final class CensusRule {
         return found;
     }
 
-    private static boolean isPlace(Holder holder) {
+    static boolean isPlace(Holder holder) {
         return holder.state() == Holder.State.REACHABLE && !holder.traits().contains(Holder.Trait.REST);
     }
 
@@ -117,7 +117,9 @@ final class CensusRule {
             // What stopped because the heap is full has not filled a cache.
             boolean full = !capped && heap.fullSince(heap.counted()) != Trends.NO_STALL;
             return notable && !full ? Optional.of(Verdict.CACHE) : Optional.empty();
-        } else if (trend.shape() == Trend.Shape.HIGHER && !risesThroughout) {
+        } else if (trend.shape() == Trend.Shape.HIGHER
+                && !risesThroughout
+                && HeapRule.linesOf(evidence, trend).isEmpty()) {
             return notable ? Optional.of(Verdict.SUSPECT) : Optional.empty();
         }
         return Optional.of(Verdict.LEAK);

@@ -16,6 +16,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class HeapRule {
     /** A program that fills its heap faster than this from its start is loading what it needs. */
     private static final long STARTING_MILLIS = 5_000;
+
+    private static final int MANY_CYCLES = 12;
 
     private final Evidence evidence;
     private final LiveHeap heap;
@@ -78,12 +81,15 @@ public final class HeapRule {
                     rises && promoted.since() < trend.since() && trend.growth() >= promoted.growth() / 8 && !enough
                             ? promoted
                             : trend;
-            return found(HeapGrowth.Seen.LEFT, Verdict.LEAK, longer, left.last());
+            return found(
+                    HeapGrowth.Seen.LEFT, Verdict.LEAK, longer, Objects.requireNonNullElse(heap.live(), left.last()));
         } else if (!rises) {
             boolean seen = survived.size() > 1 && watched >= Thresholds.SHORTEST_WATCH_MILLIS;
             long unseen =
                     Math.max(trend.shape() == Trend.Shape.UNCLEAR || trend.grows() ? trend.growth() : 0, unseen());
-            return new Outcome(List.of(), seen && unseen == 0, unseen, Set.of());
+            // ZGC's and Shenandoah's counters have all that was allocated lately in them, which can hide a small leak.
+            boolean blurred = evidence.meter(Meter.PAUSED_MILLIS).isEmpty() && left.size() < MANY_CYCLES;
+            return new Outcome(List.of(), seen && unseen == 0 && !blurred, unseen, Set.of());
         } else if (!left.isEmpty()
                 && left.start() > promoted.since()
                 && left.floor().first() >= survived.at(promoted.since()) + promoted.growth() / 2
@@ -182,12 +188,18 @@ public final class HeapRule {
                 .orElse(null);
     }
 
-    /** What the live heap gained, if it is still rising, though not steadily. */
+    /** What a holder gained, if it is still rising, though not clearly enough for a verdict. A walk in doubt may lack just its row. */
     private long rising(CensusRule rule) {
-        return places().map(rule::bytesOf)
+        boolean inDoubt = censuses.stream().anyMatch(census -> census.holders().doubt() != null);
+        return Stream.concat(places().map(rule::bytesOf), inDoubt ? Stream.of(heap.counted()) : Stream.of())
                 .map(bytes -> SparseTrends.of(
-                        bytes, Thresholds.LIVE_HEAP.growth(evidence.events().fromJvmStart()), Trends.NO_STALL))
-                .filter(trend -> trend.shape() == Trend.Shape.UNCLEAR || trend.shape() == Trend.Shape.HIGHER)
+                        bytes,
+                        Math.max(
+                                Thresholds.GROWING_HOLDER.growth(
+                                        evidence.events().fromJvmStart()),
+                                heap.counted().last() / 50),
+                        Trends.NO_STALL))
+                .filter(trend -> trend.shape() == Trend.Shape.UNCLEAR || trend.grows())
                 .mapToLong(Trend::growth)
                 .max()
                 .orElse(0);
@@ -195,6 +207,7 @@ public final class HeapRule {
 
     private Stream<String> places() {
         return censuses.get(censuses.size() - 1).holders().holders().stream()
+                .filter(CensusRule::isPlace)
                 .map(holder -> HolderPlace.of(holder.path()))
                 .distinct();
     }

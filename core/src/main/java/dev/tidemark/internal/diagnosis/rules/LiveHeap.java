@@ -35,6 +35,7 @@ public record LiveHeap(
     private static final long SHORTEST_STRETCH_MILLIS = 2_000;
     private static final long LONGEST_STRETCH_MILLIS = 60_000;
     private static final int PHASES = 3;
+    private static final long PHASES_MILLIS = 10_000;
     private static final long UNWINDING_MILLIS = 5_000;
 
     /** The time from one collection of the whole heap to the next. */
@@ -93,13 +94,18 @@ public record LiveHeap(
         Series full = evidence.meter(Meter.FULL_COLLECTIONS);
         List<Cycle> cycles = new ArrayList<>();
         Reading before = null;
+        long leftByFull = 0;
         for (Reading reading : evidence.meter(Meter.HEAP_SURVIVED).points()) {
             long now = reading.millis();
             boolean forced = evidence.events().forced().stream().anyMatch(collection -> collection.to() == now);
             boolean inFull = before != null && full.at(now) > full.at(before.millis());
             // Serial and Parallel have a third of the heap for the young, where live objects stay once the rest is
             // full.
-            boolean spilt = inFull && max != null && Math.abs(reading.value() - max / 3 * 2) <= max / 50;
+            boolean spilt = inFull
+                    && max != null
+                    && Math.abs(reading.value() - max / 3 * 2) <= max / 50
+                    && Math.abs(reading.value() - leftByFull) <= max / 1000;
+            leftByFull = inFull ? reading.value() : leftByFull;
             Reading level =
                     spilt ? new Reading(now, evidence.meter(Meter.HEAP_USED).at(now)) : reading;
             if (before != null && (forced || old.at(now) > old.at(before.millis()))) {
@@ -147,7 +153,12 @@ public record LiveHeap(
             return latest.isEmpty() ? null : latest.last();
         }
         // A cycle of a concurrent collector counts as several, and the garbage is only gone after the last.
-        return left.floor().points().get(Math.max(0, left.size() - PHASES)).value();
+        return left.points().stream()
+                .skip(Math.max(0, left.size() - PHASES))
+                .filter(point -> left.end() - point.millis() <= PHASES_MILLIS)
+                .mapToLong(Reading::value)
+                .min()
+                .orElseThrow();
     }
 
     /** Whether the latest figure is of a census, rather than the most that can be alive. */

@@ -209,7 +209,8 @@ public final class Sizing {
     private double tables() {
         return switch (collector) {
             case "Serial" -> 0.02;
-            case "Parallel", "CMS", "Shenandoah" -> 0.05;
+            case "Parallel" -> 0.04;
+            case "CMS", "Shenandoah" -> 0.05;
             case "ZGC" -> 0.08;
             default -> 0.06;
         };

@@ -56,7 +56,8 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
 
     private String unconfirmed(long bytes) {
         if (evidence.censuses().size() > 1) {
-            return "a holder in the Java heap gained " + Sizes.of(bytes) + ", but not steadily. Watch it for longer.";
+            return "the live Java heap gained " + Sizes.of(bytes)
+                    + ", but was not seen to grow steadily. Watch it for longer.";
         }
         return "the Java heap gained " + Sizes.of(bytes)
                 + ", and too few collections of all of it ran to tell whether that is garbage. "

@@ -77,6 +77,6 @@ public final class Agreement {
 
     /** A holder may be growing meanwhile. */
     private static boolean near(long one, long other) {
-        return one > 0 && Math.abs(one - other) <= Math.max(MIB, Math.max(one, other) / 8);
+        return one > 0 && Math.abs(one - other) <= Math.max(2 * MIB, Math.max(one, other) / 8);
     }
 }

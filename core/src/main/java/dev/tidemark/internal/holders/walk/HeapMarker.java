@@ -235,9 +235,6 @@ final class HeapMarker {
             case THREAD -> followThread(object, shape, node);
             case STACK_CHUNK -> {
                 chunksSeen++;
-                if (node.state == Holder.State.REACHABLE && step.name().equals("jdk.internal.vm.Continuation.tail")) {
-                    waiting.add(object, shape.javaClass);
-                }
                 followFields(object, shape, node);
                 chunks.frames(object, shape.javaClass, word -> {
                     reachIfObject(word, node, local);
@@ -254,6 +251,9 @@ final class HeapMarker {
         if (Long.bitCount(node.count) == 1) {
             JavaClass type = ThreadTasks.of(heap, thread);
             node.task = type == null ? node.task : type.name();
+        }
+        if (node.state == Holder.State.REACHABLE && shape.type.name().equals("java.lang.VirtualThread")) {
+            waiting.add(thread, shape.javaClass);
         }
         if (memory.word(thread + shape.special) == 0) {
             followFields(thread, shape, node);

@@ -155,6 +155,12 @@ final class CollectionEvents {
 
     /** JFR spreads its samples over what was allocated, and gives them no weight. So each gets an equal share of what the heap gained. */
     private void addOldObjects() {
+        // What was allocated after the last collection may all be garbage.
+        long lastCollection = collections.values().stream()
+                .mapToLong(each -> each.millis)
+                .max()
+                .orElse(Long.MAX_VALUE);
+        oldObjects.removeIf(object -> object.born > lastCollection);
         LongSummaryStatistics heap =
                 oldObjects.stream().mapToLong(OldObject::heapThen).summaryStatistics();
         if (oldObjects.isEmpty()) {

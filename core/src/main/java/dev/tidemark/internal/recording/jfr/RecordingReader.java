@@ -104,7 +104,8 @@ public final class RecordingReader {
                 draft.maxHeap = event.known("max") == null ? draft.maxHeap : positive(event.known("max"));
             }
             case "jdk.GCHeapConfiguration" -> draft.maxHeap = positive(event.known("maxSize"));
-            case "jdk.OldObjectSample" -> collector.oldObject(time, event);
+            case "jdk.OldObjectSample" ->
+                collector.oldObject(recorded.getStartTime().toEpochMilli(), event);
             case "jdk.ObjectAllocationSample" -> collector.allocation(event);
             case "tidemark.HeapCounts" -> heap.counts(time, event);
             case "tidemark.Holder" -> heap.holder(event);

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.sources.live;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.runtime.HeapCounts;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WalkSchedule {
     private static final int FIRST_WALKS = 3;
-    private static final int FIRST_REST = 5;
+
     private static final long QUICK = 3_000;
 
     private final long leastGap;
@@ -27,7 +29,7 @@ public final class WalkSchedule {
 
     /**
      * @param leastRise by how much the heap has to rise to call for walks
-     * @param rest how many times as long as a walk took there is none after it, once there have been enough for a trend
+     * @param rest how many times as long as a walk took there is none after it. The first few, which it takes to see a trend, get a tenth of that
      */
     public WalkSchedule(long leastGap, long leastRise, int rest) {
         this.leastRise = leastRise;
@@ -35,9 +37,9 @@ public final class WalkSchedule {
         this.rest = rest;
     }
 
-    /** A JVM without counters may be growing at any time. */
+    /** A JVM without counters may be growing at any time, and those of ZGC and Shenandoah do not tell young objects from old. */
     public void note(@Nullable HeapCounts counts) {
-        if (counts == null) {
+        if (counts == null || (counts.pausedMillis() == null && (leastRise <= MIB || counts.used() >= leastRise))) {
             wanted = true;
             return;
         }
@@ -74,7 +76,7 @@ public final class WalkSchedule {
                 start + gap,
                 end
                         + (end - start)
-                                * (walks < FIRST_WALKS ? Math.min(rest, FIRST_REST) : rest)
+                                * (walks < FIRST_WALKS && whole ? rest / 10 : rest)
                                 * (1L << Math.min(10, failures)));
     }
 }

@@ -19,6 +19,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,7 @@ final class WatchWalks {
     private final WalkSchedule schedule;
     private final List<Census> censuses = new ArrayList<>();
     private @Nullable CompletableFuture<Attempt> running;
+    private boolean started;
 
     private record Attempt(
             long start,
@@ -61,7 +64,9 @@ final class WatchWalks {
         if (running != null && running.isDone()) {
             await();
         }
-        if (running == null && schedule.isDue(sample.millis()) && end.millisLeft() >= gap / 2) {
+        // The JVM's counters lag behind, so the first walk does not wait for them to show growth.
+        if (running == null && (!started || schedule.isDue(sample.millis())) && end.millisLeft() >= gap / 2) {
+            started = true;
             running = CompletableFuture.supplyAsync(
                     () -> walk(BUDGET, () -> plan.interrupted().getCount() == 0), task -> {
                         Thread thread = new Thread(task, "walk");
@@ -108,13 +113,25 @@ final class WatchWalks {
             return last;
         }
         boolean hurried = plan.interrupted().getCount() == 0;
-        Attempt attempt = walk(
-                hurried ? Options.DEFAULT_BUDGET : BUDGET,
-                () -> !hurried && plan.interrupted().getCount() == 0);
+        BooleanSupplier stop = () -> !hurried && plan.interrupted().getCount() == 0;
+        Attempt attempt = walk(hurried ? Options.DEFAULT_BUDGET : BUDGET, stop);
         add(attempt);
+        if (!hurried && needsAThird() && !stop.getAsBoolean()) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(attempt.start() + gap - clock.getAsLong()));
+            attempt = walk(BUDGET, stop);
+            add(attempt);
+        }
         return attempt.holders() == null
                 ? FollowUpWalk.failed(last, String.valueOf(attempt.failure()))
                 : FollowUpWalk.with(last, attempt.holders());
+    }
+
+    /** Two walks cannot tell growth from a step, and slow ones may have left time for no more. */
+    private boolean needsAThird() {
+        return censuses.size() == 2
+                && censuses.get(1).holders().heap().live()
+                                - censuses.get(0).holders().heap().live()
+                        >= MIB;
     }
 
     boolean triedAtTheEnd() {

@@ -25,6 +25,7 @@ public final class WaitingThreads {
     private final PageCache memory;
     private final StackChunks chunks;
     private final Map<Long, Code> codes = new HashMap<>();
+    private final Map<String, Integer> offsets = new HashMap<>();
     private final Map<Long, Claims.Range> bytecodes = new HashMap<>();
     private final Map<List<Position>, Tally> stacks = new HashMap<>();
     private @Nullable CodeCache codeCache;
@@ -54,21 +55,47 @@ public final class WaitingThreads {
         this.chunks = chunks;
     }
 
-    /** Counts a thread by the chunk that has its innermost frames. That of a running thread is empty. */
-    public void add(long chunk, JavaClass type) {
-        Claims.Range frames = chunks.inUse(chunk, type);
-        List<Position> stack = positions(frames);
+    /** Counts a virtual thread, unless it is running or has not started. */
+    public void add(long thread, JavaClass type) {
+        long continuation = field(thread, type, "cont");
+        JavaClass ofContinuation =
+                continuation == 0 || field(thread, type, "carrierThread") != 0 ? null : heap.classOf(continuation);
+        long tail = ofContinuation == null ? 0 : field(continuation, ofContinuation, "tail");
+        JavaClass ofChunk = tail == 0 ? null : heap.classOf(tail);
+        if (ofChunk != null && ofChunk.name().equals("jdk.internal.vm.StackChunk")) {
+            addStack(tail, ofChunk);
+        }
+    }
+
+    /** The result is 0 for null, and for what is no address in the heap. */
+    private long field(long object, JavaClass type, String name) {
+        long value = heap.reference(
+                object + offsets.computeIfAbsent(name, key -> heap.classes().offset(type, name)));
+        return heap.contains(value) ? heap.forwardee(value) : 0;
+    }
+
+    /** The innermost frames are in the last chunk, and the outer ones can be in older chunks. */
+    private void addStack(long tail, JavaClass type) {
+        List<Position> stack = new ArrayList<>();
+        long bytes = 0;
+        long chunk = tail;
+        for (int i = 0;
+                i < MAX_DEPTH && chunk != 0 && type.equals(heap.classOf(chunk));
+                i++, chunk = field(chunk, type, "parent")) {
+            Claims.Range frames = chunks.inUse(chunk, type);
+            addPositions(frames, stack);
+            bytes += frames.size();
+        }
         if (!stack.isEmpty()) {
             stacks.merge(
                     stacks.size() < MAX_STACKS || stacks.containsKey(stack) ? stack : List.of(),
-                    new Tally(1, frames.end() - frames.start()),
+                    new Tally(1, bytes),
                     Tally::plus);
         }
     }
 
     /** In a chunk, what an interpreted frame points to within the stack is given in words from the pointer itself. */
-    private List<Position> positions(Claims.Range frames) {
-        List<Position> stack = new ArrayList<>();
+    private void addPositions(Claims.Range frames, List<Position> stack) {
         long sp = frames.start();
         long unextended = sp;
         while (sp + 2 * Long.BYTES < frames.end() && stack.size() < MAX_DEPTH) {
@@ -88,7 +115,6 @@ public final class WaitingThreads {
                 break;
             }
         }
-        return stack;
     }
 
     private Code code(long pc) {

@@ -6,6 +6,7 @@ import dev.tidemark.internal.image.Pages;
 import dev.tidemark.internal.runtime.hotspot.Flags;
 import dev.tidemark.internal.runtime.hotspot.VmStructs;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +77,7 @@ final class ZgcReferences {
         return memory.word(metadata.word(globals, global(name)));
     }
 
-    /** Generational ZGC does not export its two tables. They come after the page table, and are its only two arrays of one size. */
+    /** Generational ZGC does not export its two tables. They come after the page table, and are the two largest arrays of one size. */
     private List<Long> tables(long heap) {
         if (!generational) {
             long table = memory.word(structs.address(heap, prefix + "Heap::_forwarding_table") + Long.BYTES);
@@ -89,10 +90,11 @@ final class ZgcReferences {
                 .boxed()
                 .collect(Collectors.groupingBy(
                         memory::word, Collectors.mapping(at -> memory.word(at + Long.BYTES), Collectors.toList())))
-                .values()
+                .entrySet()
                 .stream()
-                .filter(arrays -> arrays.size() == 2)
-                .findFirst()
+                .filter(size -> size.getValue().size() == 2)
+                .max(Map.Entry.comparingByKey())
+                .map(Map.Entry::getValue)
                 .orElse(List.of());
     }
 
