@@ -39,6 +39,8 @@ public final class HeapRule {
     private final Series survived;
 
     /**
+     * What the rule has found, and how far that goes.
+     *
      * @param judged whether growth would have been seen
      * @param unconfirmed how much more has outlived collections, with nothing to show whether it is alive
      * @param steady the places of the holders that kept their size while the program was at work
