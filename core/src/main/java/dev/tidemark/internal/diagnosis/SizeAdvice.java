@@ -38,7 +38,7 @@ public record SizeAdvice(
         notes = List.copyOf(notes);
     }
 
-    /** @param limit null to propose one */
+    /** A limit is proposed if {@code limit} is null. */
     public static SizeAdvice of(Evidence evidence, Report report, @Nullable Long limit) {
         Duration seen = Duration.ofMillis(
                 evidence.events().timed() ? evidence.events().watched().millis() : 0);

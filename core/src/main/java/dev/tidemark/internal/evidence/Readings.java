@@ -180,7 +180,7 @@ public final class Readings {
         return this;
     }
 
-    /** @param started when the tracker came, which its times count from */
+    /** The tracker's times count from {@code started}. */
     public Readings withSurvivors(TrackedHeap heap, long started) {
         Map<List<Frame>, List<Series.Reading>> byStack = new LinkedHashMap<>();
         heap.samples().stream()

@@ -30,10 +30,10 @@ public record HeapDump(
         OTHER
     }
 
-    /** @param frame the index in its thread's stack, or one that is past its end */
+    /** A root of a thread has the index of its frame, or one that is past the stack's end. */
     public record Root(RootKind kind, long object, long thread, long frame) {}
 
-    /** @param frames leaf first */
+    /** A thread, with its stack leaf first. */
     public record DumpThread(long object, String name, List<Frame> frames) {
         public DumpThread {
             frames = List.copyOf(frames);

@@ -313,13 +313,13 @@ public final class RecordingWriter implements Closeable {
         return chunks.size() - before;
     }
 
-    /** @param outOfMemory whether the JVM had just run out of memory */
+    /** A walk of the heap, and whether the JVM had just run out of memory. */
     public synchronized void walk(Holders holders, boolean outOfMemory) {
         hasStacks = true;
         HeapEvents.write(chunks, clock.getAsLong(), holders, outOfMemory);
     }
 
-    /** @param tracked for how long the tracker has run */
+    /** The heap's samples, from a tracker that has run for so long. */
     public synchronized void survivors(TrackedHeap heap, Duration tracked) {
         hasStacks = true;
         HeapEvents.write(chunks, clock.getAsLong(), heap, tracked.toMillis());

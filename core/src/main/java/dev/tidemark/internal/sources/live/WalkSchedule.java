@@ -28,6 +28,8 @@ public final class WalkSchedule {
     private long took;
 
     /**
+     * Walks begin at least {@code leastGap} apart.
+     *
      * @param leastRise by how much the heap has to rise to call for walks
      * @param rest how many times as long as a walk took there is none after it. The first few, which it takes to see a trend, get a tenth of that
      */
