@@ -68,7 +68,7 @@ class AgreementTest {
                             "growth leak direct buffers JavaSteps.direct",
                             "growth leak zlib deflate streams StreamSteps.deflaters");
             assertThat(look.json().get("allClear").asBoolean()).isFalse();
-            assertThat(look.json().get("notJudged").toString()).contains("heap");
+            assertThat(look.json().get("notJudged").toString()).contains("child-processes");
             assertThat(look.finding("leak").has("/sinceSeconds")).isTrue();
         }
         assertThat(killed.finding("spike").text("/subject")).isEqualTo("libplanted.so");

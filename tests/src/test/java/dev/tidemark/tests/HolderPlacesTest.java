@@ -69,7 +69,7 @@ class HolderPlacesTest {
             long queued = child.step("briefly inbox", JOBS / 2);
             long shared = child.step("briefly shared-jobs", JOBS);
             long blocks = child.step("briefly addresses", 500);
-            child.step("every 5 inbox-turns 20");
+            child.step("every 10 inbox-turns 3");
 
             Look walk = Look.by("holders", child.pid());
             String rows = HoldersTest.table(walk);

@@ -59,7 +59,7 @@ public final class HoldersText {
         HoldersText text = new HoldersText(style, all, FEW_HOLDERS);
         text.holders(holders);
         text.virtualThreads(holders);
-        if (holders.holders().isEmpty()) {
+        if (holders.holders().isEmpty() || holders.doubt() == Holders.Doubt.CUT_SHORT) {
             text.classes(holders);
         }
         return text.lines.stream().skip(1).toList();

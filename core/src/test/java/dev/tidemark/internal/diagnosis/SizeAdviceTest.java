@@ -124,6 +124,7 @@ class SizeAdviceTest {
     void liveDataThatDoesNotFitGetsNoFlags() {
         SizeAdvice advice = advice("G1", "-Xmx2g", 500, 16, 0, 600);
         assertThat(advice.flags()).isEmpty();
-        assertThat(advice.summary()).contains("does not fit", "It needs a limit of 1,");
+        assertThat(advice.summary()).contains("does not fit", "It needs a limit of 768 MiB");
+assertThat(advice("G1", "-Xmx2g", 500, 16, 0, 768).flags()).isNotEmpty();
     }
 }

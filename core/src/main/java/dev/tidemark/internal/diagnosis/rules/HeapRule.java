@@ -91,20 +91,28 @@ public final class HeapRule {
                     Math.max(trend.shape() == Trend.Shape.UNCLEAR || trend.grows() ? trend.growth() : 0, unseen());
             // ZGC's and Shenandoah's counters have all that was allocated lately in them, which can hide a small leak.
             boolean blurred = evidence.meter(Meter.PAUSED_MILLIS).isEmpty() && left.size() < MANY_CYCLES;
-            return new Outcome(List.of(), seen && unseen == 0 && !blurred, unseen, Set.of());
+            return new Outcome(List.of(), seen && unseen == 0 && !blurred && !starting(), unseen, Set.of());
         } else if (!left.isEmpty()
                 && left.start() > promoted.since()
                 && left.floor().first() >= survived.at(promoted.since()) + promoted.growth() / 2
                 && (heap.exact() || left.size() >= 3)) {
             // The heap was only collected as a whole once it had grown, and most of the growth stayed.
             return found(HeapGrowth.Seen.LEFT, Verdict.LEAK, promoted, left.last());
-        } else if (left.size() >= 2 && left.end() - left.start() >= watched / 2 && !trend.grows()) {
+        } else if (left.size() >= 2 && left.end() - left.start() >= watched / 2 && !trend.grows() && trend.shape() != Trend.Shape.UNCLEAR) {
             return new Outcome(List.of(), true, 0, Set.of());
         }
         return unconfirmed(promoted);
     }
 
-    /** With no collection in all that time, anything that was allocated may be alive. */
+    /** Whether the readings are of a start that was short, or that is still going on. Everything grows then, so nothing shows. */
+private boolean starting() {
+ Events events = evidence.events();
+ long middle = events.watched().from() + events.watched().millis() / 2;
+ return events.fromJvmStart() && (events.watched().millis() < STARTING_MILLIS
+   || (heap.left().isEmpty() && survived.between(middle, survived.end()).growth() >= Thresholds.LIVE_HEAP.growth(false)));
+}
+
+/** With no collection in all that time, anything that was allocated may be alive. */
     private long unseen() {
         Series used = evidence.watched(evidence.meter(Meter.HEAP_USED));
         return survived.size() > 1
@@ -190,10 +198,10 @@ public final class HeapRule {
                 .orElse(null);
     }
 
-    /** What a holder gained, if it is still rising, though not clearly enough for a verdict. A walk in doubt may lack just its row. */
+    /** What a holder gained, if it is still rising, though not clearly enough for a verdict. A walk in doubt may lack just its row, and a histogram has none. */
     private long rising(CensusRule rule) {
         boolean inDoubt = censuses.stream().anyMatch(census -> census.holders().doubt() != null);
-        return Stream.concat(places().map(rule::bytesOf), inDoubt ? Stream.of(heap.counted()) : Stream.of())
+        return Stream.concat(places().map(rule::bytesOf), inDoubt || places().findAny().isEmpty() ? Stream.of(heap.counted()) : Stream.of())
                 .map(bytes -> SparseTrends.of(
                         bytes,
                         Math.max(

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Evidence;
@@ -17,6 +19,9 @@ import java.util.Optional;
 
 /** Judges what a walk found, by the state and the size of each holder. */
 record HolderRule(Evidence evidence, Holders holders) {
+/** The JVM has nearly this much in holders of its own. */
+private static final long LEAST_IN_A_FULL_HEAP = 4 * MIB;
+
     List<Holding> judge(List<Pile> piles) {
         // Garbage, lost memory and a cache are each one cause, however many rows the walk has for them.
         Map<String, List<Pile>> causes = new LinkedHashMap<>();
@@ -135,7 +140,7 @@ record HolderRule(Evidence evidence, Holders holders) {
         return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
                 && pile.holder().heap()
                         >= Math.max(
-                                Math.min(Thresholds.HELD_IN_HEAP.large(), max / 4),
+                                Math.max(LEAST_IN_A_FULL_HEAP, exhausted ? 0 : Math.min(Thresholds.HELD_IN_HEAP.large(), max / 4)),
                                 Math.round(Thresholds.PART_OF_HEAP * (double) (full ? live : max)));
     }
 }

@@ -109,7 +109,8 @@ public final class LimitRule {
                 Shortage.Cause.MAPPINGS,
                 evidence.resident(Kind.MAPPED_FILES));
         Events events = evidence.events();
-        add(events.exhausted() == Exhaustion.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
+        add(events.exhausted() == Exhaustion.BESIDE_THE_HEAP, Shortage.Cause.ERROR_WITH_ROOM, 0);
+add(events.exhausted() == Exhaustion.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
         add(events.exhausted() == Exhaustion.SYSTEM_MEMORY, Shortage.Cause.MEMORY_REFUSED, 0);
         // Garbage fills a heap too, so this is only said of a program that failed. A kill has nothing to do with how
         // full the heap is.
@@ -119,7 +120,7 @@ public final class LimitRule {
         Long max = evidence.limits().heap();
         long used = evidence.meter(Meter.HEAP_USED).last();
         boolean failedFull = status != 0 && !Ending.isSignal(status) && max != null && used >= max / 4 * 3;
-        if (failedFull || events.exhausted() == Exhaustion.HEAP) {
+        if ((failedFull && events.exhausted() != Exhaustion.BESIDE_THE_HEAP) || events.exhausted() == Exhaustion.HEAP) {
             found.add(new Shortage(Shortage.Cause.HEAP_FULL, Objects.requireNonNullElse(heap.live(), used)));
         } else {
             add(heap.isTooSmall(), Shortage.Cause.HEAP_TOO_SMALL, Objects.requireNonNullElse(heap.live(), used));

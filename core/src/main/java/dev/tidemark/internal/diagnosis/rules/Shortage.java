@@ -23,7 +23,8 @@ public record Shortage(Cause cause, long bytes) {
         HEAP_FULL(Rule.EXHAUSTION),
         /** What is alive leaves the collector too little room. */
         HEAP_TOO_SMALL(Rule.LIMIT),
-        THREAD_REFUSED(Rule.EXHAUSTION),
+        ERROR_WITH_ROOM(Rule.EXHAUSTION),
+THREAD_REFUSED(Rule.EXHAUSTION),
         MEMORY_REFUSED(Rule.EXHAUSTION),
         DIED_AT_LIMIT(Rule.DEATH),
         /** The same, with much of the container in use by something else. */

@@ -259,13 +259,18 @@ public final class Sizing {
         return parts;
     }
 
-    /** Serial and Parallel keep a third of the heap for young objects. */
+    /** The smallest limit in which the live data fits. */
+public Plan least() { return withHeap(Sizes.alignUp(leastHeap(), STEP) + STEP); }
+
+/** Serial and Parallel keep a third of the heap for young objects. */
+private long leastHeap() { return Math.max(live() + 4 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2)); }
+
+
     private Plan plan(long limit, long maxHeap) {
         Map<Part, Long> parts = rest(maxHeap);
         parts.put(Part.MARGIN, Math.max(0, limit - maxHeap - sum(parts)));
         parts.put(Part.LIVE_HEAP, live());
         parts.put(Part.ROOM_TO_COLLECT, Math.max(0, maxHeap - live()));
-        long least = Math.max(live() + 4 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2));
-        return new Plan(limit, maxHeap, live(), maxHeap >= least, maxDirect(), parts);
+        return new Plan(limit, maxHeap, live(), maxHeap >= leastHeap(), maxDirect(), parts);
     }
 }

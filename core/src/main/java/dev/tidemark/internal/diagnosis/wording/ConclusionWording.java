@@ -1,5 +1,8 @@
 package dev.tidemark.internal.diagnosis.wording;
 
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.evidence.Meter;
+
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
@@ -39,7 +42,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 && coverage.notJudged().contains(Coverage.Area.HEAP)
                 && unconfirmedHeap == 0
                 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
-            doubts.add("No verdict: with no figures of resident or native memory, there is no telling what grew.");
+            doubts.add("No verdict: " + withoutResidentMemory());
         }
         long withoutHolder = SizeRule.withoutHolder(evidence);
         if (withoutHolder > 0) {
@@ -54,7 +57,14 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
         return doubts;
     }
 
-    private String unconfirmed(long bytes) {
+    private String withoutResidentMemory() {
+ Holders holders = evidence.program().holders();
+ if (holders != null && holders.doubt() != null) { return "no holder stands out in the part that was read."; }
+ return evidence.meter(Meter.HEAP_SURVIVED).isEmpty() ? "with no figures of resident or native memory, there is no telling what grew."
+   : "too few collections of the whole Java heap ran to tell whether what is alive grows. It takes a longer run.";
+}
+
+private String unconfirmed(long bytes) {
         if (evidence.censuses().size() > 1) {
             return "the live Java heap gained " + Sizes.of(bytes)
                     + ", but was not seen to grow steadily. Watch it for longer.";

@@ -97,14 +97,8 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 finding(
                         shortage,
                         "Java heap",
-                        bytes == 0
-                                ? "The Java heap was full."
-                                : "The Java heap was full, with " + Sizes.of(bytes)
-                                        + Optional.ofNullable(evidence.limits().heap())
-                                                .map(max -> " of " + Sizes.of(max))
-                                                .orElse("")
-                                        + " in use.",
-                        List.of(),
+                        heapFull(bytes),
+List.of(),
                         largerHeap());
             case HEAP_TOO_SMALL ->
                 finding(
@@ -114,7 +108,10 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                                 + new HeapWording(evidence, setting, LiveHeap.of(evidence)).fullness() + ".",
                         List.of(),
                         largerHeap());
-            case THREAD_REFUSED ->
+            case ERROR_WITH_ROOM -> finding(shortage, "OutOfMemoryError", "The JVM threw an OutOfMemoryError, though most of its heap was free.",
+ List.of("Either metaspace was full, or one allocation asked for more than the heap has."),
+ "Check: the error's message. For 'Metaspace', 'tidemark leaks PID' shows what loads classes. Otherwise the fault is at the top of its stack.");
+case THREAD_REFUSED ->
                 finding(
                         shortage,
                         "threads",
@@ -190,12 +187,19 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 + SHRINK;
     }
 
-    /** The heap that was full may not have held all that the program needs, so no size can be promised. */
+    private String heapFull(long bytes) {
+ Long max = evidence.limits().heap();
+ if (bytes == 0) { return "The Java heap was full."; }
+ return "The JVM ran out of heap, with " + Sizes.of(bytes) + (max == null ? "" : " of " + Sizes.of(max)) + " in use."
+   + (max != null && bytes < max / 5 * 3 ? " A large allocation did not fit beside that, as when an array doubles." : "");
+}
+
+/** The heap that was full may not have held all that the program needs, so no size can be promised. */
     private String[] largerHeap() {
         String fix = "Fix: if all of it is needed, "
                 + Sizing.of(evidence)
-                        .map(sizing -> "start with " + new SizeWording(evidence, sizing).proposal())
-                        .orElse("raise -Xmx to at least twice what is alive")
+                        .map(sizing -> "start with " + new SizeWording(evidence, sizing).larger(Objects.requireNonNullElse(evidence.limits().heap(), 0L)))
+                        .orElse("start with twice the present -Xmx")
                 + ".";
         return evidence.program().holders() != null
                 ? new String[] {fix}

@@ -146,7 +146,7 @@ final class HeapRecords {
             long value = value(code);
             if (code == DumpClass.OBJECT && value != 0) {
                 statics.add(new DumpClass.Static(names.text(field), value));
-            } else if (name.endsWith(".Unsafe")) {
+            } else if (name.endsWith(".misc.Unsafe") || name.endsWith(".misc.VM")) {
                 classes.noteConstant(name, names.text(field), value);
             }
         }

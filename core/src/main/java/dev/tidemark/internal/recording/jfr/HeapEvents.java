@@ -173,11 +173,8 @@ final class HeapEvents {
         if (draft.exhausted != Exhaustion.HEAP) {
             draft.readings.add(new Census(time, Holders.ofHeap(doubt, heap, holders, List.of())));
         }
-        // The JVM says the same when metaspace is full, or when one array is larger than any heap.
-        if (event.flag("outOfMemory") && max != null && heap.live() >= max / 4) {
-            draft.exhausted = Exhaustion.HEAP;
-        }
-        draft.event = event.flag("outOfMemory")
+        if (event.flag("outOfMemory")) { draft.exhausted = Exhaustion.ofError(heap.live(), max); }
+draft.event = event.flag("outOfMemory")
                 ? "It threw an OutOfMemoryError, with " + Sizes.of(heap.live()) + " alive in its heap."
                 : draft.event;
         holders.clear();

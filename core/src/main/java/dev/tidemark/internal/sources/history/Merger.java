@@ -94,7 +94,8 @@ public final class Merger {
         draft.pid = later(draft.pid, about.pid());
         draft.jvm = later(draft.jvm, about.jvm());
         draft.ending = later(draft.ending, about.ending());
-        draft.event = later(draft.event, about.event());
+        // What made a JVM write a dump says more than a log's summary does.
+draft.event = draft.exhausted != null && part.background().exhausted() == null ? later(about.event(), draft.event) : later(draft.event, about.event());
         draft.rss = later(draft.rss, part.levels().rss());
         draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
                 .filter(Objects::nonNull)
@@ -141,7 +142,10 @@ public final class Merger {
     private void placeCensuses(List<History> moments, List<History> recordings) {
         recordings.forEach(part -> part.readings().censuses().forEach(draft.readings::add));
         boolean sameClock = timesAgree && recordings.stream().allMatch(History::isDated);
-        long next = Objects.requireNonNullElse(draft.end, 0L);
+        if (moments.stream().filter(part -> !part.timed() && part.lastCensus().isPresent()).count() > 2) {
+ draft.notes.add("The histograms have no times, so they count in the order given. A shell puts 10 before 2.");
+}
+long next = Objects.requireNonNullElse(draft.end, 0L);
         for (History moment : moments) {
             for (Census census : moment.readings().censuses()) {
                 draft.readings.add(sameClock && moment.timed() ? census : new Census(next, census.holders()));

@@ -1,5 +1,8 @@
 package dev.tidemark.internal.sources.imports;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
 import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -73,6 +76,12 @@ class GcLogTest {
         assertThat(history.timeline(Topic.HEAP).points())
                 .extracting(point -> point.of(Topic.USED))
                 .containsExactly(11100 * KIB, 7000 * KIB);
-        assertThat(history.about().event()).isEqualTo("2 collections stopped the program for 1 s in all.");
+        assertThat(history.about().event()).isEqualTo("2 collections stopped the program for 1,000 ms in all.");
     }
+
+@Test
+void growthThatOnlyYoungCollectionsSawGetsNoAllClear() {
+ String log = IntStream.rangeClosed(1, 6).mapToObj(i -> "[%d.000s][info][gc] GC(%d) Pause Young (Normal) (G1 Evacuation Pause) 90M->%dM(256M) 2.000ms\n".formatted(2 * i, i, 4 * i)).collect(Collectors.joining());
+ assertThat(report(log).allClear()).isNull();
+}
 }
