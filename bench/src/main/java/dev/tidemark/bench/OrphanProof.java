@@ -92,6 +92,7 @@ public final class OrphanProof {
                     ? 1
                     : 0;
         }
+        leaks += Look.by("leaks", child.pid(), "--for", "10s").verdicts().contains("leak") ? 1 : 0;
         held &= most < 1 && leaks == 0 && measured > 0;
         System.out.printf(
                 Locale.ROOT, "| %s | %d | %.2f | %d of %d | %d |%n", name, malloc / MIB, most, measured, walks, leaks);

@@ -82,17 +82,18 @@ class HeapFilesTest {
     }
 
     @Test
-void oneRequestThatIsTooLargeIsNoFullHeap() {
- Path dump = folder.resolve("heap.hprof");
- List<String> command = new ArrayList<>(Child.command(Jdk.current(), "-Xmx64m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=" + dump));
- command.add("slots 100000000");
- Run.of(command, Map.of());
- Look report = Look.by("report", dump);
- assertThat(report.verdicts()).containsExactly("sizing");
- assertThat(report.finding("sizing").text("/summary")).contains("most of its heap was free");
-}
+    void oneRequestThatIsTooLargeIsNoFullHeap() {
+        Path dump = folder.resolve("heap.hprof");
+        List<String> command = new ArrayList<>(
+                Child.command(Jdk.current(), "-Xmx64m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=" + dump));
+        command.add("slots 100000000");
+        Run.of(command, Map.of());
+        Look report = Look.by("report", dump);
+        assertThat(report.verdicts()).containsExactly("sizing");
+        assertThat(report.finding("sizing").text("/summary")).contains("most of its heap was free");
+    }
 
-@Test
+    @Test
     void histogramsAndOldObjectSamplesShowALeak() throws IOException {
         Path recording = folder.resolve("old.jfr");
         Jdk jdk = Jdk.current();

@@ -219,7 +219,7 @@ class LeaksTest {
                             .out())
                     .contains(
                             "No leak seen.",
-                            "Not judged: what is in the Java heap",
+                            "Judged: what is in the Java heap",
                             "before the tracker came",
                             "is slower than");
         }

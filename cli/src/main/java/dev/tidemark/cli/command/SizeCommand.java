@@ -61,7 +61,8 @@ public final class SizeCommand extends Subcommand implements Callable<Integer> {
             names = "--limit",
             paramLabel = "SIZE",
             converter = Limit.class,
-            description = "The container's limit, such as 768Mi or 2g, where M and G are binary too. Without it, one is proposed.")
+            description =
+                    "The container's limit, such as 768Mi or 2g, where M and G are binary too. Without it, one is proposed.")
     @Nullable
     Long limit;
 

@@ -46,7 +46,8 @@ public record SizeAdvice(
                 .filter(finding -> finding.verdict() == Verdict.LEAK)
                 .toList();
         if (!leaks.isEmpty()) {
-            String summary = "No size is given, since its memory keeps growing. If that is a leak, fix it first. If it is a cache that is still filling, ask again once it is full.";
+            String summary =
+                    "No size is given, since its memory keeps growing. If that is a leak, fix it first. If it is a cache that is still filling, ask again once it is full.";
             return new SizeAdvice(
                     null, limit == null, List.of(), Basis.ESTIMATED, summary, leaks, seen, List.of(summary));
         }

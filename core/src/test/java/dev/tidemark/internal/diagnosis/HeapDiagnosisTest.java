@@ -36,7 +36,7 @@ class HeapDiagnosisTest {
     private static final long MAX = 1024 * MIB;
     private static final List<String> SESSIONS = List.of("com.acme.Shop.sessions", "java.util.HashMap");
     private static final String ONE_ARRAY = "java.lang.AbstractStringBuilder.value";
-private static final Frame LOGIN = new Frame.Java("com.acme.Shop.login", 12);
+    private static final Frame LOGIN = new Frame.Java("com.acme.Shop.login", 12);
     private static final Frame LOOKUP = new Frame.Java("com.acme.Prices.lookUp", 30);
 
     private static Report report(Readings readings, int seconds, Ending ending) {
@@ -96,7 +96,8 @@ private static final Frame LOGIN = new Frame.Java("com.acme.Shop.login", 12);
         return new Holder(
                 Holder.State.REACHABLE,
                 path,
-                "com.acme.Session", path.contains(ONE_ARRAY) ? 1 : bytes / 1024,
+                "com.acme.Session",
+                path.contains(ONE_ARRAY) ? 1 : bytes / 1024,
                 bytes,
                 0,
                 0,
@@ -168,12 +169,13 @@ private static final Frame LOGIN = new Frame.Java("com.acme.Shop.login", 12);
     }
 
     @Test
-void aShortHaltAtTheEndIsNoPlateau() {
- assertThat(verdicts(walks(SESSIONS, List.of(10, 30, 50, 70, 90, 110, 130, 130)))).containsExactly(Verdict.LEAK);
- assertThat(walks(SESSIONS, List.of(10, 30, 50, 70, 70)).allClear()).isNull();
-}
+    void aShortHaltAtTheEndIsNoPlateau() {
+        assertThat(verdicts(walks(SESSIONS, List.of(10, 30, 50, 70, 90, 110, 130, 130))))
+                .containsExactly(Verdict.LEAK);
+        assertThat(walks(SESSIONS, List.of(10, 30, 50, 70, 70)).allClear()).isNull();
+    }
 
-@Test
+    @Test
     void aHeapThatStaysFullIsTooSmall() {
         Report report = report(counters(60, second -> 950 * MIB, 3, true, 1), 60, null);
         assertThat(verdicts(report)).containsExactly(Verdict.SIZING);
@@ -227,13 +229,13 @@ void aShortHaltAtTheEndIsNoPlateau() {
     }
 
     @Test
-void anArrayThatDoublesHasNotLevelledOff() {
- List<String> builder = List.of("com.acme.Shop.log", ONE_ARRAY);
- assertThat(verdicts(walks(builder, List.of(8, 16, 32, 32, 64, 64, 64)))).containsExactly(Verdict.LEAK);
- assertThat(verdicts(walks(builder, List.of(64, 128, 128, 128)))).containsExactly(Verdict.SUSPECT);
-}
+    void anArrayThatDoublesHasNotLevelledOff() {
+        List<String> builder = List.of("com.acme.Shop.log", ONE_ARRAY);
+        assertThat(verdicts(walks(builder, List.of(8, 16, 32, 32, 64, 64, 64)))).containsExactly(Verdict.LEAK);
+        assertThat(verdicts(walks(builder, List.of(64, 128, 128, 128)))).containsExactly(Verdict.SUSPECT);
+    }
 
-@Test
+    @Test
     void whatIsSoftOrCappedIsNoLeak() {
         List<Integer> rising = List.of(20, 40, 60, 80);
         assertThat(verdicts(walks(SESSIONS, rising, Holder.Trait.SOFT))).containsExactly(Verdict.CACHE);

@@ -125,6 +125,6 @@ class SizeAdviceTest {
         SizeAdvice advice = advice("G1", "-Xmx2g", 500, 16, 0, 600);
         assertThat(advice.flags()).isEmpty();
         assertThat(advice.summary()).contains("does not fit", "It needs a limit of 768 MiB");
-assertThat(advice("G1", "-Xmx2g", 500, 16, 0, 768).flags()).isNotEmpty();
+        assertThat(advice("G1", "-Xmx2g", 500, 16, 0, 768).flags()).isNotEmpty();
     }
 }

@@ -97,10 +97,20 @@ final class CensusRule {
             return Optional.empty();
         }
         boolean capped = largest.traits().contains(Holder.Trait.SOFT) || Places.isCapped(largest);
-boolean inSteps = !capped && isOneArray(largest) && !trend.grows() && trend.shape() != Trend.Shape.FLAT;
-Trend course = inSteps ? ofOneArray(bytes, trend) : trend;
-return (inSteps && !course.grows() ? Optional.of(Verdict.SUSPECT).filter(verdict -> trend.growth() >= Thresholds.LIVE_HEAP.growth(evidence.events().fromJvmStart())) : verdict(course, capped))
- .map(verdict -> new HeapGrowth(HeapGrowth.Seen.COUNTED, verdict, trend.growth(), bytes.last(), course,
+        boolean inSteps = !capped && isOneArray(largest) && !trend.grows() && trend.shape() != Trend.Shape.FLAT;
+        Trend course = inSteps ? ofOneArray(bytes, trend) : trend;
+        return (inSteps && !course.grows()
+                        ? Optional.of(Verdict.SUSPECT)
+                                .filter(verdict -> trend.growth()
+                                        >= Thresholds.LIVE_HEAP.growth(
+                                                evidence.events().fromJvmStart()))
+                        : verdict(course, capped))
+                .map(verdict -> new HeapGrowth(
+                        HeapGrowth.Seen.COUNTED,
+                        verdict,
+                        trend.growth(),
+                        bytes.last(),
+                        course,
                         Pile.of(largest),
                         HeapLine.of(evidence, last, rows::contains),
                         null,
@@ -108,16 +118,26 @@ return (inSteps && !course.grows() ? Optional.of(Verdict.SUSPECT).filter(verdict
     }
 
     /** A builder or a buffer is replaced by a larger one whenever it is full, and stands still in between. */
-static boolean isOneArray(Holder holder) { return holder.count() < StackGrouping.FEW_BLOCKS; }
+    static boolean isOneArray(Holder holder) {
+        return holder.count() < StackGrouping.FEW_BLOCKS;
+    }
 
-/** Each doubling lasts as long as all before it together. One step alone may be the last. */
-private static Trend ofOneArray(Series bytes, Trend trend) {
- long sizes = bytes.floor().points().stream().map(point -> point.value() / Math.max(1, trend.growth() / 10)).distinct().count();
- boolean goesOn = sizes >= 3 && trend.until() - trend.lastRise() <= 2 * (trend.lastRise() - bytes.start());
- return new Trend(goesOn ? Trend.Shape.GROWING : Trend.Shape.UNCLEAR, trend.growth(), trend.since(), trend.lastRise(), trend.until());
-}
+    /** Each doubling lasts as long as all before it together. One step alone may be the last. */
+    private static Trend ofOneArray(Series bytes, Trend trend) {
+        long sizes = bytes.floor().points().stream()
+                .map(point -> point.value() / Math.max(1, trend.growth() / 10))
+                .distinct()
+                .count();
+        boolean goesOn = sizes >= 3 && trend.until() - trend.lastRise() <= 2 * (trend.lastRise() - bytes.start());
+        return new Trend(
+                goesOn ? Trend.Shape.GROWING : Trend.Shape.UNCLEAR,
+                trend.growth(),
+                trend.since(),
+                trend.lastRise(),
+                trend.until());
+    }
 
-private Optional<Verdict> verdict(Trend trend, boolean capped) {
+    private Optional<Verdict> verdict(Trend trend, boolean capped) {
         boolean notable = trend.growth() >= Thresholds.NOTABLE;
         if (trend.shape() == Trend.Shape.FLAT || trend.shape() == Trend.Shape.UNCLEAR) {
             return Optional.empty();

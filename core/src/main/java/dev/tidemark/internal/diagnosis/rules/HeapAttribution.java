@@ -27,7 +27,10 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
             } else if (growths.stream()
                     .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
                 left.add(
-                        heap.steady().contains(place) && !ofThreads && !CensusRule.isOneArray(holding.largest().holder())
+                        heap.steady().contains(place)
+                                        && !ofThreads
+                                        && !CensusRule.isOneArray(
+                                                holding.largest().holder())
                                 ? new Holding(holding.shown(), Verdict.CACHE, holding.piles())
                                 : holding);
             }

@@ -75,10 +75,11 @@ public record HeapLine(@Nullable Frame line, List<Frame> frames, long bytes, dou
                         meanwhile.stream().mapToLong(Series.Reading::value).sum(),
                         meanwhile.size()));
             }
-            // The youngest have not been through a collection yet, and JFR keeps few of them, so the later half may have little.
-long all = LongStream.of(born).sum();
-if (Math.min(born[0], born[1]) > all / 12 && born[2] + born[3] > 0) {
-steady.addAll(stacks);
+            // The youngest have not been through a collection yet, and JFR keeps few of them, so the later half may
+            // have little.
+            long all = LongStream.of(born).sum();
+            if (Math.min(born[0], born[1]) > all / 12 && born[2] + born[3] > 0) {
+                steady.addAll(stacks);
             }
         }
         return leading(evidence, steady);

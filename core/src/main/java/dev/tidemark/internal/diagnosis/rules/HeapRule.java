@@ -98,21 +98,27 @@ public final class HeapRule {
                 && (heap.exact() || left.size() >= 3)) {
             // The heap was only collected as a whole once it had grown, and most of the growth stayed.
             return found(HeapGrowth.Seen.LEFT, Verdict.LEAK, promoted, left.last());
-        } else if (left.size() >= 2 && left.end() - left.start() >= watched / 2 && !trend.grows() && trend.shape() != Trend.Shape.UNCLEAR) {
+        } else if (left.size() >= 2
+                && left.end() - left.start() >= watched / 2
+                && !trend.grows()
+                && trend.shape() != Trend.Shape.UNCLEAR) {
             return new Outcome(List.of(), true, 0, Set.of());
         }
         return unconfirmed(promoted);
     }
 
     /** Whether the readings are of a start that was short, or that is still going on. Everything grows then, so nothing shows. */
-private boolean starting() {
- Events events = evidence.events();
- long middle = events.watched().from() + events.watched().millis() / 2;
- return events.fromJvmStart() && (events.watched().millis() < STARTING_MILLIS
-   || (heap.left().isEmpty() && survived.between(middle, survived.end()).growth() >= Thresholds.LIVE_HEAP.growth(false)));
-}
+    private boolean starting() {
+        Events events = evidence.events();
+        long middle = events.watched().from() + events.watched().millis() / 2;
+        return events.fromJvmStart()
+                && (events.watched().millis() < STARTING_MILLIS
+                        || (heap.left().isEmpty()
+                                && survived.between(middle, survived.end()).growth()
+                                        >= Thresholds.LIVE_HEAP.growth(false)));
+    }
 
-/** With no collection in all that time, anything that was allocated may be alive. */
+    /** With no collection in all that time, anything that was allocated may be alive. */
     private long unseen() {
         Series used = evidence.watched(evidence.meter(Meter.HEAP_USED));
         return survived.size() > 1
@@ -201,7 +207,9 @@ private boolean starting() {
     /** What a holder gained, if it is still rising, though not clearly enough for a verdict. A walk in doubt may lack just its row, and a histogram has none. */
     private long rising(CensusRule rule) {
         boolean inDoubt = censuses.stream().anyMatch(census -> census.holders().doubt() != null);
-        return Stream.concat(places().map(rule::bytesOf), inDoubt || places().findAny().isEmpty() ? Stream.of(heap.counted()) : Stream.of())
+        return Stream.concat(
+                        places().map(rule::bytesOf),
+                        inDoubt || places().findAny().isEmpty() ? Stream.of(heap.counted()) : Stream.of())
                 .map(bytes -> SparseTrends.of(
                         bytes,
                         Math.max(

@@ -19,8 +19,8 @@ import java.util.Optional;
 
 /** Judges what a walk found, by the state and the size of each holder. */
 record HolderRule(Evidence evidence, Holders holders) {
-/** The JVM has nearly this much in holders of its own. */
-private static final long LEAST_IN_A_FULL_HEAP = 4 * MIB;
+    /** The JVM has nearly this much in holders of its own. */
+    private static final long LEAST_IN_A_FULL_HEAP = 4 * MIB;
 
     List<Holding> judge(List<Pile> piles) {
         // Garbage, lost memory and a cache are each one cause, however many rows the walk has for them.
@@ -140,7 +140,9 @@ private static final long LEAST_IN_A_FULL_HEAP = 4 * MIB;
         return (full || pile.members() >= StackGrouping.FEW_BLOCKS)
                 && pile.holder().heap()
                         >= Math.max(
-                                Math.max(LEAST_IN_A_FULL_HEAP, exhausted ? 0 : Math.min(Thresholds.HELD_IN_HEAP.large(), max / 4)),
+                                Math.max(
+                                        LEAST_IN_A_FULL_HEAP,
+                                        exhausted ? 0 : Math.min(Thresholds.HELD_IN_HEAP.large(), max / 4)),
                                 Math.round(Thresholds.PART_OF_HEAP * (double) (full ? live : max)));
     }
 }

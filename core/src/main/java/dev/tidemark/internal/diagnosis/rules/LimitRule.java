@@ -110,7 +110,7 @@ public final class LimitRule {
                 evidence.resident(Kind.MAPPED_FILES));
         Events events = evidence.events();
         add(events.exhausted() == Exhaustion.BESIDE_THE_HEAP, Shortage.Cause.ERROR_WITH_ROOM, 0);
-add(events.exhausted() == Exhaustion.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
+        add(events.exhausted() == Exhaustion.THREADS, Shortage.Cause.THREAD_REFUSED, 0);
         add(events.exhausted() == Exhaustion.SYSTEM_MEMORY, Shortage.Cause.MEMORY_REFUSED, 0);
         // Garbage fills a heap too, so this is only said of a program that failed. A kill has nothing to do with how
         // full the heap is.

@@ -24,7 +24,7 @@ public record Shortage(Cause cause, long bytes) {
         /** What is alive leaves the collector too little room. */
         HEAP_TOO_SMALL(Rule.LIMIT),
         ERROR_WITH_ROOM(Rule.EXHAUSTION),
-THREAD_REFUSED(Rule.EXHAUSTION),
+        THREAD_REFUSED(Rule.EXHAUSTION),
         MEMORY_REFUSED(Rule.EXHAUSTION),
         DIED_AT_LIMIT(Rule.DEATH),
         /** The same, with much of the container in use by something else. */

@@ -260,11 +260,14 @@ public final class Sizing {
     }
 
     /** The smallest limit in which the live data fits. */
-public Plan least() { return withHeap(Sizes.alignUp(leastHeap(), STEP) + STEP); }
+    public Plan least() {
+        return withHeap(Sizes.alignUp(leastHeap(), STEP) + STEP);
+    }
 
-/** Serial and Parallel keep a third of the heap for young objects. */
-private long leastHeap() { return Math.max(live() + 4 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2)); }
-
+    /** Serial and Parallel keep a third of the heap for young objects. */
+    private long leastHeap() {
+        return Math.max(live() + 4 * STEP, live() + live() / (collector.equals("G1") ? 4 : 2));
+    }
 
     private Plan plan(long limit, long maxHeap) {
         Map<Part, Long> parts = rest(maxHeap);

@@ -57,8 +57,11 @@ final class SparseTrends {
             shape = Trend.Shape.HIGHER;
         } else if (largestFall > growth / 3) {
             return Trend.flat(series.end());
-        } else if (series.end() - lastRise > span / 3 || lately < growth / 6) { shape = Trend.Shape.PLATEAU; }
-else if (series.end() - lastRise > span / 6) { shape = Trend.Shape.UNCLEAR; } else {
+        } else if (series.end() - lastRise > span / 3 || lately < growth / 6) {
+            shape = Trend.Shape.PLATEAU;
+        } else if (series.end() - lastRise > span / 6) {
+            shape = Trend.Shape.UNCLEAR;
+        } else {
             shape = rises >= Math.min(3, series.size() - 1) && largestRise <= growth / 5 * 4
                     ? Trend.Shape.GROWING
                     : Trend.Shape.UNCLEAR;

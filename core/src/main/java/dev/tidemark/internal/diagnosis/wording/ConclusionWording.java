@@ -1,12 +1,11 @@
 package dev.tidemark.internal.diagnosis.wording;
 
-import dev.tidemark.internal.holders.Holders;
-import dev.tidemark.internal.evidence.Meter;
-
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
 import java.util.ArrayList;
@@ -58,13 +57,16 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
     }
 
     private String withoutResidentMemory() {
- Holders holders = evidence.program().holders();
- if (holders != null && holders.doubt() != null) { return "no holder stands out in the part that was read."; }
- return evidence.meter(Meter.HEAP_SURVIVED).isEmpty() ? "with no figures of resident or native memory, there is no telling what grew."
-   : "too few collections of the whole Java heap ran to tell whether what is alive grows. It takes a longer run.";
-}
+        Holders holders = evidence.program().holders();
+        if (holders != null && holders.doubt() != null) {
+            return "no holder stands out in the part that was read.";
+        }
+        return evidence.meter(Meter.HEAP_SURVIVED).isEmpty()
+                ? "with no figures of resident or native memory, there is no telling what grew."
+                : "too few collections of the whole Java heap ran to tell whether what is alive grows. It takes a longer run.";
+    }
 
-private String unconfirmed(long bytes) {
+    private String unconfirmed(long bytes) {
         if (evidence.censuses().size() > 1) {
             return "the live Java heap gained " + Sizes.of(bytes)
                     + ", but was not seen to grow steadily. Watch it for longer.";

@@ -124,8 +124,10 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                             ? "Only soft references reach it, so the JVM drops it before it runs out of heap."
                             : "It is of a kind that has a cap, and stops growing there.");
         } else if (growth.trend().shape() == Trend.Shape.HIGHER && growth.verdict() == Verdict.SUSPECT) {
-            lines.add("Two readings cannot tell steady growth from one step."); }
-else if (growth.trend().shape() == Trend.Shape.UNCLEAR) { lines.add("It is one array, which grows in steps. That it stands still now does not show a cap."); }
+            lines.add("Two readings cannot tell steady growth from one step.");
+        } else if (growth.trend().shape() == Trend.Shape.UNCLEAR) {
+            lines.add("It is one array, which grows in steps. That it stands still now does not show a cap.");
+        }
         if (evidence.events().exhausted() == Exhaustion.HEAP) {
             lines.add("The JVM then ran out of heap.");
         } else if (heap.isTooSmall()) {
@@ -196,7 +198,8 @@ else if (growth.trend().shape() == Trend.Shape.UNCLEAR) { lines.add("It is one a
                     evidence.program().pid() != null
                             ? "Who: " + Sentences.command("holders", "--pause", evidence)
                                     + " names the field that holds it"
-                            : "Who: 'tidemark leaks PID' on the running program names " + (growth.lines().isEmpty() ? "the line, and " : "") + "the field that holds it");
+                            : "Who: 'tidemark leaks PID' on the running program names "
+                                    + (growth.lines().isEmpty() ? "the line, and " : "") + "the field that holds it");
         }
         if (growth.seen() == HeapGrowth.Seen.PROMOTED && evidence.program().pid() != null) {
             lines.add("Check: " + Sentences.command("leaks", "--gc", evidence)

@@ -19,7 +19,6 @@ import dev.tidemark.internal.linux.Container;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes a finding of a limit that does not hold what it has to. */
@@ -93,13 +92,7 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                         waiting().toList(),
                         raise());
             case MAPPINGS -> mappings(shortage);
-            case HEAP_FULL ->
-                finding(
-                        shortage,
-                        "Java heap",
-                        heapFull(bytes),
-List.of(),
-                        largerHeap());
+            case HEAP_FULL -> finding(shortage, "Java heap", heapFull(bytes), List.of(), largerHeap());
             case HEAP_TOO_SMALL ->
                 finding(
                         shortage,
@@ -108,10 +101,14 @@ List.of(),
                                 + new HeapWording(evidence, setting, LiveHeap.of(evidence)).fullness() + ".",
                         List.of(),
                         largerHeap());
-            case ERROR_WITH_ROOM -> finding(shortage, "OutOfMemoryError", "The JVM threw an OutOfMemoryError, though most of its heap was free.",
- List.of("Either metaspace was full, or one allocation asked for more than the heap has."),
- "Check: the error's message. For 'Metaspace', 'tidemark leaks PID' shows what loads classes. Otherwise the fault is at the top of its stack.");
-case THREAD_REFUSED ->
+            case ERROR_WITH_ROOM ->
+                finding(
+                        shortage,
+                        "OutOfMemoryError",
+                        "The JVM threw an OutOfMemoryError, though most of its heap was free.",
+                        List.of("Either metaspace was full, or one allocation asked for more than the heap has."),
+                        "Check: the error's message. For 'Metaspace', 'tidemark leaks PID' shows what loads classes. Otherwise the fault is at the top of its stack.");
+            case THREAD_REFUSED ->
                 finding(
                         shortage,
                         "threads",
@@ -188,17 +185,25 @@ case THREAD_REFUSED ->
     }
 
     private String heapFull(long bytes) {
- Long max = evidence.limits().heap();
- if (bytes == 0) { return "The Java heap was full."; }
- return "The JVM ran out of heap, with " + Sizes.of(bytes) + (max == null ? "" : " of " + Sizes.of(max)) + " in use."
-   + (max != null && bytes < max / 5 * 3 ? " A large allocation did not fit beside that, as when an array doubles." : "");
-}
+        Long max = evidence.limits().heap();
+        if (bytes == 0) {
+            return "The Java heap was full.";
+        }
+        return "The JVM ran out of heap, with " + Sizes.of(bytes) + (max == null ? "" : " of " + Sizes.of(max))
+                + " in use."
+                + (max != null && bytes < max / 5 * 3
+                        ? " A large allocation did not fit beside that, as when an array doubles."
+                        : "");
+    }
 
-/** The heap that was full may not have held all that the program needs, so no size can be promised. */
+    /** The heap that was full may not have held all that the program needs, so no size can be promised. */
     private String[] largerHeap() {
         String fix = "Fix: if all of it is needed, "
                 + Sizing.of(evidence)
-                        .map(sizing -> "start with " + new SizeWording(evidence, sizing).larger(Objects.requireNonNullElse(evidence.limits().heap(), 0L)))
+                        .map(sizing -> "start with "
+                                + new SizeWording(evidence, sizing)
+                                        .larger(Objects.requireNonNullElse(
+                                                evidence.limits().heap(), 0L)))
                         .orElse("start with twice the present -Xmx")
                 + ".";
         return evidence.program().holders() != null

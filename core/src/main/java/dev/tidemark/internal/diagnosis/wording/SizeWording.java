@@ -19,7 +19,8 @@ public record SizeWording(Evidence evidence, Sizing sizing) {
         if (!plan.fits()) {
             return "The live data does not fit: a limit of " + Sizes.of(plan.limit()) + " leaves "
                     + Sizes.of(plan.heap()) + " for a heap that has " + Sizes.of(plan.live())
-                    + " alive. It needs a limit of " + Sizes.of(sizing.least().limit()) + ", and is better off with " + Sizes.of(sizing.proposed().limit()) + ".";
+                    + " alive. It needs a limit of " + Sizes.of(sizing.least().limit()) + ", and is better off with "
+                    + Sizes.of(sizing.proposed().limit()) + ".";
         }
         return (proposed
                         ? "Set a limit of " + Sizes.of(plan.limit()) + " and a heap of "
@@ -34,9 +35,10 @@ public record SizeWording(Evidence evidence, Sizing sizing) {
             notes.add("The heap was not walked, so the live data may have garbage in it.");
         }
         if (evidence.program().pid() != null && evidence.censuses().size() < 3) {
- notes.add("This is too little to show a leak. " + Sentences.command("leaks", "", evidence) + " looks for one.");
-}
-if (!sizing.knowsOptions()) {
+            notes.add("This is too little to show a leak. " + Sentences.command("leaks", "", evidence)
+                    + " looks for one.");
+        }
+        if (!sizing.knowsOptions()) {
             notes.add("The JVM's options are not known here. Lower -Xms too, if it is above the new heap.");
         }
         notes.add("These flags put no cap on threads, metaspace" + (plan.maxDirect() == null ? ", direct buffers" : "")
@@ -76,8 +78,8 @@ if (!sizing.knowsOptions()) {
     }
 
     /** For a heap that was too small. */
-String larger(long maxHeap) {
- Sizing.Plan plan = sizing.withHeap(Math.max(sizing.proposed().heap(), maxHeap / 2 * 3));
-return String.join(" ", SizeFlags.of(sizing, plan)) + " and a limit of " + Sizes.of(plan.limit());
+    String larger(long maxHeap) {
+        Sizing.Plan plan = sizing.withHeap(Math.max(sizing.proposed().heap(), maxHeap / 2 * 3));
+        return String.join(" ", SizeFlags.of(sizing, plan)) + " and a limit of " + Sizes.of(plan.limit());
     }
 }

@@ -44,7 +44,7 @@ public final class DumpClasses {
     private final Map<Integer, DumpClass> primitiveArrays = new HashMap<>();
     private int referenceSize = Integer.BYTES;
     private int arrayHeader = 16;
-private @Nullable Long maxDirect;
+    private @Nullable Long maxDirect;
 
     DumpClass add(
             long id,
@@ -75,13 +75,18 @@ private @Nullable Long maxDirect;
                 && field.equals("ARRAY_BYTE_BASE_OFFSET")
                 && value >= 12
                 && value <= 24) {
-            arrayHeader = (int) value; } else if (type.endsWith(".misc.VM") && field.equals("directMemory") && value > 0) { maxDirect = value; }
+            arrayHeader = (int) value;
+        } else if (type.endsWith(".misc.VM") && field.equals("directMemory") && value > 0) {
+            maxDirect = value;
+        }
     }
 
     /** The cap on direct buffers, which is the size of the heap unless it was set. A dump has no better hint of that size. */
-public @Nullable Long maxDirect() { return maxDirect; }
+    public @Nullable Long maxDirect() {
+        return maxDirect;
+    }
 
-public long instanceSize(DumpClass type) {
+    public long instanceSize(DumpClass type) {
         return Sizes.alignUp(
                 Math.min(16, arrayHeader - Integer.BYTES)
                         + type.primitiveBytes

@@ -173,8 +173,10 @@ final class HeapEvents {
         if (draft.exhausted != Exhaustion.HEAP) {
             draft.readings.add(new Census(time, Holders.ofHeap(doubt, heap, holders, List.of())));
         }
-        if (event.flag("outOfMemory")) { draft.exhausted = Exhaustion.ofError(heap.live(), max); }
-draft.event = event.flag("outOfMemory")
+        if (event.flag("outOfMemory")) {
+            draft.exhausted = Exhaustion.ofError(heap.live(), max);
+        }
+        draft.event = event.flag("outOfMemory")
                 ? "It threw an OutOfMemoryError, with " + Sizes.of(heap.live()) + " alive in its heap."
                 : draft.event;
         holders.clear();

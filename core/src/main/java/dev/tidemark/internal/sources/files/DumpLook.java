@@ -1,9 +1,8 @@
 package dev.tidemark.internal.sources.files;
 
-import dev.tidemark.internal.diagnosis.rules.Thresholds;
-
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.holders.Holders;
@@ -29,7 +28,12 @@ import org.jspecify.annotations.Nullable;
  * @param failed the thread that ran out of memory, if that is why the JVM wrote the dump
  * @param likelyMax a hint of how large the heap could be
  */
-public record DumpLook(String name, Instant time, Holders holders, HeapDump.@Nullable DumpThread failed, @Nullable Long likelyMax) {
+public record DumpLook(
+        String name,
+        Instant time,
+        Holders holders,
+        HeapDump.@Nullable DumpThread failed,
+        @Nullable Long likelyMax) {
     /** The walk itself needs about this share of what the graph takes. */
     private static final double FOR_THE_GRAPH = 0.75;
 
@@ -61,7 +65,8 @@ public record DumpLook(String name, Instant time, Holders holders, HeapDump.@Nul
                 String.valueOf(file.getFileName()),
                 dump.time(),
                 holders.timed(Duration.ofNanos(System.nanoTime() - started), null),
-                dump.outOfMemory().orElse(null), dump.classes().maxDirect());
+                dump.outOfMemory().orElse(null),
+                dump.classes().maxDirect());
     }
 
     public History history() {
@@ -72,13 +77,16 @@ public record DumpLook(String name, Instant time, Holders holders, HeapDump.@Nul
         draft.readings.add(new Census(draft.start, holders));
         if (failed != null) {
             long live = holders.heap().live();
-// The hint can be too high, so it only counts against a heap that is small.
-boolean doubtful = holders.doubt() != null || live >= Thresholds.LARGE_HEAP;
-draft.exhausted = Exhaustion.ofError(live, doubtful ? null : likelyMax);
+            // The hint can be too high, so it only counts against a heap that is small.
+            boolean doubtful = holders.doubt() != null || live >= Thresholds.LARGE_HEAP;
+            draft.exhausted = Exhaustion.ofError(live, doubtful ? null : likelyMax);
             draft.event = "The JVM wrote it at an OutOfMemoryError in thread \"" + failed.name() + "\""
                     + Catalogue.userFrame(failed.frames(), "")
                             .map(frame -> ", at " + frame.text())
-                            .orElse("") + (draft.exhausted == Exhaustion.HEAP ? ". That is where memory ran out, and need not be who took it." : ".");
+                            .orElse("")
+                    + (draft.exhausted == Exhaustion.HEAP
+                            ? ". That is where memory ran out, and need not be who took it."
+                            : ".");
         }
         Optional.ofNullable(holders.doubt()).map(DumpLook::damage).ifPresent(draft.notes::add);
         return draft.build();

@@ -95,7 +95,9 @@ public final class Merger {
         draft.jvm = later(draft.jvm, about.jvm());
         draft.ending = later(draft.ending, about.ending());
         // What made a JVM write a dump says more than a log's summary does.
-draft.event = draft.exhausted != null && part.background().exhausted() == null ? later(about.event(), draft.event) : later(draft.event, about.event());
+        draft.event = draft.exhausted != null && part.background().exhausted() == null
+                ? later(about.event(), draft.event)
+                : later(draft.event, about.event());
         draft.rss = later(draft.rss, part.levels().rss());
         draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
                 .filter(Objects::nonNull)
@@ -142,10 +144,14 @@ draft.event = draft.exhausted != null && part.background().exhausted() == null ?
     private void placeCensuses(List<History> moments, List<History> recordings) {
         recordings.forEach(part -> part.readings().censuses().forEach(draft.readings::add));
         boolean sameClock = timesAgree && recordings.stream().allMatch(History::isDated);
-        if (moments.stream().filter(part -> !part.timed() && part.lastCensus().isPresent()).count() > 2) {
- draft.notes.add("The histograms have no times, so they count in the order given. A shell puts 10 before 2.");
-}
-long next = Objects.requireNonNullElse(draft.end, 0L);
+        if (moments.stream()
+                        .filter(part -> !part.timed() && part.lastCensus().isPresent())
+                        .count()
+                > 2) {
+            draft.notes.add(
+                    "The histograms have no times, so they count in the order given. A shell puts 10 before 2.");
+        }
+        long next = Objects.requireNonNullElse(draft.end, 0L);
         for (History moment : moments) {
             for (Census census : moment.readings().censuses()) {
                 draft.readings.add(sameClock && moment.timed() ? census : new Census(next, census.holders()));

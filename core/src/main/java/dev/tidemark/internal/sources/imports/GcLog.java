@@ -230,7 +230,10 @@ public final class GcLog {
     private History history() {
         draft.jvm = Histories.jvm(version, collector);
         draft.maxHeap = draft.maxHeap == null ? inferredMax : draft.maxHeap;
-        draft.event = Sizes.count(log.count(), "collection") + " stopped the program for " + (log.paused().toSeconds() < 10 ? Sizes.count(log.paused().toMillis()) + " ms" : Sizes.span(log.paused()))
+        draft.event = Sizes.count(log.count(), "collection") + " stopped the program for "
+                + (log.paused().toSeconds() < 10
+                        ? Sizes.count(log.paused().toMillis()) + " ms"
+                        : Sizes.span(log.paused()))
                 + " in all.";
         if (!timed) {
             draft.start = null;

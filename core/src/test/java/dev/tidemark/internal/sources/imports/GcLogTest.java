@@ -1,8 +1,5 @@
 package dev.tidemark.internal.sources.imports;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-
 import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -18,6 +15,8 @@ import dev.tidemark.internal.sources.history.Topic;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,9 +78,13 @@ class GcLogTest {
         assertThat(history.about().event()).isEqualTo("2 collections stopped the program for 1,000 ms in all.");
     }
 
-@Test
-void growthThatOnlyYoungCollectionsSawGetsNoAllClear() {
- String log = IntStream.rangeClosed(1, 6).mapToObj(i -> "[%d.000s][info][gc] GC(%d) Pause Young (Normal) (G1 Evacuation Pause) 90M->%dM(256M) 2.000ms\n".formatted(2 * i, i, 4 * i)).collect(Collectors.joining());
- assertThat(report(log).allClear()).isNull();
-}
+    @Test
+    void growthThatOnlyYoungCollectionsSawGetsNoAllClear() {
+        String log = IntStream.rangeClosed(1, 6)
+                .mapToObj(i ->
+                        "[%d.000s][info][gc] GC(%d) Pause Young (Normal) (G1 Evacuation Pause) 90M->%dM(256M) 2.000ms\n"
+                                .formatted(2 * i, i, 4 * i))
+                .collect(Collectors.joining());
+        assertThat(report(log).allClear()).isNull();
+    }
 }
