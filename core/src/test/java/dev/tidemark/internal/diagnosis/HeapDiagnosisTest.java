@@ -240,6 +240,9 @@ class HeapDiagnosisTest {
         List<Integer> rising = List.of(20, 40, 60, 80);
         assertThat(verdicts(walks(SESSIONS, rising, Holder.Trait.SOFT))).containsExactly(Verdict.CACHE);
         assertThat(verdicts(walks(SESSIONS, rising, Holder.Trait.EVICTS))).containsExactly(Verdict.CACHE);
+        assertThat(verdicts(walks(
+                        List.of("com.acme.Shop.tomcat", "org.apache.catalina.session.ManagerBase.sessions"), rising)))
+                .containsExactly(Verdict.CACHE);
         String caffeine = "com.github.benmanes.caffeine.cache.BoundedLocalCache.data";
         assertThat(verdicts(walks(List.of("com.acme.Shop.cache", caffeine), rising)))
                 .containsExactly(Verdict.CACHE);

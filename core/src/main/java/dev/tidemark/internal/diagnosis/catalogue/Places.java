@@ -46,19 +46,35 @@ public final class Places {
             "org.h2.mvstore.cache.CacheLongKeyLIRS",
             "com.lmax.disruptor.RingBuffer");
 
+    /** Where servers keep their HTTP sessions, whose number is bounded by their timeout. */
+    private static final List<String> SESSIONS = List.of(
+            "org.apache.catalina.session.ManagerBase",
+            "jetty.server.session.DefaultSessionCache",
+            "jetty.session.DefaultSessionCache",
+            "io.undertow.server.session.InMemorySessionManager");
+
     private Places() {}
 
-    /** Whether a holder is known to have a cap on its entries. One entry with a growing pile of its own has none. */
+    /** Whether a holder is known to have a cap on its entries, or to let them expire. */
     public static boolean isCapped(Holder holder) {
+        return endsIn(holder, CAPPED) || hasSessions(holder) || holder.traits().contains(Holder.Trait.EVICTS);
+    }
+
+    public static boolean hasSessions(Holder holder) {
+        return endsIn(holder, SESSIONS);
+    }
+
+    /** One entry can have a growing pile of its own, in a field of the user's. */
+    private static boolean endsIn(Holder holder, List<String> classes) {
         List<String> path = holder.path();
         for (int i = path.size() - 1; i >= 0; i--) {
-            if (Signs.has(path.get(i), CAPPED)) {
+            if (Signs.has(path.get(i), classes)) {
                 return true;
             } else if (HolderPlace.isField(path.get(i)) && UserCode.isOwn(path.get(i))) {
                 break;
             }
         }
-        return holder.traits().contains(Holder.Trait.EVICTS);
+        return false;
     }
 
     /** The result is empty for any other place. */

@@ -144,7 +144,7 @@ final class CensusRule {
         } else if (capped || !trend.grows()) {
             // What stopped because the heap is full has not filled a cache.
             boolean full = !capped && heap.fullSince(heap.counted()) != Trends.NO_STALL;
-            return notable && !full ? Optional.of(Verdict.CACHE) : Optional.empty();
+            return (notable || trend.grows()) && !full ? Optional.of(Verdict.CACHE) : Optional.empty();
         } else if (trend.shape() == Trend.Shape.HIGHER
                 && !risesThroughout
                 && HeapRule.linesOf(evidence, trend).isEmpty()) {

@@ -122,7 +122,9 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
             lines.add(
                     pile.has(Holder.Trait.SOFT)
                             ? "Only soft references reach it, so the JVM drops it before it runs out of heap."
-                            : "It is of a kind that has a cap, and stops growing there.");
+                            : Places.hasSessions(pile.holder())
+                                    ? "These are HTTP sessions, which stop growing once the first of them time out."
+                                    : "It is of a kind that has a cap, and stops growing there.");
         } else if (growth.trend().shape() == Trend.Shape.HIGHER && growth.verdict() == Verdict.SUSPECT) {
             lines.add("Two readings cannot tell steady growth from one step.");
         } else if (growth.trend().shape() == Trend.Shape.UNCLEAR) {
@@ -132,7 +134,8 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
             lines.add("The JVM then ran out of heap.");
         } else if (heap.isTooSmall()) {
             lines.add((heap.filled() == null ? "The heap is now full: " : "It filled the heap: ") + fullness() + ".");
-        } else if (growth.verdict() != Verdict.CACHE) {
+        } else if (growth.verdict() != Verdict.CACHE
+                || (pile != null && growth.trend().grows() && !pile.has(Holder.Trait.SOFT))) {
             timeLeft(growth).ifPresent(lines::add);
         }
         return lines;
@@ -183,6 +186,9 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         Pile pile = growth.pile();
         if (growth.threads() != null) {
             return List.of(END_THREADS);
+        } else if (pile != null && Places.hasSessions(pile.holder())) {
+            return List.of(
+                    "Check: that sessions time out well before the heap is full. A client that keeps no cookie gets a new one with each request.");
         } else if (growth.verdict() == Verdict.CACHE) {
             return pile != null && pile.has(Holder.Trait.SOFT)
                     ? List.of()

@@ -144,7 +144,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             if (holding.verdict() == Verdict.CACHE) {
                 lines.add(
                         Places.isCapped(pile.holder())
-                                ? "It is of a kind that has a cap."
+                                ? "It is of a kind that has a cap, or whose entries expire."
                                 : "It kept its size while the program was at work, as a cache that has filled does.");
             }
         } else {
