@@ -21,18 +21,19 @@ public final class TomcatBench {
     private static final long TURN_MILLIS = 500;
 
     /** Each JVM compiles a little differently, so each setting has several. */
-    private static final int JVMS = 6;
+    private static final int DEFAULT_JVMS = 6;
 
     private TomcatBench() {}
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
         String setting = arguments.length > 1 ? arguments[1] : "everything";
+        int jvms = arguments.length > 2 ? Integer.parseInt(arguments[2]) : DEFAULT_JVMS;
         Path folder = Service.freshFolder("tomcat");
         List<Service> services = new ArrayList<>();
         List<Child> recorders = new ArrayList<>();
         try {
-            for (int i = 0; i < 2 * JVMS; i++) {
+            for (int i = 0; i < 2 * jvms; i++) {
                 Path own = folder.resolve("jvm" + i);
                 services.add(new Service(Jdk.current(), own, i % 2 == 0 ? List.of() : flags(setting, own)));
                 if (i % 2 == 1 && setting.equals("everything")) {
@@ -86,7 +87,7 @@ public final class TomcatBench {
         long ownBefore = ownNanos(services);
         long start = System.nanoTime();
         for (int round = 0; round < rounds; round++) {
-            for (int pair = 0; pair < JVMS; pair++) {
+            for (int pair = 0; pair < services.size() / 2; pair++) {
                 double[] rates = new double[2];
                 for (int turn : List.of(round % 2, 1 - round % 2)) {
                     rates[turn] = turn(services.get(2 * pair + turn), CONNECTIONS, TURN_MILLIS);
@@ -98,7 +99,7 @@ public final class TomcatBench {
         }
         services.forEach(Service::requireHealth);
         // Recorders and our threads run during the bare turns too, so their shares of a core are given by themselves.
-        double percent = 100.0 / (double) (System.nanoTime() - start) / JVMS;
+        double percent = 100.0 / (double) (System.nanoTime() - start) / services.size() * 2;
         System.out.printf(
                 Locale.ROOT,
                 "bare %.0f requests/s; the others %.3f times that, and %.3f by the median of %d pairs;"

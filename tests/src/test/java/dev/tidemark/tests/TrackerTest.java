@@ -120,6 +120,8 @@ class TrackerTest {
         Files.writeString(folder.resolve("memory.current"), 850 * MIB + "\n");
         long rss;
         try (Child child = tracked(Jdk.current(), Map.of("TIDEMARK_CGROUP", folder.toString()))) {
+            // Every JVM shoots up in its first second, so that is no spike.
+            LockSupport.parkNanos(1_500_000_000);
             child.step("every", 1, "hold", 40, 50_000);
             Tools.await("it is large", () -> Kernel.rss(child.pid()) > 400 * MIB);
             child.signal("STOP");
