@@ -53,7 +53,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
-      <!-- A JVM that cannot load an agent's first class does not start, so that one is for Java 8. -->
+      <!-- A JVM that cannot load an agent's first class does not start, so that one is for Java 8. So is the following of buffers. -->
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
@@ -62,6 +62,7 @@
             <configuration>
               <excludes>
                 <exclude>**/start/*.java</exclude>
+                <exclude>**/buffers/*.java</exclude>
               </excludes>
             </configuration>
           </execution>
@@ -75,6 +76,7 @@
               <release>8</release>
               <includes>
                 <include>**/start/*.java</include>
+                <include>**/buffers/*.java</include>
               </includes>
             </configuration>
           </execution>

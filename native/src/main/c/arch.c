@@ -1,7 +1,7 @@
 #include "arch.h"
 
 // dlsym looks at its return address to find the caller's scope, so the hook has to jump to it, which C cannot promise.
-// before_dlsym returns the real function.
+// before_dlsym is given that address and the name, and returns the function to jump to.
 __asm__(
     "  .pushsection .text\n"
     "  .globl hook_dlsym\n"
@@ -15,6 +15,7 @@ __asm__(
     "  .cfi_offset 29, -32\n"
     "  .cfi_offset 30, -24\n"
     "  stp x0, x1, [sp, 16]\n"
+    "  mov x0, x30\n"
     "  bl before_dlsym\n"
     "  mov x16, x0\n"
     "  ldp x0, x1, [sp, 16]\n"
@@ -28,6 +29,7 @@ __asm__(
     "  .cfi_adjust_cfa_offset 24\n"
     "  mov %rdi, (%rsp)\n"
     "  mov %rsi, 8(%rsp)\n"
+    "  mov 24(%rsp), %rdi\n"
     "  call before_dlsym\n"
     "  mov (%rsp), %rdi\n"
     "  mov 8(%rsp), %rsi\n"

@@ -55,6 +55,7 @@ static const entry for_all[FUNCTION_COUNT] = {
     [F_munmap] = (entry)hook_munmap,
     [F_mremap] = (entry)hook_mremap,
     [F_mprotect] = (entry)hook_mprotect,
+    [F_posix_spawn] = (entry)hook_posix_spawn,
     [F_dlsym] = hook_dlsym,
 };
 // clang-format on

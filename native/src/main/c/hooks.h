@@ -1,6 +1,7 @@
 // The functions that are hooked.
 #pragma once
 
+#include <spawn.h>
 #include <sys/types.h>
 
 #include "tracker.h"
@@ -56,6 +57,7 @@
   X(munmap, argument)          \
   X(mremap, argument)          \
   X(mprotect, argument)        \
+  X(posix_spawn, argument)     \
   X(dlsym, argument)
 
 #define ENUMERATE(name, unused) F_##name,
@@ -86,5 +88,12 @@ void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_
 int hook_munmap(void *at, size_t size);
 void *hook_mremap(void *at, size_t old_size, size_t size, int flags, void *to);
 int hook_mprotect(void *at, size_t size, int protection);
+
+// children.c
+int hook_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                     const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]);
+
+// slots.c: what the dlsym hook jumps to.
+uintptr_t slots_lookup(const char *name, uintptr_t caller);
 
 #pragma GCC visibility pop

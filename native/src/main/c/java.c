@@ -45,15 +45,27 @@ static void find_thread_key(void) {
   lose(LOST_JAVA_FRAMES);
 }
 
-// After the first sample this runs none of the JVM's code, which may have been evicted.
+// The calling thread's structure, or 0. This runs none of the JVM's code, which may have been evicted.
+static uintptr_t java_thread(void) {
+  uintptr_t functions = ACQUIRE(env_functions);
+  uintptr_t thread = functions == 0 ? 0 : (uintptr_t)pthread_getspecific(LOAD(thread_key));
+  return thread != 0 && vm_read(thread + LOAD(env_offset), 8) == functions ? thread : 0;
+}
+
 void java_frames(struct stack *stack) {
   if (ACQUIRE(env_functions) == 0) {
     find_thread_key();
   }
-  uintptr_t functions = ACQUIRE(env_functions);
-  uintptr_t thread = functions == 0 ? 0 : (uintptr_t)pthread_getspecific(LOAD(thread_key));
-  if (thread != 0 && vm_read(thread + LOAD(env_offset), 8) == functions) {
+  uintptr_t thread = java_thread();
+  if (thread != 0) {
     java_stack(stack, thread);
+  }
+}
+
+void java_compiled_method(struct stack *stack) {
+  uintptr_t thread = java_thread();
+  if (thread != 0) {
+    method_add_compiled(stack, thread);
   }
 }
 
@@ -179,6 +191,9 @@ static bool join(void) {
   if (helper == NULL && millis(CLOCK_MONOTONIC) >= not_before) {
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_6, .name = "tidemark-helper"};
     if ((*jvm)->AttachCurrentThreadAsDaemon(jvm, (void **)&helper, &arguments) == JNI_OK) {
+      if (ACQUIRE(env_functions) == 0) {
+        find_thread_key();
+      }
       find_direct_memory();
       find_heap();
     } else {

@@ -8,14 +8,19 @@
 
 enum { KEEP_OLD_RANGE = 4 };  // MREMAP_DONTUNMAP, which old headers lack
 
+enum { FILES_PER_TICK = 100 };
+
 static uintptr_t start_of(const void *at) { return (uintptr_t)at & ADDRESS_BITS; }
 static uintptr_t end_of(const void *at, size_t size) { return (start_of(at) + size + PAGE - 1) & -(uintptr_t)PAGE; }
 
 static void account(const struct range *range, int sign) {
-  if (!range->writable) {
+  int64_t size = (int64_t)(range->end - range->start);
+  if (range->of_file) {
+    site_add(&state->sites[(range->site + MAX_SITES - 1) % MAX_SITES], (struct estimate){.bytes = size}, sign);
+  }
+  if (range->of_file || !range->writable) {
     return;
   }
-  int64_t size = (int64_t)(range->end - range->start);
   if (range->site != 0) {
     // The variance has to add up when a range is split, so it is that of mappings of 1 MiB.
     int64_t scale = 1LL << (range->shift % 32);
@@ -92,7 +97,7 @@ static void apply_protection(const struct range *change, const struct stack *sta
   uintptr_t start = change->start;
   for (struct range *row; (row = first_within(start, change->end)) != NULL;) {
     struct range part = *row;
-    if (part.writable != change->writable) {
+    if (part.writable != change->writable && !part.of_file) {
       part = cut_out(row, start, change->end);
       part.writable = change->writable;
       part.bucket = change->bucket;
@@ -158,10 +163,39 @@ static void remember(const void *at, size_t size, bool writable, unsigned owner)
   }
 }
 
+static void apply_file(const struct range *mapped, const struct stack *stack) {
+  struct range range = *mapped;
+  struct site *site = ranges_have_room() && sites_have_room() ? site_for(stack, TOTAL, MAPPED_FILE) : NULL;
+  range.site = site == NULL ? 0 : (uint16_t)(site - state->sites + 1);
+  if (site != NULL && first_within(range.start, range.end) == NULL && range_add(range) != NULL) {
+    account(&range, 1);
+  }
+}
+
+// Each mapping of a file gets its stack, up to a number in each tick that keeps the cost low.
+static void remember_file(const void *at, size_t size) {
+  static uint64_t tick, taken;
+  if (enter()) {
+    int saved = errno;
+    uint64_t now = LOAD(state->header.elapsed);
+    if (__atomic_exchange_n(&tick, now, __ATOMIC_RELAXED) != now) {
+      STORE(taken, 0);
+    }
+    if (ADD(taken, 1) <= FILES_PER_TICK && stack_fits()) {
+      apply_sampled(apply_file, &(struct range){start_of(at), end_of(at, size), .of_file = true});
+    }
+    errno = saved;
+    leave();
+  }
+}
+
 void *hook_mmap(void *at, size_t size, int protection, int flags, int file, off_t offset, unsigned owner) {
   void *memory = ONWARD(F_mmap, __typeof__(&mmap))(at, size, protection, flags, file, offset);
   if (memory != MAP_FAILED) {
     remember(memory, size, protection & PROT_WRITE, flags & MAP_ANONYMOUS ? owner : 0);
+    if (!(flags & MAP_ANONYMOUS)) {
+      remember_file(memory, size);
+    }
     if (flags & (MAP_ANONYMOUS | MAP_FIXED)) {
       record_range(flags & MAP_ANONYMOUS ? R_MAP : R_UNMAP, memory, size, owner, protection & PROT_WRITE);
     }

@@ -93,6 +93,22 @@ bool method_add(struct stack *stack, uintptr_t method, int32_t bytecode) {
   return true;
 }
 
+// A frame's name is never freed, so only a compilation that has taken many samples gets one.
+void method_add_compiled(struct stack *stack, uintptr_t thread) {
+  enum { MANY_SAMPLES = 16 };
+  // Only a compiler's thread has this field, and then it points into that thread's own stack.
+  uintptr_t environment = vm_get(thread, COMPILER_ENVIRONMENT);
+  if (environment < (uintptr_t)__builtin_frame_address(0) || environment >= vm_get(thread, THREAD_STACK_BASE)) {
+    return;
+  }
+  uintptr_t method = vm_get(vm_get(environment, ENVIRONMENT_TASK), TASK_METHOD);
+  self.compiler_samples = (uint32_t)method == self.compiled_method ? self.compiler_samples + 1 : 0;
+  self.compiled_method = (uint32_t)method;
+  if (self.compiler_samples >= MANY_SAMPLES && method_add(stack, method, -1)) {
+    stack->keys[stack->depth - 1] |= (uint64_t)COMPILING << LINE_SHIFT;
+  }
+}
+
 static char *append(char *at, struct text text, size_t most) {
   return mempcpy(at, text.start, text.length < most ? text.length : most);
 }

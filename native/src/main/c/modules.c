@@ -322,21 +322,23 @@ static __attribute__((noinline)) bool loader_is_calling(void) {
 }
 
 // Whoever loads a library calls dlsym before any of its functions. Wrapping dlopen would change its search path.
-__attribute__((used, visibility("hidden"))) uintptr_t before_dlsym(void) {
+__attribute__((used, visibility("hidden"))) uintptr_t before_dlsym(uintptr_t caller, const char *name) {
   int saved = errno;
+  bool may_look = !self.busy && !self.scanning && tracking() && has_room(SCANNING_STACK);
   // Taking a handle from inside a load would run the remaining constructors out of turn. The helper waits instead.
-  if (!self.busy && !self.scanning && tracking() && has_room(SCANNING_STACK) && libraries_changed() &&
-      !loader_is_calling()) {
+  if (may_look && libraries_changed() && !loader_is_calling()) {
     modules_scan(IF_CHANGED);
   }
+  uintptr_t function = may_look ? slots_lookup(name, caller) : LOAD(onward[F_dlsym]);
   errno = saved;
-  return LOAD(onward[F_dlsym]);
+  return function;
 }
 
 void modules_start(void) {
   copy_text(state->header.allocator, sizeof state->header.allocator, file_name(allocator_path()));
   copy_text(state->owners[OWNER_RUNTIME].name, sizeof state->owners[0].name, "libc and libstdc++");
   copy_text(state->owners[OWNER_OTHERS].name, sizeof state->owners[0].name, "other libraries");
+  copy_text(state->owners[OWNER_BY_NAME].name, sizeof state->owners[0].name, "malloc called by name");
   state_own((void *)tracker_span().start, tracker_span().end - tracker_span().start);
   slots_start();
   bool was_busy = lock();

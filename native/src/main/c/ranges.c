@@ -1,4 +1,4 @@
-// The anonymous ranges, in order of address. A range keeps its row in the state while it lasts, and a splay tree over
+// The mapped ranges, in order of address. A range keeps its row in the state while it lasts, and a splay tree over
 // the rows finds it, so that no change moves the others. Every function needs `tables`.
 #include "tracker.h"
 
@@ -86,6 +86,9 @@ void range_remove(struct range *row) {
   *row = (struct range){0};
   state_changed(row, sizeof *row);
 }
+
+// Files get only the first half of the rows, so that anonymous memory always has some.
+bool ranges_have_room(void) { return used < MAX_RANGES / 2 || spare != 0; }
 
 void ranges_reset(void) {
   drop_pages(nodes, sizeof nodes / PAGE * PAGE);

@@ -24,6 +24,9 @@ void stack_capture(struct stack *stack) {
   if (!unwind_stack(stack, MAX_NATIVE_DEPTH)) {
     java_frames(stack);
   }
+  if (stack->depth > 0 && !(stack->keys[stack->depth - 1] & JAVA_FRAME)) {
+    java_compiled_method(stack);
+  }
 }
 
 static void give_name(struct frame *frame, const char *name) {

@@ -166,6 +166,25 @@ void slots_start(void) {
   }
 }
 
+static void *look_up_hook(void *handle, const char *name) {
+  enum function function = function_named(name);
+  uintptr_t found = (uintptr_t)ONWARD(F_dlsym, __typeof__(&dlsym))(handle, name);
+  return (void *)(found == ACQUIRE(real[function]) ? hook_for(function, OWNER_BY_NAME) : found);
+}
+
+// FFM, JNA and JNR call what dlsym gives them, through no slot, so they get the hook itself. It stays good when
+// tracking stops. Anyone else who looks for malloc may be about to wrap it.
+uintptr_t slots_lookup(const char *name, uintptr_t caller) {
+  enum function function = name == NULL ? FUNCTION_COUNT : function_named(name);
+  const char *file = function < F_posix_spawn ? file_name(path_at(caller)) : "";
+  if (named(file, "libjvm") || named(file, "libjnidispatch") || strncmp(file, "jna", 3) == 0 ||
+      strstr(file, "jffi") != NULL) {
+    find_real(RTLD_DEFAULT, function);
+    return ACQUIRE(real[function]) != 0 ? (uintptr_t)look_up_hook : LOAD(onward[F_dlsym]);
+  }
+  return LOAD(onward[F_dlsym]);
+}
+
 bool slots_allocate(const struct library *library) {
   struct slots slots = slots_of(library);
   struct slot slot;
@@ -247,6 +266,10 @@ bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epo
     uintptr_t target = ACQUIRE(real[slot.function]);
     // Inside the runtime, a wrapper adds nothing to the hook on malloc.
     if (target == 0 || (owner == OWNER_RUNTIME && LOAD(calls_malloc[slot.function]))) {
+      continue;
+    }
+    // This function has an older version that behaves otherwise, and only the JDK is known not to mind.
+    if (slot.function == F_posix_spawn && !named(library->path, "libjava")) {
       continue;
     }
     bool doubtful = slot.function >= F__Znwm && frees_or_allocates(slot.function) && frees_or_allocates(foreign);

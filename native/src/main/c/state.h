@@ -24,13 +24,14 @@ enum {
   TICK_OWNERS = 11,
   SMAPS_TEXT = (384 << 10) - 32,
   MAX_HEAP_SAMPLES = 8192,
+  MAX_CHILDREN = 208,
   NAMES_SIZE = (1439 << 10) + 256,
 };
 
 enum status { RUNNING = 1, STOPPED, EXITED };
 
 // Owner 0 is the total. Libraries get theirs from FIRST_LIBRARY on.
-enum { TOTAL, OWNER_RUNTIME, OWNER_OTHERS, FIRST_LIBRARY };
+enum { TOTAL, OWNER_RUNTIME, OWNER_OTHERS, OWNER_BY_NAME, FIRST_LIBRARY };
 
 // What could not be recorded, counted so that the report can say so.
 enum loss {
@@ -56,6 +57,13 @@ enum heap_sampling {
   SAMPLING_NEEDS_11,
   SAMPLING_SPARES_VIRTUAL_THREADS,
   SAMPLING_TAKEN,  // by another agent
+};
+
+// A process that the JVM has started. It may have ended since. Older files have zeros here.
+struct child {
+  uint32_t pid;
+  uint16_t site;  // plus 1
+  uint16_t unused;
 };
 
 struct header {
@@ -90,7 +98,7 @@ struct header {
   char tools_instead[128];  // and those that keep the slots they took
   char file[1024];          // where the copy is kept
   char collectors[128];     // the names that the JVM's counters give them, run together
-  char padding[1664];
+  struct child children[MAX_CHILDREN];
 };
 
 struct span {
@@ -128,8 +136,9 @@ struct estimate {
   int64_t blocks;
 };
 
-// A site of Java objects has TOTAL for its owner, and its figures are in the heap's samples.
-enum kind { MALLOCED, MAPPED, JAVA_OBJECT };
+// All but the first two have TOTAL for their owner, and count for none. The figures of Java objects are in the heap's
+// samples.
+enum kind { MALLOCED, MAPPED, JAVA_OBJECT, POOLED_BUFFER, MAPPED_FILE, CHILD_PROCESS };
 
 struct site {
   uint64_t hash;  // FNV-1a over owner, kind and frames; written last, and 0 while the rest changes
@@ -146,10 +155,11 @@ struct site {
 #define JAVA_FRAME (1ULL << 63)
 #define ADDRESS_BITS ((1ULL << 48) - 1)
 
+enum { COMPILING = 0xffff };
 struct frame {
   uint64_t key;
   uint32_t name;  // in names: an exported symbol, or a class's signature followed by the method's name
-  uint32_t line;
+  uint32_t line;  // COMPILING for the method that a compiler's thread works on
 };
 
 struct range {
@@ -159,7 +169,7 @@ struct range {
   uint8_t owner;
   uint8_t shift;  // it stands for 2^shift times its size
   uint8_t writable;
-  uint8_t unused;
+  uint8_t of_file;  // then it has no owner, and does not count as writable
 };
 
 struct tick {

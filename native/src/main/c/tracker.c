@@ -64,6 +64,7 @@ static void reset_tables(void) {
   sampler_reset();
   sites_reset();
   ranges_reset();
+  children_reset();
   pthread_mutex_unlock(&tables);
   shadow_reset();
   unwind_reset();

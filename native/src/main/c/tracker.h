@@ -42,7 +42,8 @@ struct thread {
   struct lane *lane;                // of the malloc trace, as are the next four
   uint32_t number, records, name_hash, trace_epoch;
   uint32_t slow_calls;
-  uint8_t asker;  // the owner on whose behalf the C or C++ runtime is about to allocate
+  uint32_t compiled_method, compiler_samples;  // the low bits of what it last compiled, and the samples taken for that
+  uint8_t asker;                               // the owner on whose behalf the C or C++ runtime is about to allocate
   uint8_t last_shift;
   bool counting_down;
   bool scanning;
@@ -177,7 +178,11 @@ void unwind_reset(void);
 struct range *range_above(uintptr_t address);
 struct range *range_add(struct range range);
 void range_remove(struct range *row);
+bool ranges_have_room(void);
 void ranges_reset(void);
+
+// children.c
+void children_reset(void);
 
 // cgroup.c
 void cgroup_find(void);
@@ -200,6 +205,7 @@ uint32_t method_name(uintptr_t method, uint64_t key, char into[MAX_NAME]);
 
 // java.c, or its stand-in in the tests. The last two run on the helper thread.
 void java_frames(struct stack *stack);
+void java_compiled_method(struct stack *stack);
 void java_describe(void);
 void java_read_figures(void);
 void java_leave(void);

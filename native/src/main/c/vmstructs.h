@@ -50,6 +50,9 @@
   X(COMPILED_SCOPES, "nmethod::_scopes_data_offset")               \
   X(COMPILED_SCOPES_ADDRESS, "CompiledMethod::_scopes_data_begin") \
   X(COMPILED_DEPENDENCIES, "nmethod::_dependencies_offset")        \
+  X(COMPILER_ENVIRONMENT, "CompilerThread::_env")                  \
+  X(ENVIRONMENT_TASK, "ciEnv::_task")                              \
+  X(TASK_METHOD, "CompileTask::_method")                           \
   X(COUNTERS_START, "PerfMemory::_start")                          \
   X(COUNTERS_END, "PerfMemory::_top")                              \
   X(VM_RELEASE, "Abstract_VM_Version::_s_vm_release")              \
@@ -80,6 +83,7 @@ void vm_forget_pages(void);
 uint32_t vm_number(uintptr_t *at);
 uintptr_t method_bytecodes(uintptr_t method, size_t *size);
 bool method_add(struct stack *stack, uintptr_t method, int32_t bytecode);
+void method_add_compiled(struct stack *stack, uintptr_t thread);
 
 // javastack.c
 void java_stack(struct stack *stack, uintptr_t thread);

@@ -8,6 +8,7 @@ const struct worker *worker;
 // There is no JVM here.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 void java_frames(struct stack *stack) {}
+void java_compiled_method(struct stack *stack) {}
 void java_describe(void) {}
 void java_read_figures(void) {}
 void java_leave(void) {}

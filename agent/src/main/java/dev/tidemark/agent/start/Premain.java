@@ -1,5 +1,6 @@
 package dev.tidemark.agent.start;
 
+import dev.tidemark.agent.buffers.Following;
 import java.lang.instrument.Instrumentation;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,10 @@ public final class Premain {
 
     public static void premain(@Nullable String options, Instrumentation instrumentation) {
         try {
+            if ("@buffers".equals(options)) {
+                Following.start(instrumentation);
+                return;
+            }
             // What 'tidemark trace' loads has to be undone again, and the events cannot be.
             if (options == null || !options.startsWith("@")) {
                 Class.forName("dev.tidemark.agent.TidemarkEvents")
