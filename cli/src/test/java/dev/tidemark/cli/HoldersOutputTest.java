@@ -135,6 +135,7 @@ class HoldersOutputTest {
                 null,
                 List.of(),
                 HeapSummary.UNKNOWN,
+                null,
                 false);
         Instant time = before == null ? NOON : NOON.plusSeconds(600);
         HoldersBaseline now = new HoldersBaseline(SHOP, time, walk.basis(), walk.holders());

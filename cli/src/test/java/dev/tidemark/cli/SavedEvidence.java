@@ -78,6 +78,7 @@ public final class SavedEvidence {
                 all.ledger(),
                 all.censuses(),
                 all.survivors(),
+                all.callers(),
                 all.recorded(),
                 all.recordedAtPeak());
         try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
@@ -117,6 +118,7 @@ public final class SavedEvidence {
                                                 false,
                                                 options,
                                                 new TrackerLoader.Request(() -> Path.of(words[4]), null),
+                                                null,
                                                 new CountDownLatch(1)),
                                         (first, latest) -> {})
                                 .watch());

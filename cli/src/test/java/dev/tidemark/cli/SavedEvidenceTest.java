@@ -87,6 +87,7 @@ class SavedEvidenceTest {
                 whole.ledger(),
                 whole.censuses(),
                 whole.survivors(),
+                whole.callers(),
                 List.of(),
                 List.of());
     }

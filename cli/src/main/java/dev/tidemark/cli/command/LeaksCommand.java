@@ -86,6 +86,14 @@ public final class LeaksCommand implements Callable<Integer> {
     @Mixin
     HeapSamples heapSamples = new HeapSamples();
 
+    @Option(
+            names = "--buffer-samples",
+            negatable = true,
+            description =
+                    "Follow a sample of Netty's pooled buffers, so that one which is not released gets its line. It loads a Java agent for the watch. It is on, unless the program has virtual threads, which it slows.")
+    @Nullable
+    Boolean bufferSamples;
+
     @Mixin
     HtmlOption html = new HtmlOption();
 
@@ -112,7 +120,14 @@ public final class LeaksCommand implements Callable<Integer> {
                 result = LeakWatch.run(
                         process,
                         new LeakWatch.WatchPlan(
-                                duration, collect, options, heapSamples.request(process), interruption.signal()),
+                                duration,
+                                collect,
+                                options,
+                                heapSamples.request(process),
+                                Boolean.FALSE.equals(bufferSamples)
+                                        ? null
+                                        : new LeakWatch.Buffers(Environment::agent, bufferSamples != null),
+                                interruption.signal()),
                         progress::show);
             }
             return interruption.finish(report(answer(result.watch(), process, interruption.signal()), result.state()));

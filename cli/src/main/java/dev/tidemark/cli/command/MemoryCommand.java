@@ -84,7 +84,10 @@ public final class MemoryCommand implements Callable<Integer> {
                     "Pause the JVM while the holders of a finding are looked for. That is exact under any collector.")
     boolean pause;
 
-    @Option(names = "--trim", description = "First have the JVM return freed malloc memory, and report what came back.")
+    @Option(
+            names = "--trim",
+            description =
+                    "First have malloc return freed memory, and report what came back. Under jemalloc, tcmalloc or mimalloc it loads a tiny agent.")
     boolean trim;
 
     @Option(
@@ -126,7 +129,10 @@ public final class MemoryCommand implements Callable<Integer> {
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
         Answer answer;
         try (OpenedMemory opened = Environment.open(process, open)) {
-            Trim trimmed = trim ? Interventions.trim(process, options) : null;
+            Trim trimmed = trim
+                    ? Interventions.trim(
+                            process, options, () -> Environment.trackers().trimmerOf(process))
+                    : null;
             answer = look(spec, process, options, pause, memory -> answer(memory, baseline, trimmed));
         }
         Memory memory = answer.memory();

@@ -3,6 +3,7 @@ package dev.tidemark.cli.command;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.result.TraceStatusOutput;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.JavaAgentCopy;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.tracing.TraceStatus;
 import dev.tidemark.internal.tracing.remote.TraceRemote;
@@ -75,7 +76,7 @@ public final class TraceCommand extends Subcommand implements Runnable {
         }
         String request = options.isEmpty() ? "" : TraceOptions.forAgent(spec, options);
         Proc process = Jvms.resolve(target);
-        if (TraceRemote.slowsVirtualThreads(process)) {
+        if (JavaAgentCopy.slowsVirtualThreads(process)) {
             note(
                     "This JVM runs virtual threads. Once it has had a Java agent, they take up to twice the CPU to start and to yield, until it is restarted.");
         }

@@ -6,6 +6,8 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Footprint;
+import dev.tidemark.internal.linux.ProcessGroup;
+import dev.tidemark.internal.runtime.JvmMalloc;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Growth;
@@ -89,6 +91,8 @@ public final class MemoryJson {
         return HoldersJson.fill(json, memory.holders())
                 .putAll("ledger", memory.ledger().rows(), MemoryJson::row)
                 .put("malloc", malloc(memory, answer.knownSizes()))
+                .put("direct", direct(memory))
+                .put("children", processes(memory.children()))
                 .put("owners", tracking == null ? null : TrackingJson.owners(tracking))
                 .put(
                         "nmt",
@@ -108,6 +112,28 @@ public final class MemoryJson {
                                         .put("returned", trim.returned()))
                 .put("growth", answer.growth() == null ? null : growth(answer.growth()))
                 .put("notes", memory.access().notes());
+    }
+
+    private static JvmMalloc ownMalloc(Memory memory) {
+        return memory.vm() == null ? JvmMalloc.UNKNOWN : memory.vm().ownMalloc();
+    }
+
+    private static @Nullable Json direct(Memory memory) {
+        JvmMalloc malloc = ownMalloc(memory);
+        return malloc.direct() == null
+                ? null
+                : new Json().put("used", malloc.direct()).put("max", malloc.directMax());
+    }
+
+    static @Nullable List<Json> processes(@Nullable List<ProcessGroup> groups) {
+        return groups == null
+                ? null
+                : groups.stream()
+                        .map(group -> new Json()
+                                .put("name", group.name())
+                                .put("count", group.count())
+                                .put("bytes", group.bytes()))
+                        .toList();
     }
 
     private static Json vm(Vm vm) {
@@ -146,6 +172,19 @@ public final class MemoryJson {
                 .put("arenas", malloc.arenas())
                 .put("trimmable", malloc.trimmable())
                 .put("outsideNmt", memory.mallocOutsideNmt())
+                .putAll(
+                        "parts",
+                        ownMalloc(memory).shares(),
+                        share -> new Json()
+                                .put("id", share.part().id())
+                                .put("name", share.part().label())
+                                .put("allocated", share.allocated())
+                                .put("resident", share.resident()))
+                .put(
+                        "compiling",
+                        ownMalloc(memory).compiling().isEmpty()
+                                ? null
+                                : ownMalloc(memory).compiling())
                 .put(
                         "sizes",
                         malloc.sizes().isEmpty()
@@ -195,6 +234,7 @@ public final class MemoryJson {
                 .put("process", shares.process())
                 .put("tidemark", shares.observer())
                 .put("otherProcesses", shares.otherProcesses())
+                .put("others", processes(container.others()))
                 .put("tmpfs", shares.tmpfs())
                 .put("pageCache", shares.pageCache())
                 .put("kernel", cgroup.charges().kernel() == null ? null : shares.kernel())

@@ -18,6 +18,14 @@ final class ReportJson {
                 .put("allClear", report.allClear() != null)
                 .put("doubts", report.doubts())
                 .put(
+                        "noOwner",
+                        report.ownership(),
+                        ownership -> new Json()
+                                .put("bytes", ownership.none())
+                                .put(
+                                        "share",
+                                        Math.round(1000.0 * ownership.none() / Math.max(1, ownership.size())) / 1000.0))
+                .put(
                         "notJudged",
                         coverage.notJudged().stream().map(Coverage.Area::id).toList())
                 .put(

@@ -8,6 +8,7 @@ import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.sources.live.Baseline;
 import dev.tidemark.internal.tracker.Owner;
 import java.nio.file.Path;
@@ -83,6 +84,14 @@ final class SnapshotParser {
                 sizes,
                 sizes(root.get("nmt"), "type", "committed"),
                 tracked(root),
+                root.containsKey("children")
+                        ? file.objects(root.get("children")).stream()
+                                .map(group -> new ProcessGroup(
+                                        file.field(group, "name", String.class),
+                                        (int) file.number(group, "count"),
+                                        file.number(group, "bytes")))
+                                .toList()
+                        : null,
                 access.get("readMemory") == JsonToken.VALUE_TRUE,
                 access.get("attach") == JsonToken.VALUE_TRUE);
     }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A cgroup's limits and usage, as text. */
 final class ContainerText {
+    private static final int FEW_OTHERS = 5;
+
     private ContainerText() {}
 
     /** For the end of the heading. */
@@ -46,6 +48,14 @@ final class ContainerText {
         table.add(Style.BOLD, "Container (cgroup v" + cgroup.version() + ")", "MiB");
         table.add("", "this process", Sizes.mib(shares.process()), "its mapped files count as page cache");
         table.add("", "other processes", Sizes.mib(shares.otherProcesses()));
+        container.others().stream()
+                .filter(group -> group.bytes() >= MIB)
+                .limit(FEW_OTHERS)
+                .forEach(group -> table.add(
+                        Style.DIM,
+                        "  " + group.name(),
+                        Sizes.mib(group.bytes()),
+                        group.count() == 1 ? "" : Sizes.count(group.count()) + " processes"));
         if (shares.observer() > 0) {
             table.add("", "Tidemark, for now", Sizes.mib(shares.observer()));
         }

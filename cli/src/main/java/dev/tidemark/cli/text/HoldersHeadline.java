@@ -8,6 +8,7 @@ import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.runtime.Vm;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The first lines of the answer of {@code holders}: the totals, and how far they can be trusted. */
 public final class HoldersHeadline {
@@ -19,6 +20,9 @@ public final class HoldersHeadline {
         List<String> sentences = new ArrayList<>(List.of(
                 totals(holders, answer.ofDump() ? "direct buffers" : "malloc"),
                 answer.ofDump() ? ofDump(holders) : reading(holders)));
+        Optional.ofNullable(answer.report().ownership())
+                .map(OwnershipText::noOwner)
+                .ifPresent(sentences::add);
         if (holders.malloc() == null) {
             sentences.add("Malloc's blocks could not be listed, so who holds them is not known.");
         }

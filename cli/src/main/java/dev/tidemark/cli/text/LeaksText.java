@@ -6,6 +6,7 @@ import dev.tidemark.cli.common.Table;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.watch.Watch;
 import java.util.ArrayList;
@@ -70,7 +71,17 @@ public final class LeaksText {
         count(table, "classes", watch.start().classes(), watch.end().classes());
         count(table, "mappings", watch.start().mappings(), watch.end().mappings());
         count(table, "descriptors", watch.start().descriptors(), watch.end().descriptors());
+        if (children(watch.first()) + children(watch.latest()) > 0) {
+            count(table, "child processes", children(watch.first()), children(watch.latest()));
+        }
         return table.lines();
+    }
+
+    private static long children(Memory memory) {
+        return Stream.ofNullable(memory.children())
+                .flatMap(List::stream)
+                .mapToLong(ProcessGroup::count)
+                .sum();
     }
 
     private static void count(Table table, String name, @Nullable Long start, @Nullable Long end) {

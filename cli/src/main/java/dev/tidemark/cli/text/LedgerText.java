@@ -8,12 +8,18 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.HeapSummary;
+import dev.tidemark.internal.ledger.FileNames;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.JvmPart;
 import dev.tidemark.internal.sources.live.Memory;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -78,21 +84,41 @@ record LedgerText(
     }
 
     /** An arena's number or a lone heap tells the reader nothing. */
-    boolean namesChildren(Kind kind) {
+    boolean isNamed(Kind kind, Row.Child child) {
         return all
                 || switch (kind) {
                     case THREAD_STACKS, LIBRARIES, MAPPED_FILES, NATIVE_MAPPINGS, UNATTRIBUTED -> true;
                     case JAVA_HEAP -> trueSize != rss;
-                    case MALLOC_IN_USE -> owned;
+                    case MALLOC_IN_USE ->
+                        owned || JvmPart.labelled(child.name()).isPresent();
                     default -> false;
                 };
     }
 
     private List<Row.Child> shownChildren(Row row) {
         long least = all ? 0 : Math.max(2 * MIB, trueSize / 50);
-        return row.children().stream()
-                .filter(child -> namesChildren(row.kind()) && child.resident() >= least)
-                .limit(all ? Long.MAX_VALUE : FEW)
+        return (row.kind() == Kind.MAPPED_FILES && !all ? byFolder(row.children()) : row.children())
+                .stream()
+                        .filter(child -> isNamed(row.kind(), child) && child.resident() >= least)
+                        .limit(all ? Long.MAX_VALUE : row.kind() == Kind.MALLOC_IN_USE ? 2 * FEW : FEW)
+                        .toList();
+    }
+
+    /** The files of one folder make one line, unless they have one pattern anyway. */
+    private static List<Row.Child> byFolder(List<Row.Child> files) {
+        Map<String, Row.Child> folders = new LinkedHashMap<>();
+        for (Row.Child each : files) {
+            String folder = FileNames.folder(each.name());
+            folders.merge(
+                    folder.length() > 1 ? folder : each.name(),
+                    each,
+                    (one, other) -> new Row.Child(
+                            folder + "*",
+                            one.resident() + other.resident(),
+                            Objects.requireNonNullElse(one.count(), 0) + Objects.requireNonNullElse(other.count(), 0)));
+        }
+        return folders.values().stream()
+                .sorted(Comparator.comparingLong(child -> -child.resident()))
                 .toList();
     }
 
@@ -128,6 +154,8 @@ record LedgerText(
 
     /** The end of a path is the part that tells. */
     static String shorten(String name, boolean all) {
-        return all || name.length() <= MAX_NAME ? name : "..." + name.substring(name.length() - MAX_NAME + 3);
+        return all || name.length() <= MAX_NAME || name.contains(Row.Child.OWN_ALLOCATOR)
+                ? name
+                : "..." + name.substring(name.length() - MAX_NAME + 3);
     }
 }

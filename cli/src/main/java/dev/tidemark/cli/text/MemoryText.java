@@ -59,6 +59,10 @@ public final class MemoryText {
         }
         text.section(LedgerText.of(answer.memory(), answer.report().heap(), style, all)
                 .lines());
+        text.lines.addAll(OwnershipText.lines(answer.report(), answer.memory(), style));
+        Optional.ofNullable(answer.memory().children())
+                .filter(children -> !children.isEmpty())
+                .ifPresent(children -> text.section(OwnershipText.children(children, style, all)));
         Optional.ofNullable(answer.memory().tracking())
                 .map(tracking -> TrackingText.owners(tracking, style, all))
                 .ifPresent(text::section);
@@ -125,7 +129,7 @@ public final class MemoryText {
                                 .filter(child -> child.resident() >= least)
                                 .toList(),
                         FEW)) {
-                    if (LedgerText.of(memory, HeapSummary.UNKNOWN, style, all).namesChildren(change.kind())) {
+                    if (LedgerText.of(memory, HeapSummary.UNKNOWN, style, all).isNamed(change.kind(), child)) {
                         table.add(
                                 Style.DIM,
                                 "  " + LedgerText.shorten(child.name(), all),

@@ -9,6 +9,7 @@ import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.diagnosis.StackTotal;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -57,6 +58,16 @@ final class TrackingText {
                         Sizes.count(owner.blocksAtPeak()),
                         extra.apply(owner)));
         List<String> lines = new ArrayList<>(table.lines());
+        long applications = tracking.sites().stream()
+                .filter(Site::isApplications)
+                .mapToLong(Site::live)
+                .sum();
+        if (applications >= MIB) {
+            lines.addAll(style.wrap(
+                    "",
+                    "About " + Sizes.of(applications)
+                            + " of libjvm.so's malloc is the application's, in direct buffers and Unsafe."));
+        }
         if (tracking.owner(Owner.JVM).filter(jvm -> jvm.mapped() >= 10 * MIB).isPresent()) {
             lines.addAll(
                     style.wrap("", "What libjvm.so has mapped is the Java heap, metaspace and code, resident or not."));

@@ -1,23 +1,20 @@
 package dev.tidemark.internal.allocator;
 
 import dev.tidemark.internal.base.Basis;
-import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
-import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the memory of the allocator that serves a process's malloc. */
 public interface NativeAllocator {
     /** The name that {@link Malloc#allocator} shows. */
     String name();
 
-    /** Follows its blocks, claims their ranges, and adds them to an index if there is one. The result is empty if its structures are not known or not found. */
-    Optional<AllocatorWalk> walk(MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks);
+    /** Follows its blocks, and claims their ranges. The result is empty if its structures are not known or not found. */
+    Optional<AllocatorWalk> walk(WalkRequest request);
 
     /** In place of a walk, claims the mappings whose shape or label is surely this allocator's. */
     void claimCertain(AddressSpace space, Claims claims);

@@ -6,6 +6,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Attribution;
+import dev.tidemark.internal.diagnosis.rules.CallerAttribution;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.diagnosis.rules.HeapAttribution;
 import dev.tidemark.internal.diagnosis.rules.HeapRule;
@@ -24,6 +25,7 @@ import dev.tidemark.internal.diagnosis.wording.Forecast;
 import dev.tidemark.internal.diagnosis.wording.HeapWording;
 import dev.tidemark.internal.diagnosis.wording.HoldingWording;
 import dev.tidemark.internal.diagnosis.wording.ShortageWording;
+import dev.tidemark.internal.diagnosis.wording.TakerWording;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Exhaustion;
@@ -57,10 +59,13 @@ public final class Diagnosis {
             judgements = joined.judgements();
             holdings = joined.holdings();
         }
+        CallerAttribution callers = CallerAttribution.of(evidence, judgements);
+        judgements = callers.judgements();
         LiveHeap live = LiveHeap.of(evidence);
         HeapRule.Outcome course = HeapRule.of(evidence, live);
         HeapAttribution heap = HeapAttribution.of(course, judgements, holdings);
         List<Finding> made = ofHeapAndHolders(evidence, setting, live, heap);
+        callers.dropped().forEach(line -> made.add(TakerWording.dropped(line, setting)));
         List<Shortage> shortages = LimitRule.of(
                         evidence,
                         live,
@@ -110,6 +115,7 @@ public final class Diagnosis {
                 Forecast.untilLimit(evidence, leaks).orElse(null),
                 StackTotal.of(root),
                 HeapSummary.of(evidence, live, heap.leaks()),
+                Ownership.of(evidence),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
                         || !heap.growths().isEmpty()
                         || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)));

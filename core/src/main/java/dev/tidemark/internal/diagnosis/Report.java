@@ -31,6 +31,7 @@ public record Report(
         @Nullable Duration untilLimit,
         List<StackTotal> stacks,
         HeapSummary heap,
+        @Nullable Ownership ownership,
         boolean worthAWalk) {
     public Report {
         findings = List.copyOf(findings);
@@ -43,6 +44,17 @@ public record Report(
     public Report withDoubt(String doubt) {
         List<String> more = Stream.concat(doubts.stream(), Stream.of(doubt)).toList();
         return new Report(
-                findings, null, more, scope, coverage, unclear, tooShort, untilLimit, stacks, heap, worthAWalk);
+                findings,
+                null,
+                more,
+                scope,
+                coverage,
+                unclear,
+                tooShort,
+                untilLimit,
+                stacks,
+                heap,
+                ownership,
+                worthAWalk);
     }
 }

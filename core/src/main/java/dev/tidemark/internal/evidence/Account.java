@@ -23,6 +23,9 @@ public record Account(
     /** The name of the account that has all of malloc, the libraries and what is unattributed. */
     public static final String NATIVE = "native";
 
+    /** The name of the account that has all child processes. */
+    public static final String CHILDREN = "child-processes";
+
     public Account {
         children = List.copyOf(children);
     }
@@ -36,6 +39,8 @@ public record Account(
         THREADS,
         MAPPED_FILES,
         DESCRIPTORS,
+        /** Child processes, whose memory is no part of RSS. */
+        PROCESSES,
         /** Freed memory that malloc keeps. */
         RETAINED,
         /** The sum of malloc, libraries' mappings and what is unattributed. */
@@ -49,6 +54,10 @@ public record Account(
         STACK,
         /** Malloc's blocks of one size. */
         BLOCKS,
+        /** What the allocator that is linked into a library has in use. */
+        LINKED_ALLOCATOR,
+        /** A {@link JvmPart}, by its label. */
+        JVM_PART,
         /** A category of NMT, or of what stands for it in another JVM. */
         JVM_CATEGORY,
         /** A category that the program itself has named. */

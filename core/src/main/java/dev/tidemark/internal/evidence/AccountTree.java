@@ -6,6 +6,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.runtime.JvmPart;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +82,7 @@ final class AccountTree {
                 Series.UNKNOWN,
                 List.of()));
         parts.add(nativeMemory());
+        parts.add(childProcesses());
         Series rss = meter(Meter.RSS);
         return new Account(
                 Account.Type.RSS,
@@ -92,6 +95,55 @@ final class AccountTree {
                 parts);
     }
 
+    private Account childProcesses() {
+        List<Account> programs = names(Readings.Split.CHILD_COUNTS).stream()
+                .map(name -> Account.of(
+                        Account.Type.PROCESSES,
+                        name,
+                        column(Readings.Split.CHILD_BYTES, name),
+                        column(Readings.Split.CHILD_COUNTS, name),
+                        List.of()))
+                .toList();
+        return Account.of(
+                Account.Type.PROCESSES,
+                Account.CHILDREN,
+                Series.sum(programs.stream().map(Account::bytes).toList()),
+                meter(Meter.CHILDREN),
+                programs);
+    }
+
+    /** One account for each child of a row whose name passes a test, in the latest look. */
+    private Stream<Account> ledgerChildren(Kind kind, Account.Type type, Predicate<String> wanted) {
+        NavigableMap<Long, Readings.Detail> looks = new TreeMap<>(readings.details);
+        looks.values().removeIf(look -> !look.comparable());
+        return Stream.ofNullable(looks.lastEntry())
+                .flatMap(latest -> latest.getValue().ledger().children(kind).stream())
+                .map(Row.Child::name)
+                .filter(wanted)
+                .map(name -> Account.of(
+                        type,
+                        name,
+                        series(
+                                looks,
+                                look -> look.ledger().children(kind).stream()
+                                        .filter(child -> child.name().equals(name))
+                                        .mapToLong(Row.Child::resident)
+                                        .sum()),
+                        Series.UNKNOWN,
+                        List.of()));
+    }
+
+    /** What the tracker has seen its library map is left to that library. */
+    private Account lessTracked(Account linked) {
+        Series tracked = column(Readings.Split.LIBRARIES, Row.Child.libraryOf(linked.name()));
+        return Account.of(
+                linked.type(),
+                linked.name(),
+                linked.bytes().map((millis, bytes) -> Math.max(0, bytes - tracked.at(millis))),
+                Series.UNKNOWN,
+                List.of());
+    }
+
     private Account nativeMemory() {
         List<Account> libraries =
                 names(Readings.Split.LIBRARIES).stream().map(this::library).toList();
@@ -99,6 +151,17 @@ final class AccountTree {
         List<Account> parts = new ArrayList<>(libraries);
         parts.addAll(categories(Readings.Split.NAMED_CATEGORIES, Account.Type.NAMED_CATEGORY));
         parts.addAll(categories(Readings.Split.JVM_CATEGORIES, Account.Type.JVM_CATEGORY));
+        ledgerChildren(
+                        Kind.MALLOC_IN_USE,
+                        Account.Type.JVM_PART,
+                        name -> JvmPart.labelled(name).isPresent())
+                .forEach(parts::add);
+        ledgerChildren(
+                        Kind.NATIVE_MAPPINGS,
+                        Account.Type.LINKED_ALLOCATOR,
+                        name -> name.contains(Row.Child.OWN_ALLOCATOR))
+                .map(this::lessTracked)
+                .forEach(parts::add);
         parts.add(Account.of(Account.Type.MALLOC, "malloc", untracked(tracked), Series.UNKNOWN, blocks()));
         // Wherever the heap was not located, it is among what is unattributed.
         boolean heapLocated = readings.readings(Readings.Split.ROWS).values().stream()
@@ -139,6 +202,12 @@ final class AccountTree {
                             .filter(child -> libraries.contains(child.name()))
                             .mapToLong(Row.Child::resident)
                             .sum();
+            // The JVM's parts have taken some of what was named.
+            named = Math.max(
+                    named,
+                    readings.meters
+                            .getOrDefault(Meter.MALLOC_TRACKED, Collections.emptyNavigableMap())
+                            .getOrDefault(millis, 0L));
             long mapped = readings.readings(Readings.Split.ROWS)
                     .getOrDefault(millis, Map.of())
                     .getOrDefault(Kind.NATIVE_MAPPINGS.id(), 0L);

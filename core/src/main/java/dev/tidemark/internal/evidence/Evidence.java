@@ -4,6 +4,7 @@ import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.tracker.Caller;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ public record Evidence(
         @Nullable Ledger ledger,
         List<Census> censuses,
         List<Survivors> survivors,
+        List<Caller> callers,
         List<Finding> recorded,
         List<Finding> recordedAtPeak) {
     public Evidence {
@@ -36,6 +38,7 @@ public record Evidence(
         rows = Map.copyOf(rows);
         censuses = List.copyOf(censuses);
         survivors = List.copyOf(survivors);
+        callers = List.copyOf(callers);
         recorded = List.copyOf(recorded);
         recordedAtPeak = List.copyOf(recordedAtPeak);
     }

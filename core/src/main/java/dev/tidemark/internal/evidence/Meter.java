@@ -8,6 +8,8 @@ public enum Meter {
     CLASSES,
     MAPPINGS,
     DESCRIPTORS,
+    /** The processes that it has started, and that those have. */
+    CHILDREN,
     /** How many collections have run. */
     COLLECTIONS,
     /** The bytes that count against {@code MaxDirectMemorySize}. */
@@ -19,6 +21,8 @@ public enum Meter {
     SWAP,
     /** What malloc has handed out, resident or not. */
     MALLOC_IN_USE,
+    /** The part of that which the tracker had counted at the moment of the same look. */
+    MALLOC_TRACKED,
     HEAP_USED,
     HEAP_COMMITTED,
     /** The used heap outside eden. This and the next three are as in {@link HeapCounts}. */

@@ -5,9 +5,11 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.runtime.HeapCounts;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +51,10 @@ public final class Readings {
         /** Open file descriptors by the pattern of what they point to. */
         DESCRIPTORS,
         JVM_CATEGORIES,
-        NAMED_CATEGORIES
+        NAMED_CATEGORIES,
+        /** Child processes by the name of their program. */
+        CHILD_COUNTS,
+        CHILD_BYTES
     }
 
     /**
@@ -71,6 +77,7 @@ public final class Readings {
     private final Map<Split, NavigableMap<Long, Map<String, Long>>> splits = new EnumMap<>(Split.class);
     private final NavigableMap<Long, Census> censuses = new TreeMap<>();
     private List<Survivors> survivors = List.of();
+    private List<Caller> callers = List.of();
 
     @Nullable
     AccountPeak peakRss;
@@ -172,6 +179,32 @@ public final class Readings {
 
     public List<Census> censuses() {
         return List.copyOf(censuses.values());
+    }
+
+    public Readings addChildren(long millis, @Nullable List<ProcessGroup> children) {
+        return children == null
+                ? this
+                : add(
+                                Meter.CHILDREN,
+                                millis,
+                                children.stream().mapToLong(ProcessGroup::count).sum())
+                        .add(
+                                Split.CHILD_COUNTS,
+                                millis,
+                                children.stream()
+                                        .collect(Collectors.toMap(
+                                                ProcessGroup::name, group -> (long) group.count(), Long::sum)))
+                        .add(
+                                Split.CHILD_BYTES,
+                                millis,
+                                children.stream()
+                                        .collect(Collectors.toMap(ProcessGroup::name, ProcessGroup::bytes, Long::sum)));
+    }
+
+    /** As they were at the end. */
+    public Readings withCallers(List<Caller> stacks) {
+        callers = List.copyOf(stacks);
+        return this;
     }
 
     /** These take the place of any earlier ones. */
@@ -321,6 +354,7 @@ public final class Readings {
                 ledger,
                 censuses(),
                 survivors,
+                callers,
                 recorded,
                 recordedAtPeak);
     }

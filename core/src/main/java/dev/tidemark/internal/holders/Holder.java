@@ -1,6 +1,7 @@
 package dev.tidemark.internal.holders;
 
 import dev.tidemark.internal.allocator.Malloc;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -35,6 +36,12 @@ public record Holder(
         @Nullable String task) {
     public static final String FINALIZER_QUEUE = "the Finalizer thread's queue";
     public static final String JNI_REFERENCES = "JNI global references";
+
+    /** These roots say nothing of whose the memory is. */
+    public static final String STACKS = "threads' stacks and thread-local variables";
+
+    public static final String NUMBERS = "numbers in the heap that may be addresses";
+    public static final String UNKNOWN_MAPPINGS = "mappings with no known holder";
 
     public Holder {
         path = List.copyOf(path);
@@ -75,6 +82,15 @@ public record Holder(
 
     public long bytes() {
         return heap + malloc + mapped;
+    }
+
+    /** Whether it names somebody: a Java object, a library or the JVM. */
+    public boolean isOwner() {
+        return state == State.REACHABLE
+                || state == State.AWAITING_GC
+                || (state == State.NATIVE
+                        && !traits.contains(Trait.REST)
+                        && Collections.disjoint(path, List.of(STACKS, NUMBERS, UNKNOWN_MAPPINGS)));
     }
 
     /** What tells it from the others, and stays the same from one walk to the next. */

@@ -69,15 +69,17 @@ public record Holders(
             @Nullable Long max,
             @Nullable Long direct,
             List<Allocated> allocated,
-            List<Waiting> waiting) {
+            List<Waiting> waiting,
+            List<Lent> lent) {
         public Heap {
             allocated = List.copyOf(allocated);
             waiting = List.copyOf(waiting);
+            lent = List.copyOf(lent);
         }
 
         /** With the totals alone. */
         public static Heap of(long live, long objects, @Nullable Long used, @Nullable Long max) {
-            return new Heap(live, objects, used, max, null, List.of(), List.of());
+            return new Heap(live, objects, used, max, null, List.of(), List.of(), List.of());
         }
     }
 
@@ -92,6 +94,14 @@ public record Holders(
         }
     }
 
+    /**
+     * The sampled buffers that one stack has taken from a pool, and that have had one fate.
+     *
+     * @param site the {@link Caller#site} of that stack
+     * @param holder the {@link Holder#key} of what has them, or empty if that is not known
+     */
+    public record Lent(int site, boolean dropped, String holder, long bytes, long samples) {}
+
     /** Virtual threads with the same stack, leaf first. The bytes are those of their frames. */
     public record Waiting(List<Frame> frames, long count, long bytes) {
         public Waiting {
@@ -101,7 +111,7 @@ public record Holders(
 
     public record ClassTotal(String name, long count, long bytes) {}
 
-    /** Who keeps many class loaders or threads alive. Their memory is in metaspace and in stacks, and so in no holder. */
+    /** Who keeps many class loaders, threads or child processes. Their memory is in metaspace, in stacks or outside the JVM, and so in no holder. */
     public record Keeper(Kept kept, Holder.State state, List<String> path, String type, long count) {
         public Keeper {
             path = List.copyOf(path);
@@ -110,7 +120,8 @@ public record Holders(
 
     public enum Kept {
         CLASS_LOADERS,
-        THREADS
+        THREADS,
+        PROCESSES
     }
 
     /** The bytes that are held at the end of a path, and by no longer path that is listed. */

@@ -72,6 +72,11 @@ public record Mapping(
         return anonymous() && has(WRITE) && !has(EXECUTE);
     }
 
+    /** Whether an allocator may have its blocks here. */
+    public boolean holdsBlocks() {
+        return data() || path.equals("[heap]");
+    }
+
     public String fileName() {
         return path.substring(path.lastIndexOf('/') + 1);
     }

@@ -171,7 +171,7 @@ public final class MemoryReader implements Closeable {
     /** Whether a value could be a pointer to something that malloc or mmap gave out. */
     public boolean pointsToData(long value) {
         Mapping mapping = value < PAGE || (value & 7) != 0 ? null : space.at(value);
-        return mapping != null && (mapping.data() || mapping.path().equals("[heap]"));
+        return mapping != null && mapping.holdsBlocks();
     }
 
     /** Arenas are 64 MiB apart, so the higher bits have to take part. */

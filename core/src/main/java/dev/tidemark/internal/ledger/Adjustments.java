@@ -9,6 +9,7 @@ import dev.tidemark.internal.image.Mapping;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Moves bytes between the rows of a draft, once every mapping has been entered in it. */
@@ -34,6 +35,17 @@ public final class Adjustments {
                 name,
                 Sizes.share(resident - used, retained, retained + unknown),
                 basis);
+    }
+
+    /** Sets apart what the allocator that is linked into a library has freed and kept. */
+    public static void divideLinked(LedgerDraft draft, String library, String name, long retained, long all) {
+        draft.move(
+                Kind.NATIVE_MAPPINGS,
+                name,
+                Kind.NATIVE_MAPPINGS,
+                library + Row.Child.KEPT,
+                Sizes.share(draft.resident(Kind.NATIVE_MAPPINGS, name), retained, all),
+                Basis.MEASURED);
     }
 
     /**
@@ -91,6 +103,34 @@ public final class Adjustments {
                 owner,
                 Sizes.share(resident, bytes, live),
                 Basis.MEASURED));
+    }
+
+    /**
+     * Brings a named part of malloc's memory in use up to so many bytes. It takes them from the {@code first} children in their order,
+     * or if there are none, in proportion from all that are not {@code named}.
+     */
+    public static void nameMallocPart(
+            LedgerDraft draft, String part, long bytes, List<String> first, Predicate<String> named) {
+        Kind kind = Kind.MALLOC_IN_USE;
+        for (String donor : first) {
+            draft.move(kind, donor, kind, part, bytes - draft.resident(kind, part), Basis.MEASURED);
+        }
+        List<String> donors = first.isEmpty()
+                ? draft.names(kind).stream().filter(named.negate()).toList()
+                : List.of();
+        long available =
+                donors.stream().mapToLong(donor -> draft.resident(kind, donor)).sum();
+        for (String donor : donors) {
+            long has = draft.resident(kind, donor);
+            draft.move(
+                    kind,
+                    donor,
+                    kind,
+                    part,
+                    Sizes.share(bytes - draft.resident(kind, part), has, available),
+                    Basis.MEASURED);
+            available -= has;
+        }
     }
 
     /** Metaspace that is in use has been written to, so what the JVM counts beyond the ranges found is among the unknown. */

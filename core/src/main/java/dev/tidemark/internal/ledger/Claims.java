@@ -17,6 +17,12 @@ public final class Claims {
         }
     }
 
+    public Claims copy() {
+        Claims copy = new Claims();
+        copy.byStart.putAll(byStart);
+        return copy;
+    }
+
     public void addAll(List<Region> regions) {
         regions.forEach(this::add);
     }

@@ -4,15 +4,23 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** Sorts the files that a process has mapped into libraries and data, and names the data files by pattern. */
 public final class FileNames {
+    private static final int FEW_PATTERNS = 12;
+
+    private final Map<String, String> patterns = new HashMap<>();
+    private final Map<String, NavigableSet<String>> byFolder = new HashMap<>();
     private final Set<String> executables = new HashSet<>();
     private final Map<String, Group> groups = new HashMap<>();
     private final Map<String, Group> byPath = new HashMap<>();
@@ -36,6 +44,13 @@ public final class FileNames {
         }
         for (Mapping mapping : space.mappings()) {
             if (mapping.file() && !executables.contains(mapping.path())) {
+                String pattern = patterns.computeIfAbsent(mapping.path(), Names::pattern);
+                byFolder.computeIfAbsent(folder(pattern), key -> new TreeSet<>())
+                        .add(pattern);
+            }
+        }
+        for (Mapping mapping : space.mappings()) {
+            if (mapping.file() && !executables.contains(mapping.path())) {
                 Group group = byPath.computeIfAbsent(mapping.path(), this::group);
                 if (deletedData(mapping)) {
                     group.deletedMappings++;
@@ -45,8 +60,26 @@ public final class FileNames {
         }
     }
 
+    /** A path or a pattern up to its last slash, or nothing if it has none. */
+    public static String folder(String path) {
+        return path.substring(0, path.lastIndexOf('/') + 1);
+    }
+
+    /** Where the names in one folder differ by letters, they are told apart only by their endings. */
+    private String widened(String pattern) {
+        NavigableSet<String> all = Objects.requireNonNull(byFolder.get(folder(pattern)));
+        if (all.size() <= FEW_PATTERNS || folder(pattern).equals("/")) {
+            return pattern;
+        }
+        int differs = Arrays.mismatch(all.first().toCharArray(), all.last().toCharArray());
+        String start = pattern.substring(0, differs);
+        int dot = pattern.lastIndexOf('.');
+        return (start.endsWith("*") ? start : start + "*")
+                + (dot >= differs && pattern.substring(dot).matches("\\.[A-Za-z]{1,5}") ? pattern.substring(dot) : "");
+    }
+
     private Group group(String path) {
-        String pattern = Names.pattern(path);
+        String pattern = widened(Objects.requireNonNull(patterns.get(path)));
         Group group = groups.get(pattern);
         if (group == null) {
             group = new Group(path);

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * A ledger while it is being built. Every mapping's RSS is entered once, and after that bytes only move from one row to
@@ -150,6 +151,11 @@ public final class LedgerDraft {
             left -= part;
             available -= child.getValue();
         }
+    }
+
+    /** The names of a row's children. */
+    List<String> names(Kind kind) {
+        return List.copyOf(new TreeSet<>(tally(kind).resident.keySet()));
     }
 
     Basis basis(Kind kind) {

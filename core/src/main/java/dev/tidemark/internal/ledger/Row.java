@@ -32,7 +32,23 @@ public record Row(
 
         public static final String SHARED_ANONYMOUS = "shared anonymous memory";
 
+        /** Under the tracker, one of these two has the malloc that no library is counted for. */
+        public static final String PAST_THE_HOOKS = "headers, and blocks past the hooks";
+
+        public static final String BEFORE_THE_TRACKER = "from before the tracker came";
+
+        /** Stands between the names of a library and of the allocator that is linked into it. */
+        public static final String OWN_ALLOCATOR = ", in its own ";
+
+        /** Follows the name of such a library, for what its allocator has not given back. */
+        public static final String KEPT = ", freed but kept";
+
         /** Heap pages that RSS counts a second and a third time. */
         public static final String REPEATED = "the same pages, counted again";
+
+        /** The library in the name of a child that has {@link #OWN_ALLOCATOR} in it. */
+        public static String libraryOf(String name) {
+            return name.substring(0, Math.max(0, name.lastIndexOf(OWN_ALLOCATOR)));
+        }
     }
 }

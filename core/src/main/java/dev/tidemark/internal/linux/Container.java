@@ -1,4 +1,13 @@
 package dev.tidemark.internal.linux;
 
-/** A process's cgroup, and how its usage divides between the process and everything else. */
-public record Container(Cgroup cgroup, Cgroup.Shares shares) {}
+import java.util.List;
+
+/** A process's cgroup, and how its usage divides between the process and everything else.
+ *
+ * @param others its other processes, the largest first. They are listed only under a limit
+ */
+public record Container(Cgroup cgroup, Cgroup.Shares shares, List<ProcessGroup> others) {
+    public Container {
+        others = List.copyOf(others);
+    }
+}

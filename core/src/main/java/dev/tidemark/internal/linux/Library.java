@@ -108,6 +108,11 @@ public final class Library {
         return regions;
     }
 
+    /** The bytes of its variables. */
+    public long dataSize() {
+        return data.stream().mapToLong(Claims.Range::size).sum();
+    }
+
     public boolean contains(long address) {
         return address >= base && address < end;
     }

@@ -187,7 +187,7 @@ public final class Target implements ProcessImage, Residency, Closeable {
     }
 
     public NativeAllocator allocator() {
-        return Allocators.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""));
+        return Allocators.identify(space(), process.environment().getOrDefault("LD_PRELOAD", ""), reader);
     }
 
     public Optional<HotSpot> hotSpot(boolean attach) {

@@ -41,6 +41,11 @@ public record TrackerLibraries(Path folder) {
         return find("agent of --open", "tidemark-opener.*\\.so", usesMusl(process));
     }
 
+    /** The agent that has an allocator other than glibc's give memory back. */
+    public Path trimmerOf(Proc process) {
+        return find("agent of --trim", "tidemark-trimmer.*\\.so", usesMusl(process));
+    }
+
     public Path player() {
         return find("player", "tidemark-player.*", false);
     }

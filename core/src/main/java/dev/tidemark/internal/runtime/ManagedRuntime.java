@@ -1,10 +1,14 @@
 package dev.tidemark.internal.runtime;
 
+import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.BlockListener;
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.LedgerDraft;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What a runtime such as HotSpot adds to a ledger. The methods are called in the order in which they stand here. */
 public interface ManagedRuntime {
@@ -14,6 +18,11 @@ public interface ManagedRuntime {
     /** The whole names of those threads whose names the kernel has cut short, as far as they can be found. */
     Map<Long, String> fullThreadNames(Map<Long, String> kernelNames);
 
+    /** Is given the blocks of the allocator's walk, among which it may know its own. */
+    default BlockListener blockListener() {
+        return BlockListener.NONE;
+    }
+
     /** Claims by their shapes the ranges that are still missing. */
     void claimGuessed(Claims claims);
 
@@ -22,4 +31,9 @@ public interface ManagedRuntime {
 
     /** Corrects its rows by what it counts itself, and returns the bytes of them that RSS counts more than once. */
     long adjust(LedgerDraft draft);
+
+    /** Its parts of malloc, once the allocator's walk has ended or failed. */
+    default List<JvmMalloc.Share> mallocShares(@Nullable AllocatorWalk walk) {
+        return List.of();
+    }
 }

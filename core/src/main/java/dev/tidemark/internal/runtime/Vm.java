@@ -27,7 +27,8 @@ public record Vm(
         List<Loaders> loaders,
         List<String> jars,
         Set<Trait> traits,
-        List<String> heapOptions) {
+        List<String> heapOptions,
+        @Nullable JvmMalloc malloc) {
     public static final Set<String> COLLECTORS = Set.of("G1", "Parallel", "Serial", "CMS", "ZGC", "Shenandoah");
 
     /** The options that set the sizes of the heap and of direct memory, or that choose the collector. */
@@ -44,6 +45,10 @@ public record Vm(
     /** Loaded classes less those that were unloaded, if the JVM counts them. */
     public @Nullable Long liveClasses() {
         return loadedClasses == null ? null : loadedClasses - Objects.requireNonNullElse(unloadedClasses, 0L);
+    }
+
+    public JvmMalloc ownMalloc() {
+        return Objects.requireNonNullElse(malloc, JvmMalloc.UNKNOWN);
     }
 
     public boolean has(Trait trait) {

@@ -10,11 +10,21 @@ public sealed interface Frame {
     /** The name, and what else is known. */
     String text();
 
+    /** Whether it is no call, but the method that its thread is compiling. */
+    default boolean isCompiled() {
+        return this instanceof Java java && java.line == Java.COMPILING;
+    }
+
     /** The line is 0 if unknown. */
     record Java(String name, int line) implements Frame {
+        /** In place of a line, this marks the method that the stack's thread is compiling. */
+        public static final int COMPILING = 0xffff;
+
         @Override
         public String text() {
-            return name.isEmpty() ? "(unnamed Java frame)" : line > 0 ? name + ":" + line : name;
+            return isCompiled()
+                    ? "(compiling " + name + ")"
+                    : name.isEmpty() ? "(unnamed Java frame)" : line > 0 ? name + ":" + line : name;
         }
     }
 

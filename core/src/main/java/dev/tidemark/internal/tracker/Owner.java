@@ -33,6 +33,9 @@ public record Owner(
     /** The owner of what the C and C++ runtimes allocated for a caller that could not be found. */
     public static final String RUNTIME = "libc and libstdc++";
 
+    /** The owner of what FFM, JNA and JNR allocate through a function that they looked up. */
+    public static final String BY_NAME = "malloc called by name";
+
     /** Returns one figure of each owner, by the owner's name. */
     public static Map<String, Long> byName(Collection<Owner> owners, ToLongFunction<Owner> figure) {
         return owners.stream().collect(Collectors.toMap(Owner::name, figure::applyAsLong, Long::sum));

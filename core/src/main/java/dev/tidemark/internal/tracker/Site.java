@@ -27,6 +27,20 @@ public record Site(
         return !(mapped && owner.equals(Owner.JVM));
     }
 
+    /** Whether the JVM took this from malloc for the application, as it does for direct buffers and {@code Unsafe}. */
+    public boolean isApplications() {
+        return owner.equals(Owner.JVM)
+                && !mapped
+                && frames.stream()
+                        .filter(Frame.Java.class::isInstance)
+                        .limit(1)
+                        .anyMatch(frame -> frame.name().matches(".*\\.Unsafe\\.(re)?allocateMemory0?"));
+    }
+
+    public boolean hasFrame(String name) {
+        return frames.stream().anyMatch(frame -> frame.name().equals(name));
+    }
+
     /**
      * Identifies a stack across all readings of a process. A native frame counts by its address, since its name can
      * come later.

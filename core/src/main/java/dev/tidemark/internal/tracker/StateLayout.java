@@ -36,6 +36,7 @@ final class StateLayout {
     static final int COLLECTORS_SIZE = 128;
 
     static final StateTable HEADER = new StateTable(0, 1, 4096);
+    static final StateTable CHILDREN = new StateTable(COLLECTORS + COLLECTORS_SIZE, 208, 8);
     static final StateTable OWN = HEADER.followedBy(1024, 16);
     static final StateTable OWNERS = OWN.followedBy(128, 256);
     static final StateTable MODULES = OWNERS.followedBy(512, 320);

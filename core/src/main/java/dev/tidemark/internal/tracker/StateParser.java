@@ -56,7 +56,8 @@ final class StateParser {
         OtherTools tools = new OtherTools(
                 bytes.text(StateLayout.TOOLS_BESIDE, StateLayout.TOOLS_SIZE),
                 bytes.text(StateLayout.TOOLS_INSTEAD, StateLayout.TOOLS_SIZE));
-        return new Tracking(run(), gauges(), total(owners), owners, found, regions(), losses(), tools);
+        return new Tracking(
+                run(), gauges(), total(owners), owners, found, regions(), losses(), tools, CallerParser.parse(bytes));
     }
 
     private Tracking.TrackedRun run() {

@@ -25,13 +25,15 @@ public record Tracking(
         List<Site> sites,
         List<Region> regions,
         Map<Loss, Long> losses,
-        OtherTools otherTools) {
+        OtherTools otherTools,
+        List<Caller> callers) {
 
     public Tracking {
         owners = List.copyOf(owners);
         sites = List.copyOf(sites);
         regions = List.copyOf(regions);
         losses = Map.copyOf(losses);
+        callers = List.copyOf(callers);
     }
 
     /** A state that says {@code RUNNING} while nobody writes it was left by a kill or a crash. */
@@ -87,11 +89,15 @@ public record Tracking(
     }
 
     public Tracking with(Status status) {
-        return new Tracking(run.with(status), gauges, total, owners, sites, regions, losses, otherTools);
+        return new Tracking(run.with(status), gauges, total, owners, sites, regions, losses, otherTools, callers);
     }
 
     public Tracking withSites(List<Site> named) {
-        return new Tracking(run, gauges, total, owners, named, regions, losses, otherTools);
+        return new Tracking(run, gauges, total, owners, named, regions, losses, otherTools, callers);
+    }
+
+    public Tracking withCallers(List<Caller> placed) {
+        return new Tracking(run, gauges, total, owners, sites, regions, losses, otherTools, placed);
     }
 
     public List<String> lossNotes() {

@@ -133,7 +133,8 @@ class HistoryDiagnosisTest {
                         List.of(new Site(Owner.JVM, false, 30 * MIB, 30, 30 * MIB, 500, 900, stack)),
                         List.of(),
                         Map.of(),
-                        OtherTools.NONE),
+                        OtherTools.NONE,
+                        List.of()),
                 ticks,
                 TrackedHeap.NONE,
                 null,
@@ -162,7 +163,8 @@ class HistoryDiagnosisTest {
                         List.of(),
                         List.of(),
                         Map.of(),
-                        OtherTools.NONE),
+                        OtherTools.NONE,
+                        List.of()),
                 IntStream.rangeClosed(0, 100)
                         .mapToObj(tenth -> new Tick(
                                 tenth * 100L,

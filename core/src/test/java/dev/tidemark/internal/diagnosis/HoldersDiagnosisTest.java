@@ -129,7 +129,10 @@ class HoldersDiagnosisTest {
                 ledger,
                 new Malloc(Malloc.GLIBC, null, 8 * MIB + bytes(sizes), Basis.MEASURED, 4, null, sizes),
                 new MappedFiles(200, null, List.of()),
-                new Vm("21", "G1", MAX_HEAP, oldHeap, oldHeap, null, null, List.of(), List.of(), Set.of(), List.of()),
+                new Vm(
+                        "21", "G1", MAX_HEAP, oldHeap, oldHeap, null, null, List.of(), List.of(), Set.of(), List.of(),
+                        null),
+                null,
                 null,
                 null,
                 null,

@@ -270,7 +270,8 @@ final class SimulatedProcess {
                 sites,
                 List.of(),
                 Map.of(),
-                OtherTools.NONE);
+                OtherTools.NONE,
+                List.of());
     }
 
     private static Row row(Kind kind, long bytes, List<Row.Child> children) {
@@ -320,6 +321,7 @@ final class SimulatedProcess {
                 null,
                 null,
                 null,
+                List.of(),
                 millis == MILLIS ? holders : null,
                 tracking(millis),
                 new Access(true, true, null, List.of()));
@@ -337,6 +339,7 @@ final class SimulatedProcess {
                 List.of(),
                 Map.of(),
                 new Baseline.Tracked(Owner.byName(owners(0), Owner::nativeBytes), Map.of(), Map.of("none", 0L)),
+                List.of(),
                 true,
                 true);
     }
@@ -358,7 +361,8 @@ final class SimulatedProcess {
                     200 + 2L * workers(millis) + files(millis),
                     10,
                     null,
-                    null));
+                    null,
+                    List.of()));
         }
         Memory first = memory(0);
         Memory limited = new Memory(
@@ -382,7 +386,9 @@ final class SimulatedProcess {
                                         null,
                                         null,
                                         null),
-                                new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0)),
+                                new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0),
+                                List.of()),
+                List.of(),
                 null,
                 first.tracking(),
                 first.access());

@@ -39,7 +39,8 @@ class SizeAdviceTest {
                 row(Kind.METASPACE, 30),
                 row(Kind.MALLOC_IN_USE, 20 + direct),
                 row(Kind.THREAD_STACKS, threads / 16, new Row.Child("worker-*", MIB, threads))));
-        Holders.Heap heap = new Holders.Heap(live * MIB, 1, null, 8192 * MIB, direct * MIB, List.of(), List.of());
+        Holders.Heap heap =
+                new Holders.Heap(live * MIB, 1, null, 8192 * MIB, direct * MIB, List.of(), List.of(), List.of());
         Vm vm = new Vm(
                 "21",
                 collector,
@@ -51,7 +52,8 @@ class SizeAdviceTest {
                 List.of(),
                 List.of(),
                 Set.of(),
-                List.of(options.split(" ")));
+                List.of(options.split(" ")),
+                null);
         Evidence evidence = new Readings()
                 .add(new Readings.Detail(0, ledger, List.of(), true))
                 .add(new Census(0, Holders.ofHeap(null, heap, List.of(), List.of())))

@@ -55,7 +55,18 @@ public final class FakeProcess implements Pages, Bytes {
     }
 
     public MemoryReader reader() {
-        return new MemoryReader(new AddressSpace(mappings), this, this, (mapping, address, into) -> false, false);
+        List<Mapping> resident = mappings.stream()
+                .map(mapping -> Mapping.listed(
+                        mapping.start(),
+                        mapping.end(),
+                        mapping.flags(),
+                        0,
+                        mapping.path(),
+                        (long) PAGE
+                                * present(mapping.start(), mapping.end(), false).cardinality(),
+                        0))
+                .toList();
+        return new MemoryReader(new AddressSpace(resident), this, this, (mapping, address, into) -> false, false);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.allocator.glibc;
 
+import dev.tidemark.internal.allocator.Tally;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.MemoryReader;
 

@@ -1,15 +1,12 @@
 package dev.tidemark.internal.allocator.glibc;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
-import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.allocator.NativeAllocator;
-import dev.tidemark.internal.base.Deadline;
+import dev.tidemark.internal.allocator.WalkRequest;
 import dev.tidemark.internal.image.AddressSpace;
-import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.ledger.Claims;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** glibc's malloc, which is walked if memory can be read, and otherwise told by the shapes of its heaps. */
 public final class Glibc implements NativeAllocator {
@@ -30,9 +27,8 @@ public final class Glibc implements NativeAllocator {
     }
 
     @Override
-    public Optional<AllocatorWalk> walk(
-            MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
-        return GlibcHeap.walk(reader, claims, deadline, blocks);
+    public Optional<AllocatorWalk> walk(WalkRequest request) {
+        return GlibcHeap.walk(request);
     }
 
     @Override

@@ -1,17 +1,21 @@
 package dev.tidemark.internal.allocator.glibc;
 
+import static dev.tidemark.internal.base.Sizes.GIB;
 import static dev.tidemark.internal.base.Sizes.KIB;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
 import dev.tidemark.internal.allocator.AllocatorWalk.Doubt;
 import dev.tidemark.internal.allocator.AllocatorWalk.MallocPart;
-import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.allocator.BlockListener;
 import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.allocator.Tally;
+import dev.tidemark.internal.allocator.WalkRequest;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
+import dev.tidemark.internal.image.Pages;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
@@ -20,7 +24,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,8 +40,11 @@ public final class GlibcHeap {
     private GlibcHeap() {}
 
     /** Walks the heaps and adds them to the claims. The result is empty if glibc's main arena cannot be found. */
-    static Optional<AllocatorWalk> walk(
-            MemoryReader reader, Claims claims, Deadline deadline, @Nullable BlockIndex blocks) {
+    static Optional<AllocatorWalk> walk(WalkRequest request) {
+        MemoryReader reader = request.reader();
+        Claims claims = request.claims();
+        Deadline deadline = request.deadline();
+        BlockListener blocks = request.everyListener();
         Optional<Library> libc = Library.find(reader, Glibc::isLibrary);
         List<Arena> arenas = libc.map(library -> Arena.all(reader, library)).orElse(List.of());
         if (arenas.isEmpty()) {
@@ -84,10 +90,6 @@ public final class GlibcHeap {
         boolean seenEnough =
                 !cutShort && unseen <= Math.max(256 * KIB, (total.inUseResident() + total.freeResident()) / 100);
         Basis basis = seenEnough ? Basis.MEASURED : Basis.ESTIMATED;
-        List<Malloc.Blocks> sizes = total.sizes().stream()
-                .sorted(Comparator.comparingLong(Malloc.Blocks::bytes).reversed())
-                .limit(Malloc.MAX_SIZES)
-                .toList();
         Malloc malloc = new Malloc(
                 Malloc.GLIBC,
                 version(reader, libc.get()),
@@ -95,7 +97,7 @@ public final class GlibcHeap {
                 basis,
                 arenas.size(),
                 total.trimmable(),
-                sizes);
+                total.leadingSizes());
         Doubt doubt = longLists ? Doubt.MANY_SMALL_FREED : Doubt.CHANGED;
         if (late || deadline.passed()) {
             doubt = Doubt.OUT_OF_TIME;
@@ -104,10 +106,26 @@ public final class GlibcHeap {
                 .isPresent()) {
             doubt = Doubt.SWAPPED;
         }
-        if (blocks != null && !seenEnough && doubt != Doubt.MANY_SMALL_FREED) {
-            blocks.missedSome();
+        if (request.blocks() != null) {
+            request.blocks().listed(seenEnough || doubt == Doubt.MANY_SMALL_FREED);
         }
-        return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt));
+        return Optional.of(new AllocatorWalk(malloc, parts, missed, doubt, start -> usableAt(reader, claims, start)));
+    }
+
+    /** A block has its size in the word before it, and in an arena the next header says that it is in use. */
+    private static long usableAt(MemoryReader reader, Claims claims, long start) {
+        if ((start & 15) != 0
+                || claims.between(start, start + 1).stream().noneMatch(region -> region.kind() == Kind.MALLOC)) {
+            return 0;
+        }
+        long header = reader.word(start - Long.BYTES);
+        long size = header & -16;
+        if (size < 32 || size > GIB || (header & 8) != 0) {
+            return 0;
+        } else if ((header & 2) != 0) {
+            return start % Pages.PAGE == 16 ? size - 16 : 0;
+        }
+        return (reader.word(start + size - Long.BYTES) & 1) == 0 ? 0 : size - Long.BYTES;
     }
 
     /** Whether an address is in a heap of an arena other than the main one. An arena lies just after its first heap's header. */
@@ -124,7 +142,7 @@ public final class GlibcHeap {
             FastBins fastBins,
             Deadline deadline,
             Tally total,
-            @Nullable BlockIndex blocks) {
+            BlockListener blocks) {
         Queue<Arena.ArenaHeap> heaps = new ConcurrentLinkedQueue<>(heaps(reader, arenas, index));
         // The time goes to the kernel's copying, which a second core halves.
         FutureTask<HeapWalk.WalkedHeap> helper = null;

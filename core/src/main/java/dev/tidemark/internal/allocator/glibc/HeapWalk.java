@@ -4,13 +4,14 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
-import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.allocator.BlockListener;
+import dev.tidemark.internal.allocator.Tally;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.PageSize;
 import java.util.Queue;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongUnaryOperator;
 
 /**
  * Walks one heap from chunk to chunk. A chunk is two words and then the user's bytes:
@@ -28,6 +29,7 @@ final class HeapWalk {
     /** Once time is up, only this much of each is walked. */
     private static final long SAMPLE = 256 * KIB;
 
+    private static final long LARGE_FREE = 256 * KIB;
     private static final long PREVIOUS_IN_USE = 1;
     private static final long MAPPED_OR_MISALIGNED = 2 | 8;
     private static final long MIN_CHUNK = 32;
@@ -38,24 +40,40 @@ final class HeapWalk {
     private final HeapView view;
     private final FastBins fastBins;
     private final Deadline deadline;
-    private final @Nullable BlockIndex blocks;
+    private final BlockListener blocks;
     private final Tally total = new Tally();
+    private final FirstWords first = new FirstWords();
     private Tally walked = new Tally();
     private long guessed;
     private long unknown;
 
     private HeapWalk(
-            MemoryReader reader,
-            Arena.ArenaHeap heap,
-            FastBins fastBins,
-            Deadline deadline,
-            @Nullable BlockIndex blocks) {
+            MemoryReader reader, Arena.ArenaHeap heap, FastBins fastBins, Deadline deadline, BlockListener blocks) {
         this.reader = reader;
         this.heap = heap;
         this.view = new HeapView(reader, heap.start(), heap.end());
         this.fastBins = fastBins;
         this.deadline = deadline;
         this.blocks = blocks;
+    }
+
+    /** The start of a block, which is read while the view's window is still there. */
+    private static final class FirstWords implements LongUnaryOperator {
+        private final long[] words = new long[BlockListener.WORDS];
+        private long start;
+
+        void keep(HeapView view, long block) {
+            start = block;
+            for (int i = 0; i < words.length; i++) {
+                words[i] = view.word(block + 8L * i);
+            }
+        }
+
+        @Override
+        public long applyAsLong(long address) {
+            long index = (address - start) / 8;
+            return index >= 0 && index < words.length ? words[(int) index] : 0;
+        }
     }
 
     /**
@@ -78,7 +96,7 @@ final class HeapWalk {
             boolean main,
             FastBins fastBins,
             Deadline deadline,
-            @Nullable BlockIndex blocks) {
+            BlockListener blocks) {
         WalkedHeap result = new WalkedHeap(new Tally(), 0, 0);
         for (Arena.ArenaHeap heap = heaps.poll(); heap != null; heap = heaps.poll()) {
             result = result.plus(new HeapWalk(reader, heap, fastBins, deadline, blocks).walk(main));
@@ -90,6 +108,9 @@ final class HeapWalk {
         total.overhead(heap.first() - heap.start(), view.resident(heap.start(), heap.first()));
         long tail = view.resident(heap.last(), heap.end());
         total.free(tail, main ? tail : 0);
+        if (tail >= LARGE_FREE) {
+            blocks.freed(heap.last(), heap.end());
+        }
 
         boolean onChunk = true;
         for (long from = heap.first(); from < heap.last(); ) {
@@ -143,6 +164,9 @@ final class HeapWalk {
             boolean fast = fastBins.needsLink(size) && fastBins.linked(chunk, view.word(chunk + 16));
             long next = chunk + size;
             long resident = view.resident(chunk, next);
+            if (size >= BlockListener.LEAST) {
+                first.keep(view, chunk + 16);
+            }
             header = next + 8 < heap.end() ? view.word(next + 8) : PREVIOUS_IN_USE;
             if (header == HeapView.UNREADABLE) {
                 return chunk;
@@ -150,11 +174,12 @@ final class HeapWalk {
                 walked.free(resident, 0);
                 guessed += resident;
             } else if ((header & PREVIOUS_IN_USE) != 0) {
-                walked.live(size, resident);
-                if (blocks != null) {
-                    blocks.add(chunk + 16, size - 8);
-                }
+                walked.live(size, 1, resident);
+                blocks.live(chunk + 16, size - 8, resident, first);
             } else {
+                if (resident >= LARGE_FREE) {
+                    blocks.freed(chunk, next);
+                }
                 // A trim spares the list pointers at the start of a free chunk.
                 int page = PageSize.BYTES;
                 walked.free(resident, size > page ? view.resident(Sizes.alignUp(chunk + 48, page), next & -page) : 0);

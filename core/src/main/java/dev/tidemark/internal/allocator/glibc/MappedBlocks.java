@@ -4,7 +4,8 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
-import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.allocator.BlockListener;
+import dev.tidemark.internal.allocator.Tally;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Sizes;
@@ -31,11 +32,11 @@ final class MappedBlocks {
     private final MemoryReader reader;
     private final Claims claims;
     private final Tally tally;
-    private final @Nullable BlockIndex blocks;
+    private final BlockListener blocks;
     private final ByteBuffer header = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
     private long found;
 
-    MappedBlocks(MemoryReader reader, Claims claims, Tally tally, @Nullable BlockIndex blocks) {
+    MappedBlocks(MemoryReader reader, Claims claims, Tally tally, BlockListener blocks) {
         this.reader = reader;
         this.claims = claims;
         this.tally = tally;
@@ -101,10 +102,9 @@ final class MappedBlocks {
             if (length == 0) {
                 break;
             }
-            tally.live(length, reader.pages().resident(mapping, at, at + length));
-            if (blocks != null) {
-                blocks.add(at + 16, length - 16);
-            }
+            long resident = reader.pages().resident(mapping, at, at + length);
+            tally.live(length, 1, resident);
+            blocks.live(at + 16, length - 16, resident, reader::word);
             found += length;
             at += length;
         }

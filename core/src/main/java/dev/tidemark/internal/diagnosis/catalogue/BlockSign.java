@@ -27,6 +27,9 @@ interface BlockSign {
     /** Objects that each have a state of a size in this range, and about so many buffers of one size. */
     static BlockSign objects(long leastState, long mostState, long buffer, int leastBuffers, int mostBuffers) {
         return (entry, sizes, setting) -> {
+            if (setting.sizeClasses()) {
+                return inSizeClasses(entry, sizes, leastState, buffer, Math.max(1, leastBuffers), mostBuffers);
+            }
             // glibc hands out 16 bytes more when the rest of a free chunk would be too small to keep.
             List<Malloc.Blocks> states = sized(sizes, size -> size >= leastState && size <= mostState + 16);
             List<Malloc.Blocks> buffers = sized(sizes, size -> buffer > 0 && (size == buffer || size == buffer + 16));
@@ -44,9 +47,23 @@ interface BlockSign {
         };
     }
 
+    /** Many kinds of object share a size class, so only several buffers for each state prove what it is. */
+    private static Optional<BlockGroup> inSizeClasses(
+            Entry entry, List<Malloc.Blocks> sizes, long state, long buffer, int leastBuffers, int mostBuffers) {
+        List<Malloc.Blocks> buffers = sized(sizes, size -> size == buffer - 16);
+        return sized(sizes, size -> size >= state - 16 && size <= state * 5 / 4).stream()
+                .filter(states -> states.count() >= LEAST_OBJECTS
+                        && 10 * count(buffers) >= 9L * leastBuffers * states.count()
+                        && count(buffers) <= mostBuffers * states.count())
+                .findFirst()
+                .map(states ->
+                        new BlockGroup(entry, leastBuffers > 1, states.count(), List.of(buffers.get(0), states), ""));
+    }
+
     /** Objects of one block each, whose size nothing else is likely to have. */
     static BlockSign objects(LongPredicate size) {
         return (entry, sizes, setting) -> Optional.of(sized(sizes, size))
+                .filter(found -> !setting.sizeClasses())
                 .filter(found -> count(found) >= LEAST_OBJECTS)
                 .map(found -> new BlockGroup(entry, true, count(found), found, ""));
     }

@@ -3,6 +3,7 @@ package dev.tidemark.internal.diagnosis.catalogue;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -32,7 +33,34 @@ public final class Catalogue {
     public static Entry ofStack(
             String owner, boolean mapped, List<Frame> frames, Frame.@Nullable Java user, Setting setting) {
         return Stacks.entry(owner, frames, user)
-                .orElse(mapped ? RuntimeEntries.LIBRARY_MAPPINGS : RuntimeEntries.LIBRARY);
+                .orElse(
+                        owner.equals(Owner.BY_NAME) && !mapped
+                                ? RuntimeEntries.BY_NAME
+                                : mapped ? RuntimeEntries.LIBRARY_MAPPINGS : RuntimeEntries.LIBRARY);
+    }
+
+    /** The entry of the library that took a pooled buffer with this stack. */
+    public static Entry ofBuffers(List<Frame> frames, Frame.@Nullable Java user) {
+        return Stacks.nearestToTheUser(Owner.JVM, frames, user).orElse(ofNettysPool());
+    }
+
+    public static Entry ofNettysPool() {
+        return ofClass("io.netty.buffer.PoolChunk").orElseThrow();
+    }
+
+    public static boolean queuesBuffers(Entry entry) {
+        return !entry.signs().queues().isEmpty();
+    }
+
+    public static Entry ofChildren() {
+        return ofThreads("process reaper").orElseThrow();
+    }
+
+    /** Whether a stack only made Netty's pool take a new chunk, and so says nothing of who has the buffers. */
+    public static boolean growsNettysPool(List<Frame> frames) {
+        return frames.stream()
+                .anyMatch(
+                        frame -> Signs.has(frame.name(), ofNettysPool().signs().frames()));
     }
 
     /** Divides block sizes into groups that each belong to one kind of object. Every size is in one group. */

@@ -249,7 +249,7 @@ final class Entries {
                                 setting.jdk() >= 24 && netty.test(setting) && !setting.hasOlder("netty-buffer", 4, 2))
                         .advice("If it is Netty's: " + RELEASE)
                         .advice(
-                                "Code: from 4.2, Netty calls malloc where the tracker does not see it if native access is enabled. Without --enable-native-access, its stacks show."),
+                                "Code: from 4.2, Netty calls malloc by name if native access is enabled. The tracker sees that if it is there from the start: tidemark jvm-options"),
                 entry("tcnative", UNKNOWN)
                         .subject("tcnative's TLS engines and contexts")
                         .libraries("netty_tcnative")
@@ -422,6 +422,13 @@ final class Entries {
                         .blocks(BlockSign.objects(32_832, 32_832, 0, 0, 0))
                         .advice(
                                 "Fix: close what Files.list, Files.walk, Files.find and Files.newDirectoryStream return, with try-with-resources."),
+                entry("children", FREED_BY_CALLER)
+                        .threads("process reaper")
+                        .descriptors("pipe")
+                        .fact(
+                                "A child's memory is no part of the JVM's RSS, and counts against the same container limit. Each child also takes a thread and up to three pipes.")
+                        .advice(
+                                "Fix: end each Process when done with it, after a timeout too: destroyForcibly(), in a finally block."),
                 entry("executors", FREED_BY_CALLER)
                         .threads("pool-*-")
                         .fact(

@@ -17,7 +17,7 @@ public final class RuntimeEntries {
     public static final Entry JVM = entry("jvm", Nature.JVM)
             .subject("the JVM's own malloc")
             .advice(
-                    "Who: -XX:NativeMemoryTracking=summary divides it by the parts of the JVM. Compilers, symbols, interned strings and JNI global references all count here.",
+                    "Who: -XX:NativeMemoryTracking=summary divides all of it by the parts of the JVM.",
                     (verdict, setting) -> !setting.traits().contains(Vm.Trait.NMT))
             .build();
     public static final Entry THREADS = entry("threads", Nature.FREED_BY_CALLER)
@@ -56,14 +56,41 @@ public final class RuntimeEntries {
             .build();
     static final Entry CLASSES_OF_OPENJ9 =
             entry("classes-of-openj9", Nature.UNKNOWN).advice(DEFINE_ONCE).build();
-    static final Entry SYMBOLS = entry("symbols", Nature.JVM)
+    public static final Entry SYMBOLS = entry("symbols", Nature.JVM)
+            .subject("the JVM's symbols and interned strings")
             .advice("Check: look for String.intern on varied text, and for generated classes.")
             .build();
-    static final Entry COMPILER = entry("compiler", Nature.JVM)
-            .fact("This is the working memory of the JIT compilers. One large method can take all of it.")
+
+    public static final Entry COMPILER = entry("compiler", Nature.JVM)
+            .subject("the JIT compiler's arenas")
+            .fact(
+                    "This is the working memory of the JIT compilers. One large method can take all of it, and it is freed when that compilation ends.")
             .build();
-    static final Entry MONITORS = entry("monitors", Nature.JVM)
+
+    public static final Entry MONITORS = entry("monitors", Nature.JVM)
+            .subject("the JVM's monitors")
+            .fact(
+                    "An object gets a monitor when a thread waits on it, contends for it, or hashes it while locked. The JVM frees idle ones only when they are many for its number of threads.")
+            .advice(
+                    "Flag: -XX:+UnlockDiagnosticVMOptions -XX:GuaranteedAsyncDeflationInterval=1000 frees idle monitors every second (JDK 17.0.8 and later).",
+                    (verdict, setting) -> !setting.jdkBefore(17))
             .advice("Check: look for very many objects that are waited on or contended.")
+            .build();
+
+    public static final Entry JNI_REFERENCES = entry("jni-references", Nature.JVM)
+            .subject("JNI references")
+            .advice(
+                    "Fix: in the native code, match each NewGlobalRef with DeleteGlobalRef. On a thread that never returns to Java, call DeleteLocalRef too.")
+            .build();
+
+    public static final Entry BY_NAME = entry("by-name", Nature.UNKNOWN)
+            .subject("C's malloc, called through FFM or JNA")
+            .advice("Fix: call C's free for each block. No arena and no collection frees it.")
+            .build();
+
+    public static final Entry GROWING_CHILD = entry("growing-child", Nature.UNKNOWN)
+            .advice(
+                    "Check: whether that program is meant to take so much. A container's limit counts it together with the JVM.")
             .build();
 
     private RuntimeEntries() {}

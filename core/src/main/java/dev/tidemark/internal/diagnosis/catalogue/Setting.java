@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param jdk the feature version, such as 17, or 0 if it is unknown
  * @param libraries the file names of its native libraries and its open jars
  * @param threads how many threads it has, by the pattern of their names
- * @param direct the bytes that count against {@code MaxDirectMemorySize}, which only the tracker reads
+ * @param direct the bytes that count against {@code MaxDirectMemorySize}, if they were read
+ * @param sizeClasses whether its allocator rounds each block up by as much as a quarter, as all but glibc's do
  */
 public record Setting(
         String pid,
@@ -25,7 +26,8 @@ public record Setting(
         List<String> libraries,
         Map<String, Long> threads,
 
-        @Nullable Long direct) {
+        @Nullable Long direct,
+        boolean sizeClasses) {
     public Setting {
         traits = Set.copyOf(traits);
         libraries = List.copyOf(libraries);

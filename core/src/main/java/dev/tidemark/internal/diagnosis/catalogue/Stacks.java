@@ -20,7 +20,13 @@ final class Stacks {
                 .map(Frame::name)
                 .findFirst()
                 .orElse("");
-        if (owner.equals(Owner.JVM) && !method.contains(".Unsafe.")) {
+        if (frames.stream().anyMatch(Frame::isCompiled)) {
+            return Optional.of(RuntimeEntries.COMPILER);
+        } else if (owner.equals(Owner.BY_NAME)) {
+            // A library calls malloc by name in place of Unsafe. FFM's own frames only pass the call on.
+            return nearestToTheUser(Owner.JVM, frames, user)
+                    .filter(entry -> entry.nature() == Nature.POOL || entry.id().startsWith("netty"));
+        } else if (owner.equals(Owner.JVM) && !method.contains(".Unsafe.")) {
             // Java frames only show on whose behalf the JVM did its own work.
             List<Frame> own =
                     frames.stream().takeWhile(Frame.Native.class::isInstance).toList();
@@ -35,7 +41,7 @@ final class Stacks {
      * Goes from malloc toward the user's frame, and each entry on the way takes over from the one that it called. An entry only
      * counts for the library that allocates its memory, so an inflater stays an inflater whoever is above it.
      */
-    private static Optional<Entry> nearestToTheUser(String owner, List<Frame> frames, Frame.@Nullable Java user) {
+    static Optional<Entry> nearestToTheUser(String owner, List<Frame> frames, Frame.@Nullable Java user) {
         List<Entry> candidates = Entries.ALL.stream()
                 .filter(entry -> !entry.signs().frames().isEmpty()
                         && owner.contains(entry.signs().owner()))

@@ -3,6 +3,7 @@ package dev.tidemark.internal.diagnosis.rules;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Series;
@@ -149,6 +150,14 @@ public final class Attribution {
         Nature nature = judgement.account().nature();
         boolean urgent = judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT;
         boolean rising = judgement.isGrowth() || judgement.fact() == Judgement.Fact.STILL_RISING;
+        if (RuntimeEntries.COMPILER.equals(judgement.account().entry())
+                && judgement.verdict() != Verdict.SPIKE
+                && judgement.account().type() != Account.Type.JVM_CATEGORY) {
+            return judgement.asCompilation();
+        } else if (judgement.account().type() == Account.Type.PROCESSES && judgement.fact() == Judgement.Fact.GREW) {
+            // A child that is at work grows too.
+            return judgement.with(Verdict.SUSPECT);
+        }
         return urgent && (nature == Nature.CAPPED_CACHE || (nature == Nature.POOL && !rising))
                 ? judgement.with(Verdict.CACHE)
                 : judgement;

@@ -4,10 +4,12 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Interval;
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
@@ -47,7 +49,16 @@ final class Causes {
     /** What says most about a cause comes first, and leads its finding. */
     private static int rank(Judgement judgement) {
         Identified account = judgement.account();
-        if (account.nature() == Nature.JVM || account.type() == Account.Type.DESCRIPTORS || isAnonymous(account)) {
+        if (account.type() == Account.Type.PROCESSES) {
+            return 0;
+        } else if (account.type() == Account.Type.RETAINED) {
+            return 3;
+        } else if (isCompilers(judgement)) {
+            // Only a stack has the method.
+            return account.type() == Account.Type.STACK ? 1 : 2;
+        } else if (account.nature() == Nature.JVM
+                || account.type() == Account.Type.DESCRIPTORS
+                || isAnonymous(account)) {
             return 5;
         } else if (account.type() == Account.Type.STACK) {
             return judgement.explainsGrowth() ? 0 : 1;
@@ -75,7 +86,12 @@ final class Causes {
 
     private boolean follows(Judgement judgement, Judgement leader) {
         Identified account = judgement.account();
-        if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
+        if (isCompilers(leader)
+                && (isCompilers(judgement)
+                        || (judgement.account().type() == Account.Type.RETAINED
+                                && judgement.bytes() <= leader.bytes() / 2 * 3))) {
+            return true;
+        } else if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
         } else if (judgement.path().equals(leader.path()) || isCandidateFor(judgement, leader)) {
             return true;
@@ -94,6 +110,11 @@ final class Causes {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
         return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
+    }
+
+    private static boolean isCompilers(Judgement judgement) {
+        return judgement.verdict() == Verdict.SPIKE
+                && RuntimeEntries.COMPILER.equals(judgement.account().entry());
     }
 
     /** Mappings of no file are made by malloc for its large blocks, or by a library. */
@@ -183,6 +204,7 @@ final class Causes {
             return entry.startsThreads();
         }
         boolean twoPatterns = account.isCounted()
+                && account.type() != Account.Type.PROCESSES
                 && account.type() == leader.account().type()
                 && entry.subject().isEmpty();
         return entry.equals(account.entry())
@@ -196,7 +218,9 @@ final class Causes {
     private boolean isOverhead(Judgement judgement, Judgement leader) {
         Account.Type cause = leader.seen().account().type();
         boolean ofMalloc = judgement.account().type() == Account.Type.MALLOC;
-        if (cause == Account.Type.THREADS || cause == Account.Type.METASPACE) {
+        if (cause == Account.Type.PROCESSES) {
+            return judgement.bytes() <= leader.trend().growth() * MIB / 4 && leader.fact() == Judgement.Fact.MULTIPLIED;
+        } else if (cause == Account.Type.THREADS || cause == Account.Type.METASPACE) {
             return !ofMalloc || judgement.bytes() <= leader.bytes();
         }
         return ofMalloc

@@ -93,6 +93,7 @@ public record Coverage(
                                                 .size()
                                         > 1));
         judged.put(Area.DESCRIPTORS, evidence.meter(Meter.DESCRIPTORS).size() > 1 && !outcome.tooShort());
+        judged.put(Area.CHILD_PROCESSES, evidence.meter(Meter.CHILDREN).size() > (overTime ? 1 : 0));
         judged.put(Area.GROWTH, (overTime && !outcome.tooShort()) || heap.judged());
         judged.put(
                 Area.LIMIT,
@@ -106,6 +107,7 @@ public record Coverage(
         Series rss = evidence.rss().bytes().between(from, events.watched().to());
         List<Judgement> all = outcome.judgements().stream()
                 .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
+                .filter(judgement -> judgement.seen().account().type() != Account.Type.PROCESSES)
                 .toList();
         ToLongFunction<Judgement> growth =
                 each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();

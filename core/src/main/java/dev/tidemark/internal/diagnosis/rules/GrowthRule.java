@@ -51,12 +51,13 @@ record GrowthRule(Evidence evidence) {
                                 && evidence.watched(evidence.rss().bytes()).size() < Thresholds.READINGS_FOR_A_SHAPE));
     }
 
-    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump, or to be of files that take much. */
+    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump, or to be of files or processes that take much. */
     private boolean tellsInFewReadings(Observation seen) {
         long growth = seen.count().growth();
         return (seen.number() >= seen.account().thresholds().many() && growth >= Math.max(50, seen.number() / 50))
                 || (growth >= Thresholds.COARSE_COUNT && seen.account().type() != Account.Type.METASPACE)
-                || (seen.account().type() == Account.Type.MAPPED_FILES
+                || ((seen.account().type() == Account.Type.MAPPED_FILES
+                                || seen.account().type() == Account.Type.PROCESSES)
                         && evidence.watched(seen.account().account().bytes()).growth() >= Thresholds.COARSE_GROWTH);
     }
 
@@ -76,7 +77,7 @@ record GrowthRule(Evidence evidence) {
     private boolean mayBeFreedMemory(Identified account) {
         ProcessFacts program = evidence.program();
         return program.tracked()
-                && !(program.malloc().glibc() && program.readMemory())
+                && !(program.malloc().walked() || (program.malloc().glibc() && program.readMemory()))
                 && (account.type() == Account.Type.MALLOC || account.type() == Account.Type.UNATTRIBUTED);
     }
 

@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
@@ -138,6 +139,9 @@ public final class HolderAttribution {
                 && isOfSameApi(judgement, holding)
                 && (holding.shown() == Holding.Shown.CACHED
                         || judgement.counted().isCounted()
+                        || (holding.shown() == Holding.Shown.ORPHANED
+                                && judgement.account().nature() == Nature.POOL
+                                && judgement.isGrowth())
                         || (pile == null && holders.doubt() != null && judgement.isGrowth())
                         || (holding.shown() == Holding.Shown.GARBAGE && judgement.verdict() == Verdict.AWAITING_GC));
     }

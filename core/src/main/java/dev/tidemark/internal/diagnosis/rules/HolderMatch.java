@@ -41,6 +41,10 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                                 keeper -> 2 * keeper.count() > number
                                         && keeper.count() <= 2 * number
                                         && !keepThemselves(keeper));
+                    case PROCESSES ->
+                        keeper(
+                                Holders.Kept.PROCESSES,
+                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number);
                     case METASPACE ->
                         SizeRule.tooManyLoaders(evidence)
                                 .flatMap(loaders -> keeper(
@@ -123,6 +127,8 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                             && pile.entry().allocatedByJvm()
                     ? malloc
                     : 0;
+        } else if (account.type() == Account.Type.JVM_PART) {
+            return pile.lent() || (pile.isOrphaned() && pile.nature() == Nature.POOL) ? malloc : 0;
         } else if (account.type() != Account.Type.STACK) {
             return 0;
         } else if (entry == null || pile.entry() == null) {

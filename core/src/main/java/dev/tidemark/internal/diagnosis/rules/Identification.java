@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** The first stage of a diagnosis: gives each account its entry in the catalogue and its row of thresholds. */
 public final class Identification {
@@ -63,7 +64,8 @@ public final class Identification {
                 program.vm() == null ? Set.of() : program.vm().traits(),
                 evidence.libraries(),
                 threads,
-                evidence.meter(Meter.DIRECT).isEmpty() ? null : evidence.now(evidence.meter(Meter.DIRECT)));
+                evidence.meter(Meter.DIRECT).isEmpty() ? null : evidence.now(evidence.meter(Meter.DIRECT)),
+                program.malloc().isReplacement());
     }
 
     public static Identified of(Evidence evidence, Setting setting) {
@@ -104,6 +106,13 @@ public final class Identification {
             case MAPPED_FILES -> mappedFiles(row);
             case DESCRIPTORS ->
                 Identified.of(row, Thresholds.DESCRIPTORS, RuntimeEntries.DESCRIPTORS, children(row, this::row));
+            case PROCESSES -> Identified.of(row, Thresholds.CHILDREN, Catalogue.ofChildren(), children(row, this::row));
+            case LINKED_ALLOCATOR ->
+                Identified.of(
+                        row,
+                        Thresholds.UNATTRIBUTED,
+                        Catalogue.ofStack(Row.Child.libraryOf(row.name()), true, List.of(), null, setting),
+                        List.of());
             case RETAINED -> Identified.of(row, Thresholds.RETAINED, null, List.of());
             case NATIVE -> Identified.of(row, Thresholds.SPIKES_ONLY, null, nativeParts(row));
             case BEYOND_JVM -> Identified.of(row, Thresholds.BEYOND_JVM, null, nativeParts(row));
@@ -162,27 +171,36 @@ public final class Identification {
      * it, so that no byte is found twice.
      */
     private List<Identified> nativeParts(Account all) {
-        List<Identified> categories = all.children().stream()
+        List<Identified> ofNmt = all.children().stream()
                 .filter(part -> part.type() == Account.Type.JVM_CATEGORY
                         && !part.name().endsWith("Java Heap")
                         && (evidence.resident(Kind.METASPACE) == 0
                                 || !HAS_A_ROW.matcher(part.name()).matches()))
                 .map(Identification::category)
                 .toList();
+        List<Identified> categories = new JvmParts(evidence).with(ofNmt, all);
+        // The tracker has not seen what only Netty's own count shows.
+        Map<Boolean, List<Identified>> byUnseen = categories.stream()
+                .collect(Collectors.partitioningBy(part -> part.thresholds() == Thresholds.POOL_COUNTER));
         List<Identified> parts = new ArrayList<>();
         boolean placed = false;
         for (Account part : all.children()) {
             if (part.type() == Account.Type.LIBRARY) {
                 Identified library = new StackGrouping(evidence, setting, part).library();
                 placed |= part.name().equals(Owner.JVM);
-                parts.add(part.name().equals(Owner.JVM) ? withCategories(library, categories) : library);
-            } else if (part.type() != Account.Type.JVM_CATEGORY && part.type() != Account.Type.MALLOC) {
+                parts.add(
+                        part.name().equals(Owner.JVM)
+                                ? withCategories(library, byUnseen.getOrDefault(false, List.of()))
+                                : library);
+            } else if (part.type() != Account.Type.JVM_CATEGORY
+                    && part.type() != Account.Type.JVM_PART
+                    && part.type() != Account.Type.MALLOC) {
                 parts.add(row(part));
             }
         }
         for (Account part : all.children()) {
             if (part.type() == Account.Type.MALLOC) {
-                parts.add(malloc(part, placed ? List.of() : categories));
+                parts.add(malloc(part, placed ? byUnseen.getOrDefault(true, List.of()) : categories, categories));
             }
         }
         return parts;
@@ -191,7 +209,11 @@ public final class Identification {
     private static Identified category(Account category) {
         Thresholds thresholds = BOUNDED.matcher(category.name()).matches()
                 ? Thresholds.SPIKES_ONLY
-                : WARMING.matcher(category.name()).matches() ? Thresholds.WARMING_CATEGORY : Thresholds.CATEGORY;
+                : category.name().equals("Object Monitors")
+                        ? Thresholds.JVM_PART
+                        : WARMING.matcher(category.name()).matches()
+                                ? Thresholds.WARMING_CATEGORY
+                                : Thresholds.CATEGORY;
         return Identified.of(
                 category, thresholds, Catalogue.ofCategory(category.name()).orElse(null), List.of());
     }
@@ -211,23 +233,30 @@ public final class Identification {
                 .toList();
         List<Identified> parts = new ArrayList<>(unsafe == null ? apis : List.of(unsafe.withChildren(apis)));
         parts.addAll(jvm.children().stream()
-                .filter(api -> api.nature() == Nature.JVM)
+                .filter(api -> RuntimeEntries.JVM.equals(api.entry()))
                 .findFirst()
                 .map(own -> List.of(own.withChildren(others)))
                 .orElse(others));
+        jvm.children().stream()
+                .filter(api -> RuntimeEntries.COMPILER.equals(api.entry()))
+                .forEach(parts::add);
         return jvm.withChildren(parts);
     }
 
     /** Blocks that no entry claims for a library go below the largest category that has room for them. */
-    private Identified malloc(Account malloc, List<Identified> categories) {
-        List<Identified> groups = new ArrayList<>(
-                trackerSawMost(malloc) ? List.of() : new BlockGrouping(evidence, setting, malloc).groups());
+    private Identified malloc(Account malloc, List<Identified> categories, List<Identified> ofJvm) {
+        List<Identified> groups = new JvmParts(evidence)
+                .withoutTheirBlocks(
+                        trackerSawMost(malloc) ? List.of() : new BlockGrouping(evidence, setting, malloc).groups(),
+                        ofJvm);
         List<Identified> parts = new ArrayList<>();
         for (Identified category : categories.stream()
                 .sorted(Comparator.comparingLong(each -> -held(each)))
                 .toList()) {
-            List<Identified> within = new ArrayList<>();
-            long room = category.thresholds() == Thresholds.SPIKES_ONLY ? 0 : held(category) + held(category) / 4;
+            List<Identified> within = new ArrayList<>(category.children());
+            long room = category.thresholds() == Thresholds.SPIKES_ONLY || category.nature() == Nature.JVM
+                    ? 0
+                    : held(category) + held(category) / 4;
             for (Iterator<Identified> each = groups.iterator(); each.hasNext(); ) {
                 Identified group = each.next();
                 if (held(group) <= room

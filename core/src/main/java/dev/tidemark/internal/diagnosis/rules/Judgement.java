@@ -1,12 +1,14 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param peak for a spike
  * @param along other judgements that have the same cause
  * @param pile what holds its memory, if a walk shows that clearly
+ * @param takers the lines that took its buffers, mapped its files or started its processes
  */
 public record Judgement(
         Fact fact,
@@ -30,7 +33,8 @@ public record Judgement(
         Observation seen,
         @Nullable AccountPeak peak,
         List<Judgement> along,
-        @Nullable Pile pile) {
+        @Nullable Pile pile,
+        @Nullable Takers takers) {
     public Judgement {
         above = List.copyOf(above);
         along = List.copyOf(along);
@@ -57,6 +61,10 @@ public record Judgement(
         /** It falls and builds up again, and a cleaner frees its kind. */
         SAWTOOTH,
         PEAKED,
+        /** The compiler has it at the end, and will give it back. */
+        COMPILING,
+        /** The compiler has given it back to glibc, most likely after one huge method. */
+        LEFT_BY_COMPILER,
         ROSE_BEFORE_DEATH,
         FREED_BUT_KEPT,
         /** The tracker saw every block, and this much of malloc's arenas is in none. */
@@ -66,25 +74,39 @@ public record Judgement(
     }
 
     static Judgement of(Fact fact, Verdict verdict, long bytes, Observation seen) {
-        return new Judgement(fact, verdict, bytes, seen.account(), List.of(), seen, null, List.of(), null);
+        return new Judgement(fact, verdict, bytes, seen.account(), List.of(), seen, null, List.of(), null, null);
     }
 
     Judgement toldBy(Identified part, List<Identified> ancestors) {
-        return new Judgement(fact, verdict, bytes, part, ancestors, seen, peak, along, pile);
+        return new Judgement(fact, verdict, bytes, part, ancestors, seen, peak, along, pile, takers);
     }
 
     Judgement with(Verdict other) {
-        return new Judgement(fact, other, bytes, account, above, seen, peak, along, pile);
+        return new Judgement(fact, other, bytes, account, above, seen, peak, along, pile, takers);
     }
 
     Judgement heldBy(Pile holder) {
-        return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, holder);
+        return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, holder, takers);
+    }
+
+    Judgement takenBy(Takers lines) {
+        return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, pile, lines);
+    }
+
+    Judgement asCompilation() {
+        return new Judgement(Fact.COMPILING, Verdict.SPIKE, bytes, account, above, seen, peak, along, pile, takers);
+    }
+
+    /** The one line that has nearly all of its buffers, files or processes. */
+    public Optional<Takers.Line> taker() {
+        return Optional.ofNullable(takers).map(Takers::culprit);
     }
 
     /** Whether a walk of the heap could say who holds it. */
     public boolean needsAHolder() {
         return (verdict == Verdict.LEAK || verdict == Verdict.SUSPECT || verdict == Verdict.CACHE)
-                && counted().type() != Account.Type.DESCRIPTORS;
+                && counted().type() != Account.Type.DESCRIPTORS
+                && (account.type() != Account.Type.JVM_PART || account.nature() != Nature.JVM);
     }
 
     /** Whether its holder shows that nothing uses it any more. */
@@ -95,11 +117,15 @@ public record Judgement(
 
     /** The entry that has its remedy. A holder knows better than block sizes, and a cache that was lost is no cache. */
     public @Nullable Entry entry() {
-        Entry own = account.entry();
+        Entry own = taker().map(Takers.Line::entry).orElse(account.entry());
         if (pile == null || pile.entry() == null || account.isCounted()) {
             return own;
         }
-        return own == null || !account.isKnown() || (own.nature().keptOnPurpose() && isUnused()) ? pile.entry() : own;
+        return own == null
+                        || (!account.isKnown() && taker().isEmpty())
+                        || (own.nature().keptOnPurpose() && isUnused())
+                ? pile.entry()
+                : own;
     }
 
     Judgement alongWith(Judgement other) {
@@ -112,7 +138,8 @@ public record Judgement(
                 other.seen,
                 other.peak,
                 List.of(),
-                other.pile);
+                other.pile,
+                other.takers);
         return new Judgement(
                 fact,
                 verdict,
@@ -124,7 +151,8 @@ public record Judgement(
                 Stream.of(along, List.of(alone), other.along)
                         .flatMap(List::stream)
                         .toList(),
-                pile);
+                pile,
+                takers);
     }
 
     /** This and the others of its cause that are more of the same, rather than another view of the same bytes. */

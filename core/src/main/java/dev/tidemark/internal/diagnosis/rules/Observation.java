@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.evidence.Account;
 import java.util.List;
 
 /**
@@ -19,6 +20,9 @@ public record Observation(Identified account, Trend bytes, Trend count, long hel
         long counted = 0;
         for (Judgement judgement : below) {
             Observation seen = judgement.seen();
+            if (seen.account().type() == Account.Type.PROCESSES && account.type() != Account.Type.PROCESSES) {
+                continue;
+            }
             grown += judgement.explainsGrowth() ? Math.max(seen.bytes().growth(), judgement.rawGrowth()) : 0;
             added += judgement.explainsGrowth() && seen.account().isCounted()
                     ? seen.account().account().count().growth()

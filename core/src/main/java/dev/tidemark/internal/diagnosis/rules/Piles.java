@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
@@ -12,6 +14,9 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.JvmMalloc;
+import dev.tidemark.internal.runtime.JvmPart;
+import dev.tidemark.internal.runtime.Vm;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +59,9 @@ final class Piles {
                         && !entry.equals(byClass)
                         && (!Catalogue.whole(entry).equals(byClass) || isManyOf(holder, byClass)));
         Entry entry = byClass != null ? byClass : bySizes(holder, sized);
+        if (entry == null && isLostByNetty(holder)) {
+            entry = Catalogue.ofNettysPool();
+        }
         boolean held = holder.state() == Holder.State.REACHABLE || holder.state() == Holder.State.NATIVE;
         if (entry != null && !held) {
             entry = Catalogue.whole(entry);
@@ -65,6 +73,28 @@ final class Piles {
                 && onPath == null
                 && (holder.traits().contains(Holder.Trait.SLICES) || isManyOf(holder, entry));
         return new Pile(holder, entry, sized, objects(holder, entry), resident(holder), lent);
+    }
+
+    /** From 4.2 a collection takes a chunk whose buffers were all dropped. Its memory stays, and Netty goes on counting it. */
+    private boolean isLostByNetty(Holder holder) {
+        Vm vm = evidence.program().vm();
+        Holders holders = evidence.program().holders();
+        if (holder.state() != Holder.State.ORPHANED
+                || vm == null
+                || holders == null
+                || holder.type().contains("::")) {
+            return false;
+        }
+        long counted = vm.ownMalloc().shares().stream()
+                .filter(share -> share.part() == JvmPart.NETTY)
+                .mapToLong(JvmMalloc.Share::allocated)
+                .sum();
+        long held = holders.holders().stream()
+                .filter(other -> other.state() == Holder.State.REACHABLE)
+                .mapToLong(Holder::malloc)
+                .sum();
+        return counted - held >= holder.malloc() / 3 * 2
+                && holder.sizes().stream().limit(1).allMatch(blocks -> blocks.size() >= 16 * KIB);
     }
 
     /** The class that is nearest to the pile's members wins, as the frame that is nearest to the user's own does in a stack. */

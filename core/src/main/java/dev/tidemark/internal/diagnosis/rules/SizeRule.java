@@ -31,7 +31,13 @@ public record SizeRule(Evidence evidence) {
         } else if (!isLarge(seen)) {
             return Optional.empty();
         } else if (account.type() == Account.Type.RETAINED) {
-            return Optional.of(Judgement.of(Judgement.Fact.FREED_BUT_KEPT, Verdict.RETAINED, seen.held(), seen));
+            Vm vm = evidence.program().vm();
+            boolean oneMethod =
+                    vm != null && vm.ownMalloc().hugeMethod() != null && leftByCompiler(evidence) >= seen.held() / 3;
+            return Optional.of(
+                    oneMethod
+                            ? Judgement.of(Judgement.Fact.LEFT_BY_COMPILER, Verdict.SPIKE, seen.held(), seen)
+                            : Judgement.of(Judgement.Fact.FREED_BUT_KEPT, Verdict.RETAINED, seen.held(), seen));
         }
         ProcessFacts program = evidence.program();
         // Only a tracker that was there from the start knows that the rest of the allocator's memory is not in use.
@@ -78,11 +84,16 @@ public record SizeRule(Evidence evidence) {
         return Thresholds.isLarge(seen.held(), least, evidence);
     }
 
+    public static long leftByCompiler(Evidence evidence) {
+        Vm vm = evidence.program().vm();
+        return vm == null ? 0 : vm.ownMalloc().leftByCompiler();
+    }
+
     /** Whether what is unattributed is surely not malloc's. A walk cannot find a large block whose header is in swap. */
     public static boolean mallocWalked(Evidence evidence) {
         Malloc malloc = evidence.program().malloc();
         Container container = evidence.limits().container();
-        return malloc.arenas() != null
+        return malloc.walked()
                 && (malloc.basis() == Basis.MEASURED
                         || container == null
                         || container.cgroup().swap() == null

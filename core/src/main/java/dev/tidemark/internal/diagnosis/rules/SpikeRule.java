@@ -66,7 +66,16 @@ public record SpikeRule(Evidence evidence) {
 
     private static Judgement spike(Observation seen, AccountPeak peak, long height) {
         return new Judgement(
-                Judgement.Fact.PEAKED, Verdict.SPIKE, height, seen.account(), List.of(), seen, peak, List.of(), null);
+                Judgement.Fact.PEAKED,
+                Verdict.SPIKE,
+                height,
+                seen.account(),
+                List.of(),
+                seen,
+                peak,
+                List.of(),
+                null,
+                null);
     }
 
     /** RSS is often lower than it once was. With no time to it, that is only worth a word if a kill was near. */
@@ -135,6 +144,7 @@ public record SpikeRule(Evidence evidence) {
                         seen,
                         new AccountPeak(held, null, end),
                         List.of(),
+                        null,
                         null))
                 : Optional.empty();
     }

@@ -3,6 +3,7 @@ package dev.tidemark.internal.diagnosis.rules;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
@@ -134,9 +135,11 @@ final class StackGrouping {
                         library.marks().replaced()),
                 List.of());
         Entry entry = largest.entry();
-        Thresholds thresholds = entry.nature() == Nature.JVM
-                ? Thresholds.JVM_MALLOC
-                : marks.mapped() ? Thresholds.MAPPING_STACK : Thresholds.STACK;
+        Thresholds thresholds = entry.equals(RuntimeEntries.COMPILER)
+                ? Thresholds.COMPILER
+                : entry.nature() == Nature.JVM
+                        ? Thresholds.JVM_MALLOC
+                        : marks.mapped() ? Thresholds.MAPPING_STACK : Thresholds.STACK;
         return new Identified(account, level, thresholds, entry, library.name(), largest.line(), null, lines);
     }
 }

@@ -4,6 +4,8 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.JvmPart;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,10 @@ public enum Thresholds {
     STACK("one API or one line, by samples", 2, 8, 32, 32),
     MAPPING_STACK("the same, if it maps its memory", 2, 8, 64, 32),
     JVM_MALLOC("the JVM's own malloc", 24, 96, 96, 96),
+    JVM_PART("its monitors, or its JNI references", 8, 32, 32, 48),
+    JVM_NAMES("its symbols and strings", 24, 128, 128, 64),
+    COMPILER("its compilers' arenas", 24, 96, 48, 48),
+    POOL_COUNTER("Netty's own count of its memory", 8, 32, Thresholds.NEVER, Thresholds.NEVER),
     KNOWN_BLOCKS("blocks whose sizes prove what they are", 8, 8, 16, Thresholds.NEVER),
     BLOCKS("other blocks of one size", 8, 8, 32, Thresholds.NEVER),
     FEW_BLOCKS(
@@ -24,7 +30,7 @@ public enum Thresholds {
             128,
             Thresholds.NEVER),
     MALLOC("the rest of malloc", 32, 96, 96, Thresholds.NEVER),
-    UNATTRIBUTED("unattributed mappings", 32, 96, 64, Thresholds.NEVER),
+    UNATTRIBUTED("unattributed mappings, or a library's own allocator", 32, 96, 64, Thresholds.NEVER),
     BEYOND_JVM("RSS beyond what the JVM has committed", 32, 96, Thresholds.NEVER, Thresholds.NEVER),
     RETAINED("freed memory that malloc keeps", Thresholds.NEVER, Thresholds.NEVER, 48, Thresholds.NEVER),
     HELD("what one holder has of malloc", Thresholds.NEVER, Thresholds.NEVER, 32, Thresholds.NEVER),
@@ -73,6 +79,7 @@ public enum Thresholds {
             Thresholds.NEVER,
             Thresholds.NEVER,
             new Counts(50, Thresholds.NEVER)),
+    CHILDREN("child processes", 48, 128, Thresholds.NEVER, Thresholds.NEVER, new Counts(10, 30)),
     SPIKES_ONLY("RSS, the heap, and whatever has a set size", Thresholds.NEVER, Thresholds.NEVER, Thresholds.NEVER, 64);
 
     /** So large that no figure reaches it, in bytes or in MiB. */
@@ -183,9 +190,16 @@ public enum Thresholds {
         return spike;
     }
 
-    /** What a healthy JVM may take from malloc for itself. Its remembered sets grow with the heap, and its tables with the classes. */
+    /** What a healthy JVM may take from malloc for itself. Its remembered sets grow with the heap, and its tables with the classes. Where its parts were read, they may show more. */
     public static long jvmOwnMalloc(Evidence evidence) {
-        return JVM_MALLOC.large + evidence.heapResident() / 10 + evidence.resident(Kind.METASPACE) / 2;
+        long read = Stream.ofNullable(evidence.ledger())
+                .flatMap(ledger -> ledger.children(Kind.MALLOC_IN_USE).stream())
+                .mapToLong(child -> JvmPart.labelled(child.name())
+                        .filter(part -> !part.isApplications())
+                        .map(part -> child.resident() * (part == JvmPart.SYMBOLS ? 2 : 1))
+                        .orElse(0L))
+                .sum();
+        return JVM_MALLOC.large + Math.max(read, evidence.heapResident() / 10 + evidence.resident(Kind.METASPACE) / 2);
     }
 
     static boolean isLargeHeap(@Nullable Long used, @Nullable Long max) {

@@ -11,6 +11,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
+import dev.tidemark.internal.diagnosis.rules.Takers;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
@@ -71,13 +72,21 @@ final class AccountDetails {
                     "A stack of 2 MiB or more can get a whole huge page at its first touch, however little of it is used. -XX:+AlwaysPreTouchStacks looks the same.");
             return;
         }
+        lines.addAll(TakerWording.details(judgement));
+        if (judgement.takers() == null) {
+            byType();
+        }
+        facts();
+    }
+
+    private void byType() {
         switch (account.type()) {
             case STACK -> stack();
             case LIBRARY -> library();
             case BLOCKS -> blocks();
             case MALLOC -> malloc();
             case UNATTRIBUTED -> unattributed();
-            case RETAINED -> retained();
+            case RETAINED -> lines.addAll(new RetainedWording(evidence, judgement.bytes()).details());
             case RSS ->
                 add(
                         evidence.program().tracked(),
@@ -89,15 +98,19 @@ final class AccountDetails {
                         + "a library's, or freed memory that malloc keeps.");
             default -> {}
         }
+    }
+
+    private void facts() {
         add(
                 account.type() == Account.Type.BLOCKS
                         && judgement.verdict() == Verdict.SUSPECT
                         && judgement.pile() == null
                         && evidence.program().walkedInFull(),
                 "The walk of the heap found no one holder that has most of it.");
-        Entry entry = account.entry();
+        Entry entry = judgement.taker().map(Takers.Line::entry).orElse(account.entry());
         // What a cache or a pool does says nothing of one that was lost, or of what it has lent.
         if (entry != null
+                && judgement.taker().filter(Takers.Line::isDropped).isEmpty()
                 && (Objects.equals(entry, judgement.entry()) || !entry.nature().keptOnPurpose())) {
             lines.addAll(entry.facts(
                     now(account.account().count()), now(account.account().bytes())));
@@ -110,8 +123,12 @@ final class AccountDetails {
                 .toList();
         Frame.Java line = account.line();
         int index = line == null ? -1 : java.indexOf(line);
-        boolean byLibrary = !account.library().equals(Owner.JVM);
+        boolean byLibrary =
+                !account.library().equals(Owner.JVM) && !account.library().equals(Owner.BY_NAME);
         if (account.nature() == Nature.JVM) {
+            return;
+        } else if (Catalogue.growsNettysPool(java)) {
+            lines.add("Which line has the buffers is not known. The one that makes a pool grow is a matter of chance.");
             return;
         } else if (java.isEmpty()) {
             lines.add("Allocated by " + account.library()
@@ -214,7 +231,7 @@ final class AccountDetails {
 
     private void malloc() {
         if (judgement.fact() == Judgement.Fact.UNOWNED_IN_ARENAS) {
-            lines.add("Blocks from a malloc that FFM or JNA looked up by name would look the same.");
+            lines.add("Blocks that were allocated past the hooks would look the same.");
             return;
         }
         pastTheHooks();
@@ -233,7 +250,7 @@ final class AccountDetails {
         add(
                 evidence.program().tracked()
                         && (judgement.isGrowth() || evidence.program().tracker() == ProcessFacts.Tracker.AT_START),
-                "The tracker does not see an allocator that is linked into a library, raw system calls, or a malloc that FFM or JNA looked up by name."
+                "The tracker does not see raw system calls, or a malloc that FFM or JNA looked up before it came."
                         + " Older blocks that are only now being written to look the same.");
     }
 
@@ -257,18 +274,6 @@ final class AccountDetails {
                     + ", in use or freed, is among it and cannot be told from other mappings.");
         }
         foreignLibraries();
-    }
-
-    private void retained() {
-        lines.add("glibc gives memory back only from the end of a heap, so a few live blocks keep the rest resident.");
-        Long trimmable = evidence.program().malloc().trimmable();
-        if (trimmable != null) {
-            lines.add(
-                    trimmable >= judgement.bytes() / 10
-                            ? "A trim would return about " + Sizes.of(trimmable) + "."
-                            : "Only " + Sizes.of(trimmable)
-                                    + " lies in whole free pages as it is, so a trim may return little.");
-        }
     }
 
     private void threads() {

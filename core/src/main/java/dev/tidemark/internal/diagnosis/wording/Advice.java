@@ -8,6 +8,8 @@ import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.Pile;
+import dev.tidemark.internal.diagnosis.rules.SizeRule;
+import dev.tidemark.internal.diagnosis.rules.Takers;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
@@ -16,11 +18,12 @@ import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
-import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Owner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** What to do about a finding: the catalogue's remedy if it has one, and then the command that would tell more. */
 final class Advice {
@@ -44,7 +47,9 @@ final class Advice {
         if (judgement.rule() == Rule.HUGE_PAGES) {
             advice.hugePages();
         } else if (judgement.verdict() == Verdict.RETAINED) {
-            advice.retained();
+            advice.lines.addAll(new RetainedWording(evidence, judgement.bytes()).advice());
+        } else if (judgement.taker().filter(Takers.Line::isDropped).isPresent()) {
+            advice.lines.addAll(TakerWording.remedy(Objects.requireNonNull(judgement.entry()), setting));
         } else if (judgement.verdict() == Verdict.SPIKE) {
             advice.spike();
         } else {
@@ -81,6 +86,8 @@ final class Advice {
         if (account.type() == Account.Type.THREADS
                 && (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.GREW)) {
             entry = RuntimeEntries.DEEP_STACKS;
+        } else if (account.type() == Account.Type.PROCESSES && judgement.fact() == Judgement.Fact.GREW) {
+            entry = RuntimeEntries.GROWING_CHILD;
         } else if (judgement.fact() == Judgement.Fact.COLLECTED_OLDER
                 && account.name().equals(Owner.JVM)) {
             entry = Catalogue.ofClass("java.nio.DirectByteBuffer").orElseThrow();
@@ -103,6 +110,16 @@ final class Advice {
     }
 
     private void whoHoldsIt() {
+        add(
+                judgement.takers() == null
+                        && !(evidence.events().continuous() && program.pid() != null)
+                        && (judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT)
+                        && (account.type() == Account.Type.PROCESSES
+                                || account.type() == Account.Type.MAPPED_FILES
+                                || Catalogue.growsNettysPool(
+                                        account.account().marks().frames())),
+                "Code: " + (program.pid() == null ? "on the running process, " : "if it still grows, ")
+                        + command("leaks", "") + " names the line");
         boolean unowned = account.library().isEmpty()
                 && switch (account.type()) {
                     case BLOCKS, MALLOC, UNATTRIBUTED, JVM_CATEGORY, BEYOND_JVM -> true;
@@ -123,16 +140,19 @@ final class Advice {
                 account.name().equals(Row.Child.DEEP_STACKS),
                 "Who: with access to its memory, Tidemark names these threads");
         add(
-                unowned && glibc && !program.readMemory(),
+                unowned && (glibc || program.malloc().isReplacement()) && !program.readMemory(),
                 "Who: with access to its memory, Tidemark shows malloc's block sizes, and how much is only freed and kept");
         add(
-                account.type() == Account.Type.UNATTRIBUTED && !glibc,
+                account.type() == Account.Type.UNATTRIBUTED
+                        && !glibc
+                        && program.readMemory()
+                        && !SizeRule.mallocWalked(evidence),
                 "Who: see " + program.malloc().allocator()
                         + "'s own statistics, or run one instance on glibc's allocator and look at that");
         add(
                 account.type() == Account.Type.MALLOC
                         && evidence.resident(Kind.MALLOC) >= judgement.bytes() / 2
-                        && canTrim(),
+                        && RetainedWording.canBeTrimmed(program),
                 "Now: " + command("memory", "--trim") + " returns what is only freed and kept");
         boolean sized = account.type() == Account.Type.BLOCKS
                 || (account.type() == Account.Type.MALLOC
@@ -190,30 +210,6 @@ final class Advice {
         }
     }
 
-    private boolean canTrim() {
-        return program.pid() != null
-                && program.attach()
-                && program.malloc().glibc()
-                && !program.has(Vm.Trait.CANNOT_TRIM);
-    }
-
-    private void retained() {
-        if (!program.malloc().glibc()) {
-            lines.add("Check: see " + program.malloc().allocator()
-                    + "'s own settings for how soon it gives freed memory back.");
-            return;
-        }
-        Integer arenas = program.malloc().arenas();
-        Long trimmable = program.malloc().trimmable();
-        boolean periodic =
-                (trimmable == null || trimmable >= judgement.bytes() / 10) && program.has(Vm.Trait.TRIMS_PERIODICALLY);
-        add(canTrim(), "Now: " + command("memory", "--trim"));
-        lines.add("Later: " + (arenas != null && arenas <= 2 ? "" : "MALLOC_ARENA_MAX=2, or ")
-                + (periodic ? "-XX:TrimNativeHeapInterval=30000, or " : "")
-                + "preload jemalloc with MALLOC_CONF=background_thread:true");
-        lines.add("Test: tidemark run --malloc-trace FILE -- java ..., and then tidemark replay FILE");
-    }
-
     private void hugePages() {
         add(
                 judgement.fact() == Judgement.Fact.WHOLE_STACKS_RESIDENT,
@@ -223,7 +219,16 @@ final class Advice {
 
     /** A remedy for a leak does nothing for memory that was given back. */
     private void spike() {
-        lines.add("Limit: size it for the peak" + (account.type() == Account.Type.HEAP ? ", or lower -Xmx." : "."));
+        if (CompilerWording.applies(judgement)) {
+            add(
+                    RetainedWording.canBeTrimmed(program)
+                            && Stream.concat(Stream.of(judgement), judgement.along().stream())
+                                    .anyMatch(each -> each.account().type() == Account.Type.RETAINED),
+                    "Now: " + command("memory", "--trim") + " returns what malloc has kept");
+            lines.addAll(new CompilerWording(evidence, judgement).advice());
+        }
+        lines.add("Limit: " + (lines.stream().anyMatch(line -> line.startsWith("Flag:")) ? "or else " : "")
+                + "size it for the peak" + (account.type() == Account.Type.HEAP ? ", or lower -Xmx." : "."));
         if (judgement.fact() == Judgement.Fact.ROSE_BEFORE_DEATH || account.type() == Account.Type.JVM_CATEGORY) {
             remedy();
         }

@@ -133,8 +133,8 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
         for (Coverage.Area area : Coverage.Area.values()) {
             (coverage.notJudged().contains(area) ? notJudged : judged).add(label(area));
         }
-        return (judged.isEmpty() ? "" : "Judged: " + Sentences.list(judged) + ". ") + "Not judged: "
-                + Sentences.list(notJudged) + ".";
+        return (judged.isEmpty() ? "" : "Judged: " + Sentences.list(judged) + (notJudged.isEmpty() ? "." : ". "))
+                + (notJudged.isEmpty() ? "" : "Not judged: " + Sentences.list(notJudged) + ".");
     }
 
     private static String label(Coverage.Area area) {

@@ -115,7 +115,9 @@ final class CourseDetails {
     private void collections() {
         Events events = evidence.events();
         boolean urgent = judgement.verdict() == Verdict.LEAK || judgement.verdict() == Verdict.SUSPECT;
-        if (!urgent || !Advice.mayBeGarbage(judgement)) {
+        if (!urgent
+                || judgement.taker().filter(line -> line.entry() != null).isPresent()
+                || !Advice.mayBeGarbage(judgement)) {
             return;
         }
         Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));

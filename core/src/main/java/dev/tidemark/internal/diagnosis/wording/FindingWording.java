@@ -1,6 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
@@ -9,6 +10,7 @@ import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.Observation;
 import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.SpikeRule;
+import dev.tidemark.internal.diagnosis.rules.Takers;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
@@ -16,6 +18,8 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -72,6 +76,18 @@ public final class FindingWording {
                         judgement.trend().since() - evidence.events().watched().from()))
                 : null;
         boolean telling = account.nature() != Nature.JVM && account.children().size() <= 1;
+        List<Frame> own = account.account().marks().frames();
+        List<Frame> frames = judgement
+                .taker()
+                .map(Takers.Line::frames)
+                .orElse(Catalogue.growsNettysPool(own) || CompilerWording.applies(judgement) ? List.of() : own);
+        Holder holder = pile != null
+                ? pile.holder()
+                : judgement
+                        .taker()
+                        .filter(line -> !line.isDropped())
+                        .map(Takers.Line::holder)
+                        .orElse(null);
         return new Finding(
                 judgement.rule(),
                 judgement.verdict(),
@@ -82,9 +98,9 @@ public final class FindingWording {
                 summaries.of(judgement),
                 details,
                 Advice.of(evidence, setting, judgement),
-                account.account().marks().frames(),
-                telling ? account.line() : null,
-                pile == null ? List.of() : pile.holder().path());
+                frames,
+                judgement.taker().map(Takers.Line::line).orElse(telling && !frames.isEmpty() ? account.line() : null),
+                holder == null ? List.of() : holder.path());
     }
 
     private String part(Judgement part) {

@@ -42,8 +42,8 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 neighbour(
                         shortage,
                         "other processes",
-                        "other processes in the same cgroup",
-                        "Fix: see which they are (ps -eo pid,rss,args in the container), and end them or give them their own limit.");
+                        "other processes in the same cgroup" + others(),
+                        "Fix: end them, or give them a limit of their own. ps -eo pid,ppid,rss,args in the container shows who started them.");
             case KERNEL ->
                 cgroup().version() == 2
                         ? neighbour(
@@ -155,6 +155,16 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 List.of(),
                 null,
                 List.of());
+    }
+
+    private String others() {
+        List<String> largest = container().others().stream()
+                .filter(group -> group.bytes() >= container().shares().otherProcesses() / 10)
+                .limit(3)
+                .map(group -> Sizes.of(group.bytes()) + " in "
+                        + (group.count() == 1 ? "" : Sizes.count(group.count()) + " named ") + group.name())
+                .toList();
+        return largest.isEmpty() ? "" : ": " + Sentences.list(largest);
     }
 
     private Container container() {

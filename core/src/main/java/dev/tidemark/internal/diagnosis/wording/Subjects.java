@@ -2,8 +2,11 @@ package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Takers;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Meter;
@@ -32,6 +35,8 @@ record Subjects(Evidence evidence) {
         Identified account = judgement.account();
         if (judgement.rule() == Rule.HUGE_PAGES) {
             return "transparent huge pages";
+        } else if (judgement.fact() == Judgement.Fact.LEFT_BY_COMPILER) {
+            return RuntimeEntries.COMPILER.subject().orElseThrow();
         } else if (judgement.verdict() == Verdict.RETAINED) {
             return evidence.program().malloc().glibc()
                     ? "glibc arenas"
@@ -41,7 +46,15 @@ record Subjects(Evidence evidence) {
                 && account.name().equals(Owner.JVM)) {
             return "direct buffers";
         }
-        return Optional.ofNullable(account.entry()).flatMap(Entry::subject).orElseGet(() -> byType(account));
+        if (account.type() == Account.Type.JVM_CATEGORY && account.nature() == Nature.JVM) {
+            return account.name();
+        }
+        return judgement
+                .taker()
+                .map(Takers.Line::entry)
+                .or(() -> Optional.ofNullable(account.entry()))
+                .flatMap(Entry::subject)
+                .orElseGet(() -> byType(account));
     }
 
     private String byType(Identified account) {
@@ -52,6 +65,8 @@ record Subjects(Evidence evidence) {
             case THREADS -> isPattern(account) ? name : "threads";
             case MAPPED_FILES -> isPattern(account) ? name : "mappings";
             case DESCRIPTORS -> "file descriptors";
+            case PROCESSES -> "child processes";
+            case LINKED_ALLOCATOR -> Row.Child.libraryOf(name);
             case NATIVE -> "native memory";
             case BEYOND_JVM ->
                 "native memory outside " + (evidence.meter(Meter.JVM_COMMITTED).isEmpty() ? "the heap" : "NMT");
@@ -77,6 +92,7 @@ record Subjects(Evidence evidence) {
                         Kind.THREAD_STACKS.id(),
                         Kind.MAPPED_FILES.id(),
                         "descriptors",
+                        Account.CHILDREN,
                         Row.Child.OTHERS,
                         Row.Child.DEEP_STACKS)
                 .contains(account.name());
@@ -86,7 +102,16 @@ record Subjects(Evidence evidence) {
     String title(Judgement judgement) {
         Identified account = judgement.account();
         String subject = subject(judgement);
+        Takers.Line taker =
+                judgement.taker().filter(line -> line.entry() != null).orElse(null);
+        if (taker != null) {
+            return subject + " from " + taker.line().text();
+        }
         return switch (account.type()) {
+            case PROCESSES -> subject + (isPattern(account) ? " named " + account.name() : "");
+            case LINKED_ALLOCATOR ->
+                "the " + account.name().substring(account.name().lastIndexOf(' ') + 1) + " that is linked into "
+                        + subject;
             case STACK ->
                 subject
                         + (account.level() == Identified.Level.LINE && account.line() != null
@@ -149,6 +174,9 @@ record Subjects(Evidence evidence) {
                                 ? " of " + (account.account().marks().deleted() ? "deleted " : "") + "files like "
                                         + account.name()
                                 : "");
+            case PROCESSES ->
+                Sizes.count(count) + " " + more + (count == 1 ? "child process" : "child processes")
+                        + (pattern ? " named " + account.name() : "");
             case DESCRIPTORS ->
                 Sizes.count(count, more + "open file descriptor") + (pattern ? " like " + account.name() : "");
             default -> Sizes.count(count) + " " + more + "classes in metaspace";

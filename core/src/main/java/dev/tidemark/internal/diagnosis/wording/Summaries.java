@@ -10,6 +10,7 @@ import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.diagnosis.rules.Judgement;
 import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.SizeRule;
+import dev.tidemark.internal.diagnosis.rules.Takers;
 import dev.tidemark.internal.diagnosis.rules.Trend;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
@@ -24,8 +25,15 @@ record Summaries(Evidence evidence, Subjects subjects) {
     static final String BUILDS_UP = " This is not a leak, but it builds up again.";
 
     String of(Judgement judgement) {
+        String taker = TakerWording.summary(judgement);
+        return withHolder(judgement)
+                + taker
+                + (CompilerWording.applies(judgement) ? new CompilerWording(evidence, judgement).summary() : "");
+    }
+
+    private String withHolder(Judgement judgement) {
         Pile pile = judgement.pile();
-        if (pile == null) {
+        if (pile == null || judgement.taker().filter(Takers.Line::isDropped).isPresent()) {
             return withoutHolder(judgement);
         } else if (pile.isHeld()) {
             return withoutHolder(judgement) + (areCounted(judgement) ? " They are kept by " : " It is held by ")
@@ -100,20 +108,18 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         : "Up to " + size + " in " + title
                                 + " most likely waits for a collection: it falls, and builds up again.";
             case PEAKED -> peaked(judgement, title + category(judgement));
+            case LEFT_BY_COMPILER -> "The JIT compiler once took about " + size + ", and glibc has kept it since.";
+            case COMPILING ->
+                Sizes.of(evidence.now(judgement.account().account().bytes())) + " is in " + title + " for now.";
             case ROSE_BEFORE_DEATH ->
                 Sentences.start(title) + " rose by " + size + ", to "
                         + Sizes.of(Objects.requireNonNull(judgement.peak()).bytes())
                         + ", just before the process ended "
                         + Sentences.when(evidence.events().watched().to(), evidence.events()) + ".";
-            case FREED_BUT_KEPT -> {
-                Integer arenas = evidence.program().malloc().arenas();
-                yield Sentences.share(judgement.total(), evidence) + " is freed but kept "
-                        + (arenas == null ? "by glibc" : "in " + Sizes.count(arenas, "glibc arena"))
-                        + ". This is not a leak.";
-            }
+            case FREED_BUT_KEPT -> new RetainedWording(evidence, judgement.total()).summary();
             case UNOWNED_IN_ARENAS ->
                 "About " + size
-                        + " in glibc's arenas has no owner, so it is most likely freed but kept. That is not a leak.";
+                        + " in malloc's heaps has no owner, so it is most likely freed but kept. That is not a leak.";
             case WHOLE_STACKS_RESIDENT ->
                 Sentences.share(judgement.total(), evidence)
                         + " is thread stacks, most likely because transparent huge pages make each one resident in full.";
@@ -182,6 +188,10 @@ record Summaries(Evidence evidence, Subjects subjects) {
                         ? Subjects.counted(account, number, "") + " hold " + Sizes.of(judgement.total()) + "."
                         : share + " is shared memory, in " + Sizes.count(Math.max(1, number), "mapping") + " of "
                                 + account.name() + ".";
+            case PROCESSES ->
+                Subjects.counted(account, number, "") + " have " + Sizes.of(judgement.total())
+                        + ", beside the JVM's RSS.";
+            case JVM_PART, LINKED_ALLOCATOR -> share + " is in " + title + ".";
             case METASPACE ->
                 share + " of metaspace"
                         + SizeRule.tooManyLoaders(evidence)
@@ -219,7 +229,8 @@ record Summaries(Evidence evidence, Subjects subjects) {
 
     private static String category(Judgement judgement) {
         return judgement.above().stream()
-                .filter(account -> account.type() == Account.Type.JVM_CATEGORY)
+                .filter(account -> account.type() == Account.Type.JVM_CATEGORY
+                        && judgement.account().type() != Account.Type.JVM_PART)
                 .map(account -> ", in the JVM's category " + account.name() + ",")
                 .findFirst()
                 .orElse("");

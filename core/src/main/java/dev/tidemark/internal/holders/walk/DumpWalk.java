@@ -221,7 +221,8 @@ public final class DumpWalk {
                 null,
                 direct,
                 List.of(),
-                waiting);
+                waiting,
+                List.of());
         return new Holders(
                 dump.damage(),
                 1,

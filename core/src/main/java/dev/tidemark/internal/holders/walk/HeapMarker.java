@@ -318,6 +318,10 @@ final class HeapMarker {
         }
     }
 
+    SampledBuffers buffers() {
+        return sampled.buffers();
+    }
+
     WaitingThreads waiting() {
         return waiting;
     }

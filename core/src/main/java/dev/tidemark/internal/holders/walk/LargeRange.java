@@ -1,5 +1,6 @@
 package dev.tidemark.internal.holders.walk;
 
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.Pages;
 import java.util.BitSet;
@@ -67,14 +68,14 @@ final class LargeRange {
     }
 
     /** Gives what is in no slice to the owners. Call it once, at the end. */
-    void settle() {
+    void settle(BlockIndex blocks) {
         if (owners.isEmpty() && firstSlice != null && (kind == Kind.BLOCK || kind == Kind.FILE)) {
             owners.put(start, firstSlice);
         }
         owners.forEach((from, node) -> {
             long to = Objects.requireNonNullElse(owners.higherKey(from), end);
             if (kind == Kind.BLOCK && firstSlice == null) {
-                node.addBlock(bytes);
+                node.addBlock(bytes, blocks);
             } else {
                 credit(
                         node,

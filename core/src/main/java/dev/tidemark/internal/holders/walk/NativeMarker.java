@@ -17,13 +17,10 @@ final class NativeMarker {
     /** A number below this is more likely a count than an address within a block. It only keeps the block from being orphaned. */
     private static final long LOW_ADDRESSES = 1L << 32;
 
-    private static final String NUMBERS = "numbers in the heap that may be addresses";
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
     /** The JVM links some objects of up to this size by a field deep within them. */
     private static final long LIST_MEMBER = 512;
-    /** No two blocks start within this many low bits of an address. */
-    static final int SPACING_BITS = 5;
 
     private final PageCache memory;
     private final NativeMemory ranges;
@@ -33,12 +30,12 @@ final class NativeMarker {
     private final Monitor monitor;
     private final BlockScanner scanner;
     private final StaleAddresses stale;
-    private final AddressSet marked = new AddressSet(SPACING_BITS);
-    private final AddressSet noted = new AddressSet(SPACING_BITS);
-    private final AddressSet notedAsLink = new AddressSet(SPACING_BITS);
-    private final AddressSet notedOtherwise = new AddressSet(SPACING_BITS);
+    private final AddressSet marked;
+    private final AddressSet noted;
+    private final AddressSet notedAsLink;
+    private final AddressSet notedOtherwise;
     /** The blocks that no orphan may take. */
-    private final AddressSet spared = new AddressSet(SPACING_BITS);
+    private final AddressSet spared;
 
     private final Worklist work;
     private final BitSet claimants = new BitSet();
@@ -56,6 +53,11 @@ final class NativeMarker {
         this.memory = memory;
         this.ranges = ranges;
         this.blocks = Objects.requireNonNullElseGet(input.blocks(), BlockIndex::new);
+        this.marked = new AddressSet(blocks.spacingBits());
+        this.noted = new AddressSet(blocks.spacingBits());
+        this.notedAsLink = new AddressSet(blocks.spacingBits());
+        this.notedOtherwise = new AddressSet(blocks.spacingBits());
+        this.spared = new AddressSet(blocks.spacingBits());
         this.work = new Worklist(memory::prefetch);
         this.tree = tree;
         this.types = new NativeTypes(input.structs().reader());
@@ -85,7 +87,10 @@ final class NativeMarker {
             } else if (start != 0) {
                 note(
                         start,
-                        tree.child(tree.top(Holder.State.NATIVE), tree.step(NUMBERS, false), tree.type(Rows.BLOCKS)));
+                        tree.child(
+                                tree.top(Holder.State.NATIVE),
+                                tree.step(Holder.NUMBERS, false),
+                                tree.type(Rows.BLOCKS)));
             }
         }
     }
@@ -325,7 +330,7 @@ final class NativeMarker {
     private static boolean hasManyStale(Node node) {
         return node.state == Holder.State.AWAITING_GC
                 || node.isJvm()
-                || node.step.name().equals(NativeRoots.STACKS);
+                || node.step.name().equals(Holder.STACKS);
     }
 
     /** Returns the length of the block or mapping. */
@@ -334,7 +339,7 @@ final class NativeMarker {
         long size = range == null ? blocks.sizeOfSmall(start) : range.end - start;
         node.visits++;
         if (range == null) {
-            node.addBlock(size);
+            node.addBlock(size, blocks);
         } else {
             range.ownIfUnclaimed(node);
         }
@@ -360,7 +365,7 @@ final class NativeMarker {
 
     /** Gives the large ranges to their owners. Call it once, at the end. */
     void settle() {
-        ranges.large().forEach(LargeRange::settle);
+        ranges.large().forEach(range -> range.settle(blocks));
     }
 
     /** The bytes of the blocks that have been visited. */

@@ -14,8 +14,6 @@ import java.util.List;
  */
 record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
 
-    static final String STACKS = "threads' stacks and thread-local variables";
-
     /** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
     void followCertain(List<Claims.Range> unused, List<Long> registers) {
         EntryQueue ofLibraries = new EntryQueue();
@@ -31,7 +29,7 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         marker.followCertain(ofJvm);
         marker.followGarbage();
 
-        Node stacks = root(STACKS);
+        Node stacks = root(Holder.STACKS);
         Node jvm = root(NativeMemory.JVM);
         Claims dead = new Claims();
         unused.forEach(
@@ -47,7 +45,7 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
                 marker.noteAlone(start, stacks);
             }
         }));
-        Node unknown = root("mappings with no known holder");
+        Node unknown = root(Holder.UNKNOWN_MAPPINGS);
         memory.large().stream()
                 .filter(range -> range.kind != LargeRange.Kind.BLOCK)
                 .forEach(range -> marker.note(range.start, unknown));

@@ -1,7 +1,6 @@
 package dev.tidemark.internal.holders.walk;
 
 import dev.tidemark.internal.allocator.BlockIndex;
-import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.tracker.TrackedHeap;
 import java.util.ArrayList;
@@ -53,17 +52,12 @@ final class Node {
         this.depth = parent == null ? 0 : parent.depth + 1;
     }
 
-    /** Block sizes are shown everywhere with their header, which is 8 or 16 bytes. */
-    static long withHeader(long usable) {
-        return Sizes.alignUp(usable + 1, 16);
-    }
-
-    void addBlock(long usable) {
+    void addBlock(long usable, BlockIndex blocks) {
         malloc += usable;
         if (sizes == null) {
             sizes = new HashMap<>();
         }
-        long size = withHeader(usable);
+        long size = blocks.shownSize(usable);
         if (sizes.size() < (size < BlockIndex.LARGE ? MAX_SIZES : 2 * MAX_SIZES) || sizes.containsKey(size)) {
             sizes.merge(size, 1L, Long::sum);
         }

@@ -57,13 +57,14 @@ public final class Orphans {
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
         memory.forget();
-        AddressSet pointedAt = new AddressSet(NativeMarker.SPACING_BITS);
-        AddressSet unconfirmed = new AddressSet(NativeMarker.SPACING_BITS);
+        BlockIndex.FreedTest test = blocks.freedTest(memory);
+        AddressSet pointedAt = new AddressSet(blocks.spacingBits());
+        AddressSet unconfirmed = new AddressSet(blocks.spacingBits());
         Map<Long, Long> confirmedLessOthers = new HashMap<>();
         marker.scanner().forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
                 return;
-            } else if (BlockIndex.wasFreed(memory, start, size)) {
+            } else if (test.wasFreed(start, size)) {
                 marker.discard(start);
                 orphans.freed += size;
                 return;
@@ -106,7 +107,7 @@ public final class Orphans {
                 take(marker, tree, start, size);
                 marker.followOrphans();
             } else if (!marker.isMarked(start)) {
-                tree.top(Holder.State.NATIVE).addBlock(size);
+                tree.top(Holder.State.NATIVE).addBlock(size, blocks);
             }
         });
         return orphans;
@@ -124,7 +125,7 @@ public final class Orphans {
         if (!marker.isMarked(start)) {
             String type = marker.typeOf(start).isPresent()
                     ? Rows.BLOCKS
-                    : "blocks of " + Sizes.count(Node.withHeader(size)) + " bytes";
+                    : "blocks of " + Sizes.count(marker.scanner().blocks().shownSize(size)) + " bytes";
             Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
             node.count++;
             marker.take(start, node);
@@ -133,7 +134,7 @@ public final class Orphans {
 
     private static long hash(PageCache memory, long start, long size) {
         long hash = start + (size << 40);
-        for (int i = 0; i < WORDS_COMPARED; i++) {
+        for (int i = 0; i < Math.min(WORDS_COMPARED, size / Long.BYTES); i++) {
             hash = (Long.rotateLeft(hash, 29) ^ memory.word(start + 8L * i)) * 0x9E3779B97F4A7C15L;
         }
         return hash;

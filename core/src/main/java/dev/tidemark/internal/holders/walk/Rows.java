@@ -48,6 +48,7 @@ final class Rows {
     private final long allHeap;
     private final long allOutside;
     private final BitSet inOwnRow = new BitSet();
+    private final Map<Integer, String> keys = new HashMap<>();
     private final List<Holder> holders = new ArrayList<>();
     private final List<Holders.Allocated> allocated = new ArrayList<>();
 
@@ -69,6 +70,11 @@ final class Rows {
 
     List<Holders.Allocated> allocated() {
         return List.copyOf(allocated);
+    }
+
+    /** The key of the row that a node is counted in, or empty if it is among the smaller ones. */
+    String keyOf(Node node) {
+        return keys.getOrDefault(node.id, node.parent == null ? "" : keyOf(node.parent));
     }
 
     private boolean worthARow(long heap, long outside) {
@@ -130,6 +136,7 @@ final class Rows {
                             same.stream().mapToLong(TrackedHeap.Sample::bytes).sum(),
                             same.size())));
             inOwnRow.set(node.id);
+            keys.put(node.id, row.key());
         }
     }
 
@@ -305,7 +312,7 @@ final class Rows {
                 }
                 List<String> path = path(pile, false);
                 // Every thread is in the JVM's own list and reaches itself, and neither keeps it running.
-                if (kept != Holders.Kept.THREADS || !(path.contains(LIVE_THREAD) || isUnderThread(node))) {
+                if (kept == Holders.Kept.CLASS_LOADERS || !(path.contains(LIVE_THREAD) || isUnderThread(node))) {
                     keepers.merge(
                             List.of(node.state, path, node.type),
                             new Holders.Keeper(kept, node.state, path, node.type.name(), node.count),

@@ -10,10 +10,12 @@ import java.util.List;
 final class SampledObjects {
     private final List<TrackedHeap.Sample> samples;
     private final LongIntMap byAddress = new LongIntMap();
+    private final SampledBuffers buffers;
 
     /** A sample that the collector moves from here on is missed. */
     SampledObjects(JavaHeap heap, List<TrackedHeap.Sample> samples) {
         this.samples = samples;
+        this.buffers = new SampledBuffers(heap);
         for (int i = 0; i < samples.size(); i++) {
             long object = heap.root(samples.get(i).slot());
             if (heap.contains(object)) {
@@ -22,7 +24,12 @@ final class SampledObjects {
         }
     }
 
+    SampledBuffers buffers() {
+        return buffers;
+    }
+
     void visited(long object, Node node) {
+        buffers.visited(object, node);
         int index = samples.isEmpty() ? -1 : byAddress.get(object);
         if (index >= 0 && node.state == Holder.State.REACHABLE) {
             node.addSample(samples.get(index));

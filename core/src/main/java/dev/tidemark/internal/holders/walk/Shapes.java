@@ -51,9 +51,10 @@ final class Shapes {
     /** The first is the collector's own, and the second lists live threads, which are roots. */
     private static final Set<String> NOT_FOLLOWED = Set.of(REFERENCE + ".discovered", "java.lang.ThreadGroup.threads");
 
-    /** A JVM that walks itself has the address of every block in these. */
+    /** A JVM that walks itself has the address of every block in these. The Java agent has its samples of buffers in the second. */
     private static final List<String> OWN_TABLES = List.of(
             Shapes.class.getPackageName(),
+            SampledBuffers.PACKAGE,
             BlockIndex.class.getName(),
             AddressSet.class.getName(),
             Claims.class.getName(),
@@ -156,7 +157,9 @@ final class Shapes {
                 || !Collections.disjoint(interfaces, COLLECTIONS);
         Holders.Kept kept = kind == Shape.Kind.THREAD
                 ? Holders.Kept.THREADS
-                : names.contains("java.lang.ClassLoader") ? Holders.Kept.CLASS_LOADERS : null;
+                : names.contains("java.lang.ClassLoader")
+                        ? Holders.Kept.CLASS_LOADERS
+                        : names.contains("java.lang.Process") ? Holders.Kept.PROCESSES : null;
         boolean evicts = lineage.stream()
                 .limit(Math.max(0, names.indexOf("java.util.LinkedHashMap")))
                 .anyMatch(subclass -> classes.declares(subclass, "removeEldestEntry"));

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.holders.walk;
 
 import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.PageCache;
 
 /** The signs that an address in a block is only left over from the block's last use. */
@@ -11,7 +12,7 @@ record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, 
         // Looking at very many blocks out of order would take long, and stale addresses seldom lead to so many.
         if ((!jvm && node.visits > NativeMarker.MANY)
                 || !memory.resident(start)
-                || node.step.name().equals(NativeRoots.STACKS)) {
+                || node.step.name().equals(Holder.STACKS)) {
             return true;
         }
         for (long at = start; at < start + (jvm ? 3L : 1L) * Long.BYTES; at += Long.BYTES) {
@@ -27,6 +28,7 @@ record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, 
     boolean startsAsIfFree(long start) {
         long first = memory.resident(start) ? memory.word(start) : 0;
         return first != 0
+                && blocks.hasHeaders()
                 && (blocks.looksCached(start, first)
                         || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
     }

@@ -125,11 +125,12 @@ public record Walk(
                         objects,
                         monitor.knownHeapUsed(),
                         input.flags().size("MaxHeapSize"),
-                        DirectCounters.used(heap),
+                        DirectCounters.read(heap).highest(),
                         rows.allocated(),
                         marker.waiting().groups().stream()
                                 .map(group -> new Holders.Waiting(group.frames(), group.count(), group.bytes()))
-                                .toList()),
+                                .toList(),
+                        marker.buffers().fates(doubt == null && !disturbed && roots.complete(), rows::keyOf)),
                 blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached()),
                 false,
                 rows.holders(),

@@ -2,9 +2,12 @@ package dev.tidemark.internal.ledger.build;
 
 import dev.tidemark.internal.allocator.AllocatorWalk;
 import dev.tidemark.internal.allocator.BlockIndex;
+import dev.tidemark.internal.allocator.BlockListener;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.allocator.NativeAllocator;
+import dev.tidemark.internal.allocator.WalkRequest;
+import dev.tidemark.internal.allocator.detect.LinkedAllocators;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.AddressSpace;
@@ -20,6 +23,8 @@ import dev.tidemark.internal.ledger.LedgerDraft;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.linux.Library;
 import dev.tidemark.internal.linux.ThreadStacks;
+import dev.tidemark.internal.runtime.JvmMalloc;
+import dev.tidemark.internal.runtime.JvmPart;
 import dev.tidemark.internal.runtime.ManagedRuntime;
 import dev.tidemark.internal.runtime.ThreadPatterns;
 import dev.tidemark.internal.tracker.Tracking;
@@ -80,6 +85,7 @@ public final class LedgerBuilder {
         Optional<MallocTotals> totals = runtime == null ? Optional.empty() : runtime.claimKnown(claims);
         ThreadStacks stacks = claimStacks();
         AllocatorWalk walk = claimFromMemory();
+        List<LinkedAllocators.Linked> linked = claimLinked(walk);
         claims.addAll(tracked.ofLibraries());
         if (walk == null) {
             allocator.claimCertain(space, claims);
@@ -100,8 +106,20 @@ public final class LedgerBuilder {
 
         long repeated = runtime == null ? 0 : runtime.adjust(draft);
         Malloc malloc = walk != null ? divideMalloc(draft, walk) : divideMalloc(draft, totals.orElse(null));
+        linked.forEach(each -> divideLinked(draft, each));
         if (tracking != null) {
-            Adjustments.nameOwners(draft, owners, tracked.rest());
+            Adjustments.nameOwners(draft, tracked.withApplications(owners), tracked.rest());
+        }
+        // A walk for holders has no use for the parts.
+        for (JvmMalloc.Share share :
+                runtime == null || blocks != null ? List.<JvmMalloc.Share>of() : runtime.mallocShares(walk)) {
+            Adjustments.nameMallocPart(
+                    draft,
+                    share.part().label(),
+                    share.resident(),
+                    tracked.donors(share.part()),
+                    name -> name.equals(AllocatorWalk.TABLES)
+                            || JvmPart.labelled(name).isPresent());
         }
         Adjustments.countThreads(draft, stacks.threads(), stacks.deep(), stacks.named() ? null : ThreadStacks.UNNAMED);
         Adjustments.markEstimates(draft, image.countsPages());
@@ -132,7 +150,31 @@ public final class LedgerBuilder {
             return null;
         }
         claims.addAll(Library.zeroedData(reader));
-        return allocator.walk(reader, claims, Deadline.after(budget), blocks).orElse(null);
+        return allocator
+                .walk(new WalkRequest(
+                        reader,
+                        claims,
+                        Deadline.after(budget),
+                        blocks,
+                        runtime == null ? BlockListener.NONE : runtime.blockListener()))
+                .orElse(null);
+    }
+
+    /** Unless the process's own allocator was walked, what is left may be its memory. */
+    private List<LinkedAllocators.Linked> claimLinked(@Nullable AllocatorWalk walk) {
+        MemoryReader reader = image.reader();
+        return reader == null || walk == null
+                ? List.of()
+                : LinkedAllocators.claim(reader, claims, Deadline.after(budget), allocator.name());
+    }
+
+    private static void divideLinked(LedgerDraft draft, LinkedAllocators.Linked linked) {
+        List<AllocatorWalk.MallocPart> parts = linked.walk().parts();
+        long retained =
+                parts.stream().mapToLong(AllocatorWalk.MallocPart::retained).sum();
+        long others =
+                parts.stream().mapToLong(part -> part.inUse() + part.unknown()).sum();
+        Adjustments.divideLinked(draft, linked.library(), linked.name(), retained, retained + others);
     }
 
     private static Malloc divideMalloc(LedgerDraft draft, AllocatorWalk walk) {

@@ -167,7 +167,14 @@ final class HeapEvents {
                 .findFirst()
                 .orElse(null);
         Holders.Heap heap = new Holders.Heap(
-                event.number("live"), event.number("objects"), null, max, event.known("direct"), allocated, waiting);
+                event.number("live"),
+                event.number("objects"),
+                null,
+                max,
+                event.known("direct"),
+                allocated,
+                waiting,
+                List.of());
         // A program lets go of what filled its heap as the error unwinds its stack, so later walks would hide the
         // cause.
         if (draft.exhausted != Exhaustion.HEAP) {

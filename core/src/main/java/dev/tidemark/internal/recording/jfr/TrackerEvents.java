@@ -147,7 +147,8 @@ final class TrackerEvents {
                 sites,
                 List.of(),
                 Map.of(),
-                OtherTools.NONE);
+                OtherTools.NONE,
+                List.of());
         draft.stacks = new History.Stacks(
                 sites, firstSites == null ? List.of() : growth(firstSites, sites), "during the recording");
     }

@@ -46,7 +46,7 @@ public record Flags(Map<String, String> values) {
         return values.getOrDefault(name, "");
     }
 
-    boolean tracksNativeMemory() {
+    public boolean tracksNativeMemory() {
         return List.of("summary", "detail").contains(text("NativeMemoryTracking"));
     }
 

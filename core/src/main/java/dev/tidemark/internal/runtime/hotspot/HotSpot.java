@@ -2,6 +2,8 @@ package dev.tidemark.internal.runtime.hotspot;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 
+import dev.tidemark.internal.allocator.AllocatorWalk;
+import dev.tidemark.internal.allocator.BlockListener;
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Names;
@@ -13,9 +15,11 @@ import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.LedgerDraft;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.runtime.JvmMalloc;
 import dev.tidemark.internal.runtime.ManagedRuntime;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.runtime.hotspot.malloc.MallocShares;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -51,7 +55,10 @@ public final class HotSpot implements ManagedRuntime {
     private final Commands commands;
     private final @Nullable String version;
     private final Flags flags;
+    private final @Nullable MallocShares shares;
     private boolean metaspaceKnown;
+    private JvmMalloc malloc = JvmMalloc.UNKNOWN;
+    private @Nullable Nmt nmt;
 
     private HotSpot(
             Proc process,
@@ -73,6 +80,7 @@ public final class HotSpot implements ManagedRuntime {
         flags = blind
                 ? known.with(Flags.parse(words(String.join(" ", commands.run("VM.flags", line -> true)))))
                 : known;
+        shares = structs == null ? null : new MallocShares(structs, flags);
     }
 
     /**
@@ -191,6 +199,23 @@ public final class HotSpot implements ManagedRuntime {
     }
 
     @Override
+    public BlockListener blockListener() {
+        return shares == null ? BlockListener.NONE : shares.listener();
+    }
+
+    @Override
+    public List<JvmMalloc.Share> mallocShares(@Nullable AllocatorWalk walk) {
+        // On JDK 8 NMT counts Unsafe together with much of the JVM's own.
+        long unsafe = nmt().stream()
+                .flatMap(summary -> summary.categories().stream())
+                .filter(category -> category.type().equals("Other"))
+                .mapToLong(Nmt.NmtCategory::committed)
+                .sum();
+        malloc = shares == null ? malloc : shares.read(walk, unsafe);
+        return malloc.shares();
+    }
+
+    @Override
     public void claimGuessed(Claims claims) {
         VmShapes shapes = new VmShapes(space, claims);
         metaspaceKnown = claims.has(Kind.METASPACE);
@@ -258,7 +283,8 @@ public final class HotSpot implements ManagedRuntime {
                 traits(),
                 options(process, counters).stream()
                         .filter(Vm.HEAP_OPTION.asMatchPredicate())
-                        .toList());
+                        .toList(),
+                malloc);
     }
 
     private Set<Vm.Trait> traits() {
@@ -281,8 +307,12 @@ public final class HotSpot implements ManagedRuntime {
         return traits;
     }
 
+    /** The JVM is asked once. */
     public Optional<Nmt> nmt() {
-        return tracksNativeMemory() ? NmtText.ask(command -> commands.run(command, line -> true)) : Optional.empty();
+        if (nmt == null && tracksNativeMemory()) {
+            nmt = NmtText.ask(command -> commands.run(command, line -> true)).orElse(null);
+        }
+        return Optional.ofNullable(nmt);
     }
 
     private @Nullable String collector() {

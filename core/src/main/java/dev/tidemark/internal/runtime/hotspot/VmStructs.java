@@ -117,11 +117,11 @@ public final class VmStructs {
                 && Set.of("uint16_t", "int16_t", "u2").contains(reader.string(typeNames.getOrDefault(field, 0L)));
     }
 
-    long word(long base, String field) {
+    public long word(long base, String field) {
         return reader.word(address(base, field));
     }
 
-    long word(String staticField) {
+    public long word(String staticField) {
         return word(0, staticField);
     }
 

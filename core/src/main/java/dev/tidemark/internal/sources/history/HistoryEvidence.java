@@ -113,7 +113,8 @@ public final class HistoryEvidence {
                             end,
                             tracking,
                             Objects.requireNonNullElse(history.about().start(), 0L))
-                    .add(Meter.DIRECT, end, tracking.gauges().directUsed());
+                    .add(Meter.DIRECT, end, tracking.gauges().directUsed())
+                    .withCallers(tracking.callers());
         }
     }
 
@@ -140,7 +141,8 @@ public final class HistoryEvidence {
                         List.of(),
                         List.of(),
                         background.traits(),
-                        background.heapOptions());
+                        background.heapOptions(),
+                        null);
         Holders holders = background.severalProcesses() ? null : holders(history, end);
         List<String> libraries = background.libraries().isEmpty() && history.ledger() != null
                 ? history.ledger().ledger().children(Kind.LIBRARIES).stream()

@@ -68,7 +68,8 @@ public final class MapLook {
         long listed = space.mappings().stream().mapToLong(Mapping::rss).sum();
         long rss = Math.max(listed, Objects.requireNonNullElse(map.rss(), 0L));
         SavedHotSpot runtime = new SavedHotSpot(space, List.copyOf(known.all()), guessed, null, 0, !guessed);
-        Ledger ledger = new LedgerBuilder(new SavedImage(space, rss - listed), Allocators.identify(space, ""), runtime)
+        Ledger ledger = new LedgerBuilder(
+                        new SavedImage(space, rss - listed), Allocators.identify(space, "", null), runtime)
                 .build()
                 .ledger();
 

@@ -5,6 +5,7 @@ import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import java.time.Instant;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param mallocInUse what malloc had handed out, resident or not
  * @param categories committed bytes by NMT's category; empty if it was off
+ * @param children absent from a snapshot that is older than their counting
  */
 public record Baseline(
         Identity process,
@@ -28,6 +30,7 @@ public record Baseline(
         List<Malloc.Blocks> sizes,
         Map<String, Long> categories,
         @Nullable Tracked tracked,
+        @Nullable List<ProcessGroup> children,
         boolean readMemory,
         boolean attach) {
     public Baseline {
@@ -68,7 +71,8 @@ public record Baseline(
                 .add(Meter.HUGE_PAGES, millis, hugePages)
                 .add(Meter.MALLOC_IN_USE, millis, mallocInUse)
                 .add(new Readings.Detail(millis, ledger, List.of(), comparable))
-                .addBlocks(millis, sizes);
+                .addBlocks(millis, sizes)
+                .addChildren(millis, children);
         if (!categories.isEmpty()) {
             readings.add(Readings.Split.JVM_CATEGORIES, millis, categories);
         }

@@ -213,7 +213,7 @@ public final class HoldersLook {
                     .budget(Duration.ofMillis(deadline.millisLeft() / 2))
                     .listing(blocks);
             fromState(target, StateFile::read).ifPresent(tracking -> ledger.tracked(tracking, Map.of()));
-            boolean listed = ledger.build().walk() != null;
+            boolean listed = ledger.build().walk() != null && blocks.isListed();
             Map<Long, StoppedThread> stopped = Stream.ofNullable(pause)
                     .flatMap(each -> each.threads().stream())
                     .collect(Collectors.toMap(

@@ -5,8 +5,11 @@ import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Target;
+import dev.tidemark.internal.process.Trimmer;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** What changes the process, and so is done only when the user asks for it. */
 public final class Interventions {
@@ -14,17 +17,20 @@ public final class Interventions {
     private Interventions() {}
 
     /** Has the JVM give freed malloc memory back to the kernel. */
-    public static Trim trim(Proc process, Options options) {
+    public static Trim trim(Proc process, Options options, Supplier<Path> agent) {
         try (Target target = new Target(process, options.readMemory())) {
             HotSpot jvm = attached(target);
             Malloc malloc = Malloc.named(target.allocator().name());
-            if (!malloc.glibc()) {
+            if (malloc.isReplacement()) {
+                Trimmer.trim(process, jvm, agent).ifPresent(reason -> {
+                    throw new Problem("cannot trim pid " + process.pid() + ": " + reason, "run without --trim");
+                });
+            } else if (!malloc.glibc()) {
                 throw new Problem(
-                        "cannot trim pid " + process.pid() + ": a trim only reaches glibc's allocator, and it uses "
-                                + malloc.allocator(),
-                        "see that allocator's own settings for purging");
-            }
-            if (!jvm.actions().trim()) {
+                        "cannot trim pid " + process.pid() + ": its allocator, " + malloc.allocator()
+                                + ", has no call for that",
+                        "run without --trim");
+            } else if (!jvm.actions().trim()) {
                 requireAttach(target, jvm);
                 throw new Problem(
                         "pid " + process.pid()

@@ -69,6 +69,8 @@ public final class LookEvidence {
         Tracking tracking = memory.tracking();
         if (tracking != null) {
             addTracking(readings, now, tracking, baseline);
+        } else if (vm != null) {
+            readings.add(Meter.DIRECT, now, vm.ownMalloc().direct());
         }
         Events events = new Events(new Interval(from, now), true, false, false, List.of(), false, null, null);
         return readings.evidence(facts(memory, tracking, running), limits(memory, null), events);
@@ -93,7 +95,11 @@ public final class LookEvidence {
                 .addBlocks(millis, memory.malloc().sizes())
                 .add(Meter.HUGE_PAGES, millis, memory.footprint().hugePages())
                 .add(Meter.SWAP, millis, memory.footprint().swap())
-                .add(Meter.MALLOC_IN_USE, millis, memory.malloc().inUse());
+                .add(Meter.MALLOC_IN_USE, millis, memory.malloc().inUse())
+                .addChildren(millis, memory.children());
+        Optional.ofNullable(memory.tracking())
+                .ifPresent(tracking -> readings.withCallers(tracking.callers())
+                        .add(Meter.MALLOC_TRACKED, millis, tracking.total().live()));
         Nmt nmt = memory.nmt();
         if (nmt != null) {
             readings.add(
@@ -129,7 +135,9 @@ public final class LookEvidence {
                 memory.container(),
                 memory.footprint().unreclaimable(),
                 vm == null ? null : vm.maxHeap(),
-                tracking == null ? null : tracking.gauges().directMax(),
+                tracking != null
+                        ? tracking.gauges().directMax()
+                        : vm == null ? null : vm.ownMalloc().directMax(),
                 memory.files().maxMappings(),
                 descriptors);
     }

@@ -60,12 +60,14 @@ final class LookNotes {
                     + (readMemory && !jvm.tracksNativeMemory() ? "" : "and ")
                     + "--trim.");
         }
-        if (!malloc.glibc() && !malloc.allocator().equals(Allocators.UNKNOWN)) {
-            notes.add(
-                    "The allocator is " + malloc.allocator()
-                            + (tracking != null
-                                    ? ", which is not walked: what is in use is the tracker's count, and what is freed but kept is 'malloc' or unattributed."
-                                    : ", which is not walked: what it has in the brk area is 'malloc', and the rest is unattributed."));
+        if (walk == null && !malloc.glibc() && !malloc.allocator().equals(Allocators.UNKNOWN)) {
+            notes.add("The allocator is " + malloc.allocator()
+                    + (tracking != null
+                            ? ", and it was not walked: what is in use is the tracker's count, and what is freed but kept is 'malloc' or unattributed."
+                            : ", and it was not walked: what it has in the brk area is 'malloc', and the rest is unattributed.")
+                    + (readMemory && malloc.isReplacement()
+                            ? " Its structures are not those of a release that Tidemark knows."
+                            : ""));
         } else if (walk != null && malloc.basis() == Basis.ESTIMATED) {
             notes.add("malloc's figures are estimated: " + reason(walk.doubt()) + ".");
         } else if (walk == null && readMemory && malloc.glibc()) {

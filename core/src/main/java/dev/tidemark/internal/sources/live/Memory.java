@@ -9,6 +9,7 @@ import dev.tidemark.internal.ledger.MappedFiles;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Footprint;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Tracking;
@@ -32,6 +33,7 @@ public record Memory(
         @Nullable Vm vm,
         @Nullable Nmt nmt,
         @Nullable Container container,
+        @Nullable List<ProcessGroup> children,
         @Nullable Holders holders,
         @Nullable Tracking tracking,
         Access access) {
@@ -87,6 +89,7 @@ public record Memory(
                 vm,
                 nmt,
                 container,
+                children,
                 holders,
                 tracking,
                 new Access(access.readMemory(), access.attach(), access.refusal(), notes));
@@ -94,6 +97,7 @@ public record Memory(
 
     public Memory with(Holders walked) {
         return new Memory(
-                process, time, footprint, ledger, malloc, files, vm, nmt, container, walked, tracking, access);
+                process, time, footprint, ledger, malloc, files, vm, nmt, container, children, walked, tracking,
+                access);
     }
 }

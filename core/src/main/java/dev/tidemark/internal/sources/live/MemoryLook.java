@@ -15,6 +15,7 @@ import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Footprint;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.linux.Smaps;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.process.Options;
@@ -24,11 +25,14 @@ import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
 import dev.tidemark.internal.runtime.hotspot.JavaCommand;
 import dev.tidemark.internal.runtime.hotspot.PerfData;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Tracking;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +102,7 @@ public final class MemoryLook {
         Footprint footprint = footprint(status, built.repeated());
         Nmt nmt = jvm == null ? null : jvm.nmt().orElse(null);
         Long maxMappings = Fields.count(Proc.text(Path.of("/proc/sys/vm/max_map_count")));
+        Map<Long, ProcessGroup> children = ProcessGroup.descendants(process);
         return new Memory(
                 identity(),
                 time,
@@ -107,10 +112,13 @@ public final class MemoryLook {
                 new MappedFiles(target.space().mappings().size(), maxMappings, built.deletedFiles()),
                 vm,
                 nmt,
-                cgroup.map(group -> container(group, footprint, ledger, observer))
+                cgroup.map(group -> container(group, cgroupFolder.get(), footprint, ledger, observer))
                         .orElse(null),
+                ProcessGroup.byName(children.values()),
                 null,
-                tracking,
+                tracking == null
+                        ? null
+                        : tracking.withCallers(Caller.placed(tracking.callers(), target.space(), children)),
                 LookNotes.access(target, options, jvm, built, tracking));
     }
 
@@ -139,10 +147,12 @@ public final class MemoryLook {
     }
 
     /** ZGC allocates all of its heap file as it commits, so the cgroup is charged for pages that are not in RSS yet. */
-    private Container container(Cgroup cgroup, Footprint footprint, Ledger ledger, long observer) {
+    private Container container(Cgroup cgroup, Path folder, Footprint footprint, Ledger ledger, long observer) {
         boolean zgc = target.space().first(Mapping::zgcHeap).isPresent();
         long heapFile = zgc ? ledger.row(Kind.JAVA_HEAP).map(Row::committed).orElse(0L) : 0;
         return new Container(
-                cgroup, cgroup.shares(footprint.anonymous(), Math.max(footprint.sharedMemory(), heapFile), observer));
+                cgroup,
+                cgroup.shares(footprint.anonymous(), Math.max(footprint.sharedMemory(), heapFile), observer),
+                cgroup.ceiling() == null ? List.of() : ProcessGroup.beside(target.process(), folder));
     }
 }

@@ -2,12 +2,14 @@ package dev.tidemark.internal.sources.state;
 
 import dev.tidemark.internal.allocator.detect.Allocators;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.SavedImage;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.ledger.build.BuiltLedger;
 import dev.tidemark.internal.ledger.build.LedgerBuilder;
 import dev.tidemark.internal.runtime.hotspot.SavedHotSpot;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.SavedMappings;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
@@ -51,7 +53,12 @@ public final class StateLook {
         }
         List<Tick> timeline = state.timeline();
         return new SavedState(
-                new Symbols(null).name(tracking),
+                new Symbols(null)
+                        .name(tracking)
+                        .withCallers(Caller.placed(
+                                tracking.callers(),
+                                mappings.map(SavedMappings::space).orElse(new AddressSpace(List.of())),
+                                Map.of())),
                 timeline,
                 state.heap(),
                 mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),

@@ -6,9 +6,12 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.BufferFollowing;
+import dev.tidemark.internal.process.JavaAgentCopy;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.process.TrackerLoader;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
@@ -21,16 +24,19 @@ import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Watches a JVM under the tracker for a while. */
@@ -58,6 +64,7 @@ public final class LeakWatch {
      *
      * @param collect whether to run a full collection before and after
      *
+     * @param buffers null if pooled buffers are not to be followed
      * @param interrupted released to end the watch early
      */
     public record WatchPlan(
@@ -65,7 +72,11 @@ public final class LeakWatch {
             boolean collect,
             Options options,
             TrackerLoader.Request tracker,
+            @Nullable Buffers buffers,
             CountDownLatch interrupted) {}
+
+    /** How to follow pooled buffers. Unless that is {@code forced}, it is left out where it would slow virtual threads. */
+    public record Buffers(Supplier<Path> agent, boolean forced) {}
 
     /** The watch, and the tracker's state at its end in the form of a state file. */
     public record Watched(Watch watch, ByteBuffer state) {}
@@ -96,6 +107,7 @@ public final class LeakWatch {
     private Watch watch(BiConsumer<WatchSample, WatchSample> progress) {
         collectGarbage();
         Memory first = MemoryLook.at(process, plan.options(), state);
+        followBuffers(first);
         Map<String, Long> descriptorsBefore = source.descriptors();
         boolean whole = poll(progress);
         if (samples.isEmpty()) {
@@ -138,6 +150,22 @@ public final class LeakWatch {
                 maxDescriptors,
                 ticks.isEmpty() ? null : ticks.get(ticks.size() - 1).cgroup(),
                 List.copyOf(notes));
+    }
+
+    private void followBuffers(Memory first) {
+        Buffers buffers = plan.buffers();
+        Vm vm = first.vm();
+        if (buffers == null || vm == null || !(vm.ownMalloc().netty() || buffers.forced())) {
+            return;
+        }
+        TrackedHeap.Sampling sampling = state.heap().sampling();
+        boolean slows = sampling == TrackedHeap.Sampling.SPARES_VIRTUAL_THREADS
+                || (sampling != TrackedHeap.Sampling.ON && JavaAgentCopy.slowsVirtualThreads(process));
+        (slows && !buffers.forced()
+                        ? Optional.of(
+                                "that would slow its virtual threads until it is restarted. --buffer-samples does it anyway")
+                        : BufferFollowing.start(process, buffers.agent()))
+                .ifPresent(reason -> notes.add("Netty's buffers were not followed, since " + reason + "."));
     }
 
     private @Nullable Memory lastLook() {

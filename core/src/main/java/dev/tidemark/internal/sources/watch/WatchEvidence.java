@@ -7,13 +7,16 @@ import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
+import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The evidence of a watch. */
 public final class WatchEvidence {
@@ -41,6 +44,8 @@ public final class WatchEvidence {
         if (last != null) {
             LookEvidence.add(readings, to, last);
             readings.add(Readings.Split.DESCRIPTORS, to, watch.descriptorsAfter());
+        } else {
+            readings.withCallers(Caller.placed(tracking.callers(), new AddressSpace(List.of()), Map.of()));
         }
         readings.add(Meter.CONTAINER, to, watch.usageAtDeath());
         readings.withSurvivors(watch.heap().tracked(), tracking.run().started().toEpochMilli());
@@ -75,6 +80,7 @@ public final class WatchEvidence {
         long millis = sample.millis();
         readings.add(Meter.RSS, millis, sample.rss())
                 .add(millis, sample.heap())
+                .addChildren(millis, sample.children())
                 .add(Meter.THREADS, millis, sample.threads())
                 .add(Meter.CLASSES, millis, sample.classes())
                 .add(Meter.MAPPINGS, millis, sample.mappings())

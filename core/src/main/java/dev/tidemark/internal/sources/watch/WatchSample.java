@@ -1,8 +1,10 @@
 package dev.tidemark.internal.sources.watch;
 
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.HeapCounts;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param direct the bytes of direct buffers
  * @param classes loaded less unloaded
  * @param collections how many have run
+ * @param children absent from most samples, since listing them takes longer
  */
 public record WatchSample(
         long millis,
@@ -26,7 +29,8 @@ public record WatchSample(
         long mappings,
         long descriptors,
         @Nullable Long collections,
-        @Nullable HeapCounts heap) {
+        @Nullable HeapCounts heap,
+        @Nullable List<ProcessGroup> children) {
     public WatchSample {
         owners = Map.copyOf(owners);
         stacks = Map.copyOf(stacks);

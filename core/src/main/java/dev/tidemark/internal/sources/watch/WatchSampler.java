@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.hotspot.PerfData;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
@@ -16,6 +17,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -32,12 +34,15 @@ final class WatchSampler {
     /** A stack that never holds this much can be forgotten once it holds nothing. */
     private static final long LEAST_REMEMBERED = 256 * KIB;
 
+    private static final long LEAST_BETWEEN_LISTS = 250;
+
     private final Proc process;
     private final StateFile state;
     private final AddressSpace space;
     private final long origin = System.nanoTime();
     private final long startMillis = System.currentTimeMillis();
     private final Map<String, Site> largest = new HashMap<>();
+    private long childrenDue;
 
     /** @param space to find the JVM's counters by */
     WatchSampler(Proc process, StateFile state, AddressSpace space) {
@@ -70,7 +75,8 @@ final class WatchSampler {
                 countMappings(),
                 Proc.ids(process.path("fd")).size(),
                 counters.collections(),
-                counters.heapCounts());
+                counters.heapCounts(),
+                children(millis));
         return process.alive() && sample.mappings() > 0 && tracking.run().status() == Tracking.Status.RUNNING
                 ? Optional.of(sample)
                 : Optional.empty();
@@ -79,6 +85,17 @@ final class WatchSampler {
     /** The stacks that held much at some time, each as it was at its largest. */
     Collection<Site> largest() {
         return largest.values();
+    }
+
+    /** This reads a file for each process of the machine, so it gets a small share of the time. */
+    private @Nullable List<ProcessGroup> children(long millis) {
+        if (millis < childrenDue) {
+            return null;
+        }
+        List<ProcessGroup> children =
+                ProcessGroup.byName(ProcessGroup.descendants(process).values());
+        childrenDue = millis + Math.max(LEAST_BETWEEN_LISTS, 20 * (now() - millis));
+        return children;
     }
 
     private long countMappings() {

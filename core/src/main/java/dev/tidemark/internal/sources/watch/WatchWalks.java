@@ -13,6 +13,7 @@ import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.live.HoldersLook;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.WalkSchedule;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.StateFile;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Walks the heap now and then during a watch, on a thread of its own, so that the readings go on. */
@@ -41,6 +43,7 @@ final class WatchWalks {
     private final List<Census> censuses = new ArrayList<>();
     private @Nullable CompletableFuture<Attempt> running;
     private boolean started;
+    private boolean hasBuffers;
 
     private record Attempt(
             long start,
@@ -109,7 +112,14 @@ final class WatchWalks {
 
     /** Adds a last walk to the last look, if the heap has called for walks. Whoever pressed Ctrl-C wants an answer soon. */
     Memory finish(Memory last) {
-        if (!schedule.isWanted() || !last.access().readMemory()) {
+        // The samples of buffers go when the watch ends, and only a walk tells which of them were dropped.
+        hasBuffers = Stream.ofNullable(last.tracking())
+                        .flatMap(tracking -> tracking.callers().stream())
+                        .filter(caller -> caller.taken() == Caller.Taken.BUFFERS)
+                        .mapToLong(Caller::bytes)
+                        .sum()
+                >= MIB / 2;
+        if (!triedAtTheEnd() || !last.access().readMemory()) {
             return last;
         }
         boolean hurried = plan.interrupted().getCount() == 0;
@@ -135,7 +145,7 @@ final class WatchWalks {
     }
 
     boolean triedAtTheEnd() {
-        return schedule.isWanted();
+        return schedule.isWanted() || hasBuffers;
     }
 
     List<Census> censuses() {

@@ -3,7 +3,9 @@ package dev.tidemark.internal.allocator.glibc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.tidemark.internal.allocator.BlockListener;
 import dev.tidemark.internal.allocator.Malloc;
+import dev.tidemark.internal.allocator.Tally;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.FakeProcess;
@@ -52,7 +54,8 @@ class HeapWalkTest {
             Deadline never = Deadline.after(Duration.ofHours(1));
             Queue<Arena.ArenaHeap> heaps =
                     new ArrayDeque<>(List.of(new Arena.ArenaHeap(START, START, top, START + Arena.HEAP_SIZE)));
-            return HeapWalk.walkAll(reader, heaps, false, new FastBins(reader, new Arena(0, 8), never), never, null);
+            return HeapWalk.walkAll(
+                    reader, heaps, false, new FastBins(reader, new Arena(0, 8), never), never, BlockListener.NONE);
         }
     }
 

@@ -44,7 +44,7 @@ class BlocksTest {
                 .toList();
 
         List<BlockGroup> groups =
-                Catalogue.ofBlocks(sizes, new Setting("1", 17, Set.of(), List.of(library), Map.of(), null));
+                Catalogue.ofBlocks(sizes, new Setting("1", 17, Set.of(), List.of(library), Map.of(), null, false));
         assertThat(groups.stream()
                         .map(group ->
                                 group.entry() == null ? "?" : group.entry().id())

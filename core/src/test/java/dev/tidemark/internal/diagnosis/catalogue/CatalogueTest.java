@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class CatalogueTest {
     private static Setting setting(int jdk, String library, Map<String, Long> threads) {
-        return new Setting("1", jdk, Set.of(), List.of(library), threads, null);
+        return new Setting("1", jdk, Set.of(), List.of(library), threads, null, false);
     }
 
     private static Frame frame(String text) {

@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.holders.Holder;
 import java.util.ArrayList;
 import java.util.List;
@@ -88,6 +89,7 @@ class RowsTest {
         List<Node> nodes = new ArrayList<>(
                 Stream.of(Holder.State.values()).map(made.tree::top).toList());
         long all = 0;
+        BlockIndex blocks = new BlockIndex();
         for (int i = 0; i < 200; i++) {
             Node parent = nodes.get(random.nextInt(nodes.size()));
             long heap = random.nextLong(1L << random.nextInt(1, 28));
@@ -98,7 +100,7 @@ class RowsTest {
                     (random.nextBoolean() ? "java.util.List" : "Item") + random.nextInt(5),
                     1 + random.nextLong(1L << random.nextInt(1, 16)),
                     heap);
-            node.addBlock(heap / 3);
+            node.addBlock(heap / 3, blocks);
             all += heap + heap / 3;
             nodes.add(node);
         }

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -43,17 +44,14 @@ public final class ClassTable implements Classes {
      * Follows the hierarchy down from {@code Object}, which is the one list of classes that every JDK exports.
      *
      * @param mirrored gives the class of the {@code Class} object that a slot refers to
+     * @param whole if false, the table starts empty and gains only the classes that are asked for
      */
-    ClassTable(VmStructs structs, PageCache memory, Metadata metadata, LongUnaryOperator mirrored) {
+    ClassTable(VmStructs structs, PageCache memory, Metadata metadata, LongUnaryOperator mirrored, boolean whole) {
         this.mirrored = mirrored;
         this.structs = structs;
         this.memory = memory;
         this.metadata = metadata;
-        Deque<Long> waiting = new ArrayDeque<>(List.of(metadata.word(
-                0,
-                metadata.either(
-                        "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
-                        "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"))));
+        Deque<Long> waiting = new ArrayDeque<>(whole ? List.of(objectClass()) : List.<Long>of());
         while (!waiting.isEmpty() && classes.size() < MAX_CLASSES) {
             long klass = waiting.pop();
             if (klass != 0
@@ -67,6 +65,30 @@ public final class ClassTable implements Classes {
             }
         }
         foldGeneratedNames();
+    }
+
+    private long objectClass() {
+        return metadata.word(
+                0,
+                metadata.either(
+                        "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
+                        "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"));
+    }
+
+    /** The classes that extend {@code Object}, add no field to it, and whose names pass a test. It reads the names of no others. */
+    List<JavaClass> utilities(Predicate<String> name) {
+        long link = structs.address(0, "Klass::_next_sibling");
+        long layout = structs.address(0, "Klass::_layout_helper");
+        int plain = memory.int32(objectClass() + layout);
+        List<JavaClass> found = new ArrayList<>();
+        long klass = metadata.word(objectClass(), "Klass::_subklass");
+        for (int i = 0; klass != 0 && i < MAX_CLASSES; i++, klass = memory.word(klass + link)) {
+            if (memory.int32(klass + layout) == plain
+                    && name.test(metadata.symbol(metadata.word(klass, "Klass::_name")))) {
+                Optional.ofNullable(at(klass)).ifPresent(found::add);
+            }
+        }
+        return found;
     }
 
     /** Script engines and proxy makers number their classes. Each would otherwise be a holder too small to be seen. */

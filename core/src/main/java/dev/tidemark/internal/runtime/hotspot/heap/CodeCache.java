@@ -5,14 +5,17 @@ import dev.tidemark.internal.runtime.hotspot.VmStructs;
 import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Finds the piece of generated code that an address is in, and the Java frames that a compiled frame stands for. */
 final class CodeCache {
     private static final int MAX_CODE_HEAPS = 16;
     private static final int FREE_SEGMENT = 0xff;
     private static final int MAX_INLINED = 64;
+    private static final int MAX_BLOBS = 1_000_000;
 
     private final VmStructs structs;
     private final PageCache memory;
@@ -52,6 +55,26 @@ final class CodeCache {
             }
         }
         return 0;
+    }
+
+    /** The methods that have compiled code of at least this size. A block of a code heap starts with its number of segments. */
+    Set<Long> methodsFrom(long leastSize) {
+        Set<Long> methods = new HashSet<>();
+        for (long heap : codeHeaps) {
+            long space = structs.address(heap, "CodeHeap::_memory");
+            int shift = metadata.int32(heap, "CodeHeap::_log2_segment_size");
+            long end = metadata.word(space, "VirtualSpace::_high");
+            long block = metadata.word(space, "VirtualSpace::_low");
+            for (int i = 0; i < MAX_BLOBS && block < end && memory.int32(block) > 0; i++) {
+                long size = (long) memory.int32(block) << shift;
+                long blob = block + structs.size("HeapBlock");
+                if (size >= leastSize && blobAt(blob) == blob && kind(blob).equals("nmethod")) {
+                    methods.add(method(blob));
+                }
+                block += size;
+            }
+        }
+        return methods;
     }
 
     /** HotSpot's own name for what a blob is, such as {@code Interpreter} or {@code nmethod}. */

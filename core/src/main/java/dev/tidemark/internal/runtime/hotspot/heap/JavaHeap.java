@@ -43,6 +43,11 @@ public final class JavaHeap {
     private final int mirrorSize;
 
     public JavaHeap(VmStructs structs, Flags flags) {
+        this(structs, flags, true);
+    }
+
+    /** Without {@code allClasses} it is quick to make, for reading a few objects. */
+    public JavaHeap(VmStructs structs, Flags flags, boolean allClasses) {
         this.structs = structs;
         this.memory = new PageCache(structs.reader());
         this.metadata = new Metadata(structs, memory);
@@ -86,7 +91,7 @@ public final class JavaHeap {
         end = zgc != null
                 ? AddressMap.END
                 : Math.min(AddressMap.END, start + 8 * metadata.word(reserved, "MemRegion::_word_size"));
-        classes = new ClassTable(structs, memory, metadata, this::mirroredAt);
+        classes = new ClassTable(structs, memory, metadata, this::mirroredAt, allClasses);
     }
 
     private long mirroredAt(long slot) {

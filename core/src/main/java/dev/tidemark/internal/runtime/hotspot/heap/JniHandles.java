@@ -2,6 +2,7 @@ package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.image.PageCache;
 import java.util.function.LongConsumer;
+import java.util.function.LongUnaryOperator;
 
 /** The slots in which the JVM keeps the references of native code. */
 public final class JniHandles {
@@ -19,27 +20,33 @@ public final class JniHandles {
             inBlocks(heap, handles, slot);
             return true;
         }
-        // An OopStorage exports no field. One of its first words is its array of blocks: a capacity, a count, a count
-        // of users, and
-        // the blocks. A block is its slots, a bit for each that is in use, and the storage that it belongs to.
         PageCache memory = heap.memory();
-        for (long field = handles; field < handles + 3 * Long.BYTES; field += Long.BYTES) {
-            long array = memory.word(field);
-            long count = memory.word(array + Long.BYTES);
-            long first = memory.word(array + ARRAY_HEADER);
-            if (count > 0
-                    && count <= memory.word(array)
-                    && memory.word(first + 8L * (SLOTS_IN_STORAGE_BLOCK + 1)) == handles) {
-                for (long i = 0; i < Math.min(MAX_BLOCKS, count); i++) {
-                    long block = memory.word(array + ARRAY_HEADER + 8 * i);
-                    for (long used = memory.word(block + 8L * SLOTS_IN_STORAGE_BLOCK); used != 0; used &= used - 1) {
-                        slot.accept(block + 8L * Long.numberOfTrailingZeros(used));
-                    }
-                }
-                return true;
+        long array = blockArray(memory::word, handles);
+        for (long i = 0; array != 0 && i < Math.min(MAX_BLOCKS, memory.word(array + Long.BYTES)); i++) {
+            long block = memory.word(array + ARRAY_HEADER + 8 * i);
+            for (long used = memory.word(block + 8L * SLOTS_IN_STORAGE_BLOCK); used != 0; used &= used - 1) {
+                slot.accept(block + 8L * Long.numberOfTrailingZeros(used));
             }
         }
-        return false;
+        return array != 0;
+    }
+
+    /**
+     * The array of an {@code OopStorage}'s blocks, which exports no field, or 0. It has a capacity, a count, a count of users, and the blocks.
+     * A block is its slots, a bit for each that is in use, and the storage that it belongs to.
+     */
+    public static long blockArray(LongUnaryOperator words, long storage) {
+        for (long field = storage; field < storage + 3 * Long.BYTES; field += Long.BYTES) {
+            long array = words.applyAsLong(field);
+            long count = words.applyAsLong(array + Long.BYTES);
+            long first = words.applyAsLong(array + ARRAY_HEADER);
+            if (count > 0
+                    && count <= words.applyAsLong(array)
+                    && words.applyAsLong(first + 8L * (SLOTS_IN_STORAGE_BLOCK + 1)) == storage) {
+                return array;
+            }
+        }
+        return 0;
     }
 
     static void inBlocks(JavaHeap heap, long first, LongConsumer slot) {

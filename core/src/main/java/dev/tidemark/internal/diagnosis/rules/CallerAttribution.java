@@ -1,0 +1,166 @@
+package dev.tidemark.internal.diagnosis.rules;
+
+import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.ledger.FileNames;
+import dev.tidemark.internal.tracker.Caller;
+import dev.tidemark.internal.tracker.Frame;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Gives the judgements of pools, mappings and child processes the lines that the tracker saw taking them. */
+public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dropped) {
+    /** A buffer that is passed on during a walk can be missed, so one or two prove nothing. */
+    private static final int LEAST_DROPPED = 4;
+
+    /** {@code dropped} are the lines that lose buffers, and that no judgement names. */
+    public CallerAttribution {
+        judgements = List.copyOf(judgements);
+        dropped = List.copyOf(dropped);
+    }
+
+    public static CallerAttribution of(Evidence evidence, List<Judgement> judgements) {
+        List<Takers.Line> buffers = lines(evidence, caller -> caller.taken() == Caller.Taken.BUFFERS);
+        List<Judgement> named = judgements.stream()
+                .map(judgement -> switch (judgement.counted().type()) {
+                    case MAPPED_FILES -> ofCounted(evidence, judgement, Caller.Taken.FILES);
+                    case PROCESSES -> ofCounted(evidence, judgement, Caller.Taken.PROCESSES);
+                    default -> ofPool(judgement, buffers);
+                })
+                .toList();
+        return new CallerAttribution(
+                named,
+                buffers.stream()
+                        .filter(Takers.Line::isDropped)
+                        .filter(line -> named.stream()
+                                .flatMap(judgement -> judgement.taker().stream())
+                                .noneMatch(other -> other.line().equals(line.line())))
+                        .toList());
+    }
+
+    private static Judgement ofCounted(Evidence evidence, Judgement judgement, Caller.Taken taken) {
+        Identified account = judgement.counted();
+        String name = Names.pattern(account.name());
+        boolean whole = !account.children().isEmpty();
+        List<Takers.Line> lines = lines(
+                evidence,
+                caller -> caller.taken() == taken
+                        && (whole
+                                || name.equals(caller.place())
+                                || (taken == Caller.Taken.FILES && isIn(name, caller.place()))));
+        long wanted = judgement.fact() == Judgement.Fact.MULTIPLIED
+                ? judgement.trend().growth()
+                : evidence.now(account.account().count());
+        return 2 * sum(lines) < Math.max(1, wanted) ? judgement : judgement.takenBy(takers(taken, lines));
+    }
+
+    /** The pattern of several folders' files ends where their names differ. */
+    private static boolean isIn(String files, String folder) {
+        return FileNames.folder(files).equals(folder)
+                || (files.endsWith("*") && folder.startsWith(files.substring(0, files.length() - 1)));
+    }
+
+    /** Whoever had buffers out before the watch is not seen, so only a rise can be explained. */
+    private static Judgement ofPool(Judgement judgement, List<Takers.Line> lines) {
+        Identified account = judgement.account();
+        boolean pool =
+                switch (account.type()) {
+                    case STACK ->
+                        Catalogue.growsNettysPool(account.account().marks().frames());
+                    case JVM_PART -> account.nature() == Nature.POOL;
+                    case BLOCKS, MALLOC ->
+                        (account.entry() == null && sum(lines) >= judgement.bytes() / 3 * 2)
+                                || account.nature() == Nature.POOL;
+                    default -> false;
+                };
+        if (!pool
+                || !judgement.explainsGrowth()
+                || judgement.verdict() == Verdict.SPIKE
+                || judgement.fact() == Judgement.Fact.LARGE
+                || 3 * sum(lines) < Math.max(1, judgement.trend().growth())) {
+            return judgement;
+        }
+        Takers takers = lines.stream()
+                .filter(line -> line.isDropped()
+                        && 3 * line.dropped() >= judgement.trend().growth())
+                .findFirst()
+                .map(line -> new Takers(Caller.Taken.BUFFERS, lines, line))
+                .orElseGet(() -> takers(Caller.Taken.BUFFERS, lines));
+        Judgement told = judgement.takenBy(takers);
+        return told.taker().filter(Takers.Line::isDropped).isPresent() ? told.with(Verdict.LEAK) : told;
+    }
+
+    private static Takers takers(Caller.Taken taken, List<Takers.Line> lines) {
+        return new Takers(taken, lines, lines.get(0).amount() >= 0.75 * (double) sum(lines) ? lines.get(0) : null);
+    }
+
+    private static long sum(List<Takers.Line> lines) {
+        return lines.stream().mapToLong(Takers.Line::amount).sum();
+    }
+
+    private static List<Takers.Line> lines(Evidence evidence, Predicate<Caller> wanted) {
+        Map<Frame.Java, List<Caller>> byLine = new LinkedHashMap<>();
+        evidence.callers().stream()
+                .filter(wanted)
+                .forEach(caller -> Catalogue.userFrame(
+                                caller.frames(), evidence.program().main())
+                        .or(() -> caller.frames().stream()
+                                .filter(Frame.Java.class::isInstance)
+                                .map(Frame.Java.class::cast)
+                                .findFirst())
+                        .ifPresent(line -> byLine.computeIfAbsent(line, key -> new ArrayList<>())
+                                .add(caller)));
+        return byLine.entrySet().stream()
+                .map(same -> line(evidence, same.getKey(), same.getValue()))
+                .sorted(Comparator.comparingLong(line -> -line.amount()))
+                .toList();
+    }
+
+    private static Takers.Line line(Evidence evidence, Frame.Java line, List<Caller> callers) {
+        boolean buffers = callers.get(0).taken() == Caller.Taken.BUFFERS;
+        ToLongFunction<Caller> amount = buffers ? Caller::bytes : Caller::count;
+        List<Frame> frames =
+                Collections.max(callers, Comparator.comparingLong(amount)).frames();
+        long all = callers.stream().mapToLong(amount).sum();
+        Holders holders = buffers ? evidence.program().holders() : null;
+        Set<Integer> sites = callers.stream().map(Caller::site).collect(Collectors.toSet());
+        List<Holders.Lent> fates = Stream.ofNullable(holders)
+                .flatMap(walk -> walk.heap().lent().stream())
+                .filter(lent -> sites.contains(lent.site()))
+                .toList();
+        long known = fates.stream().mapToLong(Holders.Lent::bytes).sum();
+        List<Holders.Lent> dropped =
+                fates.stream().filter(Holders.Lent::dropped).toList();
+        Holder holder = Stream.ofNullable(holders)
+                .flatMap(walk -> walk.holders().stream())
+                .filter(row -> 2
+                                * fates.stream()
+                                        .filter(lent -> lent.holder().equals(row.key()))
+                                        .mapToLong(Holders.Lent::bytes)
+                                        .sum()
+                        > Math.max(all / 2, known))
+                .findFirst()
+                .orElse(null);
+        // The walk comes after the look, and leaves out the samples whose fate it cannot tell.
+        long lost = dropped.stream().mapToLong(Holders.Lent::samples).sum() < LEAST_DROPPED
+                ? 0
+                : Sizes.share(
+                        all, dropped.stream().mapToLong(Holders.Lent::bytes).sum(), Math.max(known, all / 2));
+        return new Takers.Line(line, frames, all, lost, holder, buffers ? Catalogue.ofBuffers(frames, line) : null);
+    }
+}

@@ -1,0 +1,106 @@
+package dev.tidemark.internal.diagnosis.wording;
+
+import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Setting;
+import dev.tidemark.internal.diagnosis.rules.Judgement;
+import dev.tidemark.internal.diagnosis.rules.Takers;
+import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Rule;
+import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.tracker.Caller;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** What is said of the lines that took pooled buffers, mapped files or started processes. */
+public final class TakerWording {
+    private static final int MOST_LISTED = 4;
+    private static final String DROPPED =
+            "were dropped without a release: nothing refers to them, so the pool never gets them back.";
+
+    private TakerWording() {}
+
+    /** The sentence that follows a summary, or nothing. */
+    static String summary(Judgement judgement) {
+        Takers takers = judgement.takers();
+        Takers.Line culprit = judgement.taker().orElse(null);
+        if (takers == null || culprit == null) {
+            return "";
+        }
+        return switch (takers.taken()) {
+            case FILES -> " They are mapped at " + culprit.line().text() + ".";
+            case PROCESSES -> " They are started at " + culprit.line().text() + ".";
+            case BUFFERS ->
+                culprit.isDropped()
+                        ? " Its buffers " + DROPPED
+                        : culprit.holder() == null || judgement.pile() != null
+                                ? ""
+                                : " Its buffers wait in "
+                                        + HolderPaths.name(
+                                                HolderPlace.of(culprit.holder().path())) + ".";
+        };
+    }
+
+    static List<String> details(Judgement judgement) {
+        Takers takers = judgement.takers();
+        if (takers == null) {
+            return List.of();
+        }
+        boolean buffers = takers.taken() == Caller.Taken.BUFFERS;
+        Takers.Line culprit = takers.culprit();
+        if (culprit == null) {
+            return List.of("No one line has them all: "
+                    + Sentences.list(takers.lines().stream()
+                            .limit(MOST_LISTED)
+                            .map(line -> (buffers
+                                            ? Sizes.of(line.amount()) + " is"
+                                            : Sizes.count(line.amount()) + (line.amount() == 1 ? " is" : " are"))
+                                    + " from " + line.line().text())
+                            .toList())
+                    + ".");
+        } else if (!buffers) {
+            return List.of();
+        }
+        List<String> lines =
+                new ArrayList<>(List.of("A sample of buffers was followed from allocation to release. About "
+                        + Sizes.of(culprit.amount()) + " that this line took during the watch is still out."));
+        if (culprit.holder() != null && !culprit.isDropped()) {
+            lines.add("They were not dropped."
+                    + (judgement.pile() == null ? " The path is " + HolderPaths.of(culprit.holder()) + "." : ""));
+        } else if (!culprit.isDropped()) {
+            lines.add("Whether they were dropped, or are only waiting somewhere, is not known.");
+        }
+        return lines;
+    }
+
+    /** For buffers that are lost while the pool still has room, and so has not grown. */
+    public static Finding dropped(Takers.Line line, Setting setting) {
+        Entry entry = Objects.requireNonNull(line.entry());
+        return new Finding(
+                Rule.ORPHANED,
+                Verdict.LEAK,
+                "",
+                entry.subject().orElseThrow(),
+                line.dropped(),
+                null,
+                "About " + Sizes.of(line.dropped()) + " of pooled buffers from "
+                        + line.line().text() + " " + DROPPED,
+                List.of(
+                        "A sample of buffers was followed from allocation to release. The pool grows once what it has is used up."),
+                remedy(entry, setting),
+                line.frames(),
+                line.line(),
+                List.of());
+    }
+
+    /** A library that queues buffers releases them itself, so if they are dropped the general remedy is the one that is left. */
+    static List<String> remedy(Entry entry, Setting setting) {
+        return (Catalogue.queuesBuffers(entry) ? Catalogue.ofNettysPool() : entry)
+                .advice(Verdict.LEAK, setting).stream()
+                        .filter(line -> !line.startsWith("Who:"))
+                        .toList();
+    }
+}
