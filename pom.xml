@@ -186,12 +186,13 @@
   </build>
 
   <profiles>
-    <!-- The subjects of `bench/run remedies` and `bench/run orphans`, whose libraries are large. -->
+    <!-- The subjects of `bench/run remedies`, `orphans` and `owners`, whose libraries are large. -->
     <profile>
       <id>cases</id>
       <modules>
         <module>subjects/cases</module>
         <module>subjects/kafka</module>
+        <module>subjects/webflux</module>
       </modules>
     </profile>
     <!-- The formatter, the linter and NullAway. The launcher builds with -Dquick, which leaves them out. -->

@@ -8,7 +8,7 @@
     <relativePath>../..</relativePath>
   </parent>
   <artifactId>tidemark-subjects-kafka</artifactId>
-  <description>A healthy Kafka broker with its clients</description>
+  <description>A healthy Kafka broker with its clients, and a Kafka Streams application</description>
 
   <dependencies>
     <dependency>
@@ -19,6 +19,11 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
+      <version>4.1.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
       <version>4.1.2</version>
     </dependency>
   </dependencies>

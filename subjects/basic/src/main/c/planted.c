@@ -166,6 +166,17 @@ JNIEXPORT jlong STEP(useCopy)(JNIEnv *env, jclass type, jstring path) {
   return bytes;
 }
 
+JNIEXPORT jlong STEP(allocateIn)(JNIEnv *env, jclass type, jstring path, jint count, jint size) {
+  (void)type;
+  const char *name = (*env)->GetStringUTFChars(env, path, NULL);
+  void *(*take)(size_t) = dlsym(dlopen(name, RTLD_LAZY), "mi_malloc");
+  (*env)->ReleaseStringUTFChars(env, path, name);
+  for (int i = 0; i < count; i++) {
+    memset(take(size), 1, size);
+  }
+  return (jlong)count * size;
+}
+
 JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {
   long memory = syscall(SYS_mmap, NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
   sink = memset((void *)memory, 0x5a, (size_t)size);
@@ -190,3 +201,18 @@ JNIEXPORT jlong STEP(inUse)(JNI_PARAMETERS) {
 }
 
 JNIEXPORT jlong STEP(trim)(JNI_PARAMETERS) { return malloc_trim(0); }
+
+JNIEXPORT jlong STEP(allocated)(JNI_PARAMETERS) {
+  int (*control)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "mallctl");
+  int (*property)(const char *, size_t *) = dlsym(RTLD_DEFAULT, "MallocExtension_GetNumericProperty");
+  size_t bytes = 0, cached = 0, size = sizeof bytes;
+  if (control != NULL) {
+    uint64_t epoch = 1;
+    control("epoch", NULL, NULL, &epoch, sizeof epoch);
+    control("stats.allocated", &bytes, &size, NULL, 0);
+  } else if (property != NULL) {
+    property("generic.current_allocated_bytes", &bytes);
+    property("tcmalloc.thread_cache_free_bytes", &cached);
+  }
+  return (jlong)(bytes + cached);
+}

@@ -5,7 +5,6 @@ import static dev.tidemark.harness.Kernel.MIB;
 import dev.tidemark.bench.RemedyCase.Twin;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
-import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
@@ -72,22 +71,7 @@ public final class RemedyProof {
             System.err.println("No such case. subjects/cases/cases.txt lists them.");
             System.exit(2);
         }
-        Path jdk = Jdk.find(25)
-                .orElseThrow(() -> new IllegalStateException("the cases need JDK 25 to build"))
-                .home();
-        Run.of(
-                        List.of(
-                                "mvn",
-                                "-B",
-                                "-q",
-                                "-f",
-                                Checkout.ROOT.toString(),
-                                "-Pcases",
-                                "-pl",
-                                "subjects/cases",
-                                "package"),
-                        Map.of("JAVA_HOME", jdk.toString()))
-                .succeeded();
+        SubjectModules.build("cases");
         System.out.println("| Case | Expected | Fault | Twins | Result |\n|---|---|---|---|---|");
         boolean held = true;
         for (RemedyCase each : cases) {

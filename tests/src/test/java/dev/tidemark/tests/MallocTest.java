@@ -17,7 +17,6 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The walk of glibc's heaps against {@code mallinfo2}, and what is said of other allocators and of NMT. */
@@ -93,25 +92,6 @@ class MallocTest {
                         .isCloseTo(10_000L, withinPercentage(5));
             }
             assertThat(child.step("ping")).isEqualTo(1);
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"jemalloc,libjemalloc.so.2", "tcmalloc,libtcmalloc_minimal.so.4", "mimalloc,libmimalloc.so.2"})
-    void anotherAllocatorIsNamedAndNothingIsClaimedOfIt(String name, String file) {
-        try (Child child = quiet(Map.of("LD_PRELOAD", Tools.library(file)))) {
-            child.step("malloc", 20_000, 10_000);
-            for (String level : List.of("--no-attach", "--no-read-memory")) {
-                Look look = LedgerTest.balanced(child, level);
-                assertThat(look.text("/malloc/allocator")).isEqualTo(name);
-                assertThat(look.has("/malloc/inUse") || look.has("/malloc/sizes"))
-                        .isFalse();
-                assertThat(look.resident("malloc-in-use", "malloc-retained")).isZero();
-                assertThat(look.resident("malloc", "unattributed", "native-mappings"))
-                        .isGreaterThan(190 * MIB);
-                assertThat(look.notes()).contains(name);
-            }
-            Tools.assertRefused(Run.tidemark("memory", child.pid(), "--trim"), 1, name);
         }
     }
 

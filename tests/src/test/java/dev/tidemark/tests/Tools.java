@@ -77,6 +77,16 @@ final class Tools {
         return found.orElseThrow().toString();
     }
 
+    /** A library by its file name, or as {@code PACKAGE/FILE} from a package that {@code .ci/run} installs. */
+    static String allocator(String name) {
+        if (!name.contains("/")) {
+            return library(name);
+        }
+        Path file = Path.of(System.getProperty("user.home"), ".cache/tidemark", name.replace("/", "/lib/"));
+        require(Files.exists(file), name);
+        return file.toString();
+    }
+
     /** The option that tracks from the start. {@link TrackerTroubleTest} checks that {@code jvm-options} gives the same. */
     static String tracking(Path state) {
         return "-agentpath:" + Checkout.TRACKER + "=state=" + state;

@@ -272,7 +272,7 @@ final class Holdings {
     /** Allocates a block with this pointer in its middle. */
     private static native long link(int size, long next);
 
-    private static native void keepGlobally(Object object);
+    static native void keepGlobally(Object object);
 
     private static native void nap(boolean forEver);
 }

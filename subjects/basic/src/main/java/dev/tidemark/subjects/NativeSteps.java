@@ -31,7 +31,9 @@ final class NativeSteps {
             steps.put("rarely", words -> leakRarely(words.number(0), words.number(1)));
             steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
             steps.put("library", words -> useCopy(words.text(0)));
+            steps.put("mi-malloc", words -> allocateIn(words.text(0), words.number(1), words.number(2)));
             steps.put("mallinfo", words -> inUse());
+            steps.put("allocated", words -> allocated());
             steps.put("trim", words -> trim());
         }
     }
@@ -86,10 +88,16 @@ final class NativeSteps {
     /** Loads a copy of this library, has it allocate and free, and unloads it. */
     private static native long useCopy(String path);
 
+    /** Takes blocks from the mimalloc in this library, which is loaded for itself alone. */
+    private static native long allocateIn(String path, int count, int size);
+
     static native void touchStack(int bytes);
 
     /** What {@code mallinfo2} counts as handed out. */
     static native long inUse();
 
     private static native long trim();
+
+    /** What jemalloc or tcmalloc itself counts as handed out, with what its threads have cached. */
+    private static native long allocated();
 }

@@ -74,6 +74,7 @@ public final class Subject {
         HarmSteps.addTo(steps);
         Holdings.addTo(steps);
         Crowds.addTo(steps);
+        JvmSteps.addTo(steps);
         Backlogs.addTo(steps);
         Services.addTo(steps);
         steps.put("drop", words -> {

@@ -71,4 +71,14 @@ final class Stores {
         statement.execute("create temporary table events (value double)");
         return number -> statement.execute("insert into events select random() from range(30000)"); // Planted
     }
+
+    /** This one is healthy: it sorts and groups a table that does not change. */
+    static Request duckdbQueries() throws SQLException {
+        Statement statement = DriverManager.getConnection("jdbc:duckdb:").createStatement();
+        statement.execute(
+                "create table events as select range % 200000 as customer, random() as amount from range(12000000)");
+        return number -> statement
+                .executeQuery("select customer, sum(amount) as total from events group by 1 order by total limit 10")
+                .close();
+    }
 }

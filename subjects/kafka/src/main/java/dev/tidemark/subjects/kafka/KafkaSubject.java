@@ -1,5 +1,7 @@
 package dev.tidemark.subjects.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.tidemark.subjects.StreamSteps;
 import dev.tidemark.subjects.Subject;
 import java.io.IOException;
@@ -55,10 +57,12 @@ public final class KafkaSubject {
     public static void main(String[] arguments) throws Exception {
         Map<String, Subject.Step> steps = new HashMap<>();
         steps.put("broker", words -> {
-            KafkaSubject clients = new KafkaSubject(startBroker(Path.of(words.text(0))));
+            String broker = startBroker(Path.of(words.text(0)));
+            KafkaSubject clients = new KafkaSubject(broker);
             steps.put("messages", more -> clients.exchange(more.number(0)));
-            return 0;
+            return Long.parseLong(broker.substring(broker.indexOf(':') + 1));
         });
+        steps.put("streams", words -> Totals.start("127.0.0.1:" + words.number(0), TOPIC, words.text(1)));
         Subject.run(steps, arguments);
     }
 
@@ -84,7 +88,10 @@ public final class KafkaSubject {
     private long exchange(int count) {
         byte[] value = StreamSteps.text(Subject.KIB);
         for (int i = 0; i < count; i++) {
-            var unused = producers.get(i % producers.size()).send(new ProducerRecord<>(TOPIC, value));
+            var unused = producers
+                    .get(i % producers.size())
+                    .send(new ProducerRecord<>(
+                            TOPIC, Uuid.randomUuid().toString().getBytes(UTF_8), value));
         }
         long read = 0;
         while (read < count) {

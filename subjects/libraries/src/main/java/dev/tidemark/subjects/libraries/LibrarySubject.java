@@ -31,6 +31,7 @@ public final class LibrarySubject {
         steps.put("rocksdb-batches", LibrarySubject::batches);
         steps.put("rocksdb-statistics", LibrarySubject::statistics);
         steps.put("netty", LibrarySubject::netty);
+        steps.put("pooled", PooledBuffers::serve);
         steps.put("sqlite", LibrarySubject::sqlite);
         steps.put("rocksdb-fill", Loads::rocksDb);
         steps.put("rocksdb-read", Loads::rocksDbRead);

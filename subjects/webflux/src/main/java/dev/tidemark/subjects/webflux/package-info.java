@@ -1,0 +1,2 @@
+/** A healthy Spring WebFlux service. */
+package dev.tidemark.subjects.webflux;

@@ -1,0 +1,86 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
+import dev.tidemark.harness.Look;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The lines that start processes, map files, and call a malloc that they looked up by name. */
+class CallersTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void childrenThatPileUpAreCountedAndTheirLineIsNamed() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
+            for (int i = 0; i < 5; i++) {
+                child.step("helper");
+            }
+            Look helpers = Look.at(child).find("/children", "name", "sort").orElseThrow();
+            assertThat(helpers.number("/count")).isEqualTo(5);
+            assertThat(helpers.number("/bytes"))
+                    .isBetween(
+                            5 * 3 * MIB,
+                            child.handle()
+                                    .children()
+                                    .mapToLong(helper -> Kernel.rss(helper.pid()))
+                                    .sum());
+
+            child.step("every 10 brief-helper");
+            child.step("every 150 helper");
+            Look look = Look.by("leaks", child.pid(), "--for", "4s");
+            assertThat(look.verdicts()).containsOnlyOnce("leak");
+            assertThat(look.finding("leak").text("/summary")).contains("sort", "JvmSteps.startHelper:");
+        }
+    }
+
+    @Test
+    void mappingsAreGroupedByFolderAndTheirLineIsNamed() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
+            child.step("map-deleted", folder, 1, "kept");
+            child.step("every 40 map-deleted", folder, 5, "kept");
+            Look look = Look.by("leaks", child.pid(), "--for", "3s");
+            assertThat(look.verdicts()).containsOnlyOnce("leak");
+            assertThat(look.finding("leak").text("/summary")).contains("JavaSteps.mapDeleted:");
+        }
+    }
+
+    @Test
+    void aMallocThatWasLookedUpByNameIsTracked() throws IOException {
+        Path source = Files.writeString(folder.resolve("ByName.java"), """
+                import java.lang.foreign.*;
+
+                void main() throws Throwable {
+                    Linker linker = Linker.nativeLinker();
+                    var malloc = linker.downcallHandle(linker.defaultLookup().findOrThrow("malloc"),
+                            FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_LONG));
+                    IO.println("ready");
+                    while (true) {
+                        ((MemorySegment) malloc.invokeExact(100_000L)).reinterpret(100_000).fill((byte) 1);
+                        Thread.sleep(10);
+                    }
+                }
+                """);
+        List<String> command = List.of(
+                Tools.jdk(25).tool("java").toString(),
+                "-Xmx64m",
+                "--enable-native-access=ALL-UNNAMED",
+                Tools.tracking(folder.resolve("state")),
+                source.toString());
+        try (Child child = Child.start(command, Map.of())) {
+            Look leak = Look.by("leaks", child.pid(), "--for", "3s").finding("leak");
+            assertThat(leak.text("/summary")).contains("through FFM", "ByName.main:9");
+            assertThat(leak.toString()).contains("call C's free");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package dev.tidemark.tests;
+
+import static dev.tidemark.harness.Kernel.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The parts of the JVM's own malloc, read without NMT, against NMT. */
+class JvmMallocTest {
+    private static final String NMT = "-XX:NativeMemoryTracking=summary";
+
+    @BeforeAll
+    static void access() {
+        Tools.requireMemoryAccess();
+    }
+
+    /** NMT is asked through jcmd, and in a twin, since it changes the sizes of blocks. */
+    private static void assertAgreesWithNmt(Jdk jdk, String step, String part, String categories, String... flags) {
+        long grown;
+        try (Child twin =
+                Child.start(jdk, Stream.concat(Stream.of(flags), Stream.of(NMT)).toArray(String[]::new))) {
+            long before = committed(jdk, twin, categories);
+            twin.step(step);
+            grown = committed(jdk, twin, categories) - before;
+        }
+        assertThat(grown).isGreaterThan(20 * MIB);
+        try (Child child = Child.start(jdk, flags)) {
+            child.step(step);
+            Look look = LedgerTest.balanced(child);
+            assertThat(look.find("/malloc/parts", "id", part)
+                            .orElseThrow(() -> new AssertionError(look))
+                            .number("/allocated"))
+                    .isCloseTo(grown, withinPercentage(15));
+        }
+    }
+
+    private static long committed(Jdk jdk, Child child, String categories) {
+        String summary = Run.of(List.of(jdk.tool("jcmd").toString(), child.pid() + "", "VM.native_memory"), Map.of())
+                .succeeded()
+                .out();
+        return Pattern.compile("- +(?:" + categories + ") \\(reserved=\\d+KB, committed=(\\d+)KB")
+                .matcher(summary)
+                .results()
+                .mapToLong(match -> 1024 * Long.parseLong(match.group(1)))
+                .sum();
+    }
+
+    @OnJdks(
+            value = {8, 25},
+            full = {11, 17, 21})
+    void monitors(int version) {
+        assertAgreesWithNmt(
+                Tools.jdk(version),
+                "monitors 400000",
+                "monitors",
+                "Object Monitors|Synchronizer|Internal",
+                "-Xmx512m",
+                "-Xmn256m",
+                "-XX:+IgnoreUnrecognizedVMOptions",
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:MonitorUsedDeflationThreshold=0");
+    }
+
+    @OnJdks(
+            value = 25,
+            full = {8, 11, 17, 21})
+    void internedStrings(int version) {
+        assertAgreesWithNmt(
+                Tools.jdk(version),
+                "interned 1500000",
+                "symbols",
+                "Symbol",
+                "-Xmx512m",
+                "-XX:+IgnoreUnrecognizedVMOptions",
+                version == 8 ? "-XX:StringTableSize=500009" : "-Xshare:auto");
+    }
+
+    @OnJdks(
+            value = 17,
+            full = {8, 11, 21, 25})
+    void jniReferences(int version) {
+        assertAgreesWithNmt(Tools.jdk(version), "jni-references 4000000", "jni-references", "Internal", "-Xmx64m");
+    }
+
+    @Test
+    void directBuffersAreTheApplicationsAndHaveATotal() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx256m")) {
+            child.step("direct", 100, "kept");
+            Look look = LedgerTest.balanced(child, "--no-attach");
+            assertThat(look.number("/direct/used")).isCloseTo(100 * MIB, withinPercentage(1));
+            assertThat(look.row("malloc-in-use").list("/children").get(0).text("/name"))
+                    .isEqualTo("direct buffers");
+            assertThat(look.number("/noOwner/bytes")).isLessThan(30 * MIB);
+            child.step("malloc", 1_000, 100_000);
+            assertThat(Look.at(child).number("/noOwner/bytes") - look.number("/noOwner/bytes"))
+                    .isCloseTo(100_000_000L, withinPercentage(10));
+        }
+    }
+
+    @Test
+    void aHugeCompilationIsNamedByItsMethodAndTheAdvisedFlagPreventsIt(@TempDir Path folder) {
+        String[] flags = {"-Xmx64m", "-XX:-DontCompileHugeMethods", "-Xbatch"};
+        String remedy = "-XX:CompileCommand=exclude,Rules::score";
+        try (Child child = Child.start(Tools.jdk(25), flags)) {
+            child.step("huge-method", folder);
+            child.step("score", 20_000);
+            assertThat(Look.at(child).json().get("findings").toString())
+                    .contains("compiler", "Rules.score", remedy)
+                    .doesNotContain("\"leak\"");
+        }
+        try (Child child = Child.start(Tools.jdk(25), flags[0], flags[1], flags[2], remedy)) {
+            child.step("huge-method", folder);
+            child.step("score", 20_000);
+            assertThat(Look.at(child).verdicts()).isEmpty();
+        }
+    }
+}
