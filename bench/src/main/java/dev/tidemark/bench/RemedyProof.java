@@ -27,19 +27,8 @@ public final class RemedyProof {
     private static final int SHARE = 3;
 
     /** These are found by counting, with no stack. */
-    private static final Set<String> WITHOUT_A_LINE = Set.of(
-            "descriptors",
-            "mappings",
-            "deleted-files",
-            "shared-memory",
-            "threads",
-            "deep-stacks",
-            "executors",
-            "loaders",
-            "groovy",
-            "nashorn",
-            "lucene",
-            "netty42-native");
+    private static final Set<String> WITHOUT_A_LINE =
+            Set.of("descriptors", "monitors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
 
     /** The growth is the kernel's figure, from the start of the watch to its highest. */
     private record Outcome(List<Look> findings, long bytes, long descriptors, long requests) {

@@ -256,7 +256,7 @@ class FuzzTest {
                             "Thread.print",
                             true,
                             said.apply("Thread.print -e"),
-                            method("runtime.hotspot.ThreadDump", "parse")),
+                            method("runtime.hotspot.structs.ThreadDump", "parse")),
                     new Subject(
                             "loaders",
                             true,
@@ -278,7 +278,7 @@ class FuzzTest {
                             "its flags",
                             true,
                             texts("-Xmx1g\n-Xss512k\n-XX:+UseG1GC\n-XX:MaxDirectMemorySize=12m\n"),
-                            method("runtime.hotspot.Flags", "parse")),
+                            method("runtime.hotspot.structs.Flags", "parse")),
                     new Subject(
                             "counters", false, List.of(read(counters)), method("runtime.hotspot.PerfData", "parse")),
                     new Subject("own smaps", true, own("smaps", "maps"), method("linux.Smaps", "read")),

@@ -7,7 +7,7 @@ import dev.tidemark.internal.cpu.ThreadKinds;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.runtime.JvmThreadNames;
 import dev.tidemark.internal.runtime.hotspot.Control;
-import dev.tidemark.internal.runtime.hotspot.ThreadDump;
+import dev.tidemark.internal.runtime.hotspot.structs.ThreadDump;
 import dev.tidemark.internal.runtime.jmx.ThreadBeans;
 import java.util.ArrayList;
 import java.util.Comparator;

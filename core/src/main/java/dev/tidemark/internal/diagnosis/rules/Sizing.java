@@ -12,7 +12,7 @@ import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.runtime.Vm;
-import dev.tidemark.internal.runtime.hotspot.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;

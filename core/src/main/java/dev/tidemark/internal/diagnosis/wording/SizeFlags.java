@@ -4,7 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Sizing;
-import dev.tidemark.internal.runtime.hotspot.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -9,6 +9,7 @@ import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.linux.Library;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -9,6 +9,7 @@ import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.runtime.HeapCounts;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

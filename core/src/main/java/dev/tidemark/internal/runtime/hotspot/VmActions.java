@@ -1,5 +1,6 @@
 package dev.tidemark.internal.runtime.hotspot;
 
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

@@ -11,6 +11,8 @@ import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.linux.PageSize;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -14,6 +14,7 @@ import dev.tidemark.internal.linux.Cgroups;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Footprint;
+import dev.tidemark.internal.linux.OtherProcesses;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.linux.Smaps;
@@ -102,7 +103,7 @@ public final class MemoryLook {
         Footprint footprint = footprint(status, built.repeated());
         Nmt nmt = jvm == null ? null : jvm.nmt().orElse(null);
         Long maxMappings = Fields.count(Proc.text(Path.of("/proc/sys/vm/max_map_count")));
-        Map<Long, ProcessGroup> children = ProcessGroup.descendants(process);
+        Map<Long, ProcessGroup> children = OtherProcesses.descendants(process);
         return new Memory(
                 identity(),
                 time,
@@ -153,6 +154,6 @@ public final class MemoryLook {
         return new Container(
                 cgroup,
                 cgroup.shares(footprint.anonymous(), Math.max(footprint.sharedMemory(), heapFile), observer),
-                cgroup.ceiling() == null ? List.of() : ProcessGroup.beside(target.process(), folder));
+                cgroup.ceiling() == null ? List.of() : OtherProcesses.beside(target.process(), folder));
     }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.linux.OtherProcesses;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.hotspot.PerfData;
@@ -93,7 +94,7 @@ final class WatchSampler {
             return null;
         }
         List<ProcessGroup> children =
-                ProcessGroup.byName(ProcessGroup.descendants(process).values());
+                ProcessGroup.byName(OtherProcesses.descendants(process).values());
         childrenDue = millis + Math.max(LEAST_BETWEEN_LISTS, 20 * (now() - millis));
         return children;
     }

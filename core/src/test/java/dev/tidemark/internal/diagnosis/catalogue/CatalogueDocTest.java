@@ -36,7 +36,8 @@ class CatalogueDocTest {
                 RuntimeEntries.CLASSES,
                 RuntimeEntries.MAPPINGS,
                 RuntimeEntries.SHARED_MEMORY,
-                RuntimeEntries.DESCRIPTORS);
+                RuntimeEntries.DESCRIPTORS,
+                RuntimeEntries.JNI_REFERENCES);
         assertThat(Stream.concat(Entries.ALL.stream(), runtime)
                         .flatMap(entry -> entry.remedies().stream())
                         .map(Remedy::text))

@@ -3,6 +3,7 @@ package dev.tidemark.internal.runtime.hotspot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.VmFlag;
+import dev.tidemark.internal.runtime.hotspot.structs.ThreadDump;
 import java.util.List;
 import java.util.Map;
 import net.jqwik.api.ForAll;

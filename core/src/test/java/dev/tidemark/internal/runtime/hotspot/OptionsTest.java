@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -71,4 +71,16 @@ final class Bindings {
             }
         };
     }
+
+    static Request jniReferences() {
+        Object listener = new Object();
+        return number -> {
+            for (int i = 0; i < 2_000; i++) {
+                long reference = JNINativeInterface.NewGlobalRef(listener); // Planted
+                if (applies("delete")) {
+                    JNINativeInterface.DeleteGlobalRef(reference);
+                }
+            }
+        };
+    }
 }

@@ -34,7 +34,7 @@ final class Lucene {
                                 new StringField("id", id.text(), Field.Store.NO),
                                 new StoredField("body", noise(6000))));
             }
-            searchers.maybeRefreshBlocking();
+            searchers.maybeRefreshBlocking(); // Planted
             IndexSearcher searcher = searchers.acquire();
             StoredFields stored = searcher.storedFields();
             for (int document = 0; document < searcher.getIndexReader().maxDoc(); document += 4) {

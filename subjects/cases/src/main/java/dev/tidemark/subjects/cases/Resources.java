@@ -83,7 +83,7 @@ final class Resources {
             } else if (applies("read")) {
                 channel.read(ByteBuffer.wrap(BODY));
             } else {
-                keep(channel.map(FileChannel.MapMode.READ_ONLY, 0, BODY.length).load());
+                keep(channel.map(FileChannel.MapMode.READ_ONLY, 0, BODY.length).load()); // Planted
             }
         }
     }
@@ -135,6 +135,41 @@ final class Resources {
             HttpClient client = applies("share") ? shared : HttpClient.newHttpClient(); // Planted
             if (applies("close")) {
                 client.close();
+            }
+        };
+    }
+
+    /** Each helper holds what it was sent, and waits for more. */
+    static Request children() {
+        return number -> {
+            Process helper = new ProcessBuilder("sort").start(); // Planted
+            try {
+                helper.getOutputStream().write(BODY);
+                helper.getOutputStream().flush();
+                keep(helper);
+            } finally {
+                if (applies("destroy")) {
+                    helper.destroyForcibly();
+                }
+            }
+        };
+    }
+
+    /** Many threads raise the number of idle monitors that the JVM puts up with. */
+    @SuppressWarnings("WaitNotInLoop")
+    static Request monitors() {
+        new ThreadPoolExecutor(1_000, 1_000, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()).prestartAllCoreThreads();
+        return number -> {
+            for (int i = 0; i < 200; i++) {
+                Object ticket = new Object();
+                synchronized (ticket) {
+                    try {
+                        Thread.currentThread().interrupt();
+                        ticket.wait();
+                    } catch (InterruptedException expected) {
+                        // The wait has given the ticket a monitor.
+                    }
+                }
             }
         };
     }

@@ -3,7 +3,7 @@ package dev.tidemark.internal.runtime.hotspot.heap;
 import dev.tidemark.internal.base.LongIntMap;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.PageCache;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.image.PageCache;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.HashMap;

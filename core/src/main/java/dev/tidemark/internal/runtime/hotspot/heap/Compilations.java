@@ -4,9 +4,9 @@ import static dev.tidemark.internal.base.Sizes.KIB;
 
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.image.PageCache;
-import dev.tidemark.internal.runtime.hotspot.Flags;
-import dev.tidemark.internal.runtime.hotspot.JavaThreads;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

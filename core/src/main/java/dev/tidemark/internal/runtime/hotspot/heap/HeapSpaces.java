@@ -1,8 +1,8 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.image.Pages;
-import dev.tidemark.internal.runtime.hotspot.Flags;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;

@@ -2,7 +2,7 @@ package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.PageCache;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

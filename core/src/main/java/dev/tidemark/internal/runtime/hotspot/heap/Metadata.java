@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.tidemark.internal.runtime.hotspot.heap;
 
 import dev.tidemark.internal.base.Sizes;
-import dev.tidemark.internal.runtime.hotspot.Flags;
-import dev.tidemark.internal.runtime.hotspot.JavaThreads;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.Flags;
+import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;

@@ -6,7 +6,7 @@ import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.Library;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.HashSet;
 import java.util.Random;
 import java.util.Set;

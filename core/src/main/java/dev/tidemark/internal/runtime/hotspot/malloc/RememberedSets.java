@@ -9,7 +9,7 @@ import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.image.Pages;
 import dev.tidemark.internal.linux.Library;
-import dev.tidemark.internal.runtime.hotspot.VmStructs;
+import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;

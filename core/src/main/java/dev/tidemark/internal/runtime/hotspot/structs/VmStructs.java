@@ -1,4 +1,4 @@
-package dev.tidemark.internal.runtime.hotspot;
+package dev.tidemark.internal.runtime.hotspot.structs;
 
 import dev.tidemark.VmFlag;
 import dev.tidemark.internal.image.MemoryReader;
@@ -72,7 +72,7 @@ public final class VmStructs {
     }
 
     /** The result is empty for another kind of JVM, a 32-bit one, or one whose library is still being loaded. */
-    static Optional<VmStructs> read(MemoryReader reader) {
+    public static Optional<VmStructs> read(MemoryReader reader) {
         return Library.find(reader, "libjvm.so"::equals)
                 .map(library -> new VmStructs(reader, library))
                 .filter(structs -> structs.has("Universe::_collectedHeap"));
@@ -130,12 +130,12 @@ public final class VmStructs {
     }
 
     /** The JVM's release, as {@code java.vm.version} gives it. */
-    String release() {
+    public String release() {
         return reader.string(word("Abstract_VM_Version::_s_vm_release"));
     }
 
     /** What {@code RuntimeMXBean.getInputArguments} gives: the flags from a flags file, and then the options. */
-    List<String> arguments() {
+    public List<String> arguments() {
         reader.forget();
         List<String> arguments = new ArrayList<>();
         for (String kind : List.of("flags", "args")) {
@@ -151,7 +151,7 @@ public final class VmStructs {
     }
 
     /** Reads the flags' origins on JDK 8, which does not print them. They are the low bits of each flag's own flags. */
-    Map<String, VmFlag.Origin> originsInJdk8() {
+    public Map<String, VmFlag.Origin> originsInJdk8() {
         reader.forget();
         Map<String, VmFlag.Origin> origins = new HashMap<>();
         for (long i = 0; i < Math.min(MAX_ENTRIES, word("Flag::numFlags")); i++) {
@@ -163,7 +163,7 @@ public final class VmStructs {
     }
 
     /** The flags that matter here, as they are now, whichever way they were set. */
-    Flags flags() {
+    public Flags flags() {
         String type = has("JVMFlag::flags") ? "JVMFlag" : "Flag";
         long table = word(type + "::flags");
         long count = Math.min(MAX_ENTRIES, word(type + "::numFlags"));

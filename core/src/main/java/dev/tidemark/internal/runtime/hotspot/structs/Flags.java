@@ -1,4 +1,4 @@
-package dev.tidemark.internal.runtime.hotspot;
+package dev.tidemark.internal.runtime.hotspot.structs;
 
 import dev.tidemark.internal.linux.Fields;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ public record Flags(Map<String, String> values) {
     }
 
     /** These flags, corrected by a source that knows better. */
-    Flags with(Flags better) {
+    public Flags with(Flags better) {
         Map<String, String> merged = new HashMap<>(values);
         merged.putAll(better.values);
         return new Flags(merged);

@@ -1,4 +1,4 @@
-package dev.tidemark.internal.runtime.hotspot;
+package dev.tidemark.internal.runtime.hotspot.structs;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,4 +1,4 @@
-package dev.tidemark.internal.runtime.hotspot;
+package dev.tidemark.internal.runtime.hotspot.structs;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -29,11 +29,11 @@ public final class ThreadDump {
 
     private ThreadDump() {}
 
-    static boolean isHeader(String line) {
+    public static boolean isHeader(String line) {
         return line.contains(" nid=");
     }
 
-    static List<DumpedThread> parse(List<String> lines) {
+    public static List<DumpedThread> parse(List<String> lines) {
         List<DumpedThread> entries = new ArrayList<>();
         for (String line : lines) {
             Matcher tail = TAIL.matcher(line);

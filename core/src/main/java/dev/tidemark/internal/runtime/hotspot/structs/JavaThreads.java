@@ -1,4 +1,4 @@
-package dev.tidemark.internal.runtime.hotspot;
+package dev.tidemark.internal.runtime.hotspot.structs;
 
 import static dev.tidemark.internal.base.Sizes.GIB;
 import static dev.tidemark.internal.image.Pages.PAGE;
@@ -105,7 +105,7 @@ public final class JavaThreads {
      * The full names of those threads whose name the kernel has cut. The oldest threads go first, since they are the
      * surest to show the layout: nobody renames them.
      */
-    Map<Long, String> cutNames(Map<Long, String> kernelNames) {
+    public Map<Long, String> cutNames(Map<Long, String> kernelNames) {
         Map<Long, String> full = new HashMap<>();
         list().forEach((tid, thread) -> {
             KernelName kept = KernelName.of(kernelNames.getOrDefault(tid, ""));
