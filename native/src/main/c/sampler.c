@@ -145,9 +145,11 @@ static struct sample *find(const void *block, uintptr_t wanted) {
 static void account(const struct sample *sample, size_t size, int sign) {
   int64_t weight = (int64_t)sample->weight;
   int64_t unseen = weight > (int64_t)size ? weight - (int64_t)size : 0;
+  // The address decides whether a fraction of a block counts, so that the sum is right and a free takes back the same.
+  uint64_t chance = ((uint64_t)sample->block * 0x9e3779b97f4a7c15U) >> 24;
   struct estimate part = {.bytes = weight,
                           .variance = (weight >> 10) * (unseen >> 10),
-                          .blocks = size == 0 ? 1 : (weight + (int64_t)size / 2) / (int64_t)size};
+                          .blocks = size == 0 ? 1 : (int64_t)(((uint64_t)weight + chance % size) / size)};
   site_add(&state->sites[sample->site], part, sign);
   ADD(buckets[sample->bucket].live, (uint32_t)sign);
   ADD(live_samples, (unsigned)sign);

@@ -113,7 +113,7 @@ class AllocatorsTest {
             Look look = Look.by("holders", child.pid());
             Look holder = look.list("/holders").get(0);
             assertThat(holder.toString()).contains("Deflater");
-            assertThat(holder.number("/malloc")).isCloseTo(400L * 256 * 1024, withinPercentage(10));
+            assertThat(holder.number("/native")).isCloseTo(400L * 256 * 1024, withinPercentage(10));
         }
     }
 

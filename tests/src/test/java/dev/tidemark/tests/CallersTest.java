@@ -51,7 +51,7 @@ class CallersTest {
             child.step("every 40 map-deleted", folder, 5, "kept");
             Look look = Look.by("leaks", child.pid(), "--for", "3s");
             assertThat(look.verdicts()).containsOnlyOnce("leak");
-            assertThat(look.finding("leak").text("/summary")).contains("JavaSteps.mapDeleted:");
+            assertThat(look.finding("leak").text("/summary")).contains("segment-*.idx", "JavaSteps.mapped:");
         }
     }
 
@@ -78,7 +78,9 @@ class CallersTest {
                 Tools.tracking(folder.resolve("state")),
                 source.toString());
         try (Child child = Child.start(command, Map.of())) {
-            Look leak = Look.by("leaks", child.pid(), "--for", "3s").finding("leak");
+            Look look = Look.by("leaks", child.pid(), "--for", "3s");
+            assertThat(look.verdicts()).containsExactly("leak");
+            Look leak = look.finding("leak");
             assertThat(leak.text("/summary")).contains("through FFM", "ByName.main:9");
             assertThat(leak.toString()).contains("call C's free");
         }

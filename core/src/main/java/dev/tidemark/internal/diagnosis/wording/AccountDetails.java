@@ -30,11 +30,16 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The sentences of a finding that say what its memory is, and how that is known. */
 final class AccountDetails {
     private static final int MOST_LISTED = 5;
+
+    /** FFM reaches a C function through classes that it generates, whose names say nothing. */
+    private static final Pattern DOWNCALL =
+            Pattern.compile("java\\.lang\\.invoke\\.|jdk\\.internal\\.foreign\\.abi\\.");
 
     private final Evidence evidence;
     private final Subjects subjects;
@@ -119,7 +124,8 @@ final class AccountDetails {
 
     private void stack() {
         List<Frame> java = account.account().marks().frames().stream()
-                .filter(Frame.Java.class::isInstance)
+                .filter(frame -> frame instanceof Frame.Java
+                        && !DOWNCALL.matcher(frame.name()).lookingAt())
                 .toList();
         Frame.Java line = account.line();
         int index = line == null ? -1 : java.indexOf(line);
