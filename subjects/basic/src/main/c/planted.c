@@ -177,6 +177,17 @@ JNIEXPORT jlong STEP(allocateIn)(JNIEnv *env, jclass type, jstring path, jint co
   return (jlong)count * size;
 }
 
+void *list_head;
+
+JNIEXPORT jlong STEP(push)(JNI_PARAMETERS, jint count, jint size) {
+  for (int i = 0; i < count; i++) {
+    void **member = memset(malloc(size), 1, size);
+    *member = list_head;
+    list_head = member;
+  }
+  return (jlong)count * size;
+}
+
 JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {
   long memory = syscall(SYS_mmap, NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
   sink = memset((void *)memory, 0x5a, (size_t)size);

@@ -28,7 +28,7 @@ public final class RemedyProof {
 
     /** These are found by counting, with no stack. */
     private static final Set<String> WITHOUT_A_LINE =
-            Set.of("descriptors", "monitors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
+            Set.of("descriptors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
 
     /** The growth is the kernel's figure, from the start of the watch to its highest. */
     private record Outcome(List<Look> findings, long bytes, long descriptors, long requests) {

@@ -118,4 +118,17 @@ class HoldersTroubleTest {
     private static long heap(Look walk, String field) {
         return HoldersTest.sum(walk, "reachable", field, "heap");
     }
+
+    @Test
+    void aListThatGrowsAtItsHeadIsNotLost() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
+            child.step("push", 200_000, 200);
+            child.step("every 5 push 10 200");
+            Look look = Look.by("holders", child.pid());
+            assertThat(look.verdicts()).doesNotContain("leak");
+            Look holder = look.list("/holders").get(0);
+            assertThat(holder.text("/path/0")).isEqualTo("libplanted.so's own variables");
+            assertThat(holder.number("/native")).isGreaterThan(200_000L * 200);
+        }
+    }
 }

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A stack that has taken something other than malloc, and still has it.
+ * A stack that has taken something that is judged apart from the stacks of malloc, and still has it.
  *
  * @param site its row in the state
  * @param place the folder of its files, or the name of its processes. It is empty until {@link #byPlace} has been called
@@ -31,7 +31,9 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
     public enum Taken {
         BUFFERS,
         FILES,
-        PROCESSES
+        PROCESSES,
+        /** Malloc that the JVM took for a part of its own. The state has it among the stacks of malloc. */
+        JVM_PART
     }
 
     /** One mapping or one process. */
@@ -58,7 +60,7 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
     public static List<Caller> placed(List<Caller> callers, AddressSpace space, Map<Long, ProcessGroup> children) {
         return callers.stream()
                 .flatMap(caller -> switch (caller.taken) {
-                    case BUFFERS -> Stream.of(caller);
+                    case BUFFERS, JVM_PART -> Stream.of(caller);
                     case FILES ->
                         caller.byPlace(start -> Optional.ofNullable(space.at(start))
                                 .filter(Mapping::file)

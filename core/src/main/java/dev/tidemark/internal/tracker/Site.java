@@ -29,12 +29,14 @@ public record Site(
 
     /** Whether the JVM took this from malloc for the application, as it does for direct buffers and {@code Unsafe}. */
     public boolean isApplications() {
-        return owner.equals(Owner.JVM)
-                && !mapped
-                && frames.stream()
-                        .filter(Frame.Java.class::isInstance)
-                        .limit(1)
-                        .anyMatch(frame -> frame.name().matches(".*\\.Unsafe\\.(re)?allocateMemory0?"));
+        return owner.equals(Owner.JVM) && !mapped && callsUnsafe(frames);
+    }
+
+    public static boolean callsUnsafe(List<Frame> frames) {
+        return frames.stream()
+                .filter(Frame.Java.class::isInstance)
+                .limit(1)
+                .anyMatch(frame -> frame.name().matches(".*\\.Unsafe\\.(re)?allocateMemory0?"));
     }
 
     public boolean hasFrame(String name) {

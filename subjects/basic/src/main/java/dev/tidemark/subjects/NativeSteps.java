@@ -32,6 +32,7 @@ final class NativeSteps {
             steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
             steps.put("library", words -> useCopy(words.text(0)));
             steps.put("mi-malloc", words -> allocateIn(words.text(0), words.number(1), words.number(2)));
+            steps.put("push", words -> push(words.number(0), words.number(1)));
             steps.put("mallinfo", words -> inUse());
             steps.put("allocated", words -> allocated());
             steps.put("trim", words -> trim());
@@ -90,6 +91,9 @@ final class NativeSteps {
 
     /** Takes blocks from the mimalloc in this library, which is loaded for itself alone. */
     private static native long allocateIn(String path, int count, int size);
+
+    /** Adds blocks at the head of a list, which a global variable has. */
+    private static native long push(int count, int size);
 
     static native void touchStack(int bytes);
 

@@ -4,6 +4,7 @@ import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
@@ -11,6 +12,8 @@ import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.FileNames;
 import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.Owner;
+import dev.tidemark.internal.tracker.Site;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -40,6 +43,10 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 .map(judgement -> switch (judgement.counted().type()) {
                     case MAPPED_FILES -> ofCounted(evidence, judgement, Caller.Taken.FILES);
                     case PROCESSES -> ofCounted(evidence, judgement, Caller.Taken.PROCESSES);
+                    case JVM_PART, JVM_CATEGORY ->
+                        judgement.account().nature() == Nature.JVM
+                                ? ofJvmPart(evidence, judgement)
+                                : ofPool(judgement, buffers);
                     default -> ofPool(judgement, buffers);
                 })
                 .toList();
@@ -67,6 +74,34 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 ? judgement.trend().growth()
                 : evidence.now(account.account().count());
         return 2 * sum(lines) < Math.max(1, wanted) ? judgement : judgement.takenBy(takers(taken, lines));
+    }
+
+    /** The JVM's frames seldom have names, so its stacks are only known to be a part's if they grew by as much as it did. */
+    private static Judgement ofJvmPart(Evidence evidence, Judgement judgement) {
+        List<Takers.Line> lines = lines(
+                evidence,
+                evidence.rss()
+                        .all()
+                        .filter(library -> library.type() == Account.Type.LIBRARY
+                                && library.name().equals(Owner.JVM))
+                        .flatMap(library -> library.children().stream())
+                        .filter(stack -> !stack.marks().mapped()
+                                && !Site.callsUnsafe(stack.marks().frames())
+                                && evidence.watched(stack.bytes()).growth() > 0)
+                        .map(stack -> new Caller(
+                                Caller.Taken.JVM_PART,
+                                -1,
+                                "",
+                                0,
+                                evidence.watched(stack.bytes()).growth(),
+                                stack.marks().frames(),
+                                List.of())));
+        long grown = judgement.trend().growth();
+        return judgement.fact() == Judgement.Fact.GREW
+                        && 3 * sum(lines) >= Math.max(1, 2 * grown)
+                        && 2 * sum(lines) <= 3 * grown
+                ? judgement.takenBy(takers(Caller.Taken.JVM_PART, lines))
+                : judgement;
     }
 
     /** The pattern of several folders' files ends where their names differ. */
@@ -114,17 +149,19 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
     }
 
     private static List<Takers.Line> lines(Evidence evidence, Predicate<Caller> wanted) {
+        return lines(evidence, evidence.callers().stream().filter(wanted));
+    }
+
+    private static List<Takers.Line> lines(Evidence evidence, Stream<Caller> callers) {
         Map<Frame.Java, List<Caller>> byLine = new LinkedHashMap<>();
-        evidence.callers().stream()
-                .filter(wanted)
-                .forEach(caller -> Catalogue.userFrame(
-                                caller.frames(), evidence.program().main())
-                        .or(() -> caller.frames().stream()
-                                .filter(Frame.Java.class::isInstance)
-                                .map(Frame.Java.class::cast)
-                                .findFirst())
-                        .ifPresent(line -> byLine.computeIfAbsent(line, key -> new ArrayList<>())
-                                .add(caller)));
+        callers.forEach(caller -> Catalogue.userFrame(
+                        caller.frames(), evidence.program().main())
+                .or(() -> caller.frames().stream()
+                        .filter(Frame.Java.class::isInstance)
+                        .map(Frame.Java.class::cast)
+                        .findFirst())
+                .ifPresent(line ->
+                        byLine.computeIfAbsent(line, key -> new ArrayList<>()).add(caller)));
         return byLine.entrySet().stream()
                 .map(same -> line(evidence, same.getKey(), same.getValue()))
                 .sorted(Comparator.comparingLong(line -> -line.amount()))

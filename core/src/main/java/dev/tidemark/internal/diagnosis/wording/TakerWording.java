@@ -33,6 +33,7 @@ public final class TakerWording {
         return switch (takers.taken()) {
             case FILES -> " They are mapped at " + culprit.line().text() + ".";
             case PROCESSES -> " They are started at " + culprit.line().text() + ".";
+            case JVM_PART -> " The JVM takes it for " + culprit.line().text() + ".";
             case BUFFERS ->
                 culprit.isDropped()
                         ? " Its buffers " + DROPPED
@@ -55,7 +56,7 @@ public final class TakerWording {
             return List.of("No one line has them all: "
                     + Sentences.list(takers.lines().stream()
                             .limit(MOST_LISTED)
-                            .map(line -> (buffers
+                            .map(line -> (buffers || takers.taken() == Caller.Taken.JVM_PART
                                             ? Sizes.of(line.amount()) + " is"
                                             : Sizes.count(line.amount()) + (line.amount() == 1 ? " is" : " are"))
                                     + " from " + line.line().text())

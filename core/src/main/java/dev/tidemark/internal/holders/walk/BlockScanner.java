@@ -4,6 +4,7 @@ import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.image.Pages;
+import java.util.function.LongConsumer;
 
 /** Finds the blocks and mappings that words point at. */
 record BlockScanner(PageCache memory, NativeMemory ranges, BlockIndex blocks, Monitor monitor) {
@@ -17,12 +18,17 @@ record BlockScanner(PageCache memory, NativeMemory ranges, BlockIndex blocks, Mo
 
     /** Finds the blocks that the resident words of a range point at. */
     void scan(long start, long end, Found found) {
+        forEachAddress(start, end, word -> find(word, found));
+    }
+
+    /** Gives the resident words of a range that may be addresses. */
+    void forEachAddress(long start, long end, LongConsumer action) {
         for (long at = start; at < end && (at == start || monitor.goesOnAfter(Pages.PAGE / 64)); ) {
             long pageEnd = Math.min(end, (at & -Pages.PAGE) + Pages.PAGE);
             for (at = memory.resident(at) ? at : pageEnd; at < pageEnd; at += Long.BYTES) {
                 long word = memory.word(at);
                 if (ranges.mayBeAddress(word & (AddressMap.END - 1))) {
-                    find(word, found);
+                    action.accept(word);
                 }
             }
         }

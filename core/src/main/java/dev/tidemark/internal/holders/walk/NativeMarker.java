@@ -30,6 +30,7 @@ final class NativeMarker {
     private final Monitor monitor;
     private final BlockScanner scanner;
     private final StaleAddresses stale;
+    private final GrowingLists growingLists;
     private final AddressSet marked;
     private final AddressSet noted;
     private final AddressSet notedAsLink;
@@ -63,6 +64,7 @@ final class NativeMarker {
         this.types = new NativeTypes(input.structs().reader());
         this.monitor = monitor;
         this.scanner = new BlockScanner(memory, ranges, blocks, monitor);
+        this.growingLists = new GrowingLists(scanner);
         this.stale = new StaleAddresses(memory, ranges, blocks, types);
     }
 
@@ -166,6 +168,15 @@ final class NativeMarker {
                 note(start, root);
             } else if (!marked.contains(start) && stale.mayHold(root, start) && marked.add(start)) {
                 queue.add(start, root.id);
+            }
+        });
+    }
+
+    /** The same, for the lists that have grown at their heads since the blocks were listed. */
+    void reserveGrowingLists(Claims.Range range, Node root, EntryQueue queue) {
+        growingLists.find(range, member -> {
+            if (marked.add(member)) {
+                queue.add(member, root.id);
             }
         });
     }

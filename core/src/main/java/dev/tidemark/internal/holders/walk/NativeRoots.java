@@ -23,6 +23,10 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
             Node root = root(name);
             boolean isJvm = name.equals(NativeMemory.JVM);
             variables.forEach(range -> marker.reserveFrom(range, root, isJvm ? ofJvm : ofLibraries));
+            // These two have very many addresses of freed blocks.
+            if (!isJvm && !name.matches("lib(c|jemalloc)[.-].*")) {
+                variables.forEach(range -> marker.reserveGrowingLists(range, root, ofLibraries));
+            }
         });
         marker.followClaimed();
         marker.followCertain(ofLibraries);

@@ -90,6 +90,12 @@ public final class Orphans {
                 marker.spare(start);
             }
         });
+        marker.scanner().forEachBlock((start, size) -> {
+            if (unconfirmed.contains(start)) {
+                keepOlderMembers(marker, tree, unconfirmed, start, size);
+            }
+        });
+        marker.followCertain();
         marker.scanner().ranges().large().stream()
                 .filter(range -> range.kind == LargeRange.Kind.ANONYMOUS && !marker.isMarked(range.start))
                 .forEach(range -> scanForTargets(marker, range.start, range.end, pointedAt));
@@ -111,6 +117,25 @@ public final class Orphans {
             }
         });
         return orphans;
+    }
+
+    /**
+     * A list that grows at its head always starts at a block that is newer than the index, so no root seems to lead to it. But a new
+     * block has the address of an older one of its size, which shows that the program had not lost that one.
+     */
+    private static void keepOlderMembers(
+            NativeMarker marker, PathTree tree, AddressSet unconfirmed, long start, long size) {
+        BlockIndex blocks = marker.scanner().blocks();
+        if (blocks.startsSmall(start)) {
+            marker.scanner().scan(start, start + size, (next, near) -> {
+                if (near
+                        && !unconfirmed.contains(next)
+                        && blocks.startsSmall(next)
+                        && blocks.sizeOfSmall(next) == size) {
+                    marker.take(next, tree.top(Holder.State.NATIVE));
+                }
+            });
+        }
     }
 
     private static void scanForTargets(NativeMarker marker, long start, long end, AddressSet pointedAt) {

@@ -22,6 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** Files, threads and clients of the JDK that are opened for each request. */
@@ -158,19 +159,21 @@ final class Resources {
     /** Many threads raise the number of idle monitors that the JVM puts up with. */
     @SuppressWarnings("WaitNotInLoop")
     static Request monitors() {
-        new ThreadPoolExecutor(1_000, 1_000, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()).prestartAllCoreThreads();
+        new ThreadPoolExecutor(400, 400, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()).prestartAllCoreThreads();
         return number -> {
             for (int i = 0; i < 200; i++) {
                 Object ticket = new Object();
                 synchronized (ticket) {
                     try {
                         Thread.currentThread().interrupt();
-                        ticket.wait();
+                        ticket.wait(); // Planted
                     } catch (InterruptedException expected) {
                         // The wait has given the ticket a monitor.
                     }
                 }
             }
+            // An interrupt also ends the next park, which sets the pace of the requests.
+            LockSupport.parkNanos(1);
         };
     }
 }
