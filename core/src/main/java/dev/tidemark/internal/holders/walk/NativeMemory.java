@@ -1,5 +1,7 @@
 package dev.tidemark.internal.holders.walk;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.AddressSpace;
@@ -21,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** The memory outside the heap, divided into what can be held and what holds: blocks and mappings, and roots. */
 final class NativeMemory {
     static final String JVM = "the JVM's own variables";
+
+    /** A heap goes on growing during a walk, and {@link GrowingLists} follows addresses in its new part. */
+    private static final long GROWTH = 16 * MIB;
 
     private final List<LargeRange> large = new ArrayList<>();
     private final long[] starts;
@@ -69,7 +74,7 @@ final class NativeMemory {
                 if (input.blocks() == null) {
                     addAnonymous(mapping, range);
                 } else {
-                    mayHold(range.start(), range.end());
+                    mayHold(range.start(), Math.min(AddressMap.END, range.end() + GROWTH));
                 }
             }
             default -> {}

@@ -39,10 +39,12 @@ public class WebFluxSubject {
         WebClient client = WebClient.create("http://127.0.0.1:" + port);
         Map<String, Subject.Step> steps = new HashMap<>();
         steps.put("port", words -> Long.parseLong(port));
-        steps.put("requests", words -> Objects.requireNonNull(Flux.range(0, words.number(0))
-                .flatMap(number -> client.get().retrieve().bodyToMono(byte[].class), CONNECTIONS)
-                .count()
-                .block()));
+        steps.put(
+                "requests",
+                words -> Objects.requireNonNull(Flux.range(0, words.number(0))
+                        .flatMap(number -> client.get().retrieve().bodyToMono(byte[].class), CONNECTIONS)
+                        .count()
+                        .block()));
         Subject.run(steps, arguments);
     }
 }
