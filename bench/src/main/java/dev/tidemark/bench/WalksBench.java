@@ -22,7 +22,7 @@ public final class WalksBench {
         System.out.println(
                 "| Blocks | Command | glibc, ms | jemalloc, ms | Ratio | glibc, MiB | jemalloc, MiB |\n|---|---|---|---|---|---|---|");
         boolean held = true;
-        for (int size : List.of(128, 2_048, 65_536)) {
+        for (int size : List.of(1_024, 65_536)) {
             try (Child glibc = filled(Map.of(), size);
                     Child jemalloc = filled(Map.of("LD_PRELOAD", "libjemalloc.so.2"), size)) {
                 for (String command : List.of("memory", "holders")) {
@@ -35,7 +35,7 @@ public final class WalksBench {
 
     private static Child filled(Map<String, String> environment, int size) {
         Child child = Child.start(Child.command(Jdk.current(), "-Xmx64m"), environment);
-        child.step("malloc", 1024 * MIB / size, size);
+        child.step("push", 1024 * MIB / size, size);
         return child;
     }
 
