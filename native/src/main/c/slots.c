@@ -173,10 +173,11 @@ static void *look_up_hook(void *handle, const char *name) {
 }
 
 // FFM, JNA and JNR call what dlsym gives them, through no slot, so they get the hook itself. It stays good when
-// tracking stops. Anyone else who looks for malloc may be about to wrap it.
+// tracking stops. Anyone else who looks for malloc may be about to wrap it. A tracker that came late gives out no
+// hook, since free may have been looked up before it, and every block would then seem to leak.
 uintptr_t slots_lookup(const char *name, uintptr_t caller) {
   enum function function = name == NULL ? FUNCTION_COUNT : function_named(name);
-  const char *file = function < F_posix_spawn ? file_name(path_at(caller)) : "";
+  const char *file = function < F_posix_spawn && state->header.from_start ? file_name(path_at(caller)) : "";
   if (named(file, "libjvm") || named(file, "libjnidispatch") || strncmp(file, "jna", 3) == 0 ||
       strstr(file, "jffi") != NULL) {
     find_real(RTLD_DEFAULT, function);

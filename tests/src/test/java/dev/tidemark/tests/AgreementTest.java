@@ -68,7 +68,9 @@ class AgreementTest {
                             "growth leak direct buffers JavaSteps.direct",
                             "growth leak zlib deflate streams StreamSteps.deflaters");
             assertThat(look.json().get("allClear").asBoolean()).isFalse();
-            assertThat(look.json().get("notJudged").toString()).contains("child-processes");
+            // Only a live look lists the children.
+            assertThat(look.json().get("notJudged").toString().contains("child-processes"))
+                    .isEqualTo(look.equals(killed) || look.equals(recorded));
             assertThat(look.finding("leak").has("/sinceSeconds")).isTrue();
         }
         assertThat(killed.finding("spike").text("/subject")).isEqualTo("libplanted.so");

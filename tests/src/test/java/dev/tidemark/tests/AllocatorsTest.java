@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -114,6 +115,16 @@ class AllocatorsTest {
             Look holder = look.list("/holders").get(0);
             assertThat(holder.toString()).contains("Deflater");
             assertThat(holder.number("/native")).isCloseTo(400L * 256 * 1024, withinPercentage(10));
+        }
+    }
+
+    @Test
+    void buffersGetOneFindingWhereBlocksCannotBeListed() {
+        try (Child child = under(TCMALLOC, Map.of())) {
+            child.step("direct", 60, "kept");
+            Look look = Look.at(child);
+            assertThat(look.verdicts()).containsExactly("suspect");
+            assertThat(look.finding("suspect").text("/summary")).contains("direct buffers", "Subject.KEPT");
         }
     }
 

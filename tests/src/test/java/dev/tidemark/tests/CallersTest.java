@@ -32,7 +32,7 @@ class CallersTest {
                     .isBetween(
                             5 * 3 * MIB,
                             child.handle()
-                                    .children()
+                                    .descendants()
                                     .mapToLong(helper -> Kernel.rss(helper.pid()))
                                     .sum());
 
@@ -79,7 +79,7 @@ class CallersTest {
                 source.toString());
         try (Child child = Child.start(command, Map.of())) {
             Look look = Look.by("leaks", child.pid(), "--for", "3s");
-            assertThat(look.verdicts()).containsExactly("leak");
+            assertThat(look.verdicts()).as("%s", look.json().get("findings")).containsExactly("leak");
             Look leak = look.finding("leak");
             assertThat(leak.text("/summary")).contains("through FFM", "ByName.main:9");
             assertThat(leak.toString()).contains("call C's free");

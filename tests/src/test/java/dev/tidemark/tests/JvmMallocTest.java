@@ -58,8 +58,8 @@ class JvmMallocTest {
     }
 
     @OnJdks(
-            value = {8, 25},
-            full = {11, 17, 21})
+            value = 25,
+            full = {8, 11, 17, 21})
     void monitors(int version) {
         assertAgreesWithNmt(
                 Tools.jdk(version),
@@ -70,7 +70,9 @@ class JvmMallocTest {
                 "-Xmn256m",
                 "-XX:+IgnoreUnrecognizedVMOptions",
                 "-XX:+UnlockDiagnosticVMOptions",
-                "-XX:MonitorUsedDeflationThreshold=0");
+                "-XX:MonitorUsedDeflationThreshold=0",
+                "-XX:GuaranteedSafepointInterval=0",
+                "-Xint");
     }
 
     @OnJdks(

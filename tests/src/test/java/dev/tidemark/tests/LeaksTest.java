@@ -113,14 +113,6 @@ class LeaksTest {
     }
 
     @Test
-    void nettyBuffersThatAreNotReleased() {
-        try (Child child = Child.withLibraries(Jdk.current())) {
-            assertThat(leak(repeat(child, 10, "netty 10 kept", "--gc")))
-                    .contains("Netty's pooled allocator", "This is a pool", "LibrarySubject.netty");
-        }
-    }
-
-    @Test
     void directBuffersThatWaitForACollection() {
         try (Child child =
                 Child.start(Jdk.current(), "-XX:+DisableExplicitGC", "-Xmn256m", "-XX:MaxDirectMemorySize=2g")) {
@@ -238,7 +230,7 @@ class LeaksTest {
     @Test
     void aRareLeakOnABusyPathIsALeakOfItsOwnerWithOrWithoutAStack() {
         Path state = folder.resolve("state");
-        try (Child child = Child.start(Jdk.current(), Tools.tracking(state))) {
+        try (Child child = Child.start(Jdk.current(), "-Xint", Tools.tracking(state))) {
             Look look = repeat(child, 5, "rarely 20000 30000");
             assertThat(leak(look)).contains("libplanted.so");
             assertThat(look.finding("leak").number("/bytes"))

@@ -62,6 +62,15 @@ class PooledBuffersTest {
     }
 
     @Test
+    void aFullCacheThatTakesMoreIsNotBlamedForAQueue() {
+        try (Child child = Child.withLibraries(Jdk.current(), "-Xmx512m")) {
+            Look leak = watch(child, "queued cached").finding("leak");
+            assertThat(leak.text("/summary")).doesNotContain("PooledBuffers.cache");
+            assertThat(leak.toString()).contains("PooledBuffers.guilty:");
+        }
+    }
+
+    @Test
     void withoutSamplesNoLineIsNamed() {
         try (Child child = Child.withLibraries(Jdk.current(), "-Xmx512m")) {
             Look finding = watch(child, "dropped", "--no-buffer-samples")

@@ -61,6 +61,7 @@ public final class Diagnosis {
         }
         CallerAttribution callers = CallerAttribution.of(evidence, judgements);
         judgements = callers.judgements();
+        holdings = callers.beside(holdings);
         LiveHeap live = LiveHeap.of(evidence);
         HeapRule.Outcome course = HeapRule.of(evidence, live);
         HeapAttribution heap = HeapAttribution.of(course, judgements, holdings);

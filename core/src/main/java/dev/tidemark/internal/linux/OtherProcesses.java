@@ -2,6 +2,7 @@ package dev.tidemark.internal.linux;
 
 import dev.tidemark.internal.base.Names;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,10 +14,12 @@ public final class OtherProcesses {
 
     private OtherProcesses() {}
 
-    /** All that the process has started, and that those have, by the ids under which it sees them. */
-    public static Map<Long, ProcessGroup> descendants(Proc process) {
+    /** All that the process has started. Each child comes with its own descendants, under the id by which the process sees that child. */
+    public static Map<Long, List<ProcessGroup>> families(Proc process) {
         String image = process.stat().map(Proc.Stat::image).orElse("");
-        Map<Long, ProcessGroup> found = new HashMap<>();
+        Map<Long, Long> familyOf = new HashMap<>();
+        Map<Long, List<ProcessGroup>> found = new HashMap<>();
+        // A parent is listed before its children.
         ProcessHandle.of(process.pid()).stream()
                 .flatMap(ProcessHandle::descendants)
                 .limit(MOST_PROCESSES)
@@ -26,8 +29,17 @@ public final class OtherProcesses {
                         && child.stat()
                                 .filter(stat -> !stat.image().equals(image))
                                 .isPresent())
-                .forEach(child -> found.put(child.ownPid(), of(child)));
+                .forEach(child -> {
+                    long family = familyOf.getOrDefault(child.status().number("PPid", 0), child.ownPid());
+                    familyOf.put((long) child.pid(), family);
+                    found.computeIfAbsent(family, key -> new ArrayList<>()).add(of(child));
+                });
         return found;
+    }
+
+    public static List<ProcessGroup> byName(Map<Long, List<ProcessGroup>> families) {
+        return ProcessGroup.byName(
+                families.values().stream().flatMap(List::stream).toList());
     }
 
     /** The processes of a cgroup other than this one and our own. */

@@ -7,7 +7,6 @@ import dev.tidemark.internal.ledger.FileNames;
 import dev.tidemark.internal.linux.ProcessGroup;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
@@ -40,9 +39,9 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
     public record Item(String place, long bytes) {}
 
     /** One for each place, with those of its keys that {@code find} still knows. */
-    public Stream<Caller> byPlace(LongFunction<Optional<Item>> find) {
+    public Stream<Caller> byPlace(LongFunction<Stream<Item>> find) {
         return keys.stream()
-                .flatMap(key -> find.apply(key).stream())
+                .flatMap(key -> find.apply(key))
                 .collect(Collectors.groupingBy(Item::place, TreeMap::new, Collectors.summarizingLong(Item::bytes)))
                 .entrySet()
                 .stream()
@@ -57,18 +56,19 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
     }
 
     /** Gives mappings their folders and processes their names, and leaves out those that are gone. */
-    public static List<Caller> placed(List<Caller> callers, AddressSpace space, Map<Long, ProcessGroup> children) {
+    public static List<Caller> placed(
+            List<Caller> callers, AddressSpace space, Map<Long, List<ProcessGroup>> children) {
         return callers.stream()
                 .flatMap(caller -> switch (caller.taken) {
                     case BUFFERS, JVM_PART -> Stream.of(caller);
                     case FILES ->
-                        caller.byPlace(start -> Optional.ofNullable(space.at(start))
+                        caller.byPlace(start -> Stream.ofNullable(space.at(start))
                                 .filter(Mapping::file)
                                 .map(mapping -> new Item(
                                         Names.pattern(FileNames.folder(mapping.path())),
                                         mapping.start() == start ? mapping.rss() : 0)));
                     case PROCESSES ->
-                        caller.byPlace(pid -> Optional.ofNullable(children.get(pid))
+                        caller.byPlace(pid -> children.getOrDefault(pid, List.of()).stream()
                                 .map(child -> new Item(child.name(), child.bytes())));
                 })
                 .toList();

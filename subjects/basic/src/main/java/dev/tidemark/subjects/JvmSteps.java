@@ -115,9 +115,9 @@ final class JvmSteps {
         return 0;
     }
 
-    /** The helper holds a line of 4 MiB, and ends with its input. */
+    /** A shell starts the helper, which holds a line of 4 MiB, and ends with its input. */
     private static long startHelper() throws IOException {
-        Process helper = new ProcessBuilder("sort").start();
+        Process helper = new ProcessBuilder("sh", "-c", "sort; true").start();
         helper.getOutputStream().write(new byte[4 * Subject.MIB]);
         helper.getOutputStream().flush();
         helpers.add(helper);

@@ -428,7 +428,7 @@ final class Entries {
                         .fact(
                                 "A child's memory is no part of the JVM's RSS, and counts against the same container limit. Each child also takes a thread and up to three pipes.")
                         .advice(
-                                "Fix: end each Process when done with it, after a timeout too: destroyForcibly(), in a finally block."),
+                                "Fix: end each Process when done with it, after a timeout too: destroyForcibly(), in a finally block. If it starts others, as a shell does, first end its descendants() in the same way."),
                 entry("executors", FREED_BY_CALLER)
                         .threads("pool-*-")
                         .fact(

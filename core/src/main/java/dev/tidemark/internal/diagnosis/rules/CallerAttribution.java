@@ -60,6 +60,15 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                         .toList());
     }
 
+    /** Leaves out the chunks that a pool has lost, where they are only the dropped buffers again. */
+    public List<Holding> beside(List<Holding> holdings) {
+        return holdings.stream()
+                .filter(holding -> dropped.isEmpty()
+                        || !holding.largest().isOrphaned()
+                        || holding.largest().nature() != Nature.POOL)
+                .toList();
+    }
+
     private static Judgement ofCounted(Evidence evidence, Judgement judgement, Caller.Taken taken) {
         Identified account = judgement.counted();
         String name = Names.pattern(account.name());
@@ -127,17 +136,34 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 || !judgement.explainsGrowth()
                 || judgement.verdict() == Verdict.SPIKE
                 || judgement.fact() == Judgement.Fact.LARGE
+                || judgement.fact() == Judgement.Fact.TURNS_OVER
                 || 3 * sum(lines) < Math.max(1, judgement.trend().growth())) {
             return judgement;
         }
-        Takers takers = lines.stream()
+        long grown = judgement.trend().growth();
+        Takers.Line culprit = lines.stream()
                 .filter(line -> line.isDropped()
-                        && 3 * line.dropped() >= judgement.trend().growth())
+                        ? 3 * line.dropped() >= 2 * Math.min(grown, sum(lines))
+                        : standsAlone(line, lines, grown))
                 .findFirst()
-                .map(line -> new Takers(Caller.Taken.BUFFERS, lines, line))
-                .orElseGet(() -> takers(Caller.Taken.BUFFERS, lines));
-        Judgement told = judgement.takenBy(takers);
-        return told.taker().filter(Takers.Line::isDropped).isPresent() ? told.with(Verdict.LEAK) : told;
+                .orElse(null);
+        Judgement told = judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit));
+        Pile pile = told.pile();
+        // Whoever has the most of the pool need not be the one that makes it grow.
+        if (pile != null
+                && pile.isHeld()
+                && (culprit == null
+                        || culprit.isDropped()
+                        || (culprit.holder() != null
+                                && !culprit.holder().key().equals(pile.holder().key())))) {
+            told = told.heldBy(null);
+        }
+        return culprit != null && culprit.isDropped() ? told.with(Verdict.LEAK) : told;
+    }
+
+    /** A full cache takes new buffers and releases older ones, which is not seen. So the most is not enough: the other lines must be too small to explain the growth. */
+    private static boolean standsAlone(Takers.Line line, List<Takers.Line> lines, long grown) {
+        return 3 * (sum(lines) - line.amount()) <= Math.min(grown, line.amount());
     }
 
     private static Takers takers(Caller.Taken taken, List<Takers.Line> lines) {

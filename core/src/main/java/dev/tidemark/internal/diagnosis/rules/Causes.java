@@ -59,7 +59,7 @@ final class Causes {
         } else if (account.nature() == Nature.JVM
                 || account.type() == Account.Type.DESCRIPTORS
                 || isAnonymous(account)) {
-            return 5;
+            return judgement.explainsGrowth() ? 5 : 6;
         } else if (account.type() == Account.Type.STACK) {
             return judgement.explainsGrowth() ? 0 : 1;
         } else if (!judgement.explainsGrowth()) {
@@ -93,7 +93,9 @@ final class Causes {
             return true;
         } else if ((judgement.fact() == Judgement.Fact.PEAKED) != (leader.fact() == Judgement.Fact.PEAKED)) {
             return false;
-        } else if (judgement.path().equals(leader.path()) || isCandidateFor(judgement, leader)) {
+        } else if (judgement.path().equals(leader.path())
+                || isCandidateFor(judgement, leader)
+                || isSamePart(judgement, leader)) {
             return true;
         } else if (isAnonymous(account)) {
             return leader.isGrowth()
@@ -110,6 +112,13 @@ final class Causes {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
         return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
+    }
+
+    /** NMT's category and the part that was read from the JVM's structures are two views of one thing. */
+    private static boolean isSamePart(Judgement one, Judgement other) {
+        return one.account().nature() == Nature.JVM
+                && Objects.equals(one.account().entry(), other.account().entry())
+                && Stream.of(one, other).anyMatch(each -> each.account().type() == Account.Type.JVM_PART);
     }
 
     private static boolean isCompilers(Judgement judgement) {

@@ -65,7 +65,17 @@ public final class HolderAttribution {
                 .toList();
         BlockGroup group = account.blocks();
         double explained;
-        if (group != null) {
+        if (group != null && holders.malloc() == null && !account.isKnown()) {
+            // Under this allocator the walk has no blocks, and knows buffers by their capacity alone.
+            long size = group.leader().size();
+            explained = piles(others)
+                    .filter(pile -> Math.abs(size
+                                    - pile.holder().malloc()
+                                            / Math.max(1, pile.holder().count()))
+                            <= size / 5)
+                    .mapToDouble(Pile::resident)
+                    .sum();
+        } else if (group != null) {
             explained = piles(others)
                             .mapToDouble(pile -> pile.share(group, judgement.bytes()))
                             .sum()

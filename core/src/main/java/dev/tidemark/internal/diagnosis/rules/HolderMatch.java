@@ -44,7 +44,9 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                     case PROCESSES ->
                         keeper(
                                 Holders.Kept.PROCESSES,
-                                keeper -> 2 * keeper.count() > number && keeper.count() <= 2 * number);
+                                keeper -> 2 * keeper.count() > number
+                                        && keeper.count() <= 2 * number
+                                        && !isAwaitedByJdk(keeper));
                     case METASPACE ->
                         SizeRule.tooManyLoaders(evidence)
                                 .flatMap(loaders -> keeper(
@@ -69,6 +71,13 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     /** Every thread reaches itself, which says nothing of who started it. */
     private static boolean keepThemselves(Holders.Keeper keeper) {
         return keeper.path().stream().limit(1).anyMatch(root -> root.startsWith("threads "));
+    }
+
+    /** The JDK reaches every process that has not ended, whether or not the program still does. */
+    private static boolean isAwaitedByJdk(Holders.Keeper keeper) {
+        return keeper.path().stream()
+                .limit(1)
+                .anyMatch(root -> root.startsWith("java.lang.ProcessHandleImpl.") || root.startsWith("threads "));
     }
 
     private static Optional<Pile> only(Stream<Pile> candidates) {

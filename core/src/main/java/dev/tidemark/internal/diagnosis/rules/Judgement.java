@@ -85,7 +85,7 @@ public record Judgement(
         return new Judgement(fact, other, bytes, account, above, seen, peak, along, pile, takers);
     }
 
-    Judgement heldBy(Pile holder) {
+    Judgement heldBy(@Nullable Pile holder) {
         return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, holder, takers);
     }
 

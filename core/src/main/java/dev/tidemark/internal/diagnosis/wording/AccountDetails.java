@@ -256,7 +256,7 @@ final class AccountDetails {
         add(
                 evidence.program().tracked()
                         && (judgement.isGrowth() || evidence.program().tracker() == ProcessFacts.Tracker.AT_START),
-                "The tracker does not see raw system calls, or a malloc that FFM or JNA looked up before it came."
+                "The tracker does not see raw system calls, nor a malloc that FFM or JNA looked up by name, unless it was there from the start."
                         + " Older blocks that are only now being written to look the same.");
     }
 

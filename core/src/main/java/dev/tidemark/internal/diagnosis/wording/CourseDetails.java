@@ -85,7 +85,10 @@ final class CourseDetails {
                             ? "The watch was too short to show whether it grows."
                             : "It was " + Sizes.of(bytes.first()) + " "
                                     + Sizes.span(Duration.ofMillis(bytes.end() - bytes.start()))
-                                    + " before, and has shown no steady growth.");
+                                    + " before"
+                                    + (bytes.last() > bytes.first() / 2 * 3
+                                            ? ". A longer watch shows whether that goes on."
+                                            : ", and has shown no steady growth."));
         }
         add(
                 judgement.isGrowth() && account.nature() == Nature.CAPPED_CACHE && !judgement.isUnused(),

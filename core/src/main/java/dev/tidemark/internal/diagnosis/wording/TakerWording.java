@@ -53,15 +53,17 @@ public final class TakerWording {
         boolean buffers = takers.taken() == Caller.Taken.BUFFERS;
         Takers.Line culprit = takers.culprit();
         if (culprit == null) {
-            return List.of("No one line has them all: "
+            String parts = "No one line has them all: "
                     + Sentences.list(takers.lines().stream()
                             .limit(MOST_LISTED)
-                            .map(line -> (buffers || takers.taken() == Caller.Taken.JVM_PART
-                                            ? Sizes.of(line.amount()) + " is"
-                                            : Sizes.count(line.amount()) + (line.amount() == 1 ? " is" : " are"))
-                                    + " from " + line.line().text())
+                            .map(line -> share(takers, line))
                             .toList())
-                    + ".");
+                    + ".";
+            return buffers
+                    ? List.of(
+                            parts,
+                            "A full cache has new buffers too, in place of older ones. 'tidemark holders' with --save, and later --since, shows which holder grows.")
+                    : List.of(parts);
         } else if (!buffers) {
             return List.of();
         }
@@ -75,6 +77,21 @@ public final class TakerWording {
             lines.add("Whether they were dropped, or are only waiting somewhere, is not known.");
         }
         return lines;
+    }
+
+    private static String share(Takers takers, Takers.Line line) {
+        boolean counted = takers.taken() == Caller.Taken.FILES || takers.taken() == Caller.Taken.PROCESSES;
+        return (counted
+                        ? Sizes.count(line.amount()) + (line.amount() == 1 ? " is" : " are")
+                        : Sizes.of(line.amount()) + " is")
+                + " from " + line.line().text()
+                + (line.isDropped()
+                        ? " (dropped)"
+                        : line.holder() == null
+                                ? ""
+                                : " (in "
+                                        + HolderPaths.name(
+                                                HolderPlace.of(line.holder().path())) + ")");
     }
 
     /** For buffers that are lost while the pool still has room, and so has not grown. */

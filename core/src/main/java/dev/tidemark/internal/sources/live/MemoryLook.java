@@ -103,7 +103,7 @@ public final class MemoryLook {
         Footprint footprint = footprint(status, built.repeated());
         Nmt nmt = jvm == null ? null : jvm.nmt().orElse(null);
         Long maxMappings = Fields.count(Proc.text(Path.of("/proc/sys/vm/max_map_count")));
-        Map<Long, ProcessGroup> children = OtherProcesses.descendants(process);
+        Map<Long, List<ProcessGroup>> children = OtherProcesses.families(process);
         return new Memory(
                 identity(),
                 time,
@@ -115,7 +115,7 @@ public final class MemoryLook {
                 nmt,
                 cgroup.map(group -> container(group, cgroupFolder.get(), footprint, ledger, observer))
                         .orElse(null),
-                ProcessGroup.byName(children.values()),
+                OtherProcesses.byName(children),
                 null,
                 tracking == null
                         ? null

@@ -93,8 +93,7 @@ final class WatchSampler {
         if (millis < childrenDue) {
             return null;
         }
-        List<ProcessGroup> children =
-                ProcessGroup.byName(OtherProcesses.descendants(process).values());
+        List<ProcessGroup> children = OtherProcesses.byName(OtherProcesses.families(process));
         childrenDue = millis + Math.max(LEAST_BETWEEN_LISTS, 20 * (now() - millis));
         return children;
     }

@@ -143,13 +143,14 @@ final class Resources {
     /** Each helper holds what it was sent, and waits for more. */
     static Request children() {
         return number -> {
-            Process helper = new ProcessBuilder("sort").start(); // Planted
+            Process helper = new ProcessBuilder("sh", "-c", "sort; true").start(); // Planted
             try {
                 helper.getOutputStream().write(BODY);
                 helper.getOutputStream().flush();
                 keep(helper);
             } finally {
                 if (applies("destroy")) {
+                    helper.descendants().forEach(ProcessHandle::destroyForcibly);
                     helper.destroyForcibly();
                 }
             }

@@ -11,11 +11,21 @@ final class PooledBuffers {
     private static final byte[] DATA = new byte[64 * Subject.KIB];
     private static final Queue<ByteBuf> outbox = new ArrayDeque<>();
 
+    private static final Queue<ByteBuf> cache = new ArrayDeque<>();
+    private static final int CACHED = 3_000;
+
     private PooledBuffers() {}
 
     static long serve(Subject.Words words) {
         for (int i = 0; i < 20; i++) {
             innocent().release();
+        }
+        while (words.has("cached") && cache.size() < CACHED) {
+            cache.add(cached());
+        }
+        for (int i = 0; words.has("cached") && i < 3; i++) {
+            cache.add(cached());
+            cache.remove().release();
         }
         ByteBuf buffer = guilty();
         if (words.has("queued")) {
@@ -31,6 +41,10 @@ final class PooledBuffers {
     }
 
     private static ByteBuf guilty() {
+        return PooledByteBufAllocator.DEFAULT.directBuffer(DATA.length).writeBytes(DATA);
+    }
+
+    private static ByteBuf cached() {
         return PooledByteBufAllocator.DEFAULT.directBuffer(DATA.length).writeBytes(DATA);
     }
 }
