@@ -231,7 +231,7 @@ final class AccountTree {
                         fingerprint,
                         stack.resolution(),
                         column(Readings.Split.STACKS, fingerprint),
-                        stack.count(),
+                        countOf(stack, column(Readings.Split.STACKS, fingerprint)),
                         peak(Readings.Split.STACKS, fingerprint),
                         stack.marks(),
                         List.of()));
@@ -246,6 +246,16 @@ final class AccountTree {
                 peak(Readings.Split.LIBRARIES, name),
                 new Marks(List.of(), false, null, false, column(Readings.Split.REPLACED, name)),
                 stacks);
+    }
+
+    /** A stack is described at another moment than its last reading, so its count is scaled to keep the size of its blocks right. */
+    private static Series countOf(Account described, Series bytes) {
+        long then = described.bytes().last();
+        return then == 0 || bytes.last() == 0
+                ? described.count()
+                : Series.of(
+                        described.count().end(),
+                        Math.round((double) described.count().last() * bytes.last() / then));
     }
 
     private List<Account> categories(Readings.Split split, Account.Type type) {

@@ -299,10 +299,12 @@ public final class Readings {
             long since = Long.MAX_VALUE;
             long until = 0;
             long count = 0;
+            long live = 0;
             for (Site site : same) {
                 since = site.live() > 0 ? Math.min(since, site.since()) : since;
                 until = site.live() > 0 ? Math.max(until, site.until()) : until;
                 count += site.blocks();
+                live += site.live();
             }
             Site site = same.get(0);
             if (stacks.size() >= MAX_STACKS && !stacks.containsKey(fingerprint)) {
@@ -315,7 +317,7 @@ public final class Readings {
                             Account.Type.STACK,
                             site.owner(),
                             Account.Resolution.SAMPLED,
-                            Series.UNKNOWN,
+                            Series.of(started, live),
                             Series.of(started, count),
                             null,
                             new Marks(site.frames(), site.mapped(), taking, false, Series.UNKNOWN),
