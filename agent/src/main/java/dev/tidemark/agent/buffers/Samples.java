@@ -20,6 +20,12 @@ final class Samples implements ObjIntConsumer<Object> {
     /** Above this many in a tick the interval doubles, which bounds the cost at any rate of allocation. */
     private static final int SAMPLES_PER_TICK = 100;
 
+    /** A deep stack takes longer than this, and its sample counts as several. So samples take at most 1.5% of one core. */
+    private static final long NANOS_OF_A_SAMPLE = 30_000;
+
+    /** More than this only shows that the thread was not running. */
+    private static final int MOST_COUNTED = 20;
+
     /** A buffer has the slot of its identity hash, so a release costs one read unless it may be of a sample. */
     private static final AtomicReferenceArray<@Nullable Sample> TABLE = new AtomicReferenceArray<>(SLOTS);
 
@@ -70,10 +76,7 @@ final class Samples implements ObjIntConsumer<Object> {
     }
 
     private void take(Object buffer, int slot, long weight, int size) throws ReflectiveOperationException {
-        int offered = taken.incrementAndGet();
-        if (offered % (2 * SAMPLES_PER_TICK) == 0) {
-            interval = 2 * Math.max(interval, Long.highestOneBit(size));
-        }
+        long start = System.nanoTime();
         if (on && TABLE.get(slot) == null && isDirect(buffer)) {
             // The samples that found their slot taken are made up for.
             long scaled = weight * SLOTS / Math.max(1, SLOTS - live.get());
@@ -83,6 +86,11 @@ final class Samples implements ObjIntConsumer<Object> {
             } else if (sample.site >= 0) {
                 Tracker.change(epoch, sample.site, -scaled, -1);
             }
+        }
+        int counted = (int) Math.min(MOST_COUNTED, 1 + (System.nanoTime() - start) / NANOS_OF_A_SAMPLE);
+        // A burst cannot wait for the next tick.
+        if (taken.addAndGet(counted) % (2 * SAMPLES_PER_TICK) < counted) {
+            interval = 2 * Math.max(interval, Long.highestOneBit(size));
         }
     }
 
