@@ -1,8 +1,6 @@
 @import dev.tidemark.cli.html.Page
 @import dev.tidemark.cli.text.Sheet
-@import dev.tidemark.cli.text.StackText
 @import dev.tidemark.internal.evidence.Finding
-@import dev.tidemark.internal.tracker.Frame
 @param Page page
 <!doctype html>
 <html lang="en">
@@ -19,60 +17,48 @@ $unsafe{"<style>" + page.styles() + "</style>"}
   <p class="brand">Tidemark <button id="theme" type="button" hidden>Dark</button></p>
   <h1>${Page.plain(page.headline().name())}</h1>
   <p class="about">${Page.plain(page.headline().about())}</p>
-  @for(String sentence : page.headline().sentences())
-    <p>${Page.plain(sentence)}</p>
-  @endfor
-  <nav aria-label="Sections">
-    <a href="#findings">Findings</a>
-    @for(Page.Section section : page.sections())
-      <a href="#${section.id()}">${section.title()}</a>
-    @endfor
-  </nav>
 </header>
 <main>
 <section id="findings">
   <h2>Findings</h2>
-  @if(page.allClear() != null)
-    <p class="finding healthy">${Page.plain(page.allClear())}</p>
-  @endif
-  @for(Finding finding : page.findings())
-    <article class="finding ${finding.verdict().id()}">
-      <h3><span class="verdict">${finding.verdict().id()}</span> ${Page.plain(finding.summary())}</h3>
-      @for(String evidence : finding.evidence())
-        <p class="evidence">${Page.plain(evidence)}</p>
+  !{var lead = page.lead();}
+  @if(lead.death() != null)
+    <article class="finding death">
+      <h3><span class="verdict">died</span> ${Page.plain(lead.death().summary())}</h3>
+      @for(String detail : lead.death().details())
+        <p class="evidence">${Page.plain(detail)}</p>
       @endfor
-      <dl>
-        @for(String advice : finding.advice())
-          <dt>${Page.plain(Page.labelled(advice).get(0))}</dt>
-          <dd>${Page.plain(Page.labelled(advice).get(1))}</dd>
-        @endfor
-      </dl>
-      @if(finding.line() != null)
-        <ol class="stack">
-          @for(String caller : StackText.callers(finding, false))
-            <li>${Page.plain(caller)}</li>
-          @endfor
-        </ol>
-      @endif
-      @if(!finding.frames().isEmpty())
-        <details>
-          <summary>The whole stack, leaf first</summary>
-          <ol class="stack">
-            @for(Frame frame : finding.frames())
-              <li>${Page.plain(frame.text())}</li>
-            @endfor
-          </ol>
-        </details>
-      @endif
     </article>
+  @endif
+  @if(!lead.summary().isEmpty())
+    <p class="finding summary">${Page.plain(lead.summary())}</p>
+  @endif
+  @if(lead.allClear() != null)
+    <p class="finding healthy">${Page.plain(lead.allClear())}</p>
+  @endif
+  @for(Page.Group group : lead.groups())
+    @if(!group.title().isEmpty())
+      <h3 class="group">${group.title()}</h3>
+    @endif
+    @for(Finding finding : group.findings())
+      @template.finding(finding, group.gone())
+    @endfor
   @endfor
-  @for(String remark : page.remarks())
+  @for(String remark : lead.remarks())
     <p class="finding">${Page.plain(remark)}</p>
   @endfor
-  @if(!page.scope().isEmpty())
-    <p class="foot">${page.scope()}</p>
+  @if(!lead.scope().isEmpty())
+    <p class="foot">${lead.scope()}</p>
   @endif
+  @for(String sentence : page.headline().sentences())
+    <p>${Page.plain(sentence)}</p>
+  @endfor
 </section>
+<nav aria-label="Sections">
+  @for(Page.Section section : page.sections())
+    <a href="#${section.id()}">${section.title()}</a>
+  @endfor
+</nav>
 @for(Page.Section section : page.sections())
   <section id="${section.id()}">
     <h2>${section.title()}</h2>
@@ -81,7 +67,7 @@ $unsafe{"<style>" + page.styles() + "</style>"}
     @endfor
     @for(Sheet sheet : section.sheets())
       !{var columns = sheet.columns();}
-      <div class="sheet" role="region" tabindex="0" aria-label="${sheet.heading().get(0)}">
+      <div class="sheet${columns.size() > 2 ? " wide" : ""}" role="region" tabindex="0" aria-label="${sheet.heading().get(0)}">
         <table>
           <thead><tr>
             @for(int column : columns)
@@ -93,7 +79,7 @@ $unsafe{"<style>" + page.styles() + "</style>"}
               <tr class="${line.role().name()}">
                 <th scope="row" style="--share: ${Math.round(100 * line.share())}%">${Page.plain(line.cells().get(0))}</th>
                 @for(int column : columns.subList(1, columns.size()))
-                  <td>${line.cells().get(column)}</td>
+                  <td data-label="${sheet.heading().get(column)}">${Page.plain(line.cells().get(column))}</td>
                 @endfor
               </tr>
             @endfor

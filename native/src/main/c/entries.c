@@ -56,6 +56,8 @@ static const entry for_all[FUNCTION_COUNT] = {
     [F_mremap] = (entry)hook_mremap,
     [F_mprotect] = (entry)hook_mprotect,
     [F_posix_spawn] = (entry)hook_posix_spawn,
+    [F_abort] = hook_abort,
+    [F__exit] = (entry)hook_quick_exit,
     [F_dlsym] = hook_dlsym,
 };
 // clang-format on

@@ -58,6 +58,8 @@
   X(mremap, argument)          \
   X(mprotect, argument)        \
   X(posix_spawn, argument)     \
+  X(abort, argument)           \
+  X(_exit, argument)           \
   X(dlsym, argument)
 
 #define ENUMERATE(name, unused) F_##name,
@@ -92,6 +94,10 @@ int hook_mprotect(void *at, size_t size, int protection);
 // children.c
 int hook_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                      const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]);
+
+// ending.c
+void hook_abort(void);
+void hook_quick_exit(int status);
 
 // slots.c: what the dlsym hook jumps to.
 uintptr_t slots_lookup(const char *name, uintptr_t caller);

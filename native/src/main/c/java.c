@@ -22,6 +22,7 @@ static enum heap_option heap_option;
 static JNIEnv *helper;
 static jobject runtime, direct_used;
 static jmethodID total_memory, long_value;
+static jvmtiEnv *error_watch;
 static enum heap_sampling sampling = SAMPLING_NOT_YET;
 
 // HotSpot has a key of thread-specific data point to each of its threads, and a Java thread's JNIEnv lies within that.
@@ -230,6 +231,29 @@ static enum heap_sampling start_heap_sampling(void) {
   return heap_samples_start(jvm);
 }
 
+static void JNICALL on_exhausted(UNUSED jvmtiEnv *tool, UNUSED JNIEnv *env, jint flags, UNUSED const void *reserved,
+                                 const char *description) {
+  const char *text = description == NULL ? "" : description;
+  bool of_classes = strstr(text, "Metaspace") != NULL || strstr(text, "class space") != NULL;
+  ending_note_error(flags & JVMTI_RESOURCE_EXHAUSTED_THREADS     ? THREAD_ERROR
+                    : of_classes                                 ? METASPACE_ERROR
+                    : flags & JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP ? HEAP_ERROR
+                                                                 : OTHER_ERROR);
+}
+
+// This takes an environment too, so from JDK 21 on it waits until the heap's sampling has one.
+static void watch_for_errors(void) {
+  if (error_watch == NULL && (vm_version() < FIRST_WITH_VIRTUAL_THREADS || sampling == SAMPLING_ON) &&
+      (*jvm)->GetEnv(jvm, (void **)&error_watch, JVMTI_VERSION_1_1) == JNI_OK) {
+    jvmtiCapabilities wanted = {.can_generate_resource_exhaustion_heap_events = 1,
+                                .can_generate_resource_exhaustion_threads_events = 1};
+    jvmtiEventCallbacks callbacks = {.ResourceExhausted = on_exhausted};
+    (*error_watch)->AddCapabilities(error_watch, &wanted);
+    (*error_watch)->SetEventCallbacks(error_watch, &callbacks, sizeof callbacks);
+    (*error_watch)->SetEventNotificationMode(error_watch, JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, NULL);
+  }
+}
+
 void java_read_figures(void) {
   if (alive() && join()) {
     STORE(state->header.committed_heap, call_long(runtime, total_memory));
@@ -237,15 +261,20 @@ void java_read_figures(void) {
     sampling = sampling == SAMPLING_NOT_YET ? start_heap_sampling() : sampling;
     STORE(state->header.heap_sampling, sampling);
     heap_samples_tick(helper);
+    watch_for_errors();
   }
 }
 
 void java_leave(void) {
   if (helper != NULL && alive()) {
     heap_samples_stop(helper);
+    if (error_watch != NULL) {
+      (*error_watch)->DisposeEnvironment(error_watch);
+    }
     (*jvm)->DetachCurrentThread(jvm);
   }
   helper = NULL;
+  error_watch = NULL;
   runtime = direct_used = NULL;
   sampling = SAMPLING_NOT_YET;
 }

@@ -72,7 +72,7 @@ static struct slots slots_of(const struct library *library) {
 static enum function function_named(const char *name) {
   enum function function = 0;
   // Nearly every name in a C++ library starts with _ZN or _ZT.
-  if (name[0] == '_' && (name[1] != 'Z' || (name[2] != 'n' && name[2] != 'd'))) {
+  if (name[0] == '_' && name[1] != 'e' && (name[1] != 'Z' || (name[2] != 'n' && name[2] != 'd'))) {
     return FUNCTION_COUNT;
   }
   while (function < FUNCTION_COUNT && (name[0] != names[function][0] || strcmp(name, names[function]) != 0)) {
@@ -271,6 +271,10 @@ bool slots_patch(const struct library *library, unsigned owner, uint64_t for_epo
     }
     // This function has an older version that behaves otherwise, and only the JDK is known not to mind.
     if (slot.function == F_posix_spawn && !named(library->path, "libjava")) {
+      continue;
+    }
+    // Only of the JVM is it known what its statuses mean.
+    if (slot.function == F__exit && !named(library->path, "libjvm")) {
       continue;
     }
     bool doubtful = slot.function >= F__Znwm && frees_or_allocates(slot.function) && frees_or_allocates(foreign);

@@ -79,7 +79,13 @@ static size_t fill(struct smaps *copy, int file) {
 }
 
 void smaps_consider(uint64_t now, uint64_t rss, int64_t tracked) {
-  if (now + REST_SAVED_MILLIS < not_before || rss < last_rss + LEAST_RISE || rss < last_rss + last_rss / RISE_DIVISOR) {
+  bool rested = now + REST_SAVED_MILLIS >= not_before;
+  bool risen = rss >= last_rss + LEAST_RISE && rss >= last_rss + last_rss / RISE_DIVISOR;
+  // This may be the last chance before a kill, so the time that it takes no longer counts.
+  uint64_t limit = LOAD(state->header.limit);
+  bool urgent = limit != 0 && (uint64_t)LOAD(state->header.ending.usage) << 10 >= limit - limit / 8 &&
+                rss >= last_rss + limit / 16;
+  if (!urgent && !(rested && risen)) {
     return;
   }
   int file = open("/proc/self/smaps", O_RDONLY | O_CLOEXEC);

@@ -66,6 +66,27 @@ struct child {
   uint16_t unused;
 };
 
+enum end_kind { BY_ABORT = 1, BY_QUICK_EXIT, BY_EXIT };
+enum error_kind { HEAP_ERROR = 1, METASPACE_ERROR, THREAD_ERROR, OTHER_ERROR };
+
+// What tells how the process died. Sizes are KiB and times are ticks. Older files have zeros here.
+struct ending {
+  uint32_t usage, anonymous, shared, cache, kernel_cache, swap, swap_left;  // of the cgroup, if it has a limit
+  uint32_t own_anonymous, own_shared;
+  uint32_t largest_other;  // what the processes that have `other_name` hold
+  uint32_t other_count;
+  uint32_t stalled_since;
+  uint32_t error_at;  // the latest OutOfMemoryError
+  uint32_t ended_at;
+  uint8_t recorded;  // 1 in every file that has this structure
+  uint8_t cgroup_version;
+  uint8_t error;  // an error_kind
+  uint8_t how;    // an end_kind
+  uint8_t exit_status;
+  uint8_t unused[11];
+  char other_name[16];
+};
+
 struct header {
   char magic[8];
   uint32_t version;
@@ -89,7 +110,7 @@ struct header {
   uint64_t ranges;  // the rows that have been used
   uint64_t smaps;   // 1 or 2: the copy that is whole
   uint64_t heap_sampling;
-  uint64_t unused[11];
+  struct ending ending;
   uint64_t lost[LOSSES];
   char allocator[64];
   char java_version[64];

@@ -102,6 +102,12 @@ uint64_t read_number(const char *path, unsigned skipped) {
   return strtoull(at, NULL, 10);
 }
 
+// The number after a key, or 0.
+uint64_t figure_in(const char *text, const char *key) {
+  const char *line = strstr(text, key);
+  return line == NULL ? 0 : strtoull(line + strlen(key), NULL, 10);
+}
+
 // The kernel does the reading, so other threads may be changing the bytes.
 bool write_at(int file, const void *bytes, size_t size, uint64_t offset) {
   errno = ENOSPC;

@@ -75,6 +75,7 @@ void timeline_tick(void) {
   record(tick);
   record_heap(tick.time);
 
+  ending_tick(tick.time);
   STORE(header->elapsed, tick.time);
   STORE(header->rss, tick.rss);
   STORE(header->peak_rss, tick.rss > header->peak_rss ? tick.rss : header->peak_rss);
@@ -86,5 +87,6 @@ void timeline_start(void) {
   state->header.started = millis(CLOCK_REALTIME);
   state->header.heap_sampling = SAMPLING_NOT_YET;
   cgroup_find();
+  ending_start();
   smaps_reset();
 }

@@ -59,6 +59,8 @@ extern pthread_mutex_t tables;
 static inline bool tracking(void) { return ACQUIRE(epoch) & 1; }
 static inline void lose(enum loss what) { ADD(state->header.lost[what], 1); }
 
+static inline uint32_t kib(uint64_t bytes) { return bytes >> 10 > UINT32_MAX ? UINT32_MAX : (uint32_t)(bytes >> 10); }
+
 // False if tracking is off, or if a signal handler or our own call has brought this thread back in.
 static inline bool enter(void) { return !self.busy && tracking() && (self.busy = true); }
 static inline void leave(void) { self.busy = false; }
@@ -107,6 +109,7 @@ bool holds(uintptr_t address, uint32_t word);
 bool peek(void *into, uintptr_t from, size_t size);
 size_t read_text(const char *path, char *into, size_t size);
 uint64_t read_number(const char *path, unsigned skipped);
+uint64_t figure_in(const char *text, const char *key);
 bool write_at(int file, const void *bytes, size_t size, uint64_t offset);
 void copy_text(char *into, size_t size, const char *from);
 bool has_reader(int file);
@@ -189,6 +192,12 @@ void cgroup_find(void);
 uint64_t cgroup_limit(void);
 uint64_t cgroup_usage(void);
 bool cgroup_nearly_full(void);
+const char *cgroup_processes(void);
+
+// ending.c
+void ending_start(void);
+void ending_tick(uint64_t now);
+void ending_note_error(enum error_kind kind);
 
 // timeline.c and smaps.c
 void timeline_start(void);

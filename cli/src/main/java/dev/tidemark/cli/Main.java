@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.cli.command.CompareCommand;
 import dev.tidemark.cli.command.DemoCommand;
 import dev.tidemark.cli.command.DoctorCommand;
 import dev.tidemark.cli.command.ExitStatus;
@@ -54,7 +55,8 @@ import picocli.CommandLine.ParameterException;
             "  tidemark vm 1379 deadlocks   ask its management interface",
             "  tidemark record 1379 -o a.jfr    keep a timeline",
             "  tidemark run -- java -jar a.jar  report when it ends, or is killed",
-            "  tidemark report FILE         explain a recording, NMT text, smaps and more",
+            "  tidemark report FILE         explain a recording, a core, dmesg and more",
+            "  tidemark compare A B         see whether a change helped",
             "  tidemark replay app.mt       find the best allocator for a malloc trace",
             "  tidemark trace 1379 print=gc     switch tracepoints on, as -Xtrace does",
             "  tidemark memory --help       more options and examples",
@@ -164,6 +166,7 @@ public final class Main {
                 "record",
                 "run",
                 "report",
+                "compare",
                 "jvm-options",
                 "replay",
                 "nmt-cost",
@@ -184,6 +187,7 @@ public final class Main {
                         case "record" -> new RecordCommand();
                         case "run" -> new CommandLine(new RunCommand()).setStopAtPositional(true);
                         case "report" -> new ReportCommand();
+                        case "compare" -> new CompareCommand();
                         case "jvm-options" -> new JvmOptionsCommand();
                         case "replay" -> new ReplayCommand();
                         case "nmt-cost" -> new CommandLine(new NmtCostCommand()).setStopAtPositional(true);

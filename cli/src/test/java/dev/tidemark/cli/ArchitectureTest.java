@@ -66,7 +66,8 @@ class ArchitectureTest {
                                 "runtime",
                                 "tracker",
                                 "process",
-                                "holders")
+                                "holders",
+                                "coredump")
                         .or(resideInAnyPackage("dev.tidemark").and(DescribedPredicate.not(FACADE))))
                 .layer("diagnosis")
                 .definedBy(DIAGNOSIS)

@@ -8,6 +8,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.holders.dump.HprofReader;
 import dev.tidemark.internal.sources.files.DumpLook;
+import dev.tidemark.internal.sources.files.InputFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -43,7 +44,7 @@ class HeapDumpTest {
                 gzipped ? new GZIPOutputStream(Files.newOutputStream(file)) : Files.newOutputStream(file)) {
             out.write(MadeUpDump.of(nodes, dead, payload, narrowIds ? 4 : 8, new Random(seed)));
         }
-        Holders holders = DumpLook.at(file).holders();
+        Holders holders = holders(file);
         Holder orders = holders.holders().get(0);
         assertThat(holders.doubt()).isNull();
         assertThat(orders.path()).containsExactly("com.acme.Shop.orders");
@@ -57,7 +58,7 @@ class HeapDumpTest {
             throws IOException {
         byte[] whole = MadeUpDump.of(200, 0, 8_000, 8, new Random(seed));
         Files.write(file, Arrays.copyOf(whole, whole.length / 100 * percent));
-        Holders holders = DumpLook.at(file).holders();
+        Holders holders = holders(file);
         assertThat(holders.doubt()).isEqualTo(Holders.Doubt.CUT_SHORT);
         assertThat(holders.heap().live()).isCloseTo(200L * 8_040 * percent / 100, within(20_000L));
     }
@@ -66,5 +67,11 @@ class HeapDumpTest {
     void theReadingStopsWhereItsRoomEnds(@ForAll long seed) throws IOException {
         Files.write(file, MadeUpDump.of(2_000, 0, 8, 8, new Random(seed)));
         assertThat(HprofReader.read(file, 1_000_000).damage()).isEqualTo(Holders.Doubt.OUT_OF_ROOM);
+    }
+
+    private static Holders holders(Path dump) throws IOException {
+        try (InputFile file = new InputFile(dump)) {
+            return DumpLook.at(file).holders();
+        }
     }
 }

@@ -136,11 +136,18 @@ class HoldersOutputTest {
                 List.of(),
                 HeapSummary.UNKNOWN,
                 null,
-                false);
+                false,
+                null);
         Instant time = before == null ? NOON : NOON.plusSeconds(600);
         HoldersBaseline now = new HoldersBaseline(SHOP, time, walk.basis(), walk.holders());
         return new HoldersAnswer(
-                SHOP, false, null, time, walk, report, before == null ? null : HoldersGrowth.between(before, now));
+                SHOP,
+                HoldersAnswer.Source.PROCESS,
+                null,
+                time,
+                walk,
+                report,
+                before == null ? null : HoldersGrowth.between(before, now));
     }
 
     private static String text(Style style, Holder... holders) {

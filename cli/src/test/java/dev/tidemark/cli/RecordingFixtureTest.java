@@ -3,7 +3,7 @@ package dev.tidemark.cli;
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.cli.command.ReportCommand;
+import dev.tidemark.cli.command.InputFiles;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
@@ -24,7 +24,8 @@ class RecordingFixtureTest {
     /** Its subject ran on JDK 8, kept 300 gzip streams, took 3,000 blocks of 100,000 bytes, and was killed. */
     @Test
     void version1Opens() {
-        History history = ReportCommand.history(List.of(Path.of("src/test/resources/recording-v1.jfr")));
+        History history = InputFiles.look(List.of(Path.of("src/test/resources/recording-v1.jfr")), List.of())
+                .merged();
         assertThat(history.about().ending()).isEqualTo(new Ending(Ending.How.KILLED, 137));
         assertThat(history.notes()).isEmpty();
         assertThat(history.timelines())

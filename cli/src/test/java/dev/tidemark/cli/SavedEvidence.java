@@ -11,10 +11,13 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.tidemark.cli.command.ReportCommand;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.cli.command.InputFiles;
 import dev.tidemark.cli.json.Snapshots;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.process.Jvms;
@@ -62,7 +65,12 @@ public final class SavedEvidence {
 
     static Evidence read(Path file) throws IOException {
         try (InputStream in = new GZIPInputStream(Files.newInputStream(file))) {
-            return JSON.readValue(in, Evidence.class);
+            JsonNode tree = JSON.readTree(in);
+            ObjectNode events = tree.withObjectProperty("events");
+            if (!events.has("signs")) {
+                events.set("signs", JSON.valueToTree(EndSigns.NONE));
+            }
+            return JSON.treeToValue(tree, Evidence.class);
         }
     }
 
@@ -104,8 +112,9 @@ public final class SavedEvidence {
                 Path.of(words[0]),
                 switch (words[1]) {
                     case "files" ->
-                        HistoryEvidence.of(ReportCommand.history(
-                                Stream.of(words).skip(2).map(Path::of).toList()));
+                        HistoryEvidence.of(InputFiles.look(
+                                        Stream.of(words).skip(2).map(Path::of).toList(), List.of())
+                                .merged());
                     case "look" ->
                         LookEvidence.of(
                                 MemoryLook.at(Jvms.resolve(words[2]), options),

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
@@ -80,7 +81,8 @@ class SavedEvidenceTest {
                         List.of(),
                         false,
                         null,
-                        null),
+                        null,
+                        EndSigns.NONE),
                 whole.rss(),
                 whole.meters(),
                 whole.rows(),

@@ -10,13 +10,20 @@ import dev.tidemark.cli.terminal.WalkLine;
 import dev.tidemark.cli.text.HoldersText;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.coredump.CoreFile;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.holders.dump.HprofReader;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
+import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.core.CoreLook;
+import dev.tidemark.internal.sources.core.DumpedProcess;
 import dev.tidemark.internal.sources.files.DumpLook;
+import dev.tidemark.internal.sources.files.InputFile;
+import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.live.HoldersBaseline;
 import dev.tidemark.internal.sources.live.HoldersGrowth;
@@ -26,8 +33,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +55,7 @@ import picocli.CommandLine.Parameters;
         footer = {
             "  tidemark holders 1379",
             "  tidemark holders java_pid1.hprof        reads a heap dump, gzipped too",
+            "  tidemark holders core.1379              reads a core",
             "  tidemark holders 1379 --open            works as the JVM's own user",
             "  tidemark holders 1379 --pause           is exact under any collector",
             "  tidemark holders 1379 --save a.json     then, some minutes later:",
@@ -53,7 +63,9 @@ import picocli.CommandLine.Parameters;
             "  tidemark holders app.jar --html a.html  draws the paths as a flame graph"
         })
 public final class HoldersCommand extends Subcommand implements Callable<Integer> {
-    @Parameters(paramLabel = "PID", description = "A pid, a unique part of a main class or jar name, or a heap dump.")
+    @Parameters(
+            paramLabel = "PID",
+            description = "A pid, a unique part of a main class or jar name, a heap dump or a core.")
     String target = "";
 
     @Option(names = "--json", description = "Print one JSON object.")
@@ -94,6 +106,9 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
     Path pprof;
 
     @Mixin
+    Libraries libraries = new Libraries();
+
+    @Mixin
     FailOn failOn = new FailOn();
 
     @Override
@@ -111,12 +126,17 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         if (save != null) {
             SavedFiles.checkWritable(save, Force.given(spec));
         }
-        if (!target.matches("\\d+") && ReportCommand.read(Path.of(target), DumpLook::isDump)) {
-            return answer(ofDump(Path.of(target), baseline));
-        } else if (target.matches(".*\\.hprof(\\.gz)?")) {
+        boolean isFile = target.equals("-")
+                || (!target.matches("\\d+") && Files.exists(Path.of(target)) && !Files.isDirectory(Path.of(target)));
+        Optional<HoldersAnswer> ofFile =
+                isFile ? InputFiles.read(Path.of(target), file -> ofFile(file, baseline)) : Optional.empty();
+        if (ofFile.isPresent()) {
+            return answer(ofFile.get());
+        } else if (target.matches("-|.*\\.hprof(\\.gz)?|(.*/)?core(\\.\\d+)?(\\.gz)?")
+                && (isFile || !target.equals("core"))) {
             throw new Problem(
-                    target + (Files.exists(Path.of(target)) ? " is not a heap dump" : " does not exist"),
-                    "give a file from -XX:+HeapDumpOnOutOfMemoryError or 'jcmd PID GC.heap_dump'");
+                    target + (isFile ? " is not a heap dump or a core" : " does not exist"),
+                    "give a file from -XX:+HeapDumpOnOutOfMemoryError, 'jcmd PID GC.heap_dump' or 'gcore PID'");
         }
         Proc process = Jvms.resolve(target);
         try (Interruption interruption = new Interruption()) {
@@ -130,22 +150,59 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         return failOn.status(answer.report());
     }
 
-    private static HoldersAnswer ofDump(Path file, @Nullable HoldersBaseline baseline) {
-        DumpLook dump = ReportCommand.read(file, DumpLook::at);
-        Identity identity = new Identity(0, dump.name(), 0);
-        Holders holders = dump.holders();
+    /** The result is empty for another kind of file, such as the jar that names a process. */
+    private Optional<HoldersAnswer> ofFile(Path given, @Nullable HoldersBaseline baseline) throws IOException {
+        try (InputFile file = new InputFile(given)) {
+            if (HprofReader.reads(file.start())) {
+                DumpLook dump = DumpLook.at(file);
+                return Optional.of(ofFile(
+                        HoldersAnswer.Source.HEAP_DUMP,
+                        new Identity(0, dump.name(), 0),
+                        null,
+                        dump.holders(),
+                        dump.history(),
+                        baseline));
+            } else if (!CoreFile.reads(file.start())) {
+                return Optional.empty();
+            }
+            DumpedProcess core =
+                    file.read(path -> CoreLook.at(path, file.isPlain(), InputFiles.existing(libraries.places)));
+            Memory memory = core.memory();
+            if (memory.holders() == null) {
+                throw Objects.requireNonNull(core.noHolders());
+            }
+            core.origin().stream().skip(1).forEach(this::note);
+            memory.access().notes().forEach(this::note);
+            return Optional.of(ofFile(
+                    HoldersAnswer.Source.CORE,
+                    memory.process(),
+                    memory.vm(),
+                    memory.holders(),
+                    core.history(),
+                    baseline));
+        }
+    }
+
+    private static HoldersAnswer ofFile(
+            HoldersAnswer.Source source,
+            Identity process,
+            @Nullable Vm vm,
+            Holders holders,
+            History history,
+            @Nullable HoldersBaseline baseline) {
+        Instant time =
+                Instant.ofEpochMilli(Objects.requireNonNull(history.about().end()));
         return new HoldersAnswer(
-                identity,
-                true,
-                null,
-                dump.time(),
+                process,
+                source,
+                vm,
+                time,
                 holders,
-                Diagnosis.of(HistoryEvidence.of(dump.history())),
+                Diagnosis.of(HistoryEvidence.of(history)),
                 baseline == null
                         ? null
                         : HoldersGrowth.between(
-                                baseline,
-                                new HoldersBaseline(identity, dump.time(), holders.basis(), holders.holders())));
+                                baseline, new HoldersBaseline(process, time, holders.basis(), holders.holders())));
     }
 
     private HoldersAnswer walk(Proc process, @Nullable HoldersBaseline baseline, Interruption interruption)
@@ -158,7 +215,7 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
             Memory memory = judged.memory();
             return new HoldersAnswer(
                     memory.process(),
-                    false,
+                    HoldersAnswer.Source.PROCESS,
                     memory.vm(),
                     memory.time(),
                     judged.holders(),
@@ -171,7 +228,9 @@ public final class HoldersCommand extends Subcommand implements Callable<Integer
         if (save != null) {
             HoldersSnapshots.write(save, answer, Force.given(spec));
             note("Saved. To see which holder grows: tidemark holders "
-                    + (answer.ofDump() ? "LATER.hprof" : answer.process().pid()) + " --since "
+                    + (answer.source() == HoldersAnswer.Source.PROCESS
+                            ? answer.process().pid()
+                            : "LATER_FILE") + " --since "
                     + Style.shellWord(save.toString()));
         }
         html.write(spec, () -> Exports.html(answer));

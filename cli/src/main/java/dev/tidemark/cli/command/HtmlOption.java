@@ -1,9 +1,6 @@
 package dev.tidemark.cli.command;
 
 import dev.tidemark.cli.common.SavedFiles;
-import dev.tidemark.cli.html.Exports;
-import dev.tidemark.internal.diagnosis.Report;
-import dev.tidemark.internal.sources.history.History;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -28,10 +25,6 @@ final class HtmlOption {
                 Stream.ofNullable(file).toList(),
                 Stream.of(others).filter(Objects::nonNull).toList(),
                 Force.given(spec));
-    }
-
-    void write(CommandSpec spec, Supplier<History> history, Report report) {
-        write(spec, () -> Exports.html(history.get(), report));
     }
 
     void write(CommandSpec spec, Supplier<ByteBuffer> page) {

@@ -15,6 +15,7 @@ import dev.tidemark.internal.replay.Recommendation;
 import dev.tidemark.internal.replay.Regressions;
 import dev.tidemark.internal.replay.Replay;
 import dev.tidemark.internal.replay.Replayer;
+import dev.tidemark.internal.sources.files.InputFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -198,11 +199,12 @@ public final class ReplayCommand extends Subcommand implements Callable<Integer>
 
     private Replay replay(List<Candidate> candidates) {
         try (Scratch scratch = Scratch.evenIfInterrupted();
-                StepLine progress = new StepLine(spec.commandLine().getErr())) {
+                StepLine progress = new StepLine(spec.commandLine().getErr());
+                InputFile input = new InputFile(file)) {
             Supplier<Path> player = () -> Environment.trackers().player();
-            return Replayer.run(
+            return input.read(trace -> Replayer.run(
                     new Replayer.ReplayRequest(
-                            file,
+                            trace,
                             scratch.file("plan"),
                             player,
                             candidates,
@@ -210,7 +212,7 @@ public final class ReplayCommand extends Subcommand implements Callable<Integer>
                             settle,
                             paced,
                             Environment.cgroup()),
-                    progress::show);
+                    progress::show));
         } catch (IOException failure) {
             throw new Problem(
                     "cannot read " + file + ": " + SavedFiles.reason(failure),

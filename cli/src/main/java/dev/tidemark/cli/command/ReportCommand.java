@@ -1,29 +1,25 @@
 package dev.tidemark.cli.command;
 
+import dev.tidemark.cli.common.Answer;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.HistoryJson;
-import dev.tidemark.cli.json.Snapshots;
+import dev.tidemark.cli.json.MemoryJson;
 import dev.tidemark.cli.json.TrackingJson;
 import dev.tidemark.cli.text.HistoryText;
+import dev.tidemark.cli.text.MemoryText;
 import dev.tidemark.cli.text.ReportText;
-import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.sources.core.DumpedProcess;
 import dev.tidemark.internal.sources.files.FileLook;
-import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.state.SavedState;
-import dev.tidemark.internal.sources.state.StateLook;
 import dev.tidemark.internal.tracker.Tracking;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +35,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -47,9 +42,10 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "report",
         description = {
-            "Explain a recording, the tracker's state, or another tool's output. Works after a kill, and on another machine.",
-            "It reads heap dumps, GC logs, class histograms, JFR files, NMT reports of HotSpot and Native Image, smaps, pmap, System.map, hs_err files and javacores."
-                    + " Several files make one timeline or a diff."
+            "Explain what is left of a JVM, and how it died. Works after a kill, and on another machine.",
+            "It reads Tidemark's recordings, states and snapshots; cores, heap dumps, hs_err files and javacores; the kernel's log, 'kubectl describe pod' and its JSON or YAML,"
+                    + " 'docker inspect', memory.stat and /proc/PID/status; GC logs, class histograms, JFR files and NMT reports; smaps, pmap and System.map;"
+                    + " jemalloc's heap files, 'jeprof --text', malloc_info and async-profiler's nativemem. Each may be gzipped. Several files of one process make one answer."
         },
         sortOptions = false,
         abbreviateSynopsis = true,
@@ -57,12 +53,13 @@ import picocli.CommandLine.Spec;
         footer = {
             "  tidemark report app.jfr --html app.html",
             "  tidemark report /data/app.state          what a killed JVM left",
+            "  dmesg | tidemark report - app.state      with the kernel's report of the kill",
+            "  tidemark report core.1379                a core of the kernel's or gcore's",
             "  tidemark report nmt-1.txt nmt-2.txt      what grew between two reports",
             "  tidemark report smaps.txt detail.txt     a ledger, named by NMT",
             "  jcmd 1379 VM.native_memory | tidemark report -"
         })
 public final class ReportCommand implements Callable<Integer> {
-    private static final int MAX_FILES = 2_000;
 
     @Spec
     CommandSpec spec = CommandSpec.create();
@@ -93,57 +90,62 @@ public final class ReportCommand implements Callable<Integer> {
     @Mixin
     FailOn failOn = new FailOn();
 
-    interface FileAction<T> {
-        T of(Path file) throws IOException;
-    }
+    @Mixin
+    Libraries libraries = new Libraries();
 
     @Override
     public Integer call() {
-        files = files.stream().flatMap(file -> withinFolder(file).stream()).toList();
-        if (files.size() > MAX_FILES) {
-            throw new ParameterException(
-                    spec.commandLine(), "at most " + Sizes.count(MAX_FILES) + " files are read at once");
-        }
         SavedFiles.checkWritable(
-                Stream.of(html.file, pprof, collapsed).filter(Objects::nonNull).toList(), files, Force.given(spec));
-        if (files.size() == 1 && read(files.get(0), FileLook::isState)) {
-            return state(files.get(0));
-        }
-        History history = history(files);
-        Report report = Diagnosis.of(HistoryEvidence.of(history));
+                Stream.of(html.file, pprof, collapsed).filter(Objects::nonNull).toList(),
+                files.stream()
+                        .flatMap(file -> InputFiles.withinFolder(file).stream())
+                        .toList(),
+                Force.given(spec));
+        FileLook look = InputFiles.look(files, libraries.places);
+        History history = look.merged();
+        Evidence evidence = HistoryEvidence.of(history);
+        Report report = Diagnosis.of(evidence);
         return finish(
                 history,
                 report,
-                json ? HistoryJson.report(history, report) : HistoryText.render(history, report, Style.detect(), all));
+                look.onlyState()
+                        .map(state -> ofState(state, report))
+                        .or(() -> look.onlyCore().map(core -> ofCore(core, evidence, report)))
+                        .orElseGet(() -> json
+                                ? HistoryJson.report(history, report)
+                                : HistoryText.render(history, report, Style.detect(), all)));
     }
 
-    public static History history(List<Path> files) {
-        FileLook look = new FileLook((file, bytes) -> Histories.of(Snapshots.parse(file, bytes)));
-        files.forEach(file -> read(file, look::add));
-        return look.merged();
-    }
-
-    private int state(Path file) {
-        SavedState state = read(file, StateLook::at);
-        History history = Histories.of(state);
-        Report report = Diagnosis.of(HistoryEvidence.of(history));
-        String earlier = file + ".1";
+    private String ofState(SavedState state, Report report) {
+        String earlier = files.get(0) + ".1";
         if (state.tracking().run().status() == Tracking.Status.RUNNING && Files.exists(Path.of(earlier))) {
             Notes.print(
                     spec,
                     "This JVM still runs. For the run before this one: tidemark report " + Style.shellWord(earlier));
         }
-        return finish(
-                history,
-                report,
-                json ? TrackingJson.report(state, report) : ReportText.render(state, report, Style.detect(), all));
+        return json ? TrackingJson.report(state, report) : ReportText.render(state, report, Style.detect(), all);
+    }
+
+    private String ofCore(DumpedProcess core, Evidence evidence, Report report) {
+        Answer answer = new Answer(core.memory(), report, Diagnosis.knownSizes(evidence), null, null);
+        return json
+                ? MemoryJson.ofCore(answer, core.buildId())
+                : MemoryText.ofCore(answer, core.origin(), Style.detect(), all);
     }
 
     private int finish(History history, Report report, String answer) {
         spec.commandLine().getOut().print(answer);
         spec.commandLine().getOut().flush();
         history.notes().forEach(note -> Notes.print(spec, note));
-        html.write(spec, () -> history, report);
+        html.write(
+                spec,
+                () -> Exports.html(
+                        history,
+                        report,
+                        files.stream()
+                                .map(file -> String.valueOf(file.getFileName()))
+                                .filter(name -> !name.equals("-"))
+                                .toList()));
         Map<Path, ByteBuffer> profiles = new LinkedHashMap<>();
         Optional.ofNullable(pprof).ifPresent(file -> profiles.put(file, Exports.pprof(history)));
         Optional.ofNullable(collapsed).ifPresent(file -> profiles.put(file, Exports.collapsed(history)));
@@ -157,39 +159,5 @@ public final class ReportCommand implements Callable<Integer> {
                                     : "."));
         });
         return failOn.status(report);
-    }
-
-    /** A JFR repository has a folder of chunks for each run. */
-    private static List<Path> withinFolder(Path given) {
-        if (!Files.isDirectory(given)) {
-            return List.of(given);
-        }
-        List<Path> chunks = read(given, folder -> {
-            try (Stream<Path> all = Files.walk(folder, 2, FileVisitOption.FOLLOW_LINKS)) {
-                return all.filter(file -> file.toString().endsWith(".jfr") && Files.isRegularFile(file))
-                        .limit(MAX_FILES + 1)
-                        .sorted()
-                        .toList();
-            } catch (UncheckedIOException failure) {
-                throw failure.getCause();
-            }
-        });
-        if (chunks.isEmpty()) {
-            throw new Problem(given + " is a folder with no JFR files", "name the files in it");
-        }
-        return chunks;
-    }
-
-    static <T> T read(Path given, FileAction<T> reading) {
-        Path file = given.toString().equals("-") ? Path.of("/dev/stdin") : given;
-        try {
-            return reading.of(file);
-        } catch (IOException failure) {
-            throw new Problem(
-                    "cannot read " + file + ": " + SavedFiles.reason(failure),
-                    failure instanceof AccessDeniedException
-                            ? "run as the user that wrote it"
-                            : "check its name, or see 'tidemark report --help' for what is read");
-        }
     }
 }

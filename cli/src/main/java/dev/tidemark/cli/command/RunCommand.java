@@ -4,6 +4,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.HistoryJson;
 import dev.tidemark.cli.text.HistoryText;
 import dev.tidemark.internal.base.Problem;
@@ -214,7 +215,7 @@ public final class RunCommand implements Callable<Integer> {
         if (!recorded && !Files.exists(file)) {
             throw new Problem("the program ended before anything could be recorded", "see its own output");
         }
-        History history = ReportCommand.history(List.of(file));
+        History history = InputFiles.look(List.of(file), List.of()).merged();
         Report report = Diagnosis.of(HistoryEvidence.of(history));
         PrintWriter err = spec.commandLine().getErr();
         err.print(
@@ -225,7 +226,7 @@ public final class RunCommand implements Callable<Integer> {
         if (!json) {
             history.notes().forEach(note -> Notes.print(spec, note));
         }
-        html.write(spec, () -> history, report);
+        html.write(spec, () -> Exports.html(history, report, List.<String>of()));
         return failOn.status(report);
     }
 }

@@ -103,8 +103,8 @@ public final class SizeCommand extends Subcommand implements Callable<Integer> {
                 || first.equals("-")
                 || (Files.exists(Path.of(first)) && !first.matches("\\d+|.*\\.jar"));
         if (files) {
-            History history =
-                    ReportCommand.history(targets.stream().map(Path::of).toList());
+            History history = InputFiles.look(targets.stream().map(Path::of).toList(), List.of())
+                    .merged();
             Headline headline = Headline.of(history);
             return answer(headline.name(), headline.about(), HistoryEvidence.of(history), history.notes());
         }

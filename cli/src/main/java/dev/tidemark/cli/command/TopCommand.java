@@ -133,7 +133,7 @@ public final class TopCommand extends Subcommand implements Callable<Integer> {
                             ? TopJson.of(sample, table)
                             : String.join("\n", new TopText(sample, table, Style.detect()).once(all)) + "\n");
             sample.notes().forEach(this::note);
-            return interruption.finish(out().checkError() ? ExitStatus.FAILED : 0);
+            return interruption.finish(0);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.tidemark.cli.command;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.result.TraceLines;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.sources.files.InputFile;
 import dev.tidemark.internal.tracing.BuiltIn;
 import dev.tidemark.internal.tracing.Component;
 import dev.tidemark.internal.tracing.Definition;
@@ -68,7 +69,13 @@ final class TraceFormatCommand extends Subcommand implements Callable<Integer> {
                 if (isUnbornGeneration(file)) {
                     note(file + " is empty: its process was killed as it made it.");
                 } else {
-                    records.add(file);
+                    // The reader keeps the file open, so an unpacked copy can go at once.
+                    try (InputFile input = new InputFile(file)) {
+                        input.read(plain -> {
+                            records.add(plain);
+                            return plain;
+                        });
+                    }
                 }
             }
             printRecords(records);

@@ -11,15 +11,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that {@code holders} has to say.
  *
- * @param ofDump whether it is of a heap dump, and then the process has only a name
+ * @param process of a heap dump, it has only a name
  * @param time when the walk began
  * @param growth with {@code --since}
  */
 public record HoldersAnswer(
         Identity process,
-        boolean ofDump,
+        Source source,
         @Nullable Vm vm,
         Instant time,
         Holders holders,
         Report report,
-        @Nullable HoldersGrowth growth) {}
+        @Nullable HoldersGrowth growth) {
+    public enum Source {
+        PROCESS,
+        HEAP_DUMP,
+        CORE
+    }
+
+    public boolean ofDump() {
+        return source == Source.HEAP_DUMP;
+    }
+}

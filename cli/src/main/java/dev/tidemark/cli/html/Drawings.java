@@ -2,12 +2,18 @@ package dev.tidemark.cli.html;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
 
+import dev.tidemark.cli.common.Figures;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.json.Json;
+import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
+import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
 import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.Site;
+import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,21 +21,35 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The data of a page's charts and flame graphs. Sizes are in KiB, which keeps the page small. */
 final class Drawings {
+    static final String HOLDERS = "holders";
+
     private static final int MAX_LAYERS = 10;
 
     private final History history;
+    private final Report report;
+    private final Moments moments;
     private final Map<String, Json> drawings = new LinkedHashMap<>();
 
-    Drawings(History history) {
+    Drawings(History history, Report report, @Nullable Holders holders) {
         this.history = history;
+        this.report = report;
+        this.moments = new Moments(history, report);
         resident();
         stacked(Topic.OWNERS, "Native memory by owner");
-        stacked(Topic.NMT, "Committed by category");
+        stacked(
+                Topic.NMT,
+                history.nmt()
+                                .filter(nmt -> nmt.source() == Breakdown.Origin.JAVACORE)
+                                .isPresent()
+                        ? "Allocated by category"
+                        : "Committed by category");
         stacked(Topic.NAMED, "The program's own categories");
         chart(Topic.HEAP, "Used and committed", "bytes", List.of(Topic.USED), List.of(Topic.COMMITTED));
         chart(
@@ -40,6 +60,9 @@ final class Drawings {
                 List.of(Topic.MACHINE));
         chart(Topic.THREADS, "Threads", "count", List.of(), List.of(Topic.THREADS.id()));
         flames();
+        Optional.ofNullable(holders)
+                .flatMap(found -> HoldersPage.flames(found, null).json())
+                .ifPresent(json -> drawings.put(HOLDERS, json));
     }
 
     List<String> among(String... names) {
@@ -51,6 +74,12 @@ final class Drawings {
         drawings.forEach(json::put);
         return new Json()
                 .put("start", history.about().start())
+                .put(
+                        "span",
+                        history.about().start() == null || history.about().end() == null
+                                ? null
+                                : history.about().end() - history.about().start())
+                .put("moments", history.timed() ? moments.json() : null)
                 .put("drawings", json)
                 .line();
     }
@@ -139,6 +168,7 @@ final class Drawings {
                 history.timeline(has(Topic.RSS) ? Topic.RSS : Topic.LEDGER).points(),
                 Comparator.comparingLong(Timeline.Point::total));
         Long limit = history.levels().limit();
+        Long highMark = history.levels().peakRss();
         drawings.put(
                 Topic.LEDGER.id(),
                 chart(
@@ -147,24 +177,58 @@ final class Drawings {
                                 layers(Topic.LEDGER),
                                 lines)
                         .put("limit", limit == null ? null : limit / KIB)
+                        .put(
+                                "highMark",
+                                highMark != null && highMark > peak.total() + peak.total() / 20 ? highMark / KIB : null)
                         .put("peak", new Json().put("time", time(peak)).put("value", peak.total() / KIB)));
     }
 
     private void flames() {
         Profile now = Profile.of(history.stacks().sites());
-        new Flames("Blue is the owner, green Java, orange native code.")
+        Tracking tracking = history.tracking();
+        String when = tracking == null || !history.timed()
+                ? ""
+                : ", "
+                        + history.when(tracking.run()
+                                .started()
+                                .plus(tracking.total().peakTime())
+                                .toEpochMilli());
+        Flames flames = new Flames(
+                        "Blue is the owner, green Java, orange native code. Sizes are estimated from samples.")
                 .view("Live", "What was held at the end.", now, Profile.ProfileSample::live)
                 .view(
                         "At the peak",
-                        "What was held when all tracked memory was at its highest.",
+                        "What was held when all tracked memory was at its highest" + when + ".",
                         now,
                         Profile.ProfileSample::atPeak)
                 .view(
                         "Growth",
                         "What was gained " + history.stacks().growthSpan() + ".",
                         Profile.of(history.stacks().growth()),
-                        Profile.ProfileSample::live)
-                .json()
-                .ifPresent(json -> drawings.put(Flames.NAME, json));
+                        Profile.ProfileSample::live);
+        report.findings().stream()
+                .flatMap(finding -> Stream.ofNullable(finding.peak()))
+                .flatMap(peak -> moments.stacksNear(peak).stream())
+                .distinct()
+                .sorted()
+                .forEach(millis -> flames.view(
+                        "Spike at "
+                                + Figures.clock(millis
+                                        - Objects.requireNonNullElse(
+                                                history.about().start(), 0L)),
+                        "What each line held " + history.when(millis) + ", under its largest stack.",
+                        Profile.of(moments.stacksAt(millis).stream()
+                                .map(stack -> new Site(
+                                        stack.getKey().library(),
+                                        false,
+                                        stack.getValue(),
+                                        0,
+                                        0,
+                                        0,
+                                        0,
+                                        stack.getKey().frames()))
+                                .toList()),
+                        Profile.ProfileSample::live));
+        flames.json().ifPresent(json -> drawings.put(Flames.NAME, json));
     }
 }

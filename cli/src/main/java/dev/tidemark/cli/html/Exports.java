@@ -6,28 +6,36 @@ import dev.tidemark.cli.common.HoldersAnswer;
 import dev.tidemark.cli.common.ReplayAnswer;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.sources.compare.Comparison;
 import dev.tidemark.internal.sources.history.History;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An answer as the content of a file for another viewer. */
 public final class Exports {
     private Exports() {}
 
-    public static ByteBuffer html(History history, Report report) {
-        return html(
+    /** {@code files} are the names of those that the history was made of. */
+    public static ByteBuffer html(History history, Report report, List<String> files) {
+        return html(HistoryPage.of(
                 history,
                 report,
                 history.lastCensus()
                         .filter(census -> !census.holders().isEmpty())
-                        .orElse(null));
+                        .orElse(null),
+                files));
+    }
+
+    public static ByteBuffer html(String before, String after, Comparison comparison) {
+        return html(ComparePage.of(before, after, comparison));
     }
 
     public static ByteBuffer html(History history, Report report, @Nullable Holders holders) {
-        return html(Page.of(history, report, holders));
+        return html(HistoryPage.of(history, report, holders, List.of()));
     }
 
     public static ByteBuffer html(ReplayAnswer answer) {

@@ -51,12 +51,9 @@ final class HoldersPage {
         sections.add(section("classes", "Classes", List.of(), classes(holders)));
         sections.removeIf(
                 section -> section.drawings().isEmpty() && section.sheets().isEmpty());
-        return Page.of(
+        return new Page(
                 HoldersHeadline.of(answer),
-                report.allClear(),
-                report.doubts(),
-                report.scope(),
-                report.findings(),
+                Page.Lead.of(report),
                 sections,
                 List.of(),
                 new Json()
@@ -68,16 +65,16 @@ final class HoldersPage {
         return sheet("Held by", ROWS.of(holders), false, "");
     }
 
-    private static Flames flames(Holders holders, @Nullable HoldersGrowth growth) {
+    static Flames flames(Holders holders, @Nullable HoldersGrowth growth) {
         Flames flames = new Flames("Blue is the state, green your own classes, orange all others.");
         view(
                 flames,
                 "All",
                 "Heap and native memory.",
-                holders.branches(),
+                branches(holders),
                 branch -> branch.heap() + branch.outsideHeap());
-        view(flames, "Heap", "Java objects.", holders.branches(), Holders.Branch::heap);
-        view(flames, "Native", "Malloc's blocks, and mappings.", holders.branches(), Holders.Branch::outsideHeap);
+        view(flames, "Heap", "Java objects.", branches(holders), Holders.Branch::heap);
+        view(flames, "Native", "Malloc's blocks, and mappings.", branches(holders), Holders.Branch::outsideHeap);
         if (growth != null) {
             List<Holders.Branch> grown = growth.changes().stream()
                     .map(change -> new Holders.Branch(
@@ -96,6 +93,16 @@ final class HoldersPage {
         return flames;
     }
 
+    /** A recording or a snapshot has only the rows, which then stand for the tree. */
+    static List<Holders.Branch> branches(Holders holders) {
+        return !holders.branches().isEmpty()
+                ? holders.branches()
+                : holders.holders().stream()
+                        .map(holder -> new Holders.Branch(
+                                holder.state(), holder.path(), holder.heap(), holder.malloc() + holder.mapped()))
+                        .toList();
+    }
+
     private static void view(
             Flames flames,
             String title,
@@ -112,7 +119,7 @@ final class HoldersPage {
     }
 
     /** The kind of a frame only chooses its colour. A package would fill a narrow one. */
-    private static List<Frame> frames(Holders.Branch branch) {
+    static List<Frame> frames(Holders.Branch branch) {
         return Stream.concat(Stream.of(branch.state().id()), branch.path().stream())
                 .<Frame>map(step -> HolderPaths.isOwn(step)
                         ? new Frame.Java(HolderPaths.name(step), 0)

@@ -38,10 +38,19 @@ record Profile(List<ProfileSample> samples) {
 
     /** With no stacks, the rows of the ledger or the categories stand in for frames. */
     static Profile of(History history) {
-        History.LedgerAt at = history.ledger();
-        if (!history.stacks().sites().isEmpty()) {
-            return of(history.stacks().sites());
+        Profile profile = history.stacks().sites().isEmpty()
+                ? ofRows(history)
+                : of(history.stacks().sites());
+        if (profile.samples.isEmpty() && history.stacks().sites().isEmpty()) {
+            throw new Problem(
+                    "this has no stacks, ledger or categories to make a profile of",
+                    "'tidemark record PID --track' records stacks");
         }
+        return profile;
+    }
+
+    static Profile ofRows(History history) {
+        History.LedgerAt at = history.ledger();
         List<ProfileSample> samples = new ArrayList<>();
         if (at != null) {
             for (Row row : at.ledger().rows()) {
@@ -62,11 +71,6 @@ record Profile(List<ProfileSample> samples) {
                             .flatMap(breakdown -> breakdown.categories().stream())
                             .forEach(category -> samples.add(
                                     part(category.committed(), category.type().split(" / "))));
-        }
-        if (samples.isEmpty()) {
-            throw new Problem(
-                    "this has no stacks, ledger or categories to make a profile of",
-                    "'tidemark record PID --track' records stacks");
         }
         return new Profile(samples);
     }

@@ -40,14 +40,17 @@ final class ReplayPage {
                     chart(replay, "Resident, after its end", " s", trial -> series(trial, trial.settling(), 1)));
             drawn.add("settling");
         }
-        return Page.of(
+        return new Page(
                 ReplayText.headline(answer.replay()),
-                null,
-                List.of(answer.advice()
-                        .map(ReplayPage::advice)
-                        .orElse("With fewer than two allocators, there is nothing to compare.")),
-                "",
-                List.of(),
+                new Page.Lead(
+                        null,
+                        "",
+                        null,
+                        List.of(),
+                        List.of(answer.advice()
+                                .map(ReplayPage::advice)
+                                .orElse("With fewer than two allocators, there is nothing to compare.")),
+                        ""),
                 List.of(
                         section("allocators", "Allocators", drawn, sheets.allocators(), sheets.changes()),
                         section(

@@ -2,6 +2,7 @@ package dev.tidemark.cli.json;
 
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.linux.OomKill;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.sources.history.CpuUse;
@@ -83,6 +84,16 @@ public final class HistoryJson {
                                         .map(MemoryJson::row)
                                         .toList())
                 .put("ledgerSeconds", ledger == null ? null : seconds(ledger.millis()))
+                .put("ledgerStale", ledger == null ? null : history.hasStaleLedger())
+                .put("cgroup", history.surroundings().container(), MemoryJson::cgroup)
+                .put(
+                        "kills",
+                        some(history.surroundings().kills().stream()
+                                .map(HistoryJson::kill)
+                                .toList()))
+                .put("resident", categories(history.breakdowns().get(Breakdown.Origin.STATUS)))
+                .put("mallocInfo", categories(history.breakdowns().get(Breakdown.Origin.MALLOC)))
+                .put("functions", categories(history.breakdowns().get(Breakdown.Origin.FUNCTIONS)))
                 .put("total", total == null ? null : figures(new Json(), total))
                 .put("nmt", categories(nmt))
                 .put("categories", categories(history.breakdowns().get(Breakdown.Origin.NAMED)))
@@ -116,6 +127,18 @@ public final class HistoryJson {
                                 : null)
                 .put("series", series())
                 .put("notes", history.notes());
+    }
+
+    private static Json kill(OomKill kill) {
+        return new Json()
+                .put("time", kill.time().isEmpty() ? null : kill.time())
+                .put("pid", kill.pid())
+                .put("name", kill.name())
+                .put("rss", kill.rss())
+                .put("anonymous", kill.anonymous())
+                .put("limit", kill.limit())
+                .put("scope", kill.scope())
+                .put("cgroup", kill.cgroup().isEmpty() ? null : kill.cgroup());
     }
 
     private static @Nullable List<Json> some(List<Json> items) {

@@ -42,7 +42,10 @@ public final class HoldersSnapshots {
 
     public static HoldersBaseline read(Path path) {
         JsonFile file = new JsonFile(path, "a snapshot of 'tidemark holders'", NEXT_STEP);
-        Map<?, ?> root = file.parse(file.read());
+        return parse(path, file, file.parse(file.read()));
+    }
+
+    static HoldersBaseline parse(Path path, JsonFile file, Map<?, ?> root) {
         if (root.containsKey("ledger") && root.containsKey("malloc")) {
             throw new Problem(path + " is a snapshot of 'tidemark memory', not of 'holders'", NEXT_STEP);
         } else if (!isOne(root)) {
@@ -65,26 +68,30 @@ public final class HoldersSnapshots {
     private HoldersBaseline baseline(Map<?, ?> root) {
         return new HoldersBaseline(
                 new Identity(
-                        (int) file.number(root, "pid"),
+                        root.containsKey("pid") ? (int) file.number(root, "pid") : 0,
                         file.field(root, "name", String.class),
                         file.number(root, "startTicks")),
                 Instant.parse(file.field(root, "time", String.class)),
                 Basis.MEASURED.id().equals(root.get("basis")) ? Basis.MEASURED : Basis.ESTIMATED,
-                file.objects(file.field(root, "holders", List.class)).stream()
-                        .map(this::holder)
-                        .toList());
+                holders(file, root));
+    }
+
+    static List<Holder> holders(JsonFile file, Map<?, ?> root) {
+        return file.objects(file.field(root, "holders", List.class)).stream()
+                .map(new HoldersSnapshots(file)::holder)
+                .toList();
     }
 
     /** Only what a comparison needs is read. */
     private Holder holder(Map<?, ?> holder) {
         String state = file.field(holder, "state", String.class);
-        List<String> traits = strings(holder, "traits");
+        List<String> traits = file.strings(holder, "traits");
         return new Holder(
                 Stream.of(Holder.State.values())
                         .filter(each -> each.id().equals(state))
                         .findFirst()
                         .orElseThrow(() -> file.damaged("a holder has a state that is not known")),
-                strings(holder, "path"),
+                file.strings(holder, "path"),
                 file.field(holder, "type", String.class),
                 file.number(holder, "count"),
                 file.number(holder, "heap"),
@@ -97,13 +104,5 @@ public final class HoldersSnapshots {
                         .collect(Collectors.toSet()),
                 null,
                 null);
-    }
-
-    private List<String> strings(Map<?, ?> object, String name) {
-        List<?> items = file.field(object, name, List.class);
-        if (!items.stream().allMatch(String.class::isInstance)) {
-            throw file.damaged("'" + name + "' holds something other than text");
-        }
-        return items.stream().map(String.class::cast).toList();
     }
 }

@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one JSON object in order. A null value leaves its field out: what is unknown is absent. */
@@ -44,6 +45,11 @@ public final class Json {
         if (value != null) {
             fields.put(name, value);
         }
+        return this;
+    }
+
+    Json without(String... names) {
+        Stream.of(names).forEach(fields::remove);
         return this;
     }
 

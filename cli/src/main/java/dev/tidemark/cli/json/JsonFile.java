@@ -10,9 +10,8 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.sources.files.InputFile;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,9 +43,9 @@ final class JsonFile {
     }
 
     byte[] read() {
-        try (InputStream in = Files.newInputStream(Path.of(file))) {
-            byte[] bytes = in.readNBytes(MAX_SIZE + 1);
-            if (bytes.length > MAX_SIZE) {
+        try (InputFile in = new InputFile(Path.of(file))) {
+            byte[] bytes = in.bytes(MAX_SIZE);
+            if (bytes == null) {
                 throw new Problem(file + " is over " + Sizes.of(MAX_SIZE) + ", so it is not " + kind, nextStep);
             }
             return bytes;
@@ -55,7 +54,14 @@ final class JsonFile {
         }
     }
 
-    Map<String, Object> parse(byte[] bytes) {
+    Map<?, ?> parse(byte[] bytes) {
+        if (!(tree(bytes) instanceof Map<?, ?> object)) {
+            throw otherKind();
+        }
+        return object;
+    }
+
+    Object tree(byte[] bytes) {
         JsonFactory factory = JsonFactory.builder()
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxNestingDepth(MAX_DEPTH)
@@ -63,10 +69,10 @@ final class JsonFile {
                 .build();
         int start = start(bytes);
         try (JsonParser json = factory.createParser(bytes, start, bytes.length - start)) {
-            if (json.nextToken() != JsonToken.START_OBJECT) {
+            if (json.nextToken() == null) {
                 throw otherKind();
             }
-            return object(json);
+            return value(json);
         } catch (JsonProcessingException broken) {
             throw start == 0 && (bytes.length == 0 || bytes[0] != '{')
                     ? otherKind()
@@ -90,9 +96,10 @@ final class JsonFile {
 
     /** Skips a prompt or notes above the object, as a copy from a terminal has. */
     private static int start(byte[] bytes) {
-        Matcher brace =
-                Pattern.compile("(?m)^[ \\t]*+\\{\\s*+\"(?:magic|schema)\"").matcher(new String(bytes, ISO_8859_1));
-        return brace.find() ? brace.start() : 0;
+        Matcher brace = Pattern.compile("(?m)^[ \\t]*+(?:\\[\\s*+)?\\{\\s*+\"\\w++\"\\s*+:")
+                .matcher(new String(bytes, ISO_8859_1));
+        // A byte order mark hides the first line, and the parser skips it.
+        return (bytes.length == 0 || bytes[0] >= 0) && brace.find() ? brace.start() : 0;
     }
 
     private static Map<String, Object> object(JsonParser json) throws IOException {
@@ -117,7 +124,11 @@ final class JsonFile {
         } else if (token == JsonToken.VALUE_NUMBER_INT) {
             return json.getLongValue();
         }
-        return token == JsonToken.VALUE_STRING ? json.getText() : token;
+        return token == JsonToken.VALUE_STRING
+                ? json.getText()
+                : token != null && token.isBoolean()
+                        ? (Object) json.getBooleanValue()
+                        : token == JsonToken.VALUE_NUMBER_FLOAT ? (Object) json.getDoubleValue() : JsonToken.VALUE_NULL;
     }
 
     /** The objects in a list that may be absent. */
@@ -130,6 +141,20 @@ final class JsonFile {
             objects.add(object);
         }
         return objects;
+    }
+
+    /** A list that may be absent. */
+    List<String> strings(Map<?, ?> object, String name) {
+        List<?> items = object.containsKey(name) ? field(object, name, List.class) : List.of();
+        if (!items.stream().allMatch(String.class::isInstance)) {
+            throw damaged("'" + name + "' holds something other than text");
+        }
+        return items.stream().map(String.class::cast).toList();
+    }
+
+    @Nullable
+    Long numberIfThere(Map<?, ?> object, String name) {
+        return object.containsKey(name) ? Long.valueOf(number(object, name)) : null;
     }
 
     long number(Map<?, ?> object, String name) {

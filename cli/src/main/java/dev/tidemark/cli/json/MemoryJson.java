@@ -1,5 +1,7 @@
 package dev.tidemark.cli.json;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.cli.common.Answer;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.ledger.Row;
@@ -10,6 +12,7 @@ import dev.tidemark.internal.linux.ProcessGroup;
 import dev.tidemark.internal.runtime.JvmMalloc;
 import dev.tidemark.internal.runtime.Nmt;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.Growth;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.Trim;
@@ -18,6 +21,7 @@ import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +30,22 @@ public final class MemoryJson {
     static final String MAGIC = "tidemark-snapshot";
     static final int SNAPSHOT_VERSION = 1;
 
+    private static final int MAX_SITES = 100;
+    private static final long LEAST_SITE = 256 * KIB;
+
     private MemoryJson() {}
 
     public static String result(Answer answer) {
         return fill(Json.document(), answer).text();
+    }
+
+    /** A core has no figures of the kernel's, so those are left out. */
+    public static String ofCore(Answer answer, @Nullable String buildId) {
+        Json json = fill(Json.document().put("formats", List.of(History.CORE)), answer)
+                .without("startTicks", "peakRss", "pss", "swap", "hugePages", "hugetlb", "access")
+                .put("buildId", buildId);
+        Optional.ofNullable(answer.memory().holders()).ifPresent(holders -> HoldersJson.classes(json, holders, false));
+        return (answer.memory().pid() == 0 ? json.without("pid") : json).text();
     }
 
     /** The same object, with a mark that says what the file is. */
@@ -50,7 +66,14 @@ public final class MemoryJson {
                 ? null
                 : new Json()
                         .put("replaced", sizes(Owner.byName(tracking.owners(), Owner::earlierFreed)))
-                        .put("stacks", sizes(Site.liveByStack(tracking.sites())));
+                        .put("stacks", sizes(Site.liveByStack(tracking.sites())))
+                        .putAll(
+                                "sites",
+                                tracking.sites().stream()
+                                        .filter(site -> site.isNative() && site.live() >= LEAST_SITE)
+                                        .limit(MAX_SITES)
+                                        .toList(),
+                                site -> TrackingJson.site(site, false));
     }
 
     private static List<Json> sizes(Map<String, Long> byName) {
@@ -211,7 +234,7 @@ public final class MemoryJson {
                 .put("countAtPeak", category.countAtPeak());
     }
 
-    private static Json cgroup(Container container) {
+    static Json cgroup(Container container) {
         Cgroup cgroup = container.cgroup();
         Cgroup.Shares shares = container.shares();
         Cgroup.Throttle throttle = cgroup.throttle();
@@ -231,9 +254,10 @@ public final class MemoryJson {
                 .put("swapLeft", swap == null ? null : swap.left())
                 .put("pressure", cgroup.pressure() == null ? null : Math.round(cgroup.pressure() * 100) / 10_000.0)
                 .put("oomKills", cgroup.oomKills())
-                .put("process", shares.process())
+                .put("process", container.tellsProcessesApart() ? shares.process() : null)
+                .put("anonymous", cgroup.charges().anonymous())
                 .put("tidemark", shares.observer())
-                .put("otherProcesses", shares.otherProcesses())
+                .put("otherProcesses", container.tellsProcessesApart() ? shares.otherProcesses() : null)
                 .put("others", processes(container.others()))
                 .put("tmpfs", shares.tmpfs())
                 .put("pageCache", shares.pageCache())

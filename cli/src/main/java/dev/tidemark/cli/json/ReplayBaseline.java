@@ -15,7 +15,7 @@ public final class ReplayBaseline {
     public static List<Replay.Earlier> read(Path path, Duration settle) {
         JsonFile file =
                 new JsonFile(path, "the JSON of a replay", "make one with 'tidemark replay TRACE --json > FILE'");
-        Map<String, Object> root = file.parse(file.read());
+        Map<?, ?> root = file.parse(file.read());
         if (!root.containsKey("schema") || !root.containsKey("recorded")) {
             throw file.otherKind();
         }

@@ -1,8 +1,10 @@
 package dev.tidemark.cli.json;
 
+import dev.tidemark.internal.diagnosis.DeathSummary;
 import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.Death;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
@@ -14,7 +16,8 @@ final class ReportJson {
 
     static Json fill(Json json, Report report) {
         Coverage coverage = report.coverage();
-        return json.putAll("findings", report.findings(), ReportJson::finding)
+        return json.put("death", report.death(), ReportJson::death)
+                .putAll("findings", report.findings(), ReportJson::finding)
                 .put("allClear", report.allClear() != null)
                 .put("doubts", report.doubts())
                 .put(
@@ -66,6 +69,9 @@ final class ReportJson {
                 .put("subject", finding.subject())
                 .put("bytes", finding.bytes())
                 .put("sinceSeconds", since == null ? null : since.toMillis() / 1000.0)
+                .put(
+                        "peakSeconds",
+                        finding.peak() == null ? null : finding.peak().toMillis() / 1000.0)
                 .put("summary", finding.summary())
                 .put("evidence", finding.evidence())
                 .put("advice", finding.advice())
@@ -76,5 +82,20 @@ final class ReportJson {
                         finding.frames().isEmpty()
                                 ? null
                                 : finding.frames().stream().map(Frame::text).toList());
+    }
+
+    static Json death(DeathSummary told) {
+        Death death = told.death();
+        Duration stall = death.stall();
+        return new Json()
+                .put("cause", death.cause())
+                .put("basis", death.reason().basis())
+                .put("pid", death.pid())
+                .put("rss", death.rss())
+                .put("limit", death.limit())
+                .put("stallSeconds", stall == null ? null : stall.toMillis() / 1000.0)
+                .put("filledBy", death.filler())
+                .put("summary", told.summary())
+                .put("evidence", told.details());
     }
 }

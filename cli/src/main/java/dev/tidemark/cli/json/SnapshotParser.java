@@ -1,6 +1,5 @@
 package dev.tidemark.cli.json;
 
-import com.fasterxml.jackson.core.JsonToken;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
@@ -18,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +38,12 @@ final class SnapshotParser {
     }
 
     Baseline parse(byte[] bytes) {
+        return parse(file.parse(bytes));
+    }
+
+    Baseline parse(Map<?, ?> root) {
         try {
-            return baseline(file.parse(bytes));
+            return baseline(root);
         } catch (DateTimeException broken) {
             throw file.damaged("its time cannot be read");
         }
@@ -92,8 +96,8 @@ final class SnapshotParser {
                                         file.number(group, "bytes")))
                                 .toList()
                         : null,
-                access.get("readMemory") == JsonToken.VALUE_TRUE,
-                access.get("attach") == JsonToken.VALUE_TRUE);
+                Objects.equals(access.get("readMemory"), true),
+                Objects.equals(access.get("attach"), true));
     }
 
     private Baseline.@Nullable Tracked tracked(Map<?, ?> root) {

@@ -19,8 +19,4 @@ public final class Snapshots {
     public static Baseline read(Path file) {
         return new SnapshotParser(file).read();
     }
-
-    public static Baseline parse(Path file, byte[] bytes) {
-        return new SnapshotParser(file).parse(bytes);
-    }
 }

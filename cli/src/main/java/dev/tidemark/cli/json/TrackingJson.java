@@ -4,6 +4,7 @@ import dev.tidemark.cli.common.LeaksAnswer;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.ledger.Ledger;
+import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.watch.Watch;
@@ -75,6 +76,8 @@ public final class TrackingJson {
                 .put("heapSampling", state.heap().sampling())
                 .put("ledger", high == null ? null : rows(high.ledger()))
                 .put("ledgerSeconds", high == null ? null : high.millis() / 1000.0)
+                .put("ledgerStale", high == null ? null : History.isStale(high.rss(), gauges.peakRss()))
+                .put("cgroup", state.end().container(), MemoryJson::cgroup)
                 .putAll("timeline", state.timeline(), TrackingJson::tick)
                 .put("notes", state.notes())
                 .text();

@@ -46,8 +46,13 @@ final class ContainerText {
         Cgroup.Shares shares = container.shares();
         Table table = new Table(style, "lrl");
         table.add(Style.BOLD, "Container (cgroup v" + cgroup.version() + ")", "MiB");
-        table.add("", "this process", Sizes.mib(shares.process()), "its mapped files count as page cache");
-        table.add("", "other processes", Sizes.mib(shares.otherProcesses()));
+        if (container.tellsProcessesApart()) {
+            table.add("", "this process", Sizes.mib(shares.process()), "its mapped files count as page cache");
+        }
+        table.add(
+                "",
+                container.tellsProcessesApart() ? "other processes" : "all its processes",
+                Sizes.mib(shares.otherProcesses()));
         container.others().stream()
                 .filter(group -> group.bytes() >= MIB)
                 .limit(FEW_OTHERS)

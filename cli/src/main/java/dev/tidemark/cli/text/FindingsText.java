@@ -1,12 +1,14 @@
 package dev.tidemark.cli.text;
 
 import dev.tidemark.cli.common.Style;
+import dev.tidemark.internal.diagnosis.DeathSummary;
 import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -16,9 +18,10 @@ final class FindingsText {
 
     private FindingsText() {}
 
-    /** The findings and then the doubts, or else the all-clear. With no finding, it ends with what was judged. */
+    /** How the process died, the findings and then the doubts, or else the all-clear. With no finding, it ends with what was judged. */
     static List<List<String>> sections(Report report, Style style, boolean all) {
         List<List<String>> sections = new ArrayList<>();
+        Optional.ofNullable(report.death()).map(death -> lines(death, style)).ifPresent(sections::add);
         report.findings().forEach(finding -> sections.add(lines(finding, style, all)));
         List<String> conclusion = new ArrayList<>();
         Stream.ofNullable(report.allClear())
@@ -34,10 +37,23 @@ final class FindingsText {
         return sections;
     }
 
+    private static List<String> lines(DeathSummary death, Style style) {
+        String label = "DIED";
+        List<String> lines = new ArrayList<>(
+                style.wrap(label + " ".repeat(LABEL_WIDTH + 2 - label.length()), style.text(death.summary())));
+        lines.set(0, style.paint(Style.RED, label) + lines.get(0).substring(label.length()));
+        death.details().forEach(detail -> lines.addAll(style.wrap(" ".repeat(LABEL_WIDTH + 2), style.text(detail))));
+        return lines;
+    }
+
+    static String lead(Finding finding) {
+        String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
+        return verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
+    }
+
     static List<String> lines(Finding finding, Style style, boolean all) {
         String verdict = finding.verdict().id().toUpperCase(Locale.ROOT);
-        String lead = verdict + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - verdict.length()));
-        List<String> lines = new ArrayList<>(style.wrap(lead, style.text(finding.summary())));
+        List<String> lines = new ArrayList<>(style.wrap(lead(finding), style.text(finding.summary())));
         boolean urgent = finding.verdict().compareTo(Verdict.SIZING) <= 0;
         lines.set(
                 0,

@@ -2,6 +2,7 @@ package dev.tidemark.cli.text;
 
 import dev.tidemark.cli.common.Figures;
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
 import dev.tidemark.internal.sources.history.Topic;
@@ -9,7 +10,6 @@ import dev.tidemark.internal.tracker.Ending;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,22 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The first lines of a report: who it was, when, how it ended, and how large it got. */
 public record Headline(String name, String about, List<String> sentences) {
-    private static final Map<Integer, String> SIGNALS = Map.of(
-            1,
-            "SIGHUP",
-            2,
-            "SIGINT",
-            6,
-            "SIGABRT, as in a crash",
-            7,
-            "SIGBUS",
-            9,
-            "SIGKILL",
-            11,
-            "SIGSEGV",
-            15,
-            "SIGTERM");
-
     public Headline {
         sentences = List.copyOf(sentences);
     }
@@ -48,7 +32,10 @@ public record Headline(String name, String about, List<String> sentences) {
                                 about.name() == null ? null : "(" + formats + ")")
                         .filter(Objects::nonNull)
                         .collect(Collectors.joining("  ")),
-                Stream.of(history.isDated() ? time(about) : uptime(about), about.event(), levels(history))
+                Stream.of(
+                                history.isDated() ? time(about) : uptime(about),
+                                history.surroundings().signs().has(EndSigns.Sign.CRASH_LOG) ? null : about.event(),
+                                levels(history))
                         .filter(Objects::nonNull)
                         .toList());
     }
@@ -81,9 +68,9 @@ public record Headline(String name, String about, List<String> sentences) {
                 code == null ? "The process exited by itself." : "The process exited with status " + code + ".";
             case KILLED ->
                 code == null
-                        ? "The process died abruptly (killed, or crashed)."
+                        ? "The process died abruptly."
                         : "The process was killed by "
-                                + SIGNALS.getOrDefault(code - Ending.SIGNALLED, "signal " + (code - Ending.SIGNALLED))
+                                + Ending.signalName(code - Ending.SIGNALLED)
                                 + " (status " + code + ").";
             case ENDED -> "The process has ended.";
             case CUT -> "The recording has no end: it is still going, or its recorder was killed.";

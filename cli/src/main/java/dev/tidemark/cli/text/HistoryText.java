@@ -52,9 +52,14 @@ public final class HistoryText {
         if (at != null) {
             String time = sheets.ledgerTime(at);
             Malloc malloc = Malloc.named(
-                    tracking == null ? Malloc.GLIBC : tracking.run().allocator());
+                    tracking == null
+                            ? history.background().allocator()
+                            : tracking.run().allocator());
             sections.add(Stream.concat(
-                            Stream.of(time).filter(text -> !text.isEmpty()).map(text -> style.paint(Style.BOLD, text)),
+                            Stream.of(time)
+                                    .filter(text -> !text.isEmpty())
+                                    .flatMap(text -> style.wrap("", text).stream())
+                                    .map(text -> style.paint(Style.BOLD, text)),
                             new LedgerText(
                                             at.ledger(),
                                             at.rss(),
@@ -71,11 +76,17 @@ public final class HistoryText {
             sections.add(TrackingText.owners(
                     tracking, style, all, "at total's peak", owner -> Sizes.mib(owner.atTotalPeak())));
             sections.add(TrackingText.stacks(report, style, all));
+        } else if (history.isProfiled()) {
+            sections.add(sheets.profiledOwners().text(style, all));
+            sections.add(TrackingText.stacks(report, style, all));
         } else {
             sections.add(callSites(history.stacks(), style, all));
         }
         sections.add(HeapText.allocations(history.allocations(), style, all));
         sheets.breakdowns().forEach(sheet -> sections.add(sheet.text(style, all)));
+        Optional.ofNullable(history.surroundings().container())
+                .ifPresent(container -> sections.add(ContainerText.table(container, style)));
+        sections.add(sheets.kills().text(style, all));
         sections.add(sheets.threads().text(style, all));
         return TrackingText.join(sections);
     }

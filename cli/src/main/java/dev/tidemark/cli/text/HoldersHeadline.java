@@ -19,7 +19,7 @@ public final class HoldersHeadline {
         Vm vm = answer.vm();
         List<String> sentences = new ArrayList<>(List.of(
                 totals(holders, answer.ofDump() ? "direct buffers" : "malloc"),
-                answer.ofDump() ? ofDump(holders) : reading(holders)));
+                answer.source() == HoldersAnswer.Source.PROCESS ? reading(holders) : ofDump(holders)));
         Optional.ofNullable(answer.report().ownership())
                 .map(OwnershipText::noOwner)
                 .ifPresent(sentences::add);
@@ -30,7 +30,8 @@ public final class HoldersHeadline {
                 answer.process().name(),
                 (answer.ofDump()
                                 ? "heap dump of " + Figures.moment(answer.time())
-                                : "pid " + answer.process().pid())
+                                : (answer.source() == HoldersAnswer.Source.CORE ? "core of pid " : "pid ")
+                                        + answer.process().pid())
                         + (vm == null || vm.version() == null ? "" : "  JDK " + vm.version())
                         + (vm == null || vm.collector() == null ? "" : "  " + vm.collector()),
                 sentences);

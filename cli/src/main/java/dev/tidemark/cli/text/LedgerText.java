@@ -76,7 +76,9 @@ record LedgerText(
                         "  " + shorten(child.name(), all),
                         Sizes.mib(child.resident()),
                         "",
-                        child.count() == null ? "" : count(row.kind(), child.count()));
+                        child.count() == null
+                                ? (owned && row.kind() == Kind.MALLOC_IN_USE ? "estimated share" : "")
+                                : count(row.kind(), child.count()));
             }
         }
         table.add(Style.BOLD, "RSS", Sizes.mib(rss));

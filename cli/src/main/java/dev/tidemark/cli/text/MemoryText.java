@@ -50,36 +50,52 @@ public final class MemoryText {
     public static String render(Answer answer, Style style, boolean all) {
         MemoryText text = new MemoryText(answer.memory(), style, all);
         text.heading();
-        Optional.ofNullable(answer.trim()).ifPresent(text::trim);
-        text.findings(answer.report());
-        Optional.ofNullable(answer.growth()).ifPresent(text::growth);
+        return text.body(answer);
+    }
+
+    /** {@code origin} has the sentences on what the core is. */
+    public static String ofCore(Answer answer, List<String> origin, Style style, boolean all) {
+        MemoryText text = new MemoryText(answer.memory(), style, all);
+        text.title(
+                answer.memory().pid() == 0
+                        ? "core"
+                        : "core of pid " + answer.memory().pid());
+        text.lines.addAll(style.wrap(
+                "", Style.plain("RSS about " + Sizes.of(answer.memory().rss()) + ". " + String.join(" ", origin))));
+        return text.body(answer);
+    }
+
+    private String body(Answer answer) {
+        Optional.ofNullable(answer.trim()).ifPresent(this::trim);
+        findings(answer.report());
+        Optional.ofNullable(answer.growth()).ifPresent(this::growth);
         Holders holders = answer.memory().holders();
         if (holders != null) {
-            text.section(HoldersText.largest(holders, style, all));
+            section(HoldersText.largest(holders, style, all));
         }
-        text.section(LedgerText.of(answer.memory(), answer.report().heap(), style, all)
+        section(LedgerText.of(answer.memory(), answer.report().heap(), style, all)
                 .lines());
-        text.lines.addAll(OwnershipText.lines(answer.report(), answer.memory(), style));
+        lines.addAll(OwnershipText.lines(answer.report(), answer.memory(), style));
         Optional.ofNullable(answer.memory().children())
                 .filter(children -> !children.isEmpty())
-                .ifPresent(children -> text.section(OwnershipText.children(children, style, all)));
+                .ifPresent(children -> section(OwnershipText.children(children, style, all)));
         Optional.ofNullable(answer.memory().tracking())
                 .map(tracking -> TrackingText.owners(tracking, style, all))
-                .ifPresent(text::section);
-        text.blocks(answer.knownSizes());
-        Optional.ofNullable(answer.memory().nmt()).ifPresent(text::nmt);
+                .ifPresent(this::section);
+        blocks(answer.knownSizes());
+        Optional.ofNullable(answer.memory().nmt()).ifPresent(this::nmt);
         // Without a limit the cgroup is often the whole login session or service, and says little.
         Optional.ofNullable(answer.memory().container())
                 .filter(container -> all || container.cgroup().ceiling() != null)
-                .ifPresent(container -> text.section(ContainerText.table(container, style)));
-        return String.join("\n", text.lines) + "\n";
+                .ifPresent(container -> section(ContainerText.table(container, style)));
+        return String.join("\n", lines) + "\n";
     }
 
-    private void heading() {
+    private void title(String process) {
         Vm vm = memory.vm();
         Malloc malloc = memory.malloc();
         String about = Stream.of(
-                        "pid " + memory.pid(),
+                        process,
                         vm == null ? "not HotSpot" : vm.version() == null ? "HotSpot" : "JDK " + vm.version(),
                         vm == null ? null : vm.collector(),
                         malloc.allocator().equals("unknown")
@@ -88,7 +104,10 @@ public final class MemoryText {
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("  "));
         lines.add(style.paint(Style.BOLD, Style.plain(memory.process().name())) + "  " + Style.plain(about));
+    }
 
+    private void heading() {
+        title("pid " + memory.pid());
         Footprint footprint = memory.footprint();
         StringBuilder sizes = new StringBuilder("RSS " + Sizes.mib(footprint.rss()) + " MiB (peak "
                 + Sizes.mib(footprint.peakRss()) + "), PSS " + Sizes.mib(footprint.pss()));

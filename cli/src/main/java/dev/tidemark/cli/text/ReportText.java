@@ -7,6 +7,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.HeapSummary;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.Tracking;
@@ -36,6 +37,7 @@ public final class ReportText {
         sections.add(TrackingText.stacks(report, style, all));
         sections.add(timeline(state.timeline(), style, all));
         if (high != null) {
+            boolean stale = History.isStale(high.rss(), tracking.gauges().peakRss());
             sections.add(new LedgerText(
                             high.ledger(),
                             high.rss(),
@@ -45,7 +47,11 @@ public final class ReportText {
                             HeapSummary.UNKNOWN,
                             style,
                             all)
-                    .lines("Near the highest RSS, at " + Figures.clock(high.millis())));
+                    .lines((stale ? "Stale, from " : "Near the highest RSS, at ") + Figures.clock(high.millis())));
+            if (stale) {
+                sections.add(style.wrap(
+                        "", Sheets.staleness(high.rss(), tracking.gauges().peakRss())));
+            }
         }
         return TrackingText.join(sections);
     }
@@ -62,7 +68,7 @@ public final class ReportText {
                     case RUNNING -> "Still running";
                     case STOPPED -> "Tracking stopped";
                     case EXITED -> "Exited by itself";
-                    case KILLED -> "Died abruptly (killed, or crashed)";
+                    case KILLED -> "Died abruptly";
                 };
         Long usage = state.timeline().isEmpty()
                 ? null

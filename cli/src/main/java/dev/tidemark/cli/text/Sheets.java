@@ -7,18 +7,24 @@ import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.Cgroup;
+import dev.tidemark.internal.linux.Container;
+import dev.tidemark.internal.linux.OomKill;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.sources.history.CpuUse;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Timeline;
 import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.tracker.NativeStacks;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -51,7 +57,19 @@ public record Sheets(History history, int most) {
                 ? "At the last reading"
                 : history.formats().contains(History.WATCH)
                         ? "At the end of the watch"
-                        : "Near the highest RSS, " + history.when(millis);
+                        : history.hasStaleLedger()
+                                ? "Stale, " + history.when(millis) + ". "
+                                        + staleness(
+                                                        at.rss(),
+                                                        Objects.requireNonNull(
+                                                                history.levels().peakRss()))
+                                                .replaceFirst("\\.$", "")
+                                : "Near the highest RSS, " + history.when(millis);
+    }
+
+    static String staleness(long rss, long peak) {
+        return "This ledger has " + Sizes.mib(rss) + " of the " + Sizes.of(peak)
+                + " at the peak, so it does not show what was there then.";
     }
 
     public Sheet ledger(History.LedgerAt at) {
@@ -76,18 +94,23 @@ public record Sheets(History history, int most) {
                                     + (child.count() == null
                                             ? ""
                                             : " (" + LedgerText.count(row.kind(), child.count()) + ")"),
-                            mib(child.resident()),
+                            (row.basis() == Basis.ESTIMATED || isShare(row) ? "~" : "") + mib(child.resident()),
                             "",
                             "")));
         }
         lines.add(new Sheet.Line(Sheet.Role.TOTAL, 0, "RSS", mib(at.rss()), "", ""));
-        boolean estimates = at.ledger().rows().stream().anyMatch(row -> row.basis() == Basis.ESTIMATED);
+        boolean estimates = at.ledger().rows().stream().anyMatch(row -> row.basis() == Basis.ESTIMATED || isShare(row));
         return new Sheet(
                 "lrrr",
                 List.of("Ledger, in MiB", "resident", "committed", "reserved"),
                 lines,
                 ((ledgerTime(at).isEmpty() ? "" : ledgerTime(at) + ". ") + (estimates ? "~ marks an estimate." : ""))
                         .strip());
+    }
+
+    /** The tracker counts what each owner has allocated, and they share what is resident in proportion to that. */
+    private boolean isShare(Row row) {
+        return row.kind() == Kind.MALLOC_IN_USE && history.tracking() != null;
     }
 
     public Sheet owners(Tracking tracking) {
@@ -118,6 +141,75 @@ public record Sheets(History history, int most) {
                         + "What libjvm.so has mapped is the Java heap, metaspace and code, resident or not.");
     }
 
+    /** The owners in another profiler's stacks. */
+    public Sheet profiledOwners() {
+        Map<String, Long> owners =
+                NativeStacks.byOwner(history.isProfiled() ? history.stacks().sites() : List.of());
+        long largest = owners.values().stream().max(Long::compare).orElse(0L);
+        return new Sheet(
+                "lr",
+                List.of("Owners, in MiB", "malloc"),
+                owners.entrySet().stream()
+                        .filter(owner -> owner.getValue() >= MIB / 10)
+                        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                        .limit(most)
+                        .map(owner -> new Sheet.Line(
+                                Sheet.Role.ITEM,
+                                share((double) owner.getValue(), (double) largest),
+                                owner.getKey(),
+                                "~" + mib(owner.getValue())))
+                        .toList(),
+                "");
+    }
+
+    public Sheet container() {
+        Container container = history.surroundings().container();
+        List<Sheet.Line> lines = new ArrayList<>();
+        if (container != null) {
+            Cgroup.Shares shares = container.shares();
+            long usage = container.cgroup().usage();
+            Stream.of(
+                            Map.entry("this process", shares.process()),
+                            Map.entry(
+                                    container.tellsProcessesApart() ? "other processes" : "all its processes",
+                                    shares.otherProcesses()),
+                            Map.entry("tmpfs, shared memory", shares.tmpfs()),
+                            Map.entry("page cache", shares.pageCache()),
+                            Map.entry("kernel", shares.kernel()))
+                    .filter(part -> part.getValue() > 0)
+                    .forEach(part -> lines.add(new Sheet.Line(
+                            Sheet.Role.ITEM,
+                            share((double) part.getValue(), (double) usage),
+                            part.getKey(),
+                            mib(part.getValue()))));
+            lines.add(new Sheet.Line(Sheet.Role.TOTAL, 0, "usage", mib(usage)));
+        }
+        return new Sheet("lr", List.of("Container", "MiB"), lines, "");
+    }
+
+    /** The latest kills of a kernel's log, unless its only one is the death that is told anyway. */
+    public Sheet kills() {
+        List<OomKill> kills = history.surroundings().kills();
+        OomKill told = history.surroundings().signs().kill();
+        List<Sheet.Line> lines = kills.stream()
+                .skip(told != null && kills.size() == 1 ? 1 : Math.max(0, kills.size() - most))
+                .map(kill -> new Sheet.Line(
+                        kill.equals(told) ? Sheet.Role.TOTAL : Sheet.Role.ITEM,
+                        0,
+                        kill.name() + (kill.equals(told) ? " (above)" : ""),
+                        String.valueOf(kill.pid()),
+                        mib(kill.rss()),
+                        kill.scope() == OomKill.Scope.MACHINE ? "machine" : mib(kill.limit()),
+                        kill.time(),
+                        kill.cgroup()))
+                .toList();
+        return new Sheet(
+                "lrrrll",
+                List.of(Sizes.count(kills.size(), "OOM kill") + ", in MiB", "pid", "RSS", "limit", "time", "cgroup"),
+                lines,
+                lines.size() < kills.size() && !lines.isEmpty() ? "These are the last. --all lists every one." : "");
+    }
+
     public List<Sheet> breakdowns() {
         return new TreeMap<>(history.breakdowns())
                 .values().stream()
@@ -140,13 +232,18 @@ public record Sheets(History history, int most) {
                                 largest))));
         Optional.ofNullable(breakdown.total())
                 .ifPresent(total -> lines.add(category(
-                        Sheet.Role.TOTAL, "all " + breakdown.categories().size() + " categories", total, 0)));
+                        Sheet.Role.TOTAL,
+                        breakdown.source().isJudged()
+                                ? "all " + breakdown.categories().size() + " categories"
+                                : total.type().toLowerCase(Locale.ROOT).replace("rss", "RSS"),
+                        total,
+                        0)));
         boolean estimates = lines.stream().anyMatch(line -> line.cells().get(4).startsWith("~"));
         return new Sheet(
                 "lrrrrr",
                 List.of(
                         breakdown.source().label() + ", in MiB",
-                        breakdown.source() == Breakdown.Origin.JAVACORE ? "allocated" : "committed",
+                        breakdown.source().figure(),
                         "reserved",
                         "blocks",
                         "peak",
@@ -255,6 +352,13 @@ public record Sheets(History history, int most) {
             lines.add(new Sheet.Line(
                     Sheet.Role.TOTAL, 0, "the process", cpu(process.total()), cpu(process.system()), "", ""));
         }
+        boolean overcounted = process != null
+                && cpu.threads().stream()
+                                .map(CpuUse.ThreadUse::load)
+                                .filter(Objects::nonNull)
+                                .mapToDouble(CpuUse.Load::total)
+                                .sum()
+                        > process.total() * 1.1 + 0.005;
         CpuUse.Collecting gc = cpu.gc();
         return new Sheet(
                 "lrrrr",
@@ -265,7 +369,14 @@ public record Sheets(History history, int most) {
                         "highest",
                         "MiB allocated"),
                 lines,
-                gc == null ? "" : Sizes.count(gc.count(), "collection") + " took " + Figures.time(gc.time()) + ".");
+                ((overcounted
+                                        ? "The threads add up to more than the process, since JFR's first figure for a thread covers all the time since it started. "
+                                        : "")
+                                + (gc == null
+                                        ? ""
+                                        : Sizes.count(gc.count(), "collection") + " took " + Figures.time(gc.time())
+                                                + "."))
+                        .strip());
     }
 
     private String cpu(double load) {

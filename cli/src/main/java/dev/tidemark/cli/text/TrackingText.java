@@ -89,13 +89,14 @@ final class TrackingText {
                 .limit(all ? MANY_STACKS : FEW_STACKS)
                 .toList();
         Table table = new Table(style, "rrl");
-        table.add(Style.BOLD, "MiB", "at peak", "Stacks, estimated from samples");
+        boolean peaks = totals.stream().anyMatch(total -> total.peak() != null);
+        table.add(Style.BOLD, "MiB", peaks ? "at peak" : "", "Stacks, estimated from samples");
         for (StackTotal total : totals) {
             List<Frame> frames = total.frames();
             table.add(
                     "",
                     Sizes.mib(total.live()),
-                    Sizes.mib(total.atPeak()),
+                    peaks ? Sizes.mib(total.atPeak()) : "",
                     total.library()
                             + (total.ofJvm()
                                     ? ", for the JVM itself"

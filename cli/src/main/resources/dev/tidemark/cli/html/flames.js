@@ -1,21 +1,32 @@
 // Flame graphs, with the root at the top. Each frame is a button, so it can be reached by keyboard.
-const ROW = 22;
+const ROW = matchMedia("(pointer: coarse)").matches ? 30 : 22;
+const LETTER = 7;
 const THINNEST = 0.002;
 
 function flameTree(view, names) {
-  const root = { name: "all", kind: "o", bytes: 0, children: new Map() };
-  for (const [bytes, ...path] of view.paths) {
-    let node = root;
-    root.bytes += bytes;
+  const frame = (name, parent) => ({ name: name.slice(1), kind: name[0], bytes: 0, before: 0, after: 0, children: new Map(), parent });
+  const root = frame("oall");
+  view.paths.forEach(([bytes, ...path], at) => {
+    const nodes = [root];
     for (const index of path) {
-      if (!node.children.has(index)) {
-        node.children.set(index, { name: names[index].slice(1), kind: names[index][0], bytes: 0, children: new Map(), parent: node });
-      }
-      node = node.children.get(index);
-      node.bytes += bytes;
+      const { children } = nodes.at(-1);
+      if (!children.has(index)) children.set(index, frame(names[index], nodes.at(-1)));
+      nodes.push(children.get(index));
     }
-  }
+    for (const node of nodes) {
+      node.bytes += bytes;
+      node.before += view.before?.[at] ?? 0;
+      node.after += view.after?.[at] ?? 0;
+    }
+  });
   return root;
+}
+
+// The end of a name tells most, so a narrow frame loses its package first, and then its start.
+function fitted(name, pixels) {
+  const room = Math.floor((pixels - 6) / LETTER);
+  const short = name.length <= room ? name : name.replace(/^(?:[a-z_][\w$]*\.)+(?=[A-Z])/, "");
+  return short.length <= room || room < 4 ? short : "…" + short.slice(1 - room);
 }
 
 function drawFlames(figure, { views, names, legend }) {
@@ -29,17 +40,21 @@ function drawFlames(figure, { views, names, legend }) {
   const reset = element("button", "", "Reset zoom");
   const tabs = views.map((view) => element("button", "", view.title));
   tools.append(...tabs, search, reset);
-  figure.replaceChildren(tools, about, graph, status, element("p", "hint", `Click or Enter zooms, arrow keys move, Escape zooms out. ${legend}`));
+  figure.replaceChildren(tools, about, graph, status, element("p", "hint", `Tap or click a frame to zoom in, and one above it to zoom out. Arrow keys, Enter and Escape work too. ${legend}`));
 
-  let root, top, rows;
+  let root, top, rows, compares, pixels;
   const share = (bytes) => `${sizeText(bytes)} (${((100 * bytes) / root.bytes).toFixed(1)}%)`;
   const matches = (node) => search.value !== "" && node.name.toLowerCase().includes(search.value.toLowerCase());
   const matched = (node) => (matches(node) ? node.bytes : [...node.children.values()].reduce((sum, child) => sum + matched(child), 0));
 
   function place(node, depth, left, width, above) {
-    const button = element("button", [node.kind, above ? "above" : "", matches(node) ? "match" : ""].join(" "), node.name);
-    Object.assign(button.style, { top: depth * ROW + "px", left: 100 * left + "%", width: 100 * width + "%" });
-    Object.assign(button, { title: `${node.name}  ${share(node.bytes)}`, tabIndex: node === top ? 0 : -1 });
+    const button = element("button", [node.kind, above ? "above" : "", matches(node) ? "match" : ""].join(" "), fitted(node.name, width * pixels));
+    if (compares && !matches(node)) {
+      const change = (node.after - node.before) / node.bytes;
+      button.style.background = `color-mix(in srgb, var(${change > 0 ? "--more" : "--less"}) ${Math.round(100 * Math.abs(change))}%, var(--line))`;
+    }
+    Object.assign(button.style, { top: depth * ROW + "px", height: ROW - 1 + "px", left: 100 * left + "%", width: 100 * width + "%" });
+    Object.assign(button, { title: `${node.name}  ${compares ? `${sizeText(node.before)} before, ${sizeText(node.after)} after` : share(node.bytes)}`, tabIndex: node === top ? 0 : -1 });
     button.onclick = () => zoom(node).focus();
     button.onfocus = button.onmouseenter = () => (status.textContent = button.title);
     button.onkeydown = (event) => move(event, node, depth);
@@ -58,6 +73,7 @@ function drawFlames(figure, { views, names, legend }) {
   function zoom(node) {
     top = node;
     rows = [];
+    pixels = graph.clientWidth;
     graph.replaceChildren();
     const ancestors = [];
     for (let each = node.parent; each; each = each.parent) ancestors.unshift(each);
@@ -87,6 +103,7 @@ function drawFlames(figure, { views, names, legend }) {
   function choose(index) {
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === index));
     about.textContent = views[index].about;
+    compares = views[index].before !== undefined;
     root = flameTree(views[index], names);
     zoom(root);
   }
@@ -94,4 +111,5 @@ function drawFlames(figure, { views, names, legend }) {
   search.oninput = () => zoom(top);
   reset.onclick = () => zoom(root).focus();
   choose(0);
+  new ResizeObserver(() => graph.clientWidth !== pixels && zoom(top)).observe(tools);
 }

@@ -12,9 +12,15 @@
   system.onchange = () => setTheme(system.matches);
   setTheme(system.matches);
 
-  const { start, drawings } = JSON.parse(document.getElementById("data").textContent);
+  const data = JSON.parse(document.getElementById("data").textContent);
+  let marked = !data.moments;
   for (const figure of document.querySelectorAll("[data-drawing]")) {
-    const drawing = drawings[figure.dataset.drawing];
-    (drawing.views ? drawFlames : drawChart)(figure, drawing, start);
+    const drawing = data.drawings[figure.dataset.drawing];
+    if (drawing.views) {
+      drawFlames(figure, drawing);
+    } else {
+      (marked ? drawChart : drawWithMoments)(figure, drawing, data);
+      marked = true;
+    }
   }
 }

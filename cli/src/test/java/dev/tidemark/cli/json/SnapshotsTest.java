@@ -26,7 +26,7 @@ class SnapshotsTest {
     }
 
     private static Baseline parse(String text) {
-        return Snapshots.parse(Path.of("a.json"), text.getBytes(UTF_8));
+        return new SnapshotParser(Path.of("a.json")).parse(text.getBytes(UTF_8));
     }
 
     @Test

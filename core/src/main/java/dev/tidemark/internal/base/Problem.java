@@ -17,4 +17,10 @@ public final class Problem extends TidemarkException {
     public Problem(Reason reason, String cause, String nextStep) {
         super(reason, cause + "; " + nextStep);
     }
+
+    /** The same failure, of a file that the user knows under another name. */
+    public Problem naming(String copy, String given) {
+        String[] parts = String.valueOf(getMessage()).replace(copy, given).split("; ", 2);
+        return new Problem(reason(), parts[0], parts[parts.length - 1]);
+    }
 }

@@ -8,6 +8,8 @@ import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.Attribution;
 import dev.tidemark.internal.diagnosis.rules.CallerAttribution;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
+import dev.tidemark.internal.diagnosis.rules.Death;
+import dev.tidemark.internal.diagnosis.rules.DeathRule;
 import dev.tidemark.internal.diagnosis.rules.HeapAttribution;
 import dev.tidemark.internal.diagnosis.rules.HeapRule;
 import dev.tidemark.internal.diagnosis.rules.HolderAttribution;
@@ -67,9 +69,11 @@ public final class Diagnosis {
         HeapAttribution heap = HeapAttribution.of(course, judgements, holdings);
         List<Finding> made = ofHeapAndHolders(evidence, setting, live, heap);
         callers.dropped().forEach(line -> made.add(TakerWording.dropped(line, setting)));
+        Death death = new DeathRule(evidence).judge().orElse(null);
         List<Shortage> shortages = LimitRule.of(
                         evidence,
                         live,
+                        death,
                         !made.isEmpty()
                                 || judgements.stream().anyMatch(judgement -> judgement.fact() != Judgement.Fact.PEAKED))
                 .stream()
@@ -119,7 +123,8 @@ public final class Diagnosis {
                 Ownership.of(evidence),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
                         || !heap.growths().isEmpty()
-                        || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)));
+                        || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)),
+                death == null ? null : DeathSummary.of(evidence, death));
     }
 
     private static List<Finding> ofHeapAndHolders(

@@ -32,7 +32,8 @@ public record Report(
         List<StackTotal> stacks,
         HeapSummary heap,
         @Nullable Ownership ownership,
-        boolean worthAWalk) {
+        boolean worthAWalk,
+        @Nullable DeathSummary death) {
     public Report {
         findings = List.copyOf(findings);
         doubts = List.copyOf(doubts);
@@ -55,6 +56,7 @@ public record Report(
                 stacks,
                 heap,
                 ownership,
-                worthAWalk);
+                worthAWalk,
+                death);
     }
 }

@@ -2,14 +2,18 @@ package dev.tidemark.internal.diagnosis;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.rules.Identified;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.AccountPeak;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param ofJvm whether it is the JVM's own working memory
  * @param frames those of the largest stack, leaf first; empty for what the library holds beyond its samples
  * @param line the user's own frame among them
+ * @param api what the memory is, or else its library
+ * @param course what they held over time, as far as that was read
  */
 public record StackTotal(
         String library,
@@ -25,7 +31,10 @@ public record StackTotal(
         long live,
         long atPeak,
         List<Frame> frames,
-        @Nullable Frame line) {
+        @Nullable Frame line,
+        String api,
+        Series course,
+        @Nullable AccountPeak peak) {
     public StackTotal {
         frames = List.copyOf(frames);
     }
@@ -46,12 +55,25 @@ public record StackTotal(
                         live,
                         account.peak() == null ? live : account.peak().bytes(),
                         account.marks().frames(),
-                        stacks.line()));
+                        stacks.line(),
+                        Optional.ofNullable(stacks.entry())
+                                .flatMap(Entry::subject)
+                                .orElse(library.name()),
+                        account.bytes(),
+                        account.peak()));
                 unsampled -= live;
             }
             if (unsampled >= MIB && !library.children().isEmpty()) {
                 totals.add(new StackTotal(
-                        library.name(), library.name().equals(Owner.JVM), unsampled, 0, List.of(), null));
+                        library.name(),
+                        library.name().equals(Owner.JVM),
+                        unsampled,
+                        0,
+                        List.of(),
+                        null,
+                        library.name(),
+                        Series.UNKNOWN,
+                        null));
             }
         }
         totals.sort(Comparator.comparingLong(total -> -Math.max(total.live(), total.atPeak())));

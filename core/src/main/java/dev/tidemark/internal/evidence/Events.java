@@ -24,7 +24,8 @@ public record Events(
         List<Interval> forced,
         boolean refused,
         @Nullable Ending ending,
-        @Nullable Exhaustion exhausted) {
+        @Nullable Exhaustion exhausted,
+        EndSigns signs) {
     public Events {
         forced = List.copyOf(forced);
     }

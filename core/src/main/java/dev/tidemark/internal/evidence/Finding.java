@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param frames the stack that took the memory, leaf first
  * @param line the user's own frame in that stack
  * @param path from a root to what holds the memory, or empty if no holder is named
+ * @param peak when a spike was at its highest, from the start of the evidence
  */
 public record Finding(
         Rule rule,
@@ -27,7 +28,8 @@ public record Finding(
         List<String> advice,
         List<Frame> frames,
         @Nullable Frame line,
-        List<String> path) {
+        List<String> path,
+        @Nullable Duration peak) {
     /** What stands between the names in the path of an account. */
     public static final String PATH_SEPARATOR = " > ";
 
@@ -51,6 +53,7 @@ public record Finding(
                 advice,
                 frames,
                 line,
-                path);
+                path,
+                peak);
     }
 }

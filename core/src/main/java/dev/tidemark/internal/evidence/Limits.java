@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the process may not exceed. Each is absent if it is unknown or not set.
  *
  * @param memory the container's limit
- * @param container all that its cgroup says, which only a live look has
+ * @param container all that its cgroup says, or said last
  * @param unreclaimable the part of RSS that counts against the limit for good
  */
 public record Limits(

@@ -11,12 +11,14 @@ import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.runtime.HeapCounts;
 import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Frame;
+import dev.tidemark.internal.tracker.NativeStacks;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -112,7 +114,16 @@ public final class Readings {
         other.blocks.forEach(this::addBlocks);
         survivors = other.survivors.isEmpty() ? survivors : other.survivors;
         stacks.putAll(other.stacks);
+        callers = other.callers.isEmpty() ? callers : other.callers;
+        other.peaks.forEach((split, named) -> named.forEach((name, peak) -> addPeak(split, name, peak)));
         categoriesRounded |= other.categoriesRounded;
+        return this;
+    }
+
+    /** Takes the figures of a file that has no time, as of the one that is given. */
+    public Readings addMeters(Readings untimed, long millis) {
+        untimed.meters.forEach((meter, values) -> values.values().forEach(value -> add(meter, millis, value)));
+        categoriesRounded |= untimed.categoriesRounded;
         return this;
     }
 
@@ -125,6 +136,13 @@ public final class Readings {
                 .mapToLong(NavigableMap::lastKey)
                 .max()
                 .orElse(0);
+    }
+
+    /** The result is null if the figure was never read. */
+    public @Nullable Long highest(Meter meter) {
+        return meters.getOrDefault(meter, Collections.emptyNavigableMap()).values().stream()
+                .max(Long::compare)
+                .orElse(null);
     }
 
     public boolean hasDetail() {
@@ -282,6 +300,13 @@ public final class Readings {
             addPeak(Split.STACKS, site.fingerprint(), new AccountPeak(bytes, null, peakTime));
         }
         return this;
+    }
+
+    /** Another profiler's stacks at one moment. */
+    public Readings addProfile(long millis, List<Site> sites) {
+        return add(Split.LIBRARIES, millis, NativeStacks.byOwner(sites))
+                .add(Split.STACKS, millis, Site.liveByStack(sites))
+                .describe(sites, millis);
     }
 
     /**

@@ -73,6 +73,11 @@ public record Cgroup(
     /** {@code left} is the least that the cgroup, its ancestors and the machine allow. */
     public record Swap(long used, long left) {}
 
+    /** What a file says of a cgroup. */
+    public static Cgroup of(int version, @Nullable Long limit, Charges charges, @Nullable Swap swap) {
+        return new Cgroup(version, limit, charges, null, null, null, swap, null);
+    }
+
     public long usage() {
         return charges.usage();
     }

@@ -57,40 +57,14 @@ final class CgroupLimits {
 
     private static CgroupLevel level2(Path folder, long usage) {
         Fields stat = fields(folder, "memory.stat");
-        long shared = stat.number("shmem", 0);
-        long kernelCache = stat.number("slab_reclaimable", 0);
-        // "kernel" came with Linux 5.18, and leaves out socket buffers.
-        long kernel = stat.number(
-                "kernel",
-                stat.number("slab", kernelCache)
-                        + stat.number("kernel_stack", 0)
-                        + stat.number("pagetables", 0)
-                        + stat.number("percpu", 0));
-        Cgroup.Charges charges = new Cgroup.Charges(
-                usage,
-                stat.number("anon", 0),
-                shared,
-                Math.max(0, stat.number("file", 0) - shared),
-                stat.number("active_file", 0),
-                stat.number("inactive_file", 0),
-                kernel + stat.number("sock", 0),
-                kernelCache);
-        return new CgroupLevel(folder, stat, charges, limit(folder, "memory.max"));
+        return new CgroupLevel(folder, stat, MemoryStat.ofVersion2(stat, usage), limit(folder, "memory.max"));
     }
 
     private CgroupLevel level1(Path folder, long usage) {
         Fields stat = fields(folder, "memory.stat");
-        long shared = stat.number("total_shmem", 0);
+
         Long kernel = number(folder, "memory.kmem.usage_in_bytes");
-        Cgroup.Charges charges = new Cgroup.Charges(
-                usage,
-                stat.number("total_rss", 0),
-                shared,
-                Math.max(0, stat.number("total_cache", 0) - shared),
-                stat.number("total_active_file", 0),
-                stat.number("total_inactive_file", 0),
-                kernel,
-                kernel == null ? 0 : leastCacheIn(kernel));
+        Cgroup.Charges charges = MemoryStat.ofVersion1(stat, usage, kernel, kernel == null ? 0 : leastCacheIn(kernel));
         // The inherited limit shows even where the ancestor that sets it is out of sight.
         long limit =
                 Math.min(limit(folder, "memory.limit_in_bytes"), stat.number("hierarchical_memory_limit", UNLIMITED));

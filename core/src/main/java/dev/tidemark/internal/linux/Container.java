@@ -10,4 +10,9 @@ public record Container(Cgroup cgroup, Cgroup.Shares shares, List<ProcessGroup> 
     public Container {
         others = List.copyOf(others);
     }
+
+    /** A cgroup's own files have the memory of all its processes as one figure, which then counts as that of the others. */
+    public boolean tellsProcessesApart() {
+        return shares.process() > 0;
+    }
 }

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -53,6 +54,18 @@ public record TrackerLibraries(Path folder) {
     /** It runs beside us, so it needs our own libc. */
     Path pauser() {
         return find("program of --pause", "tidemark-pauser.*", usesMusl(Proc.self()));
+    }
+
+    /** The program that lists the data in a sparse file. The result is empty where it cannot run, as on another system than Linux. */
+    public Optional<Path> extentLister() {
+        try {
+            return Optional.of(find(
+                    "lister of extents",
+                    "tidemark-extents.*",
+                    Proc.text(Path.of("/proc/self/maps")).contains("/ld-musl-")));
+        } catch (Problem missing) {
+            return Optional.empty();
+        }
     }
 
     public Path of(Proc process) {

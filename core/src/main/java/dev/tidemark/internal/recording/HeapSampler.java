@@ -36,6 +36,7 @@ final class HeapSampler implements Runnable {
     private final WalkSchedule schedule = new WalkSchedule(LEAST_GAP, LEAST_RISE, REST);
     private final Queue<HeapCounts> counts = new ConcurrentLinkedQueue<>();
     private long lastSurvivors;
+    private volatile long ranOut = Long.MIN_VALUE / 2;
 
     HeapSampler(Proc process, Recorder.RecordingPlan plan, TrackerSampler tracker, RecordingContext context) {
         this.process = process;
@@ -56,6 +57,7 @@ final class HeapSampler implements Runnable {
                 schedule.note(next);
             }
             if (isOutOfMemory()) {
+                ranOut = context.now();
                 try {
                     walk(true, () -> false);
                 } finally {
@@ -71,6 +73,11 @@ final class HeapSampler implements Runnable {
         if (schedule.isWanted() && schedule.isQuick() && plan.permits().look().readMemory() && process.alive()) {
             walk(false, () -> false);
         }
+    }
+
+    /** Whether the JVM threw its first {@code OutOfMemoryError} in the last minute. */
+    boolean ranOutLately() {
+        return context.now() - ranOut <= 60_000;
     }
 
     private boolean isOutOfMemory() {

@@ -100,7 +100,8 @@ final class LedgerSampler implements Runnable {
         SavedState.HighMark high = state.high();
         if (high != null
                 && high.rss() > highest + highest / 10
-                && state.tracking().run().elapsed().toMillis() - high.millis() < 10 * POLL) {
+                && high.rss() >= state.tracking().gauges().rss() / 10 * 9
+                && state.tracking().gauges().rss() >= high.rss() / 10 * 9) {
             context.writer()
                     .ledger(
                             high.ledger(),

@@ -2,11 +2,15 @@ package dev.tidemark.internal.recording;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.cpu.LoadMeter;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Connection;
 import dev.tidemark.internal.process.Permits;
 import dev.tidemark.internal.recording.jfr.RecordingWriter;
+import dev.tidemark.internal.sources.ending.KillCounter;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.history.Histories;
+import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.vitals.Vitals;
@@ -57,11 +61,13 @@ public final class Recorder {
     private final Proc process;
     private final RecordingPlan plan;
     private final RecordingContext context;
+    private final KillCounter kills;
 
     private Recorder(Proc process, RecordingPlan plan, RecordingContext context) {
         this.process = process;
         this.plan = plan;
         this.context = context;
+        this.kills = new KillCounter(process, plan.permits().look().cgroup());
     }
 
     /** A failure to write ends it, and leaves the file with the chunks before. */
@@ -78,6 +84,7 @@ public final class Recorder {
         HeapSampler heap = new HeapSampler(process, plan, tracker, context);
         CompletableFuture<Void> walks = start("walks", heap);
         CompletableFuture<Void> nmt = start("nmt", new NmtSampler(process, plan.permits(), context));
+        EndSigns counted;
         try (Connection connection = new Connection(process, plan.permits())) {
             try {
                 count(
@@ -87,15 +94,24 @@ public final class Recorder {
             } finally {
                 context.stop();
             }
+            counted = gone() ? kills.afterDeath() : EndSigns.NONE;
             CompletableFuture.allOf(looks, walks, nmt)
                     .completeOnTimeout(null, LAST_LOOK_SECONDS, TimeUnit.SECONDS)
                     .join();
-            connection.cgroup().ifPresent(context.writer()::container);
         }
         Ending ending = ending(tracker);
         heap.survivors();
-        tracker.finish(ending).ifPresent(ledgers::finish);
-        context.writer().end(ending);
+        Optional<SavedState> state = tracker.finish(ending);
+        state.ifPresent(ledgers::finish);
+        ProcessEnd seen = state.map(SavedState::end).orElse(new ProcessEnd(ending, EndSigns.NONE, null));
+        EndSigns signs = (heap.ranOutLately() ? EndSigns.ofError(EndSigns.UNKNOWN_ERROR) : EndSigns.NONE)
+                .with(seen.signs())
+                .with(counted);
+        context.writer()
+                .end(new ProcessEnd(
+                        ending.code() == null && seen.ending().code() != null ? seen.ending() : ending,
+                        signs,
+                        seen.container()));
         context.writer().flush();
         return ending;
     }
@@ -149,6 +165,7 @@ public final class Recorder {
 
     private void vitals(Connection connection, VitalsMeter meter, HeapSampler heap) {
         Vitals vitals = meter.read();
+        kills.read();
         Optional.ofNullable(vitals.heap()).map(Vitals.Heap::counts).ifPresent(heap::note);
         connection
                 .findControl()

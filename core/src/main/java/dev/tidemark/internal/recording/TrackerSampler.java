@@ -7,6 +7,7 @@ import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.recording.jfr.RecordingWriter;
+import dev.tidemark.internal.sources.ending.TrackedEnd;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.state.SavedState;
@@ -129,8 +130,13 @@ final class TrackerSampler implements Closeable {
         return context.writer()
                 .stacks(
                         RecordingWriter.largest(named.sites()),
-                        Diagnosis.of(HistoryEvidence.of(Histories.of(
-                                        new SavedState(named, open.timeline(), TrackedHeap.NONE, null, List.of()))))
+                        Diagnosis.of(HistoryEvidence.of(Histories.of(new SavedState(
+                                        named,
+                                        open.timeline(),
+                                        TrackedHeap.NONE,
+                                        null,
+                                        TrackedEnd.of(open, named),
+                                        List.of()))))
                                 .findings(),
                         named.run().elapsed());
     }

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.runtime;
 
+import dev.tidemark.internal.ledger.Kind;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -16,17 +17,40 @@ import org.jspecify.annotations.Nullable;
 public record Breakdown(Origin source, @Nullable Category total, List<Category> categories) {
     public static final String TOTAL = "Total";
 
+    /** The category of {@link Origin#MALLOC} that is not in use. */
+    public static final String FREE = "free, and kept";
+
     public enum Origin {
         NMT("NMT"),
         JAVACORE("OpenJ9"),
         NAMED("Named categories"),
         /** A memory map that has no resident sizes. */
-        MAPPINGS("Mappings");
+        MAPPINGS("Mappings"),
+        /** {@code /proc/PID/status}. */
+        STATUS("The process"),
+        /** {@code malloc_info}. */
+        MALLOC("glibc's malloc"),
+        /** {@code jeprof --text}, whose lines include each other. */
+        FUNCTIONS("Functions and all that they call");
 
         private final String label;
 
         Origin(String label) {
             this.label = label;
+        }
+
+        /** Whether its categories are accounts for the diagnosis. */
+        public boolean isJudged() {
+            return this == NMT || this == JAVACORE || this == NAMED;
+        }
+
+        /** What its main figure is called. */
+        public String figure() {
+            return switch (this) {
+                case NMT, NAMED, MAPPINGS -> "committed";
+                case JAVACORE, FUNCTIONS -> "allocated";
+                case STATUS, MALLOC -> "size";
+            };
         }
 
         public String label() {
@@ -53,5 +77,14 @@ public record Breakdown(Origin source, @Nullable Category total, List<Category> 
 
     public Map<String, Long> committed() {
         return categories.stream().collect(Collectors.toMap(Category::type, Category::committed, Long::sum));
+    }
+
+    /** The figures of {@link Origin#MALLOC} by {@link Kind#id}, as if all were resident. */
+    public Map<String, Long> asRows() {
+        return categories.stream()
+                .collect(Collectors.toMap(
+                        category -> (category.type().equals(FREE) ? Kind.MALLOC_RETAINED : Kind.MALLOC_IN_USE).id(),
+                        Category::committed,
+                        Long::sum));
     }
 }

@@ -23,6 +23,22 @@ public record Ending(How how, @Nullable Integer code) {
         }
     }
 
+    public static String signalName(int signal) {
+        return switch (signal) {
+            case 1 -> "SIGHUP";
+            case 2 -> "SIGINT";
+            case 3 -> "SIGQUIT";
+            case 4 -> "SIGILL";
+            case 6 -> "SIGABRT";
+            case 7 -> "SIGBUS";
+            case 8 -> "SIGFPE";
+            case 9 -> "SIGKILL";
+            case 11 -> "SIGSEGV";
+            case 15 -> "SIGTERM";
+            default -> "signal " + signal;
+        };
+    }
+
     /** Linux has 64 signals. A higher status is the program's own, as from {@code System.exit(-1)}. */
     public static boolean isSignal(int code) {
         return code > SIGNALLED && code <= SIGNALLED + 64;

@@ -1,6 +1,8 @@
 package dev.tidemark.internal.tracker;
 
 import dev.tidemark.internal.base.Names;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One frame of a sampled stack. */
 public sealed interface Frame {
@@ -9,6 +11,20 @@ public sealed interface Frame {
 
     /** The name, and what else is known. */
     String text();
+
+    /** Reads a frame back from its {@link #text}. */
+    static Frame parse(String text) {
+        Matcher parts = Pattern.compile("(?s)(.*) \\(([^()]*)\\)|(.*)\\+0x(\\p{XDigit}{1,15})|(.*):(\\d{1,9})")
+                .matcher(text);
+        if (!parts.matches()) {
+            return new Java(text, 0);
+        } else if (parts.group(1) != null) {
+            return new Native(parts.group(1), new Module(parts.group(2), ""), 0);
+        }
+        return parts.group(3) != null
+                ? new Native("", new Module(parts.group(3), ""), Long.parseLong(parts.group(4), 16))
+                : new Java(parts.group(5), Integer.parseInt(parts.group(6)));
+    }
 
     /** Whether it is no call, but the method that its thread is compiling. */
     default boolean isCompiled() {
@@ -32,6 +48,9 @@ public sealed interface Frame {
     record Native(String name, Module module, long offset) implements Frame {
         @Override
         public String text() {
+            if (name.isEmpty() && module.path().isEmpty() && offset == 0) {
+                return "(a frame that the tracker had no room for)";
+            }
             return name.isEmpty()
                     ? module.name() + "+0x" + Long.toHexString(offset)
                     : name + " (" + module.name() + ")";

@@ -6,6 +6,7 @@ import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.Proc;
 import java.io.Closeable;
 import java.io.IOException;
@@ -41,6 +42,15 @@ public final class StateFile implements Closeable {
     private StateFile(FileChannel channel, String name) {
         this.channel = channel;
         this.name = name;
+    }
+
+    /** Reads a state that a core has. The result is empty if these bytes are none. */
+    public static Optional<Tracking> parse(MemoryReader reader, Mapping mapping) {
+        return mapping.size() == StateLayout.SIZE
+                        && reads(ByteBuffer.wrap(reader.bytes(mapping.start(), StateLayout.MAGIC.length())))
+                ? Optional.of(
+                        new StateParser(new StateBytes(reader.bytes(mapping.start(), StateLayout.SIZE))).tracking())
+                : Optional.empty();
     }
 
     public static StateFile open(Path file) throws IOException {
@@ -165,6 +175,10 @@ public final class StateFile implements Closeable {
     public Optional<String> keptIn() {
         return Optional.of(bytes().text(StateLayout.FILE, StateLayout.FILE_SIZE))
                 .filter(path -> !path.isEmpty());
+    }
+
+    public synchronized Optional<LastMoments> lastMoments() {
+        return LastMoments.of(bytes());
     }
 
     public Optional<SavedMappings> mappings() {

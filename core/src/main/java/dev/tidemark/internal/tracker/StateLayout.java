@@ -23,6 +23,7 @@ final class StateLayout {
     static final int RANGE_COUNT = 144;
     static final int WHOLE_SMAPS = 152;
     static final int HEAP_SAMPLING = 160;
+    static final int ENDING = 168;
     static final int LOST = 256;
     static final int ALLOCATOR = 384;
     static final int JAVA_VERSION = 448;

@@ -1,11 +1,13 @@
 package dev.tidemark.internal.tracker;
 
 import dev.tidemark.internal.base.Demangler;
+import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.linux.Folder;
 import dev.tidemark.internal.linux.Proc;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Symbols {
     private static final int SECTION_OF_NOTES = 7;
     private static final int GNU_BUILD_ID = 3;
+    private static final String SAME_FILE = "same file";
 
     private final @Nullable Proc process;
     private final Map<Frame.Module, NavigableMap<Long, ElfSymbol>> tables = new HashMap<>();
@@ -84,17 +87,34 @@ public final class Symbols {
         return table;
     }
 
+    /** What stands for the build id of a mapping whose very file is here, by its path and inode. It is empty for any other. */
+    public static String buildIdIfSameFile(Mapping mapping) {
+        try {
+            Path file = Path.of(mapping.path());
+            return Files.isRegularFile(file)
+                            && Files.getAttribute(file, "unix:ino").equals(mapping.inode())
+                    ? SAME_FILE
+                    : "";
+        } catch (IOException | InvalidPathException | UnsupportedOperationException absent) {
+            return "";
+        }
+    }
+
     private void read(String path, String buildId, NavigableMap<Long, ElfSymbol> into) {
         try {
             try (FileChannel channel = open(path)) {
                 ElfFile elf = ElfFile.from(channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()));
-                boolean same = elf.sectionsOfType(SECTION_OF_NOTES).stream()
-                        .anyMatch(section -> section instanceof ElfNoteSection note
-                                && note.n_type == GNU_BUILD_ID
-                                && HexFormat.of()
-                                        .formatHex(note.descriptorBytes())
-                                        .equals(buildId));
-                ElfSymbolTableSection symbols = same ? elf.getSymbolTableSection() : null;
+                boolean same = buildId.equals(SAME_FILE)
+                        || elf.sectionsOfType(SECTION_OF_NOTES).stream()
+                                .anyMatch(section -> section instanceof ElfNoteSection note
+                                        && note.n_type == GNU_BUILD_ID
+                                        && HexFormat.of()
+                                                .formatHex(note.descriptorBytes())
+                                                .equals(buildId));
+                ElfSymbolTableSection all = same ? elf.getSymbolTableSection() : null;
+                // The tracker has named the exported functions itself.
+                ElfSymbolTableSection symbols =
+                        all == null && buildId.equals(SAME_FILE) ? elf.getDynamicSymbolTableSection() : all;
                 for (ElfSymbol symbol : symbols == null ? new ElfSymbol[0] : symbols.symbols) {
                     if (symbol.getType() == ElfSymbol.STT_FUNC && symbol.st_size > 0) {
                         into.put(symbol.st_value, symbol);

@@ -7,11 +7,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The figures of a process that are cheap enough to read every second.
  *
+ * @param unreclaimable its anonymous and shared memory
  * @param cgroup absent unless it has a limit or a {@code memory.high}
  */
 public record Vitals(
         long rss,
         long peakRss,
+        long unreclaimable,
         @Nullable Cgroup cgroup,
         @Nullable Heap heap,
         @Nullable Long collections,

@@ -103,6 +103,7 @@ public final class VitalsMeter {
         return new Vitals(
                 rss,
                 Math.max(rss, status.number("VmHWM", 0)),
+                status.number("RssAnon", 0) + status.number("RssShmem", 0),
                 cgroup == null || cgroup.ceiling() == null ? null : cgroup,
                 inside.heap(),
                 inside.collections(),

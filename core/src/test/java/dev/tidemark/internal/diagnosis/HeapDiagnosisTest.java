@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
 import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Interval;
@@ -66,7 +67,8 @@ class HeapDiagnosisTest {
                         List.of(),
                         false,
                         ending,
-                        null)));
+                        null,
+                        EndSigns.NONE)));
     }
 
     /** Garbage is promoted all the time. A collection of the whole heap frees it, at once or over the next two seconds. */

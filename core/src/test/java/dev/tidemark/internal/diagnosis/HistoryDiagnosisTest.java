@@ -5,11 +5,13 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
@@ -138,11 +140,12 @@ class HistoryDiagnosisTest {
                 ticks,
                 TrackedHeap.NONE,
                 null,
+                ended(Tracking.Status.EXITED),
                 List.of()));
         assertThat(findings).extracting(Finding::verdict).containsExactly(Verdict.SPIKE);
     }
 
-    private static SavedState killed(IntToLongFunction rssByTenth, long others) {
+    private static SavedState killed(IntToLongFunction rssByTenth, IntToLongFunction others) {
         Owner jvm = new Owner(Owner.JVM, MIB, 1, 0, MIB, 1, Duration.ZERO, MIB, 0);
         return new SavedState(
                 new Tracking(
@@ -169,7 +172,7 @@ class HistoryDiagnosisTest {
                         .mapToObj(tenth -> new Tick(
                                 tenth * 100L,
                                 rssByTenth.applyAsLong(tenth),
-                                rssByTenth.applyAsLong(tenth) + others,
+                                rssByTenth.applyAsLong(tenth) + others.applyAsLong(tenth),
                                 0,
                                 9,
                                 Map.of(),
@@ -177,17 +180,20 @@ class HistoryDiagnosisTest {
                         .toList(),
                 TrackedHeap.NONE,
                 null,
+                ended(Tracking.Status.KILLED),
                 List.of());
     }
 
     @Test
     void aKillThatNoOwnerExplainsStillShowsAFullContainerOrALastRise() {
-        assertThat(findings(killed(tenth -> 300 * MIB, 100 * MIB))).isEmpty();
-        assertThat(findings(killed(tenth -> 300 * MIB, 720 * MIB)))
+        assertThat(findings(killed(tenth -> 300 * MIB, tenth -> 100 * MIB))).isEmpty();
+        // A usage that has long stood at the limit may be page cache.
+        assertThat(findings(killed(tenth -> 300 * MIB, tenth -> 720 * MIB))).isEmpty();
+        assertThat(findings(killed(tenth -> 300 * MIB, tenth -> tenth * 720 * MIB / 100)))
                 .singleElement()
                 .extracting(Finding::verdict, Finding::bytes)
-                .containsExactly(Verdict.SIZING, 720 * MIB);
-        assertThat(findings(killed(tenth -> (tenth > 90 ? 700 : 300) * MIB, 0)))
+                .containsExactly(Verdict.SIZING, 724 * MIB);
+        assertThat(findings(killed(tenth -> (tenth > 90 ? 700 : 300) * MIB, tenth -> 0)))
                 .singleElement()
                 .extracting(Finding::verdict, Finding::bytes)
                 .containsExactly(Verdict.SPIKE, 400 * MIB);
@@ -210,5 +216,9 @@ class HistoryDiagnosisTest {
         assertThat(findings(Topic.NMT, "Other", second -> second % 100, Ending.How.STOPPED))
                 .extracting(Finding::verdict)
                 .containsExactly(Verdict.AWAITING_GC);
+    }
+
+    private static ProcessEnd ended(Tracking.Status status) {
+        return new ProcessEnd(Ending.of(status), EndSigns.NONE, null);
     }
 }

@@ -6,6 +6,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
@@ -16,6 +17,7 @@ import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Footprint;
 import dev.tidemark.internal.recording.jfr.RecordingReader;
 import dev.tidemark.internal.recording.jfr.RecordingWriter;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.history.Histories;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
@@ -404,7 +406,7 @@ final class SimulatedProcess {
                 Map.of(),
                 Map.of(),
                 null,
-                null,
+                end(),
                 List.of());
     }
 
@@ -429,7 +431,13 @@ final class SimulatedProcess {
                 ticks,
                 TrackedHeap.NONE,
                 new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()),
+                end(),
                 List.of());
+    }
+
+    private ProcessEnd end() {
+        return new ProcessEnd(
+                new Ending(limit == null ? Ending.How.STOPPED : Ending.How.KILLED, null), EndSigns.NONE, null);
     }
 
     private History recording() {
@@ -442,14 +450,14 @@ final class SimulatedProcess {
                     clock[0] = millis;
                     Tracking now = tracking(millis);
                     writer.vitals(
-                            new Vitals(rss(millis), rss(millis), null, null, null, null),
+                            new Vitals(rss(millis), rss(millis), rss(millis), null, null, null, null),
                             20 + workers(millis),
                             limit == null
                                     ? null
                                     : new Cgroup(
                                             2,
                                             limit,
-                                            new Cgroup.Charges(rss(millis), 0, 0, 0, 0, 0, null, 0),
+                                            new Cgroup.Charges(rss(millis), rss(millis), 0, 0, 0, 0, null, 0),
                                             null,
                                             null,
                                             null,
@@ -463,7 +471,7 @@ final class SimulatedProcess {
                         writer.look(memory(millis), List.of());
                     }
                 }
-                writer.end(new Ending(limit == null ? Ending.How.STOPPED : Ending.How.KILLED, null));
+                writer.end(end());
                 writer.flush();
                 return RecordingReader.read(file);
             } finally {

@@ -7,6 +7,7 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.diagnosis.rules.Sizing;
 import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -71,7 +72,8 @@ class SizeAdviceTest {
                                 null,
                                 0),
                         Limits.UNKNOWN,
-                        new Events(new Interval(0, 0), true, false, false, List.of(), false, null, null));
+                        new Events(
+                                new Interval(0, 0), true, false, false, List.of(), false, null, null, EndSigns.NONE));
         return SizeAdvice.of(evidence, Diagnosis.of(evidence), limit == null ? null : limit * MIB);
     }
 

@@ -78,6 +78,16 @@ public final class Catalogue {
         return Entries.first(signs -> Signs.has(name, signs.classes()));
     }
 
+    /** How the name of the library starts that has the native methods of this class. */
+    public static Optional<String> libraryOfClass(String name) {
+        return ofClass(name)
+                .flatMap(entry -> Stream.concat(
+                                entry.signs().libraries().stream(),
+                                Stream.of(entry.signs().owner()))
+                        .filter(library -> library.startsWith("lib") && !library.equals(Owner.JVM))
+                        .findFirst());
+    }
+
     /** The entry for all of the library that this one is a part of, as a cache is of a database, or else the same entry. */
     public static Entry whole(Entry part) {
         return Entries.first(signs -> Signs.has(part.signs().owner(), signs.libraries()))

@@ -25,7 +25,11 @@ public record Shortage(Cause cause, long bytes) {
         HEAP_TOO_SMALL(Rule.LIMIT),
         ERROR_WITH_ROOM(Rule.EXHAUSTION),
         THREAD_REFUSED(Rule.EXHAUSTION),
+        METASPACE_FULL(Rule.EXHAUSTION),
         MEMORY_REFUSED(Rule.EXHAUSTION),
+        MACHINE_FULL(Rule.DEATH),
+        /** The heap alone may grow to nearly the limit, and nothing else is known of the JVM. */
+        HEAP_TAKES_THE_LIMIT(Rule.DEATH),
         DIED_AT_LIMIT(Rule.DEATH),
         /** The same, with much of the container in use by something else. */
         DIED_BESIDE_OTHERS(Rule.DEATH);

@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 /** The sentences on the diagnosis as a whole: an all-clear, or why there can be none, and what was not judged. */
 public record ConclusionWording(Evidence evidence, Coverage coverage) {
     private static final int ROWS_NAMED = 3;
+    private static final String ONLY_TOTALS =
+            "these figures do not show what is inside the JVM. 'tidemark memory PID' on the running program does.";
 
     /** What stands in the way of an all-clear, other than a finding. */
     public List<String> doubts(boolean tooShort, List<String> unclear, long unconfirmedHeap, boolean anyFinding) {
@@ -43,6 +45,16 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 && evidence.rss().all().allMatch(account -> account.bytes().isEmpty() && account.peak() == null)) {
             doubts.add("No verdict: " + withoutResidentMemory());
         }
+        if (doubts.isEmpty()
+                && !anyFinding
+                && coverage.notJudged()
+                        .containsAll(List.of(
+                                Coverage.Area.HEAP,
+                                Coverage.Area.MALLOC,
+                                Coverage.Area.CLASSES,
+                                Coverage.Area.GROWTH))) {
+            doubts.add("No verdict: " + ONLY_TOTALS);
+        }
         long withoutHolder = SizeRule.withoutHolder(evidence);
         if (withoutHolder > 0) {
             doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + "the walk found no holder for "
@@ -62,7 +74,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
             return "no holder stands out in the part that was read.";
         }
         return evidence.meter(Meter.HEAP_SURVIVED).isEmpty()
-                ? "with no figures of resident or native memory, there is no telling what grew."
+                ? ONLY_TOTALS
                 : "too few collections of the whole Java heap ran to tell whether what is alive grows. It takes a longer run.";
     }
 

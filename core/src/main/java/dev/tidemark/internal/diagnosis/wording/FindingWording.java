@@ -100,7 +100,11 @@ public final class FindingWording {
                 Advice.of(evidence, setting, judgement),
                 frames,
                 judgement.taker().map(Takers.Line::line).orElse(telling && !frames.isEmpty() ? account.line() : null),
-                holder == null ? List.of() : holder.path());
+                holder == null ? List.of() : holder.path(),
+                peak == null || peak.millis() == null || !evidence.events().timed()
+                        ? null
+                        : Duration.ofMillis(
+                                peak.millis() - evidence.events().watched().from()));
     }
 
     private String part(Judgement part) {

@@ -55,7 +55,8 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                 advice(growth),
                 threads != null ? threads.frames() : line == null ? List.of() : line.frames(),
                 threads != null ? waitingAt(threads).orElse(null) : line == null ? null : line.line(),
-                pile == null || threads != null ? List.of() : pile.holder().path());
+                pile == null || threads != null ? List.of() : pile.holder().path(),
+                null);
     }
 
     private Optional<Frame> waitingAt(Holders.Waiting threads) {
@@ -231,7 +232,8 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                 List.of("Size: " + Sentences.command("size", "", evidence) + " says how small the heap can be"),
                 List.of(),
                 null,
-                List.of());
+                List.of(),
+                null);
     }
 
     /** One histogram has no holders, so its largest class has to stand for one. */
@@ -256,6 +258,7 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                         "Check: two more histograms, some minutes apart, show whether they grow."),
                 List.of(),
                 null,
-                List.of());
+                List.of(),
+                null);
     }
 }

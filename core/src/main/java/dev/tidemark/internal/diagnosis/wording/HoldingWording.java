@@ -42,7 +42,8 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                 threads.flatMap(group -> VirtualThreads.line(evidence.program().main(), group))
                         .or(() -> line.map(HeapLine::line))
                         .orElse(null),
-                pile.holder().path());
+                pile.holder().path(),
+                null);
     }
 
     private Optional<Holders.Waiting> waiting(Pile pile) {

@@ -45,7 +45,7 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                         "other processes in the same cgroup" + others(),
                         "Fix: end them, or give them a limit of their own. ps -eo pid,ppid,rss,args in the container shows who started them.");
             case KERNEL ->
-                cgroup().version() == 2
+                cgroup().version() == 2 || evidence.events().signs().kill() != null
                         ? neighbour(
                                 shortage,
                                 "kernel memory",
@@ -74,8 +74,16 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                         "Only " + Sizes.of(ceiling().left()) + " is left under the limit of "
                                 + Sizes.of(ceiling().size()) + ", even once caches are reclaimed.",
                         Stream.concat(
-                                        Stream.of("This process holds "
-                                                + Sizes.of(container().shares().process()) + " of it."
+                                        Stream.of((container().tellsProcessesApart()
+                                                        ? "This process holds "
+                                                                + Sizes.of(container()
+                                                                        .shares()
+                                                                        .process())
+                                                        : "Its processes hold "
+                                                                + Sizes.of(container()
+                                                                        .shares()
+                                                                        .otherProcesses()))
+                                                + " of it."
                                                 + (cgroup().swapLeft() > 0
                                                         ? " After that, " + Sizes.of(cgroup().swapLeft())
                                                                 + " can go to swap before the kernel kills."
@@ -108,40 +116,22 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                         "The JVM threw an OutOfMemoryError, though most of its heap was free.",
                         List.of("Either metaspace was full, or one allocation asked for more than the heap has."),
                         "Check: the error's message. For 'Metaspace', 'tidemark leaks PID' shows what loads classes. Otherwise the fault is at the top of its stack.");
-            case THREAD_REFUSED ->
+            case THREAD_REFUSED -> new RefusalWording(evidence.events().signs().refusal()).thread(shortage);
+            case MEMORY_REFUSED -> new RefusalWording(evidence.events().signs().refusal()).memory(shortage);
+            case METASPACE_FULL ->
                 finding(
                         shortage,
-                        "threads",
-                        "The kernel refused the JVM a thread.",
+                        "metaspace",
+                        "The JVM ran out of metaspace, where it keeps its classes.",
                         List.of(),
-                        "Fix: check the container's pids.max, ulimit -u and -v, and kernel.threads-max.");
-            case MEMORY_REFUSED ->
-                finding(
-                        shortage,
-                        "the system's memory",
-                        "The kernel refused the JVM memory, which a container's limit never does.",
-                        List.of(),
-                        "Fix: check free memory and swap, vm.overcommit_memory, vm.max_map_count, and ulimit -v and -u.");
-            case DIED_AT_LIMIT ->
-                finding(
-                        shortage,
-                        "limit",
-                        diedAtLimit() + ".",
-                        List.of("This process held " + Sizes.of(evidence.size()) + "."),
-                        raise("the limit"));
-            case DIED_BESIDE_OTHERS ->
-                finding(
-                        shortage,
-                        "the rest of the container",
-                        diedAtLimit() + ", and " + Sizes.of(bytes) + " of that was not this process's.",
-                        List.of(
-                                "That is other processes, files in tmpfs, the kernel or page cache. Page cache alone causes no kill."),
-                        "Who: 'tidemark memory PID' on the running process tells these apart");
+                        "Who: 'tidemark leaks PID' on the running program shows whether classes keep being loaded, and by what",
+                        "Fix: if their number is steady, raise -XX:MaxMetaspaceSize.");
+            case MACHINE_FULL, HEAP_TAKES_THE_LIMIT, DIED_AT_LIMIT, DIED_BESIDE_OTHERS ->
+                new KillWording(evidence, this::raise).of(shortage);
         };
     }
 
-    private static Finding finding(
-            Shortage shortage, String subject, String summary, List<String> details, String... advice) {
+    static Finding finding(Shortage shortage, String subject, String summary, List<String> details, String... advice) {
         return new Finding(
                 shortage.cause().rule(),
                 Verdict.SIZING,
@@ -154,7 +144,8 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 List.of(advice),
                 List.of(),
                 null,
-                List.of());
+                List.of(),
+                null);
     }
 
     private String others() {
@@ -191,7 +182,9 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                                 limit > HeapFit.of(evidence).orElseThrow().limit())
                         .map(limit -> " to " + Sizes.of(limit))
                         .orElse("")
-                + SHRINK;
+                + (evidence.ledger() == null
+                        ? ", or find what takes the memory: 'tidemark memory PID' on the running program."
+                        : SHRINK);
     }
 
     private String heapFull(long bytes) {
@@ -226,11 +219,6 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
                 };
     }
 
-    private String diedAtLimit() {
-        return "The container was at its limit of "
-                + Sizes.of(Objects.requireNonNull(evidence.limits().memory())) + " when the process died";
-    }
-
     private Stream<String> swap() {
         return Stream.ofNullable(cgroup().swap())
                 .map(swap -> Sizes.of(swap.used()) + " is swapped out, and " + Sizes.of(swap.left()) + " more can be.");
@@ -243,12 +231,13 @@ public record ShortageWording(Evidence evidence, Setting setting, List<Judgement
     }
 
     private Finding neighbour(Shortage shortage, String subject, String what, String advice) {
-        long limit = Objects.requireNonNullElse(cgroup().limit(), ceiling().size());
+        Cgroup.Ceiling ceiling = cgroup().ceiling();
+        long limit = ceiling == null ? cgroup().usage() : Objects.requireNonNullElse(cgroup().limit(), ceiling.size());
         return finding(
                 shortage,
                 subject,
-                Sizes.of(shortage.bytes()) + ", " + Sizes.percent(shortage.bytes(), limit) + " of the limit, goes to "
-                        + what + ".",
+                Sizes.of(shortage.bytes()) + ", " + Sizes.percent(shortage.bytes(), limit)
+                        + (ceiling == null ? " of the container's usage" : " of the limit") + ", goes to " + what + ".",
                 List.of("It counts against the limit and is no part of this process's RSS."),
                 advice);
     }

@@ -111,7 +111,8 @@ public final class TakerWording {
                 remedy(entry, setting),
                 line.frames(),
                 line.line(),
-                List.of());
+                List.of(),
+                null);
     }
 
     /** A library that queues buffers releases them itself, so if they are dropped the general remedy is the one that is left. */

@@ -60,7 +60,9 @@ final class Chunks {
     ByteBuffer cut(long ticks) {
         JfrOutput constants = pools.drain(ticks);
         JfrOutput types = metadata.computeIfAbsent(
-                EnumSet.copyOf(kinds), used -> Metadata.event(used, epochMillis * 1000 + metadata.size()));
+                // The views of the JDK know only the types of the first chunk.
+                metadata.isEmpty() ? EnumSet.allOf(EventKind.class) : EnumSet.copyOf(kinds),
+                used -> Metadata.event(used, epochMillis * 1000 + metadata.size()));
         ByteBuffer chunk = ByteBuffer.allocate(HEADER + events.size() + constants.size() + types.size());
         chunk.putInt(MAGIC)
                 .putShort((short) 2)

@@ -53,12 +53,15 @@ enum EventKind {
     RECORDING(
             "Recording",
             "the process, and the version of this format",
-            "version COUNT, pid COUNT, name TEXT, jvm TEXT, processors COUNT"),
+            "version COUNT, pid COUNT, name TEXT, jvm TEXT, processors COUNT, startTicks COUNT"),
     COUNTERS(
             "Counters",
             "threads now, and collections so far",
             "threads COUNT, collections COUNT, collectionTime MILLIS"),
-    CONTAINER("Container", "the memory cgroup", "usage BYTES, reclaimable BYTES, limit BYTES, oomKills COUNT"),
+    CONTAINER(
+            "Container",
+            "the memory cgroup",
+            "usage BYTES, reclaimable BYTES, limit BYTES, oomKills COUNT, anonymous BYTES, sharedMemory BYTES, process BYTES, swapLeft BYTES"),
     THREAD_INTERVAL(
             "ThreadInterval",
             "what the thread loads of this moment are of",
@@ -85,7 +88,10 @@ enum EventKind {
             "a diagnosis",
             "stackTrace STACK, source TEXT, verdict TEXT, subject TEXT, bytes BYTES, summary TEXT, evidence TEXT, advice TEXT, rule TEXT, account TEXT, growingFor MILLIS"),
     NOTE("Note", "what was out of reach", "text TEXT"),
-    END("End", "how the recording ended", "how TEXT, exitStatus COUNT"),
+    END(
+            "End",
+            "how the recording ended",
+            "how TEXT, exitStatus COUNT, signs TEXT, stall MILLIS, error TEXT, unseen BYTES"),
     LOOK(
             "Look",
             "what a look saw beside its ledger",
@@ -114,7 +120,11 @@ enum EventKind {
     SURVIVORS(
             "Survivors",
             "sampled objects of one stack and age that have outlived a collection",
-            "stackTrace STACK, age MILLIS, bytes BYTES, samples COUNT");
+            "stackTrace STACK, age MILLIS, bytes BYTES, samples COUNT"),
+    LAST_CONTAINER(
+            "LastContainer",
+            "what filled the container when the process died",
+            "version COUNT, limit BYTES, usage BYTES, anonymous BYTES, sharedMemory BYTES, cache BYTES, kernelCache BYTES, process BYTES, swap BYTES, swapLeft BYTES, otherName TEXT, otherCount COUNT, otherBytes BYTES");
 
     static final String OURS = "tidemark.";
     static final int VERSION = 1;

@@ -56,7 +56,10 @@ record EventValues(RecordedObject event) {
     private static Frame frame(RecordedFrame frame) {
         String type = frame.getMethod().getType().getName();
         String name = frame.getMethod().getName();
-        if (!ConstantPools.NATIVE_FRAME.equals(frame.getType())) {
+        // async-profiler gives C functions the type of Java's native methods, and a library or nothing for their class.
+        boolean ofC =
+                "Native".equals(frame.getType()) && (type.isEmpty() || type.contains(".so") || type.endsWith(".tmp"));
+        if (!ConstantPools.NATIVE_FRAME.equals(frame.getType()) && !ofC) {
             return new Frame.Java(type.isEmpty() ? name : type + "." + name, frame.getLineNumber());
         }
         Frame.Module module = new Frame.Module(type, "");

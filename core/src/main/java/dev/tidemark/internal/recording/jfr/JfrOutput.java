@@ -31,8 +31,9 @@ final class JfrOutput extends ByteArrayOutputStream {
     }
 
     JfrOutput text(@Nullable String value) {
-        if (value == null) {
-            return number(0);
+        // The JDK reads an empty text in UTF-8 as null, if that is the first that it meets.
+        if (value == null || value.isEmpty()) {
+            return number(value == null ? 0 : 1);
         }
         byte[] bytes = value.getBytes(UTF_8);
         number(UTF8).number(bytes.length).writeBytes(bytes);

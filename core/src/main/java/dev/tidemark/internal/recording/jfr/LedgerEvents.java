@@ -188,7 +188,8 @@ final class LedgerEvents {
                         event.text("advice").lines().toList(),
                         event.frames(),
                         null,
-                        List.of());
+                        List.of(),
+                        null);
                 addTo(of.findings, finding);
             }
         }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The event that declares a chunk's types. It is most of a small chunk, so it has only the events that the chunk holds. */
+/** The event that declares a chunk's types. It is most of a small chunk, so only the first declares events that it does not hold. */
 final class Metadata {
     private final Map<String, Integer> strings = new LinkedHashMap<>();
 

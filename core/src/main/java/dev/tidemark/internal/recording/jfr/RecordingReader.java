@@ -3,7 +3,7 @@ package dev.tidemark.internal.recording.jfr;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Problem;
-import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.sources.history.CpuUse;
@@ -21,7 +21,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
 import org.jspecify.annotations.Nullable;
@@ -36,13 +35,15 @@ public final class RecordingReader {
     private final CpuEvents cpu = new CpuEvents();
     private final HeapEvents heap = new HeapEvents(draft);
     private final CollectionEvents collector = new CollectionEvents(draft);
+    private final ContainerEvents container = new ContainerEvents(draft);
+    private final MallocEvents mallocs = new MallocEvents(draft);
     private final Path file;
 
     private long start = Long.MAX_VALUE;
     private long end = Long.MIN_VALUE;
     private long rssTime;
     private boolean ours;
-    private @Nullable Long firstKills;
+
     private CpuUse.@Nullable Collecting firstCollections;
     private CpuUse.@Nullable Collecting collections;
 
@@ -128,7 +129,8 @@ public final class RecordingReader {
             }
             case "tidemark.Recording" -> recording(event);
             case "tidemark.Counters" -> counters(time, event);
-            case "tidemark.Container" -> container(time, event);
+            case "tidemark.Container" -> container.container(time, event);
+            case "tidemark.LastContainer" -> container.lastContainer(event);
             case "tidemark.ThreadInterval" -> cpu.interval(event);
             case "tidemark.LedgerRow" -> ledgers.row(time, event);
             case "tidemark.LedgerChild" -> ledgers.child(time, event);
@@ -139,7 +141,11 @@ public final class RecordingReader {
             case "tidemark.Owner" -> tracker.owner(time, event);
             case "tidemark.Site" -> tracker.site(time, event);
             case "tidemark.Note" -> note(event.text("text"));
-            case "tidemark.End" -> ending(event);
+            case "tidemark.End" -> container.end(event);
+            case "jdk.DumpReason" -> dumpReason(event.text("reason"));
+            case "jdk.ActiveSetting" -> mallocs.setting(event);
+            case "profiler.Malloc" -> mallocs.malloc(recorded, event);
+            case "profiler.Free" -> mallocs.free(recorded, event);
             default -> {}
         }
     }
@@ -155,10 +161,11 @@ public final class RecordingReader {
     private void rss(long time, EventValues event) {
         Long size = event.known("size");
         if (size != null) {
-            // The kernel's high mark shows what came and went between two samples.
+            // The kernel's high mark shows what came and went between two samples. Its time is a guess, so it is not
+            // drawn.
             long peak = event.number("peak");
             if (draft.peakRss != null && peak > Math.max(size, draft.peakRss) + 4 * MIB && time > rssTime + 1) {
-                draft.add(Topic.RSS, rssTime + (time - rssTime) / 2, peak);
+                draft.readings.add(Meter.RSS, rssTime + (time - rssTime) / 2, peak);
             }
             draft.add(Topic.RSS, time, size);
             draft.rss = time >= rssTime ? size : draft.rss;
@@ -187,6 +194,7 @@ public final class RecordingReader {
         String name = event.text("jvmName");
         draft.name = main.isEmpty() ? null : main.substring(main.lastIndexOf('/') + 1);
         draft.pid = positive(event.known("pid"));
+        draft.mark = event.known("jvmStartTime") == null ? null : "started " + event.number("jvmStartTime");
         draft.jvm = version.find() ? "JDK " + version.group(1) : name.isEmpty() ? null : name;
         cpu.threadsInCores = name.contains("J9");
     }
@@ -201,11 +209,13 @@ public final class RecordingReader {
         ours = true;
         draft.pid = event.known("pid");
         draft.name = event.text("name");
+        draft.mark = event.known("startTicks") == null ? null : "ticks " + event.number("startTicks");
         draft.jvm = event.text("jvm").isEmpty() ? draft.jvm : event.text("jvm");
         cpu.machineProcessors = event.known("processors") == null ? cpu.machineProcessors : event.known("processors");
     }
 
     private void counters(long time, EventValues event) {
+        container.processSeen();
         draft.add(Topic.THREADS, time, event.number("threads"));
         draft.readings.add(Meter.COLLECTIONS, time, event.known("collections"));
         if (event.known("collections") != null) {
@@ -217,16 +227,11 @@ public final class RecordingReader {
         }
     }
 
-    private void container(long time, EventValues event) {
-        draft.limit = event.known("limit");
-        if (draft.limit != null) {
-            draft.add(Topic.CONTAINER, time, Math.max(0, event.number("usage") - event.number("reclaimable")));
-        }
-        Long kills = event.known("oomKills");
-        firstKills = firstKills == null ? kills : firstKills;
-        if (kills != null && firstKills != null && kills > firstKills) {
-            draft.event = "The kernel counted " + Sizes.count(kills - firstKills, "OOM kill")
-                    + " in its container during the recording.";
+    /** A JVM that crashes writes its recording out first. */
+    private void dumpReason(String reason) {
+        if (reason.equals("Crash")) {
+            draft.ending = new Ending(Ending.How.KILLED, null);
+            draft.signs = draft.signs.with(EndSigns.of("", EndSigns.Sign.ABORTED));
         }
     }
 
@@ -243,14 +248,6 @@ public final class RecordingReader {
         }
     }
 
-    private void ending(EventValues event) {
-        Long code = event.known("exitStatus");
-        Stream.of(Ending.How.values())
-                .filter(how -> how.id().equals(event.text("how")))
-                .findFirst()
-                .ifPresent(how -> draft.ending = new Ending(how, code == null ? null : code.intValue()));
-    }
-
     private History finish() {
         nmt.finish();
         named.finish();
@@ -260,12 +257,16 @@ public final class RecordingReader {
         collector.finish();
         cpu.finish(draft, end - start, collections);
         draft.formats.add(ours ? History.OWN_RECORDING : History.OTHER_RECORDING);
+        boolean profiled = mallocs.finish();
         draft.rss = draft.rss == null ? ledgers.lastRss() : draft.rss;
         draft.start = start;
         draft.end = end;
-        draft.ending = ours && draft.ending == null ? new Ending(Ending.How.CUT, null) : draft.ending;
+        if (ours) {
+            container.finish(end);
+        }
         History history = draft.build();
         if (!ours
+                && !profiled
                 && history.timelines().isEmpty()
                 && history.breakdowns().isEmpty()
                 && history.cpu().threads().isEmpty()) {
@@ -273,7 +274,7 @@ public final class RecordingReader {
                     file + " is a recording with no events of memory or CPU",
                     "record with the JDK's default settings, or with 'tidemark record PID'");
         }
-        if (!ours && history.nmt().isEmpty()) {
+        if (!ours && !profiled && history.nmt().isEmpty()) {
             draft.notes.add(
                     file.getFileName()
                             + " has no NMT events, which take JDK 20 or later and -XX:NativeMemoryTracking=summary. 'tidemark record PID' gives a ledger without either.");

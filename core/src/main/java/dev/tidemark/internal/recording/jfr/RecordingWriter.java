@@ -18,9 +18,9 @@ import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.Memory;
-import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
@@ -106,17 +106,9 @@ public final class RecordingWriter implements Closeable {
                             counts.pausedMillis()));
         }
         chunks.add(EventKind.COUNTERS, now, threads, vitals.collections(), vitals.collectionMillis());
-        Optional.ofNullable(cgroup).ifPresent(this::container);
-    }
-
-    public synchronized void container(Cgroup cgroup) {
-        chunks.add(
-                EventKind.CONTAINER,
-                clock.getAsLong(),
-                cgroup.usage(),
-                cgroup.reclaimable(),
-                cgroup.limit(),
-                cgroup.oomKills());
+        if (cgroup != null) {
+            ContainerEvents.write(chunks, now, cgroup, vitals.unreclaimable());
+        }
     }
 
     /** As in HotSpot, these are shares of the whole machine. */
@@ -386,8 +378,8 @@ public final class RecordingWriter implements Closeable {
         return fresh;
     }
 
-    public synchronized void end(Ending ending) {
-        chunks.add(EventKind.END, clock.getAsLong(), ending.how().id(), ending.code());
+    public synchronized void end(ProcessEnd end) {
+        ContainerEvents.write(chunks, clock.getAsLong(), end);
     }
 
     /** Appends what has been written since the last time, as one chunk. */
@@ -396,7 +388,15 @@ public final class RecordingWriter implements Closeable {
         if (latestNmt != null) {
             peaks(latestNmt, now, category -> true);
         }
-        chunks.add(EventKind.RECORDING, now, EventKind.VERSION, process.pid(), cut(process.name()), jvm, processors);
+        chunks.add(
+                EventKind.RECORDING,
+                now,
+                EventKind.VERSION,
+                process.pid(),
+                cut(process.name()),
+                jvm,
+                processors,
+                process.started());
         Thinning.Worth worth = new Thinning.Worth(now, highestRss, highestLedger, hasStacks);
         highestRss = 0;
         highestLedger = 0;

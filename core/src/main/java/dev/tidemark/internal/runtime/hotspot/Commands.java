@@ -3,19 +3,21 @@ package dev.tidemark.internal.runtime.hotspot;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Diagnostic commands for one look. After the first failure it asks no more, so that a hung JVM costs one wait. */
 final class Commands {
-    private final Attach attach;
+    private final @Nullable Attach attach;
     private @Nullable String closed;
 
     /** {@code closed} says why attaching is ruled out already, and is null if it is not. */
-    Commands(Attach attach, @Nullable String closed) {
+    Commands(@Nullable Attach attach, @Nullable String closed) {
         this.attach = attach;
-        this.closed = closed != null ? closed : attach.obstacle().orElse(null);
+        this.closed =
+                closed != null || attach == null ? closed : attach.obstacle().orElse(null);
     }
 
     /** Why commands cannot be run, if they cannot. */
@@ -29,11 +31,12 @@ final class Commands {
     }
 
     List<String> run(String command, Duration patience, Predicate<String> keep) {
-        return ask(() -> attach.jcmd(command, patience, keep).linesIfOk());
+        return ask(() ->
+                Objects.requireNonNull(attach).jcmd(command, patience, keep).linesIfOk());
     }
 
     List<String> load(String library, String options, Duration patience) {
-        return ask(() -> attach.load(library, options, patience));
+        return ask(() -> Objects.requireNonNull(attach).load(library, options, patience));
     }
 
     private List<String> ask(Attach.Exchange<List<String>> request) {

@@ -29,14 +29,16 @@ import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A running HotSpot JVM. Each fact comes from the gentlest source that has it: its memory and its counters, which it
+ * A HotSpot JVM, running or in a core. Each fact comes from the gentlest source that has it: its memory and its counters, which it
  * does not notice, then its diagnostic commands, and last the shapes of its mappings.
  */
 public final class HotSpot implements ManagedRuntime {
@@ -50,12 +52,13 @@ public final class HotSpot implements ManagedRuntime {
 
     private static final Pattern VERSION = Pattern.compile("(?:1\\.)?(\\d{1,3}).*");
 
-    private final Proc process;
+    private final @Nullable Proc process;
     private final AddressSpace space;
     private final PerfData counters;
     private final @Nullable VmStructs structs;
     private final @Nullable String refusal;
     private final Commands commands;
+    private final Supplier<List<String>> options;
     private final @Nullable String version;
     private final Flags flags;
     private final @Nullable MallocShares shares;
@@ -74,7 +77,8 @@ public final class HotSpot implements ManagedRuntime {
         counters = PerfData.read(process, space);
         structs = reader == null ? null : VmStructs.read(reader).orElse(null);
         version = version(counters, structs);
-        Flags given = Flags.parse(options(process, counters));
+        options = () -> options(process, counters);
+        Flags given = Flags.parse(options.get());
         Flags known = structs == null ? given : given.with(structs.flags());
         refusal = !attach ? Control.RULED_OUT : process.isSelf() ? null : refusal(known, counters);
         commands = new Commands(new Attach(process, () -> threadNames, major(), version), refusal);
@@ -84,6 +88,28 @@ public final class HotSpot implements ManagedRuntime {
                 ? known.with(Flags.parse(words(String.join(" ", commands.run("VM.flags", line -> true)))))
                 : known;
         shares = structs == null ? null : new MallocShares(structs, flags);
+    }
+
+    private HotSpot(VmStructs structs) {
+        this.process = null;
+        this.space = structs.reader().space();
+        this.structs = structs;
+        counters = PerfData.read(structs);
+        version = version(counters, structs);
+        options = structs::arguments;
+        flags = Flags.parse(options.get()).with(structs.flags());
+        refusal = "it is a core";
+        commands = new Commands(null, refusal);
+        shares = new MallocShares(structs, flags);
+    }
+
+    /** A JVM that is not running, but whose memory can be read. It answers no commands. */
+    public static Optional<HotSpot> inCore(MemoryReader reader) {
+        return VmStructs.read(reader).map(HotSpot::new);
+    }
+
+    private Proc running() {
+        return Objects.requireNonNull(process);
     }
 
     /**
@@ -136,11 +162,11 @@ public final class HotSpot implements ManagedRuntime {
     /** Opens the same JVM for asking again and again. */
     public Control control() {
         return new Control(
-                new Control.FixedFacts(process, version, major(), collector(), flags, structs), space, refusal);
+                new Control.FixedFacts(running(), version, major(), collector(), flags, structs), space, refusal);
     }
 
     public VmActions actions() {
-        return new VmActions(commands, flags, collector(), counters, () -> PerfData.read(process, space));
+        return new VmActions(commands, flags, collector(), counters, () -> PerfData.read(running(), space));
     }
 
     private int major() {
@@ -282,11 +308,9 @@ public final class HotSpot implements ManagedRuntime {
                 counters.classes("Loaded"),
                 counters.classes("Unloaded"),
                 loaders,
-                process.openFiles(".jar"),
+                process == null ? List.of() : process.openFiles(".jar"),
                 traits(),
-                options(process, counters).stream()
-                        .filter(Vm.HEAP_OPTION.asMatchPredicate())
-                        .toList(),
+                options.get().stream().filter(Vm.HEAP_OPTION.asMatchPredicate()).toList(),
                 malloc);
     }
 

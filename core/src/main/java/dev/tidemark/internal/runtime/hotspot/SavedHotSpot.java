@@ -3,7 +3,9 @@ package dev.tidemark.internal.runtime.hotspot;
 import dev.tidemark.internal.allocator.MallocTotals;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.ledger.Adjustments;
 import dev.tidemark.internal.ledger.Claims;
+import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.LedgerDraft;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.runtime.ManagedRuntime;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param guess whether to look for its ranges by their shapes
  * @param committedHeap 0 if it is not known
  * @param metaspaceKnown whether another source accounts for all of metaspace
+ * @param metaspace what it counted there itself, or 0
  */
 public record SavedHotSpot(
         AddressSpace space,
@@ -26,7 +29,9 @@ public record SavedHotSpot(
         boolean guess,
         @Nullable Long maxHeap,
         long committedHeap,
-        boolean metaspaceKnown)
+        boolean metaspaceKnown,
+        @Nullable MallocTotals totals,
+        long metaspace)
         implements ManagedRuntime {
     public SavedHotSpot {
         known = List.copyOf(known);
@@ -35,7 +40,7 @@ public record SavedHotSpot(
     @Override
     public Optional<MallocTotals> claimKnown(Claims claims) {
         claims.addAll(known);
-        return Optional.empty();
+        return Optional.ofNullable(totals);
     }
 
     @Override
@@ -51,7 +56,7 @@ public record SavedHotSpot(
         VmShapes shapes = new VmShapes(space, claims);
         shapes.codeCache();
         shapes.classSpaceAfterArchive();
-        if (space.first(Mapping::zgcHeap).isEmpty()) {
+        if (!claims.has(Kind.JAVA_HEAP) && space.first(Mapping::zgcHeap).isEmpty()) {
             shapes.heap(maxHeap, committedHeap);
         }
         shapes.files();
@@ -66,6 +71,7 @@ public record SavedHotSpot(
 
     @Override
     public long adjust(LedgerDraft draft) {
+        Adjustments.completeMetaspace(draft, metaspace, List.of(Parts.METADATA, Parts.CLASS_SPACE, "Class"));
         return 0;
     }
 }

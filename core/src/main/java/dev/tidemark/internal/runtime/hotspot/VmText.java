@@ -43,7 +43,7 @@ public final class VmText {
                         || line.startsWith("Heap:"));
     }
 
-    static List<Region> regions(List<String> lines) {
+    public static List<Region> regions(List<String> lines) {
         List<Region> regions = new ArrayList<>();
         for (String line : lines) {
             add(regions, HEAP.matcher(line), Kind.JAVA_HEAP, Parts.HEAP);

@@ -6,15 +6,12 @@ import dev.tidemark.internal.diagnosis.rules.Thresholds;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.holders.Holders;
-import dev.tidemark.internal.holders.dump.Gzipped;
 import dev.tidemark.internal.holders.dump.HeapDump;
 import dev.tidemark.internal.holders.dump.HprofReader;
 import dev.tidemark.internal.holders.walk.DumpWalk;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.HoldersLook;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,16 +34,12 @@ public record DumpLook(
     /** The walk itself needs about this share of what the graph takes. */
     private static final double FOR_THE_GRAPH = 0.75;
 
-    public static boolean isDump(Path file) throws IOException {
-        if (!Files.isRegularFile(file)) {
-            return false;
-        }
-        try (InputStream in = Gzipped.open(file)) {
-            return HprofReader.reads(ByteBuffer.wrap(in.readNBytes(32)));
-        }
+    /** A dump is read from start to end, so a gzipped one needs no copy. */
+    public static DumpLook at(InputFile file) throws IOException {
+        return Files.isRegularFile(file.name()) ? at(file.name()) : file.read(DumpLook::at);
     }
 
-    public static DumpLook at(Path file) throws IOException {
+    private static DumpLook at(Path file) throws IOException {
         long started = System.nanoTime();
         HeapDump dump = HprofReader.read(file, Math.round(FOR_THE_GRAPH * (double) HoldersLook.room()));
         Holders holders = DumpWalk.of(dump, HoldersLook::origin);

@@ -6,11 +6,11 @@ import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Baseline;
+import dev.tidemark.internal.sources.live.HoldersBaseline;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.state.SavedState;
 import dev.tidemark.internal.sources.watch.Watch;
 import dev.tidemark.internal.sources.watch.WatchSample;
-import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tick;
@@ -33,7 +33,7 @@ public final class Histories {
         return earlier == null ? draft.build() : Merger.merge(List.of(of(earlier), draft.build()));
     }
 
-    private static History.Builder draft(Memory memory, String format) {
+    public static History.Builder draft(Memory memory, String format) {
         History.Builder draft = new History.Builder(format);
         Vm vm = memory.vm();
         draft.name = memory.process().name();
@@ -75,6 +75,21 @@ public final class Histories {
         return draft.build();
     }
 
+    /** This has only who it was, and when. */
+    public static History of(HoldersBaseline snapshot) {
+        History.Builder draft = new History.Builder("snapshot of holders");
+        draft.name = snapshot.process().name();
+        draft.pid = snapshot.process().pid() == 0
+                ? null
+                : Long.valueOf(snapshot.process().pid());
+        draft.mark = snapshot.process().started() == 0
+                ? null
+                : "ticks " + snapshot.process().started();
+        draft.start = snapshot.time().toEpochMilli();
+        draft.end = draft.start;
+        return draft.build();
+    }
+
     public static History of(Watch watch) {
         History.Builder draft = draft(watch.latest(), History.WATCH);
         draft.start = watch.start().millis();
@@ -93,6 +108,8 @@ public final class Histories {
                     site.gaining(watch.end().stacks().getOrDefault(stack, 0L)
                             - watch.start().stacks().getOrDefault(stack, 0L)));
         }
+        watch.heap().censuses().forEach(draft.readings::add);
+        draft.container = watch.ending().container();
         draft.tracking = watch.tracking();
         draft.stacks = new History.Stacks(
                 watch.tracking().sites(),
@@ -115,7 +132,9 @@ public final class Histories {
         draft.jvm = jvm(run.javaVersion(), null);
         draft.start = start;
         draft.end = start + run.elapsed().toMillis();
-        draft.ending = Ending.of(run.status());
+        draft.ending = state.end().ending();
+        draft.signs = state.end().signs();
+        draft.container = state.end().container();
         draft.rss = tracking.gauges().rss();
         draft.peakRss = tracking.gauges().peakRss();
         draft.limit = tracking.gauges().limit();

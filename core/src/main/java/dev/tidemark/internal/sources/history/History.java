@@ -1,14 +1,20 @@
 package dev.tidemark.internal.sources.history;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.ProcessFacts;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.linux.Container;
+import dev.tidemark.internal.linux.OomKill;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Ending;
@@ -52,6 +58,7 @@ public record History(
         CpuUse cpu,
         Readings readings,
         Background background,
+        Surroundings surroundings,
         List<Finding> findings,
         List<String> notes) {
     public static final int MAX_NOTES = 20;
@@ -61,6 +68,12 @@ public record History(
     public static final String STATE = "tracker's state";
     public static final String WATCH = "watch for leaks";
     public static final String GC_LOG = "GC log";
+    public static final String CORE = "core";
+    public static final String STATUS = "/proc/PID/status";
+    public static final String MALLOC_INFO = "malloc_info";
+    public static final String HEAP_PROFILE = "jemalloc's heap file";
+    public static final String JEPROF = "jeprof --text";
+    public static final String NATIVEMEM = "async-profiler's nativemem";
 
     public History {
         formats = List.copyOf(formats);
@@ -89,6 +102,7 @@ public record History(
      * @param fromJvmStart whether the file says that it begins with the JVM itself
      * @param exhausted what the JVM crashed for want of
      * @param libraries the file names of its native libraries, if they were recorded
+     * @param facts all that a look knows of the JVM, which only a core gives
      */
     public record Background(
             boolean severalProcesses,
@@ -97,11 +111,24 @@ public record History(
             String allocator,
             Set<Vm.Trait> traits,
             List<String> libraries,
-            List<String> heapOptions) {
+            List<String> heapOptions,
+            @Nullable ProcessFacts facts) {
         public Background {
             traits = Set.copyOf(traits);
             libraries = List.copyOf(libraries);
             heapOptions = List.copyOf(heapOptions);
+        }
+    }
+
+    /**
+     * What is known of the process from outside.
+     *
+     * @param container as it was last seen
+     * @param kills all that a kernel's log has, of any process
+     */
+    public record Surroundings(@Nullable Container container, EndSigns signs, List<OomKill> kills) {
+        public Surroundings {
+            kills = List.copyOf(kills);
         }
     }
 
@@ -139,7 +166,12 @@ public record History(
 
     /** Whether its timelines, if it has any, were put together of single readings. */
     public boolean ofMoments() {
-        return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, STATE, WATCH, GC_LOG));
+        return Collections.disjoint(formats, List.of(OWN_RECORDING, OTHER_RECORDING, NATIVEMEM, STATE, WATCH, GC_LOG));
+    }
+
+    /** Whether its stacks are another profiler's estimate of all that malloc has handed out. */
+    public boolean isProfiled() {
+        return tracking == null && !Collections.disjoint(formats, List.of(HEAP_PROFILE, JEPROF, NATIVEMEM));
     }
 
     /** Whether its times are those of a clock. A GC log may only have the JVM's uptime. */
@@ -175,6 +207,60 @@ public record History(
                 + Sizes.span(Duration.ofMillis(millis - start)) + " in";
     }
 
+    /** Whether its ledger was taken at so much less than the highest RSS that it does not show what was there then. */
+    public boolean hasStaleLedger() {
+        Long peak = levels.peakRss();
+        return ledger != null
+                && peak != null
+                && !ofMoments()
+                && !formats.contains(WATCH)
+                && isStale(ledger.rss(), peak);
+    }
+
+    public static boolean isStale(long ledgerRss, long peakRss) {
+        return ledgerRss < peakRss - Math.max(16 * MIB, peakRss / 10);
+    }
+
+    public Builder toBuilder() {
+        Builder draft = new Builder();
+        draft.formats.addAll(formats);
+        draft.name = about.name();
+        draft.pid = about.pid();
+        draft.jvm = about.jvm();
+        draft.start = about.start();
+        draft.end = about.end();
+        draft.ending = about.ending();
+        draft.event = about.event();
+        draft.mark = about.mark();
+        draft.rss = levels.rss();
+        draft.peakRss = levels.peakRss();
+        draft.limit = levels.limit();
+        draft.maxHeap = levels.maxHeap();
+        timelines.forEach((topic, timeline) ->
+                timeline.points().forEach(point -> draft.add(topic, point.millis(), point.values())));
+        draft.ledger = ledger;
+        breakdowns.values().forEach(draft::add);
+        draft.tracking = tracking;
+        draft.stacks = stacks;
+        draft.allocations = allocations;
+        draft.cpu = cpu;
+        draft.readings.addAll(readings);
+        draft.severalProcesses = background.severalProcesses();
+        draft.fromJvmStart = background.fromJvmStart();
+        draft.exhausted = background.exhausted();
+        draft.allocator = background.allocator();
+        draft.traits = background.traits();
+        draft.libraries = background.libraries();
+        draft.heapOptions = background.heapOptions();
+        draft.facts = background.facts();
+        draft.container = surroundings.container();
+        draft.signs = surroundings.signs();
+        draft.kills = surroundings.kills();
+        draft.findings.addAll(findings);
+        draft.notes.addAll(notes);
+        return draft;
+    }
+
     /** The parts, as a reader comes upon them. */
     public static final class Builder {
         public @Nullable String name;
@@ -197,6 +283,10 @@ public record History(
         public boolean severalProcesses;
         public boolean fromJvmStart;
         public @Nullable Exhaustion exhausted;
+        public @Nullable Container container;
+        public EndSigns signs = EndSigns.NONE;
+        public List<OomKill> kills = List.of();
+        public @Nullable ProcessFacts facts;
         public String allocator = Malloc.GLIBC;
         public Set<Vm.Trait> traits = Set.of();
         public List<String> libraries = List.of();
@@ -243,7 +333,15 @@ public record History(
                     cpu,
                     readings,
                     new Background(
-                            severalProcesses, fromJvmStart, exhausted, allocator, traits, libraries, heapOptions),
+                            severalProcesses,
+                            fromJvmStart,
+                            exhausted,
+                            allocator,
+                            traits,
+                            libraries,
+                            heapOptions,
+                            facts),
+                    new Surroundings(container, signs, kills),
                     findings,
                     List.copyOf(notes));
         }

@@ -53,7 +53,8 @@ public final class HistoryEvidence {
                 List.of(),
                 false,
                 history.about().ending(),
-                history.background().exhausted());
+                exhausted(history, readings),
+                history.surroundings().signs().ofProcess(history.about().pid()));
         History.LedgerAt peak = history.ledger();
         return readings.evidence(
                 facts(history, to),
@@ -61,6 +62,16 @@ public final class HistoryEvidence {
                 events,
                 history.findings(),
                 peak == null ? List.of() : peak.findings());
+    }
+
+    private static @Nullable Exhaustion exhausted(History history, Readings readings) {
+        Exhaustion known = history.background().exhausted();
+        return known != null
+                ? known
+                : Exhaustion.ofMessage(
+                        history.surroundings().signs().error(),
+                        readings.highest(Meter.HEAP_USED),
+                        limits(history).heap());
     }
 
     private static void addTimelines(Readings readings, History history) {
@@ -99,13 +110,20 @@ public final class HistoryEvidence {
         }
         for (Breakdown breakdown : history.breakdowns().values()) {
             boolean named = breakdown.source() == Breakdown.Origin.NAMED;
-            if (breakdown.source() != Breakdown.Origin.MAPPINGS) {
+            if (breakdown.source().isJudged()) {
                 readings.addPeaks(breakdown)
                         .add(
                                 named ? Readings.Split.NAMED_CATEGORIES : Readings.Split.JVM_CATEGORIES,
                                 end,
                                 breakdown.committed());
             }
+        }
+        if (history.isProfiled() && history.ofMoments()) {
+            readings.addProfile(end, history.stacks().sites());
+        }
+        Breakdown malloc = history.breakdowns().get(Breakdown.Origin.MALLOC);
+        if (malloc != null && at == null) {
+            readings.add(Readings.Split.ROWS, end, malloc.asRows());
         }
         Tracking tracking = history.tracking();
         if (tracking != null && !history.background().severalProcesses()) {
@@ -121,6 +139,9 @@ public final class HistoryEvidence {
     private static ProcessFacts facts(History history, long end) {
         Tracking tracking = history.tracking();
         History.Background background = history.background();
+        if (background.facts() != null && !background.severalProcesses()) {
+            return background.facts();
+        }
         String allocator = tracking == null || tracking.run().allocator().isEmpty()
                 ? background.allocator()
                 : tracking.run().allocator();
@@ -149,7 +170,7 @@ public final class HistoryEvidence {
                         .map(Row.Child::name)
                         .toList()
                 : background.libraries();
-        ProcessFacts.Tracker tracker = tracking == null && history.readings().hasLibraries()
+        ProcessFacts.Tracker tracker = tracking == null && (history.readings().hasLibraries() || history.isProfiled())
                 ? ProcessFacts.Tracker.LATE
                 : ProcessFacts.Tracker.of(tracking);
         return new ProcessFacts(
@@ -188,7 +209,7 @@ public final class HistoryEvidence {
                         : at.ledger().row(Kind.JAVA_HEAP).map(Row::reserved).orElse(null);
         return new Limits(
                 history.levels().limit(),
-                null,
+                history.surroundings().container(),
                 null,
                 heap,
                 tracking == null ? null : tracking.gauges().directMax(),

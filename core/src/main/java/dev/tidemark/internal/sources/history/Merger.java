@@ -5,13 +5,16 @@ import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.tracker.Ending;
+import dev.tidemark.internal.tracker.Tracking;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,20 +41,23 @@ public final class Merger {
                 parts.stream().filter(part -> !part.timelines().isEmpty()).toList());
         List<History> moments = inOrder(
                 parts.stream().filter(part -> part.timelines().isEmpty()).toList());
-        Merger merger = new Merger(ofSeveralProcesses(parts), !recordings.isEmpty() || haveOwnTimes(moments));
+        Merger merger = new Merger(
+                ofSeveralProcesses(parts) || wasRestarted(recordings), !recordings.isEmpty() || haveOwnTimes(moments));
         moments.forEach(merger::take);
         recordings.forEach(merger::take);
         if (recordings.isEmpty()) {
             merger.lineUp(moments);
         } else {
-            merger.join(recordings);
+            merger.join(merger.several ? lastRun(recordings) : recordings);
         }
-        merger.placeCensuses(moments, recordings);
+        merger.placeMoments(moments, recordings);
         if (merger.several) {
             merger.draft.pid = null;
             merger.draft.severalProcesses = true;
             merger.draft.notes.add(
-                    "The files are of different processes, so a change between them is a difference, not growth.");
+                    "The files are of different processes, so a change between them is a difference, not growth."
+                            + (recordings.size() > 1 ? " The timeline and the tables are of the last." : "")
+                            + " 'tidemark compare BEFORE AFTER' sets two runs side by side.");
         }
         return merger.draft.build();
     }
@@ -72,6 +78,36 @@ public final class Merger {
         return pids.size() > 1 || marks.size() > kinds;
     }
 
+    /** In a container each run has the same pid, and an older recording has no other mark. */
+    private static boolean wasRestarted(List<History> recordings) {
+        return IntStream.range(1, recordings.size())
+                .anyMatch(i -> startsAnew(recordings.get(i - 1), recordings.get(i)));
+    }
+
+    private static boolean startsAnew(History earlier, History later) {
+        Ending ending = earlier.about().ending();
+        Long end = earlier.about().end();
+        Tracking tracking = later.tracking();
+        boolean gone = ending != null && ending.how() != Ending.How.STOPPED && ending.how() != Ending.How.CUT;
+        return ofSeveralProcesses(List.of(earlier, later))
+                || (earlier.isDated()
+                        && later.isDated()
+                        && end != null
+                        && (gone
+                                ? start(later) > end
+                                : tracking != null
+                                        && tracking.run().fromStart()
+                                        && tracking.run().started().toEpochMilli() > end));
+    }
+
+    private static List<History> lastRun(List<History> recordings) {
+        int first = recordings.size() - 1;
+        while (first > 0 && !startsAnew(recordings.get(first - 1), recordings.get(first))) {
+            first--;
+        }
+        return recordings.subList(first, recordings.size());
+    }
+
     private static List<History> inOrder(List<History> parts) {
         return parts.stream().allMatch(History::timed)
                 ? parts.stream().sorted(Comparator.comparingLong(Merger::start)).toList()
@@ -90,19 +126,29 @@ public final class Merger {
     private void take(History part) {
         History.About about = part.about();
         draft.formats.addAll(part.formats());
-        draft.name = later(draft.name, about.name());
+        // The kernel calls every JVM "java".
+        draft.name = part.formats().contains(History.STATUS)
+                ? later(about.name(), draft.name)
+                : later(draft.name, about.name());
         draft.pid = later(draft.pid, about.pid());
         draft.jvm = later(draft.jvm, about.jvm());
-        draft.ending = later(draft.ending, about.ending());
+        // A crash report has no exit status, and does not undo the one that a recording has.
+        draft.ending = several
+                ? about.ending()
+                : draft.ending != null && draft.ending.code() != null
+                        ? draft.ending
+                        : later(draft.ending, about.ending());
         // What made a JVM write a dump says more than a log's summary does.
         draft.event = draft.exhausted != null && part.background().exhausted() == null
                 ? later(about.event(), draft.event)
                 : later(draft.event, about.event());
         draft.rss = later(draft.rss, part.levels().rss());
-        draft.peakRss = Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
-                .filter(Objects::nonNull)
-                .max(Long::compare)
-                .orElse(null);
+        draft.peakRss = several
+                ? part.levels().peakRss()
+                : Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
+                        .filter(Objects::nonNull)
+                        .max(Long::compare)
+                        .orElse(null);
         draft.limit = later(draft.limit, part.levels().limit());
         draft.maxHeap = later(draft.maxHeap, part.levels().maxHeap());
         draft.ledger = later(draft.ledger, part.ledger());
@@ -114,13 +160,19 @@ public final class Merger {
         History.Background background = part.background();
         draft.fromJvmStart |= background.fromJvmStart();
         draft.exhausted = later(draft.exhausted, background.exhausted());
-        if (!background.libraries().isEmpty()) {
+        draft.facts = later(draft.facts, background.facts());
+        draft.container =
+                later(several ? null : draft.container, part.surroundings().container());
+        draft.signs = several
+                ? part.surroundings().signs()
+                : draft.signs.with(part.surroundings().signs());
+        if (!background.libraries().isEmpty() || part.isProfiled()) {
             draft.allocator = background.allocator();
             draft.traits = background.traits();
             draft.libraries = background.libraries();
             draft.heapOptions = background.heapOptions();
         }
-        if (timesAgree || !part.timed()) {
+        if (timesAgree && part.timed()) {
             draft.readings.addAllButCensuses(part.readings());
         }
         // The files of several processes make no one course, so each is diagnosed by itself.
@@ -140,7 +192,26 @@ public final class Merger {
         draft.notes.addAll(part.notes());
     }
 
-    /** A dump or a histogram that has no time on the same clock as the rest counts as taken at the end, in the order given. */
+    /** What has no time on the same clock as the rest counts as taken at the end, or else in the order given. */
+    private void placeMoments(List<History> moments, List<History> recordings) {
+        Map<List<String>, Long> next = new HashMap<>();
+        for (History moment : moments.stream().filter(part -> !part.timed()).toList()) {
+            long millis = draft.end != null ? draft.end : next.merge(moment.formats(), 1000L, Long::sum) - 1000;
+            draft.readings.addMeters(moment.readings(), millis);
+            if (draft.end == null
+                    && moment.isProfiled()
+                    && moment.formats()
+                            .equals(moments.stream()
+                                    .filter(History::isProfiled)
+                                    .reduce((earlier, later) -> later)
+                                    .orElseThrow()
+                                    .formats())) {
+                draft.readings.addProfile(millis, moment.stacks().sites());
+            }
+        }
+        placeCensuses(moments, recordings);
+    }
+
     private void placeCensuses(List<History> moments, List<History> recordings) {
         recordings.forEach(part -> part.readings().censuses().forEach(draft.readings::add));
         boolean sameClock = timesAgree && recordings.stream().allMatch(History::isDated);
@@ -213,7 +284,11 @@ public final class Merger {
                 moments,
                 timed,
                 Topic.LEDGER,
-                part -> Optional.ofNullable(part.ledger()).map(at -> at.ledger().byKind()));
+                part -> Optional.ofNullable(part.ledger())
+                        .map(at -> at.ledger().byKind())
+                        .or(() -> Optional.ofNullable(
+                                        draft.ledger == null ? part.breakdowns().get(Breakdown.Origin.MALLOC) : null)
+                                .map(Breakdown::asRows)));
         if (moments.stream()
                         .flatMap(part -> part.nmt().stream())
                         .map(Breakdown::source)
@@ -226,8 +301,14 @@ public final class Merger {
 
     private void lineUp(
             List<History> moments, boolean timed, Topic topic, Function<History, Optional<Map<String, Long>>> values) {
-        List<History> having =
+        List<History> all =
                 moments.stream().filter(part -> values.apply(part).isPresent()).toList();
+        // A status beside a map is of the same moment, and no later reading.
+        List<History> having = all.stream().allMatch(part -> part.formats().contains(History.STATUS))
+                ? all
+                : all.stream()
+                        .filter(part -> !part.formats().contains(History.STATUS))
+                        .toList();
         if (!timed && having.size() > 2) {
             draft.notes.add("The readings have no times, so they count in the order given. A shell puts 10 before 2.");
         }

@@ -60,7 +60,7 @@ public final class GcLog {
 
     /** A log that a restarted JVM went on writing has several runs, and the last one with a collection is taken. */
     public static Optional<History> parse(String text) {
-        if (!text.contains("->")) {
+        if (!text.contains("->") || !text.contains("GC")) {
             return Optional.empty();
         }
         GcLog run = new GcLog();

@@ -3,6 +3,7 @@ package dev.tidemark.internal.sources.imports;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.linux.Smaps;
 import dev.tidemark.internal.runtime.hotspot.NmtText;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.tracker.Frame;
@@ -12,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,51 +31,62 @@ final class NmtDetail {
     private static final Pattern SITE_CHANGE = Pattern.compile(" ([+-])(\\d{1,18}(?:[KMG]?B)?)(?= #| t|\\))");
 
     private final List<Region> regions = new ArrayList<>();
-    private final List<Site> sites = new ArrayList<>();
-    private final List<Site> growth = new ArrayList<>();
+    private final List<String> stack = new ArrayList<>();
+    private final Queue<Site> sites = new PriorityQueue<>(Comparator.comparingLong(Site::live));
+    private final Queue<Site> growth = new PriorityQueue<>(Comparator.comparingLong(Site::live));
 
     static boolean starts(String line) {
         return line.stripLeading().startsWith("[0x");
     }
 
-    NmtDetail(List<String> lines) {
-        List<Frame> frames = new ArrayList<>();
-        for (String raw : lines) {
-            String line = raw.strip();
-            Matcher range = RANGE.matcher(line);
-            Matcher frame = FRAME.matcher(line);
-            Matcher site = SITE.matcher(line);
-            if (range.matches()) {
-                regions.add(
-                        region(Long.parseLong(range.group(1), 16), Long.parseLong(range.group(2), 16), range.group(3)));
-            } else if (frame.matches() && frames.size() < MAX_FRAMES) {
-                String name = frame.group(2).strip();
-                frames.add(new Frame.Native(
-                        name.isEmpty() ? "0x" + frame.group(1) : name, new Frame.Module(Owner.JVM, ""), 0));
-            } else {
-                if (site.lookingAt()) {
-                    add(site, line, frames);
-                }
-                frames.clear();
+    /** A report can have a million lines, so most are told by their first characters, and a stack is only read if it is kept. */
+    void take(String raw) {
+        String line = raw.strip();
+        if (line.startsWith("[0x") && !line.contains(" - 0x")) {
+            if (stack.size() < MAX_FRAMES) {
+                stack.add(line);
             }
+            return;
+        }
+        Matcher range = line.startsWith("[0x") ? RANGE.matcher(line) : null;
+        Matcher site = line.startsWith("(") ? SITE.matcher(line) : null;
+        if (range != null && range.matches() && regions.size() < Smaps.MAX_MAPPINGS) {
+            regions.add(region(Long.parseLong(range.group(1), 16), Long.parseLong(range.group(2), 16), range.group(3)));
+        } else if (site != null && site.lookingAt()) {
+            keep(sites, site, NmtText.bytes(site.group(1)), site.group(3) == null ? 0 : Long.parseLong(site.group(3)));
+            Matcher change = line.contains(" +") ? SITE_CHANGE.matcher(line.split("#", 2)[0] + "#") : null;
+            if (change != null && change.find() && change.group(1).equals("+")) {
+                keep(growth, site, NmtText.bytes(change.group(2)), 0);
+            }
+        }
+        stack.clear();
+    }
+
+    private void keep(Queue<Site> largest, Matcher site, long bytes, long blocks) {
+        if (bytes > (largest.size() < MAX_SITES ? 0 : largest.element().live())) {
+            List<Frame> frames = stack.stream()
+                    .map(FRAME::matcher)
+                    .filter(Matcher::matches)
+                    .map(NmtDetail::frame)
+                    .toList();
+            largest.add(new Site(
+                    Objects.requireNonNullElse(site.group(2), "HotSpot").strip(),
+                    false,
+                    bytes,
+                    blocks,
+                    0,
+                    0,
+                    0,
+                    frames));
+        }
+        if (largest.size() > MAX_SITES) {
+            largest.remove();
         }
     }
 
-    private void add(Matcher site, String line, List<Frame> frames) {
-        Site found = new Site(
-                Objects.requireNonNullElse(site.group(2), "HotSpot").strip(),
-                false,
-                NmtText.bytes(site.group(1)),
-                site.group(3) == null ? 0 : Long.parseLong(site.group(3)),
-                0,
-                0,
-                0,
-                frames);
-        sites.add(found);
-        Matcher change = SITE_CHANGE.matcher(line.split("#", 2)[0] + "#");
-        if (change.find() && change.group(1).equals("+")) {
-            growth.add(found.gaining(NmtText.bytes(change.group(2))));
-        }
+    private static Frame frame(Matcher frame) {
+        String name = frame.group(2).strip();
+        return new Frame.Native(name.isEmpty() ? "0x" + frame.group(1) : name, new Frame.Module(Owner.JVM, ""), 0);
     }
 
     /** Makes a region from the name of an NMT category, or {@code System.map}'s short form of it. */
@@ -102,11 +116,9 @@ final class NmtDetail {
         return new History.Stacks(largest(sites), largest(growth), "since NMT's baseline");
     }
 
-    private static List<Site> largest(List<Site> all) {
-        return all.stream()
-                .filter(site -> site.live() > 0)
+    private static List<Site> largest(Queue<Site> kept) {
+        return kept.stream()
                 .sorted(Comparator.comparingLong(site -> -site.live()))
-                .limit(MAX_SITES)
                 .toList();
     }
 }

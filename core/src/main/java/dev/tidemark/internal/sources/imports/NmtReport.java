@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,6 +39,7 @@ public record NmtReport(
     private static final String START = "Total: reserved=";
     private static final int MAX_REPORTS = 10_000;
     private static final int MAX_PREFIX = 200;
+    private static final int MAX_SUMMARY_LINES = 5_000;
     private static final Pattern PID = Pattern.compile("(|.{1," + MAX_PREFIX + "} ) *+(\\d{1,7}): *");
     private static final Pattern CHANGE =
             Pattern.compile("(?<=[=#])(\\d{1,18}(?:[KMG]?B)?) ([+-])(\\d{1,18}(?:[KMG]?B)?)");
@@ -50,6 +52,7 @@ public record NmtReport(
     public static List<NmtReport> all(String text) {
         List<NmtReport> reports = new ArrayList<>();
         List<String> lines = new ArrayList<>();
+        NmtDetail detail = null;
         Long pid = null;
         Long nextPid = null;
         int wordsBeforePid = 0;
@@ -58,25 +61,32 @@ public record NmtReport(
                 each.hasNext(); ) {
             String line = each.next();
             int start = line.indexOf(START);
-            Matcher number = PID.matcher(line);
-            if (line.stripTrailing().endsWith(":") && number.matches()) {
+            Matcher number = line.stripTrailing().endsWith(":") ? PID.matcher(line) : null;
+            if (number != null && number.matches()) {
                 nextPid = Long.valueOf(number.group(2));
                 wordsBeforePid = words(number.group(1));
             } else if (start >= 0 && start <= MAX_PREFIX) {
-                parse(pid, lines).ifPresent(reports::add);
+                parse(pid, lines, detail).ifPresent(reports::add);
                 lines = new ArrayList<>(List.of(line.substring(start)));
+                detail = null;
                 // A timestamp varies in width, so it is the words that are counted.
                 int lead = words(line.substring(0, start));
                 pid = wordsBeforePid == 0 || wordsBeforePid == lead ? nextPid : null;
                 prefix = lead == 0 ? null : Pattern.compile("^(?: *+\\S++){" + lead + "}");
             } else if (!lines.isEmpty()) {
-                lines.add(prefix == null ? line : prefix.matcher(line).replaceFirst(""));
+                String bare = prefix == null ? line : prefix.matcher(line).replaceFirst("");
+                detail = detail == null && NmtDetail.starts(bare) ? new NmtDetail() : detail;
+                if (detail != null) {
+                    detail.take(bare);
+                } else if (lines.size() < MAX_SUMMARY_LINES) {
+                    lines.add(bare);
+                }
             }
             if (reports.size() > MAX_REPORTS) {
                 throw new Problem("a file has over " + Sizes.count(MAX_REPORTS) + " NMT reports", "give a part of it");
             }
         }
-        parse(pid, lines).ifPresent(reports::add);
+        parse(pid, lines, detail).ifPresent(reports::add);
         return reports;
     }
 
@@ -84,15 +94,13 @@ public record NmtReport(
         return text.isBlank() ? 0 : text.strip().split("\\s+").length;
     }
 
-    private static Optional<NmtReport> parse(@Nullable Long pid, List<String> lines) {
-        List<String> summary =
-                lines.stream().takeWhile(line -> !NmtDetail.starts(line)).toList();
+    private static Optional<NmtReport> parse(@Nullable Long pid, List<String> summary, @Nullable NmtDetail details) {
         boolean diff = summary.stream().anyMatch(line -> CHANGE.matcher(line).find());
         Nmt baseline = diff
                 ? NmtText.parse(summary.stream().map(NmtReport::before).toList())
                         .orElse(null)
                 : null;
-        NmtDetail detail = new NmtDetail(lines.subList(summary.size(), lines.size()));
+        NmtDetail detail = Objects.requireNonNullElseGet(details, NmtDetail::new);
         return NmtText.parse(summary.stream().map(NmtReport::after).toList())
                 .map(nmt -> new NmtReport(
                         pid,
@@ -100,8 +108,8 @@ public record NmtReport(
                         baseline,
                         detail.regions(),
                         detail.stacks(),
-                        addsUp(nmt, lines.get(0)),
-                        lines.get(0).contains("GB")));
+                        addsUp(nmt, summary.get(0)),
+                        summary.get(0).contains("GB")));
     }
 
     /** The JVM rounds each figure, and leaves out what is under one unit. */

@@ -1,103 +1,152 @@
 package dev.tidemark.internal.sources.imports;
 
-import static dev.tidemark.internal.base.Sizes.GIB;
 import static dev.tidemark.internal.base.Sizes.KIB;
 
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.linux.ListedMappings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.regex.MatchResult;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** {@code pmap -x}, {@code -X} or {@code -XX}, whose columns depend on the kernel. */
+/**
+ * The output of {@code pmap}, of procps or BusyBox, with any of its options. People sort it, cut its header off and write notes behind
+ * its rows, so each row is known by its own shape.
+ */
 final class PmapText {
-    static final Pattern HEADING = Pattern.compile("(?m)^ *+Address +(?:Perm|Kbytes) .{1,1000} Mapping");
-    private static final Pattern FLAGS = Pattern.compile("^(?:[a-z]{2}(?: +|$)){1,40}");
-    private static final Pattern PID = Pattern.compile("(?m)^(\\d{1,7}): {2,}\\S");
+    static final Pattern HEADING =
+            Pattern.compile("(?m)^ *+Address[ \\t]++(?:Perm|Kbytes)[ \\t].{1,1000}[ \\t]Mapping");
 
-    /** The Java heap may follow a program that lies at a low address. */
-    private static final long LOWEST_PIE = 1L << 38;
+    private static final int MAX_LINE = 5_000;
+    private static final String ADDRESS = "[>|+ \\t-]{0,20}+(?:0x)?([0-7]?\\p{XDigit}{5,15})\\s++";
+    private static final String MODE = "([r-][w-][x-][sp-][R-]?)(?=\\s|$)";
 
-    private PmapText() {}
+    /** Its size, then with {@code -x} two or three more figures of which the first is resident, and with {@code -d} a device. */
+    private static final Pattern SHORT_ROW =
+            Pattern.compile(ADDRESS + "(\\d{1,12})K?\\s++(?:(\\d{1,12}|-)\\s++((?:(?:\\d{1,12}|-)\\s++){1,2}))?" + MODE
+                    + "(?:\\s++\\p{XDigit}{8,16}\\s++\\w{2,3}:\\w{2,5})?(.*)");
 
-    static Optional<MemoryMap> parse(String text) {
-        MatchResult heading = Texts.find(HEADING, text).orElse(null);
-        if (heading == null) {
-            return Optional.empty();
-        }
-        List<String> columns = new ArrayList<>(
-                List.of(heading.group().strip().toLowerCase(Locale.ROOT).split(" +")));
-        boolean flagged = columns.remove("vmflags");
-        int size = Math.max(columns.indexOf("size"), columns.indexOf("kbytes"));
-        int mode = Math.max(columns.indexOf("perm"), columns.indexOf("mode"));
-        int rss = columns.indexOf("rss");
-        int huge = columns.indexOf("anonhugepages");
-        if (size < 0 || mode < 0 || rss < 0) {
-            return Optional.empty();
-        }
-        List<Mapping> mappings = new ArrayList<>();
-        text.substring(heading.end())
-                .lines()
-                .takeWhile(line -> !line.contains("====") && !line.startsWith("----"))
-                .forEach(line -> {
-                    String[] cells = line.strip().split(" +", columns.size());
-                    if (cells.length >= columns.size() - 1
-                            && cells[0].matches("[0-7]?\\p{XDigit}{1,15}")
-                            && (cells[size] + " " + cells[rss]).matches("\\d{1,12} \\d{1,12}")) {
-                        long start = Long.parseLong(cells[0], 16);
-                        String name = cells.length < columns.size() ? "" : cells[columns.size() - 1];
-                        String flags = flagged
-                                ? Texts.find(FLAGS, name)
-                                        .map(MatchResult::group)
-                                        .orElse("")
-                                : "";
-                        mappings.add(Mapping.listed(
-                                start,
-                                start + KIB * Long.parseLong(cells[size]),
-                                Mapping.flags(cells[mode])
-                                        | (flags.contains("nr") ? Mapping.NO_RESERVE : 0)
-                                        | (flags.contains("nh") ? Mapping.NO_HUGE : 0),
-                                0,
-                                path(name.substring(flags.length())),
-                                KIB * Long.parseLong(cells[rss]),
-                                huge >= 0 && cells[huge].matches("\\d{1,12}") ? KIB * Long.parseLong(cells[huge]) : 0));
-                    }
-                });
-        Long pid = Texts.number(PID, text);
-        nameBrkArea(mappings);
-        AddressSpace space = flagged ? MemoryMap.ordered(mappings) : MemoryMap.withoutFlags(mappings);
-        return Optional.of(new MemoryMap("pmap", pid, space, true, List.of(), null, null))
-                .filter(map -> !map.space().mappings().isEmpty());
+    /** That of {@code -X} and {@code -XX}, whose columns depend on the kernel. */
+    private static final Pattern LONG_ROW = Pattern.compile(
+            ADDRESS + MODE
+                    + "(?:\\s++\\p{XDigit}{8,16}\\s++\\w{2,3}:\\w{2,5}\\s++(\\d{1,20}))?((?:\\s++\\d{1,12}+(?=\\s|$)){2,40}+)((?:\\s++[a-z]{2}(?=\\s|$)){0,40}+)(.*)");
+
+    private static final Pattern NOTE = Pattern.compile("(?:^|\\s)(?:[<#*=\u2190]|//|--|\\((?!deleted))|\\s\\s|\\t");
+    private static final Pattern PID = Pattern.compile("(?m)^ *+(\\d{1,7}): ++(?=[{/a-z])");
+    private static final Pattern TOTAL =
+            Pattern.compile("(?m)^ *+total(?: kB)?[ \\t]++\\d{1,12}[ \\t]++(\\d{1,12})[ \\t]");
+
+    /** With no header, fewer rows than this may be something else. */
+    private static final int LEAST_ROWS = 3;
+
+    private final List<String> figures;
+    private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
+    private final List<MemoryMap> maps = new ArrayList<>();
+    private final @Nullable Long pid;
+    private boolean resident;
+    private boolean flagged;
+    private boolean proportional;
+
+    private PmapText(String text) {
+        pid = Texts.number(PID, text);
+        figures = Texts.find(HEADING, text)
+                .map(heading -> Stream.of(
+                                heading.group().strip().toLowerCase(Locale.ROOT).split("\\s+"))
+                        .dropWhile(name -> !name.equals("size"))
+                        .toList())
+                .orElse(List.of());
     }
 
-    /**
-     * {@code pmap -x} shows the {@code brk} area as anonymous. It is the first such mapping after the program, at a
-     * random distance.
-     */
-    private static void nameBrkArea(List<Mapping> mappings) {
-        for (int i = 1; i < mappings.size(); i++) {
-            Mapping program = mappings.get(i - 1);
-            Mapping next = mappings.get(i);
-            if (program.fileName().equals("java")
-                    && next.data()
-                    && next.start() - program.end() <= GIB
-                    && next.start() > LOWEST_PIE) {
-                mappings.set(
-                        i,
-                        Mapping.listed(
-                                next.start(), next.end(), next.flags(), 0, "[heap]", next.rss(), next.hugePages()));
-            }
+    static List<MemoryMap> all(String text) {
+        PmapText reader = new PmapText(text);
+        text.lines().filter(line -> line.length() < MAX_LINE).forEach(reader::line);
+        if (reader.mappings.size() >= LEAST_ROWS || !reader.figures.isEmpty()) {
+            reader.finish(reader.maps.isEmpty() ? Texts.number(TOTAL, text) : null);
+        }
+        return reader.maps;
+    }
+
+    private void line(String line) {
+        Matcher row = SHORT_ROW.matcher(line);
+        if (row.matches()) {
+            boolean hasRss = row.group(3) != null && !row.group(3).equals("-");
+            add(
+                    row.group(1),
+                    Long.parseLong(row.group(2)),
+                    Mapping.flags(row.group(5)),
+                    path(row.group(6)),
+                    hasRss ? Long.parseLong(row.group(3)) : 0,
+                    0);
+            resident |= hasRss;
+            proportional |= hasRss && row.group(4).strip().split("\\s+").length == 2;
+        } else if (row.usePattern(LONG_ROW).matches()) {
+            long[] sizes = Stream.of(row.group(4).strip().split("\\s+"))
+                    .mapToLong(Long::parseLong)
+                    .toArray();
+            List<String> flags = List.of(row.group(5).strip().split("\\s+"));
+            boolean hasFlags = !row.group(5).isEmpty();
+            // Only -XX has flags, and it has the sizes of two kinds of page before the resident size.
+            int rss = figures.contains("rss") ? figures.indexOf("rss") : hasFlags ? 3 : 1;
+            int huge = figures.indexOf("anonhugepages");
+            String path = path(row.group(6));
+            add(
+                    row.group(1),
+                    sizes[0],
+                    Mapping.flags(row.group(2))
+                            | (flags.contains("nr") ? Mapping.NO_RESERVE : 0)
+                            | (flags.contains("nh") ? Mapping.NO_HUGE : 0),
+                    "0".equals(row.group(3)) && !path.startsWith("[") ? "" : path,
+                    rss < sizes.length ? sizes[rss] : 0,
+                    huge >= 0 && huge < sizes.length ? sizes[huge] : 0);
+            resident = true;
+            flagged |= hasFlags;
         }
     }
 
-    /** {@code pmap} prints a file without its folder. */
-    private static String path(String name) {
+    /** An address that comes again starts the next map of a loop. */
+    private void add(String address, long kilobytes, int flags, String path, long rss, long huge) {
+        long start = Long.parseLong(address, 16);
+        if (mappings.containsKey(start) && mappings.size() >= LEAST_ROWS) {
+            finish(null);
+        }
+        mappings.put(start, Mapping.listed(start, start + KIB * kilobytes, flags, 0, path, KIB * rss, KIB * huge));
+    }
+
+    private void finish(@Nullable Long totalKilobytes) {
+        List<Mapping> listed = ListedMappings.withBrkArea(mappings.values());
+        AddressSpace space = flagged ? ListedMappings.ordered(listed) : ListedMappings.withoutFlags(listed);
+        if (!space.mappings().isEmpty()) {
+            maps.add(new MemoryMap(
+                    proportional ? MemoryMap.BUSYBOX : "pmap",
+                    pid,
+                    space,
+                    resident,
+                    List.of(),
+                    null,
+                    totalKilobytes == null ? null : KIB * totalKilobytes));
+        }
+        if (maps.size() > SmapsText.MAX_MAPS) {
+            throw SmapsText.tooMany();
+        }
+        mappings.clear();
+    }
+
+    /** procps prints a file without its folder. */
+    private static String path(String rest) {
+        String name = rest.strip();
         if (name.startsWith("[")) {
-            return name.equals("[ anon ]") ? "" : name.replace("[ ", "[").replace(" ]", "]");
+            String label = name.substring(1, name.contains("]") ? name.indexOf(']') : name.length())
+                    .strip();
+            return label.equals("anon") ? "" : "[" + label + "]";
         }
+        Matcher note = NOTE.matcher(name);
+        name = note.find() ? name.substring(0, note.start()).strip() : name;
         return name.isEmpty() || name.startsWith("/") ? name : "/" + name;
     }
 }

@@ -1,10 +1,14 @@
 package dev.tidemark.internal.sources.imports;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.linux.ListedMappings;
 import dev.tidemark.internal.linux.Smaps;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -12,6 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -21,6 +26,9 @@ final class SmapsText {
             Pattern.compile("(\\p{XDigit}{1,16})-\\p{XDigit}{1,16} [r-][w-][x-][ps] \\p{XDigit}{1,16} \\w+:\\w+ \\d");
     private static final Pattern FIELD = Pattern.compile("(?:Rss|Pss|AnonHugePages): +\\d{1,12} kB|VmFlags:.*");
     private static final int MAX_LINE = 20_000;
+    /** What is larger has merged with other memory. */
+    private static final long LARGEST_STACK = 8 * MIB;
+
     static final int MAX_MAPS = 1_000;
 
     private final List<MemoryMap> maps = new ArrayList<>();
@@ -62,15 +70,28 @@ final class SmapsText {
 
     private void finish() {
         try {
-            AddressSpace space =
+            AddressSpace listed =
                     Smaps.read(new ByteArrayInputStream(lines.toByteArray())).space();
+            // Linux 3.4 to 4.4 mark the stack of each thread.
+            Predicate<Mapping> isStack = mapping -> mapping.path().startsWith("[stack:");
+            List<Region> stacks = listed.mappings().stream()
+                    .filter(isStack)
+                    .map(stack -> NmtDetail.region(
+                            stack.start(), Math.min(stack.end(), stack.start() + LARGEST_STACK), "Thread Stack"))
+                    .toList();
+            AddressSpace space = new AddressSpace(listed.mappings().stream()
+                    .map(each -> isStack.test(each)
+                            ? Mapping.listed(
+                                    each.start(), each.end(), each.flags(), 0, "", each.rss(), each.hugePages())
+                            : each)
+                    .toList());
             if (!space.mappings().isEmpty()) {
                 maps.add(new MemoryMap(
                         resident ? "smaps" : "memory map",
                         null,
-                        flagged ? space : MemoryMap.withoutFlags(space.mappings()),
+                        flagged ? space : ListedMappings.withoutFlags(space.mappings()),
                         resident,
-                        List.of(),
+                        stacks,
                         null,
                         null));
             }

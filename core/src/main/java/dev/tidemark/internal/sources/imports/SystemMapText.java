@@ -6,6 +6,7 @@ import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.linux.ListedMappings;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
 import java.util.ArrayList;
@@ -64,7 +65,7 @@ final class SystemMapText {
                     row.group(4) == null ? 0 : Long.parseLong(row.group(4)),
                     0));
         }
-        AddressSpace space = MemoryMap.withoutFlags(mappings);
+        AddressSpace space = ListedMappings.withoutFlags(mappings);
         if (space.mappings().isEmpty()) {
             return Optional.empty();
         }

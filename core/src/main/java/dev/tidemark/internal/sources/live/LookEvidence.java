@@ -1,6 +1,7 @@
 package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
@@ -72,7 +73,8 @@ public final class LookEvidence {
         } else if (vm != null) {
             readings.add(Meter.DIRECT, now, vm.ownMalloc().direct());
         }
-        Events events = new Events(new Interval(from, now), true, false, false, List.of(), false, null, null);
+        Events events =
+                new Events(new Interval(from, now), true, false, false, List.of(), false, null, null, EndSigns.NONE);
         return readings.evidence(facts(memory, tracking, running), limits(memory, null), events);
     }
 

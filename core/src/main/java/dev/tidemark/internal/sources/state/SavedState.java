@@ -2,6 +2,7 @@ package dev.tidemark.internal.sources.state;
 
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
@@ -20,6 +21,7 @@ public record SavedState(
         List<Tick> timeline,
         TrackedHeap heap,
         @Nullable HighMark high,
+        ProcessEnd end,
         List<String> notes) {
     public SavedState {
         timeline = List.copyOf(timeline);

@@ -9,6 +9,7 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.ledger.build.BuiltLedger;
 import dev.tidemark.internal.ledger.build.LedgerBuilder;
 import dev.tidemark.internal.runtime.hotspot.SavedHotSpot;
+import dev.tidemark.internal.sources.ending.TrackedEnd;
 import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.SavedMappings;
 import dev.tidemark.internal.tracker.StateFile;
@@ -62,6 +63,7 @@ public final class StateLook {
                 timeline,
                 state.heap(),
                 mappings.map(saved -> highMark(saved, tracking, timeline)).orElse(null),
+                TrackedEnd.of(state, tracking),
                 notes);
     }
 
@@ -112,7 +114,9 @@ public final class StateLook {
                 true,
                 tracking.gauges().maxHeap(),
                 tracking.gauges().committedHeap(),
-                tracking.run().fromStart());
+                tracking.run().fromStart(),
+                null,
+                0);
         BuiltLedger built = new LedgerBuilder(
                         new SavedImage(saved.space(), saved.omitted()),
                         Allocators.named(tracking.run().allocator()),

@@ -13,12 +13,14 @@ import dev.tidemark.internal.process.Target;
 import dev.tidemark.internal.process.TrackerLoader;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.runtime.hotspot.HotSpot;
+import dev.tidemark.internal.sources.ending.KillCounter;
+import dev.tidemark.internal.sources.ending.ProcessEnd;
+import dev.tidemark.internal.sources.ending.TrackedEnd;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.StateFile;
 import dev.tidemark.internal.tracker.Symbols;
-import dev.tidemark.internal.tracker.Tick;
 import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
 import java.io.IOException;
@@ -54,6 +56,7 @@ public final class LeakWatch {
     private final StateFile state;
     private final WatchSampler source;
     private final WatchWalks walks;
+    private final KillCounter kills;
     private final List<WatchSample> samples = new ArrayList<>();
     private final List<Watch.Collected> collections = new ArrayList<>();
     private final Set<String> notes = new LinkedHashSet<>();
@@ -85,6 +88,7 @@ public final class LeakWatch {
         this.process = process;
         this.plan = plan;
         this.state = state;
+        this.kills = new KillCounter(process, plan.options().cgroup());
         try (Target target = new Target(process, false)) {
             this.source = new WatchSampler(process, state, target.space());
         }
@@ -127,15 +131,13 @@ public final class LeakWatch {
             tracking = tracking.with(Tracking.Status.KILLED);
         }
         if (last == null) {
-            notes.add("The process "
-                    + (tracking.run().status() == Tracking.Status.KILLED ? "was killed, or crashed," : "ended")
-                    + " during the watch. This is what was seen until then.");
+            notes.add("The process ended during the watch. This is what was seen until then.");
         } else if (!whole) {
             notes.add("The tracker was stopped during the watch. This is what was seen until then.");
         }
         notes.addAll(last == null ? tracking.lossNotes() : last.access().notes());
         Symbols symbols = new Symbols(process);
-        List<Tick> ticks = tracking.run().status() == Tracking.Status.KILLED ? state.timeline() : List.of();
+        ProcessEnd end = TrackedEnd.of(state, tracking);
         return new Watch(
                 first,
                 last,
@@ -148,7 +150,9 @@ public final class LeakWatch {
                 descriptorsBefore,
                 descriptorsAfter,
                 maxDescriptors,
-                ticks.isEmpty() ? null : ticks.get(ticks.size() - 1).cgroup(),
+                last != null
+                        ? end
+                        : new ProcessEnd(end.ending(), end.signs().with(kills.afterDeath()), end.container()),
                 List.copyOf(notes));
     }
 
@@ -187,6 +191,7 @@ public final class LeakWatch {
                 return false;
             }
             samples.add(sample);
+            kills.read();
             progress.accept(samples.get(0), sample);
             if (more) {
                 walks.consider(sample, end);

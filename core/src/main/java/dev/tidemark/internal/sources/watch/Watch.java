@@ -1,5 +1,6 @@
 package dev.tidemark.internal.sources.watch;
 
+import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.tracker.Site;
 import dev.tidemark.internal.tracker.Tracking;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param collections the collections that {@code --gc} ran, before the first sample and after the last
  * @param collectionRefused whether one was asked for and did not run
  * @param descriptorsBefore how many were open at first, by the pattern of what they point to
- * @param usageAtDeath what the container was charged for, if the process was killed
+ * @param ending how the process ended, if it did
  * @param notes what cut the watch short, and what it could not do
  */
 public record Watch(
@@ -33,7 +34,7 @@ public record Watch(
         Map<String, Long> descriptorsBefore,
         Map<String, Long> descriptorsAfter,
         @Nullable Long maxDescriptors,
-        @Nullable Long usageAtDeath,
+        ProcessEnd ending,
         List<String> notes) {
     public Watch {
         samples = List.copyOf(samples);
@@ -80,7 +81,7 @@ public record Watch(
                 descriptorsBefore,
                 descriptorsAfter,
                 maxDescriptors,
-                usageAtDeath,
+                ending,
                 all);
     }
 

@@ -3,15 +3,16 @@ package dev.tidemark.internal.sources.watch;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Events;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Exhaustion;
 import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Limits;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import dev.tidemark.internal.tracker.Caller;
-import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.ArrayList;
@@ -47,7 +48,11 @@ public final class WatchEvidence {
         } else {
             readings.withCallers(Caller.placed(tracking.callers(), new AddressSpace(List.of()), Map.of()));
         }
-        readings.add(Meter.CONTAINER, to, watch.usageAtDeath());
+        Container atDeath = watch.ending().container();
+        readings.add(
+                Meter.CONTAINER,
+                to,
+                atDeath == null ? null : atDeath.cgroup().charges().used());
         readings.withSurvivors(watch.heap().tracked(), tracking.run().started().toEpochMilli());
         watch.heap().censuses().forEach(readings::add);
         if (last != null && last.holders() != null && !watch.heap().walkedAtTheEnd()) {
@@ -58,7 +63,7 @@ public final class WatchEvidence {
                 ? known
                 : new Limits(
                         known.memory(),
-                        null,
+                        atDeath,
                         null,
                         known.heap(),
                         known.direct(),
@@ -71,8 +76,9 @@ public final class WatchEvidence {
                 false,
                 forced,
                 watch.collectionRefused(),
-                last == null ? Ending.of(tracking.run().status()) : null,
-                null);
+                last == null ? watch.ending().ending() : null,
+                Exhaustion.ofMessage(watch.ending().signs().error(), readings.highest(Meter.HEAP_USED), limits.heap()),
+                watch.ending().signs().ofProcess((long) watch.first().pid()));
         return readings.evidence(LookEvidence.facts(watch.latest(), tracking, last != null), limits, events);
     }
 

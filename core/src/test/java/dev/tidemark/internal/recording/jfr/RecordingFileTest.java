@@ -171,7 +171,7 @@ class RecordingFileTest {
     @Test
     void aLaterVersionIsRefused() throws IOException {
         Chunks chunks = new Chunks(0);
-        chunks.add(EventKind.RECORDING, 0, EventKind.VERSION + 1, 1, "a", null, null);
+        chunks.add(EventKind.RECORDING, 0, EventKind.VERSION + 1, 1, "a", null, null, null);
         Path file = Files.write(folder.resolve("a.jfr"), chunks.cut(1).array());
         assertThatThrownBy(() -> RecordingReader.read(file)).hasMessageContaining("format version 2");
     }

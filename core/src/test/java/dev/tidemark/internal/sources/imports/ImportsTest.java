@@ -87,8 +87,9 @@ class ImportsTest {
             """;
 
         for (String text : List.of(smaps, pmap)) {
-            Ledger ledger =
-                    MapLook.of(MemoryMap.all(text).get(0), List.of()).ledger().ledger();
+            Ledger ledger = MapLook.of(MemoryMap.all(text).get(0), List.of(), null)
+                    .ledger()
+                    .ledger();
             assertThat(ledger.row(Kind.MALLOC).orElseThrow().hugePages()).isEqualTo(4 * MIB);
         }
     }

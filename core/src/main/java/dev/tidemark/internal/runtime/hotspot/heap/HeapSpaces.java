@@ -3,10 +3,12 @@ package dev.tidemark.internal.runtime.hotspot.heap;
 import dev.tidemark.internal.image.Pages;
 import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,7 @@ public final class HeapSpaces {
 
     private final Metadata metadata;
     private final NavigableMap<Long, Long> free = new TreeMap<>();
+    private final Map<Long, Long> handedOut = new HashMap<>();
     private long used;
 
     /** Under ZGC and Epsilon nothing is known to be free. */
@@ -106,8 +109,14 @@ public final class HeapSpaces {
     private void add(long bottom, long top, long end) {
         if (bottom > 0 && bottom <= top && top <= end) {
             used += top - bottom;
+            handedOut.put(bottom, top);
             free.put(top, end);
         }
+    }
+
+    /** Gives the start and the end of each part that is in use. */
+    public void eachUsed(BiConsumer<Long, Long> range) {
+        handedOut.forEach(range);
     }
 
     public boolean isFree(long address) {

@@ -167,8 +167,12 @@ public final class JavaHeap {
         if (narrow && !contains(word)) {
             offer(widen((int) word), address);
             offer(widen((int) (word >>> 32)), address);
-        } else if (plainOnStacks) {
+        } else if (zgc != null && plainOnStacks) {
             offer(uncoloured(word), address);
+            // The page that it has left may be unmapped by now.
+            if (contains(word) && word >>> Integer.SIZE != 0) {
+                zgc.movedSince(word, moved -> offer(moved, address));
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -145,6 +146,17 @@ final class ZgcReferences {
                         && (reference & REMEMBERED) != REMEMBERED
                         && forwarding(tables.get(1), offset).length > 0);
         return colour < 0 ? JavaHeap.STALE : address - offset + moved(tables.get(young ? 1 : 0), offset);
+    }
+
+    /** A waiting thread's stack has plain addresses, which are only brought up to date by the next collection. This gives where one may have moved to. */
+    void movedSince(long address, LongConsumer now) {
+        long offset = address & offsets;
+        for (long table : tables) {
+            long moved = moved(table, offset);
+            if (moved != offset) {
+                now.accept(address - offset + moved);
+            }
+        }
     }
 
     /** From 0 to 3, or -1. One of four bits is set on x86, and one is clear on arm64. */
