@@ -189,7 +189,7 @@ class HistoryDiagnosisTest {
         assertThat(findings(killed(tenth -> 300 * MIB, tenth -> 100 * MIB))).isEmpty();
         // A usage that has long stood at the limit may be page cache.
         assertThat(findings(killed(tenth -> 300 * MIB, tenth -> 720 * MIB))).isEmpty();
-        assertThat(findings(killed(tenth -> 300 * MIB, tenth -> tenth * 720 * MIB / 100)))
+        assertThat(findings(killed(tenth -> 300 * MIB, tenth -> 720 * MIB * tenth / 100)))
                 .singleElement()
                 .extracting(Finding::verdict, Finding::bytes)
                 .containsExactly(Verdict.SIZING, 724 * MIB);
