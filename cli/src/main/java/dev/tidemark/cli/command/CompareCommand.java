@@ -44,7 +44,7 @@ public final class CompareCommand extends Subcommand implements Callable<Integer
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
-    @Option(names = "--all", description = "List every account, with its whole name.")
+    @Option(names = "--all", description = "List every account.")
     boolean all;
 
     @Mixin

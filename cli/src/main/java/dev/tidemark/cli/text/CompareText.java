@@ -37,7 +37,7 @@ public final class CompareText {
                 Style.YELLOW,
                 comparison.unconfirmed(),
                 style));
-        sheets.sheets().forEach(sheet -> sections.add(sheet.text(style, all)));
+        sheets.sheets().forEach(sheet -> sections.add(sheet.textWithNamesLast(style)));
         return TrackingText.join(sections);
     }
 

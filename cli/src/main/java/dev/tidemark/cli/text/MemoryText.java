@@ -60,8 +60,8 @@ public final class MemoryText {
                 answer.memory().pid() == 0
                         ? "core"
                         : "core of pid " + answer.memory().pid());
-        text.lines.addAll(style.wrap(
-                "", Style.plain("RSS about " + Sizes.of(answer.memory().rss()) + ". " + String.join(" ", origin))));
+        text.lines.add("RSS about " + Sizes.of(answer.memory().rss()) + ".");
+        origin.forEach(sentence -> text.lines.addAll(style.wrap("", Style.plain(sentence))));
         return text.body(answer);
     }
 

@@ -46,10 +46,21 @@ public record Sheet(String alignment, List<String> heading, List<Line> lines, St
     }
 
     public List<String> text(Style style, boolean all) {
+        return text(style, all, columns());
+    }
+
+    /** With the names in the last column, where they need no shortening. */
+    public List<String> textWithNamesLast(Style style) {
+        return text(
+                style,
+                true,
+                Stream.concat(columns().stream().skip(1), Stream.of(0)).toList());
+    }
+
+    private List<String> text(Style style, boolean all, List<Integer> columns) {
         if (lines.isEmpty()) {
             return List.of();
         }
-        List<Integer> columns = columns();
         Table table = new Table(
                 style,
                 columns.stream()

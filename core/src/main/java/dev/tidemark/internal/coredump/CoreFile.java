@@ -19,6 +19,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -99,6 +101,14 @@ public final class CoreFile implements Closeable {
                 : bytes(header.getLong(32), SEGMENT_HEADER * segmentCount(header));
         for (int at = 0; at + SEGMENT_HEADER <= table.limit(); at += SEGMENT_HEADER) {
             segment(table.slice(at, SEGMENT_HEADER).order(ByteOrder.LITTLE_ENDIAN));
+        }
+        if (!byKernel && namesFiles()) {
+            // gdb writes what is only reserved as readable zeros. A JVM keeps nothing in anonymous memory that is
+            // read-only.
+            Set<Long> ofFiles = files.stream().map(MappedFile::start).collect(Collectors.toSet());
+            segments.replaceAll(segment -> segment.flags() == Mapping.READ && !ofFiles.contains(segment.start())
+                    ? new Segment(segment.start(), segment.end(), 0, segment.offset(), 0)
+                    : segment);
         }
         segments.sort(Comparator.comparingLong(Segment::start));
         if (segments.isEmpty()) {

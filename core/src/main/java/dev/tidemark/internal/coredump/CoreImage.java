@@ -29,7 +29,7 @@ public final class CoreImage implements ProcessImage, Residency, Closeable {
     private static final long AT_SYSINFO_EHDR = 33;
     private static final Pattern IN_MEMORY = Pattern.compile("/(?:memfd:|dev/zero|dev/shm/|SYSV).*");
 
-    /** gdb leaves out what cannot be read. Up to this size, a gap between two mappings is taken for such a reservation. */
+    /** Some versions of gdb leave out what cannot be read. Up to this size, a gap between two mappings is taken for such a reservation. */
     private static final long LARGEST_RESERVATION = 1L << 41;
 
     private final CoreFile core;

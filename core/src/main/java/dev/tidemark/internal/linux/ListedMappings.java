@@ -46,7 +46,7 @@ public final class ListedMappings {
      * like a heap of glibc's, or is only reserved.
      */
     public static AddressSpace withoutFlags(List<Mapping> listed) {
-        AddressSpace plain = ordered(listed);
+        AddressSpace plain = ordered(withTails(ordered(listed).mappings()));
         return new AddressSpace(plain.mappings().stream()
                 .map(mapping -> {
                     long boundary = Sizes.alignUp(mapping.end(), ARENA);
@@ -63,6 +63,26 @@ public final class ListedMappings {
                             : mapping;
                 })
                 .toList());
+    }
+
+    /** The largest rows of a sorted list lack all that is only reserved, such as the rest of each heap of glibc's. */
+    private static List<Mapping> withTails(List<Mapping> listed) {
+        if (listed.stream().anyMatch(mapping -> mapping.anonymous() && mapping.inaccessible())) {
+            return listed;
+        }
+        List<Mapping> all = new ArrayList<>(listed);
+        for (int i = 0; i < listed.size(); i++) {
+            Mapping mapping = listed.get(i);
+            long boundary = mapping.start() + ARENA;
+            if (mapping.data()
+                    && mapping.start() >= LOW_ADDRESSES
+                    && mapping.start() % ARENA == 0
+                    && mapping.end() < boundary
+                    && (i + 1 == listed.size() || listed.get(i + 1).start() >= boundary)) {
+                all.add(Mapping.listed(mapping.end(), boundary, 0, 0, "", 0, 0));
+            }
+        }
+        return all;
     }
 
     /** Sorts the mappings, and drops those that overlap or have an impossible size. */

@@ -41,7 +41,11 @@ public final class Allocators {
         if (space.first(mapping -> mapping.fileName().startsWith("ld-musl")).isPresent()) {
             return named("musl");
         }
-        return named(space.first(mapping -> Glibc.isLibrary(mapping.fileName())).isPresent() ? Malloc.GLIBC : UNKNOWN);
+        // A saved map may have only its largest rows.
+        boolean glibc =
+                space.first(mapping -> Glibc.isLibrary(mapping.fileName())).isPresent()
+                        || (reader == null && Glibc.hasArenas(space));
+        return named(glibc ? Malloc.GLIBC : UNKNOWN);
     }
 
     private static boolean exportsMalloc(MemoryReader reader, String name) {

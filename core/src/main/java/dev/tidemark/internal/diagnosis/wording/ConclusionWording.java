@@ -8,6 +8,7 @@ import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
+import dev.tidemark.internal.tracker.Ending;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,11 +23,12 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
     /** What stands in the way of an all-clear, other than a finding. */
     public List<String> doubts(boolean tooShort, List<String> unclear, long unconfirmedHeap, boolean anyFinding) {
         List<String> doubts = new ArrayList<>();
+        Ending ending = evidence.events().ending();
+        String longer = ending == null || ending.how() == Ending.How.STOPPED ? " Watch it for longer." : "";
         if (tooShort) {
-            doubts.add(
-                    "Too little to go on: it takes some seconds of readings to tell growth from chance. Watch it for longer.");
+            doubts.add("Too little to go on: it takes some seconds of readings to tell growth from chance." + longer);
         } else if (!unclear.isEmpty()) {
-            doubts.add("Too little to go on: " + Sentences.list(unclear) + ", but not steadily. Watch it for longer.");
+            doubts.add("Too little to go on: " + Sentences.list(unclear) + ", but not steadily." + longer);
         } else if (unconfirmedHeap > 0) {
             doubts.add((anyFinding ? "Not explained: " : "No verdict: ") + unconfirmed(unconfirmedHeap));
         } else if (coverage.tooMuch()) {

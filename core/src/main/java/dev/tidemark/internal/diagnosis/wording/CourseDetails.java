@@ -110,7 +110,10 @@ final class CourseDetails {
                     "This counts what is allocated, which is more than RSS. Much of it was never written, or is in swap.");
         } else {
             add(
-                    allocated && judgement.fact() == Judgement.Fact.GREW && resident < judgement.total() / 3 * 2,
+                    allocated
+                            && evidence.size() > 0
+                            && judgement.fact() == Judgement.Fact.GREW
+                            && resident < judgement.total() / 3 * 2,
                     "This counts what is allocated. About " + Sizes.of(resident) + " of it became resident.");
         }
     }

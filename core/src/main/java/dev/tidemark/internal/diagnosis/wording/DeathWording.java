@@ -120,7 +120,8 @@ public record DeathWording(Evidence evidence, Death death) {
             case HEADING_FOR_THE_LIMIT ->
                 "It ended without a word, while memory was rising so fast that the limit was moments away."
                         + TO_BE_SURE;
-            case EXITED_ON_ERROR -> "The JVM left with status 3, as it does under -XX:+ExitOnOutOfMemoryError.";
+            case EXITED_ON_ERROR ->
+                "The JVM left with status 3, as it does under -XX:+ExitOnOutOfMemoryError. Its last line of output says what ran out.";
             case FAILED_AFTER_ERROR ->
                 "The JVM threw that error, and the program exited soon after. It was not killed.";
             case STATUS_OF_ERROR ->

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.sources.compare;
 
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.StackTotal;
 import dev.tidemark.internal.diagnosis.wording.HolderPaths;
@@ -26,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 /** The accounts of one run, under names that stay the same from one build of a program to the next. */
 final class Levels {
     private static final long SHORTEST_HALF_MILLIS = 1_000;
+    /** Less than this is chance, which a short run would turn into a large rate. */
+    private static final long LEAST_RISE = MIB;
+
     private static final String SEPARATOR = Finding.PATH_SEPARATOR;
 
     record Named(Group group, String label, Level level) {}
@@ -73,10 +78,13 @@ final class Levels {
         long half = (bytes.end() - bytes.start()) / 2;
         Series floor = bytes.floor();
         long from = bytes.between(bytes.start(), bytes.start() + half).end();
+        long rise = floor.last() - floor.at(from);
         return !run.history().timed() || half < SHORTEST_HALF_MILLIS
                 ? null
                 : Long.valueOf(Sizes.share(
-                        floor.last() - floor.at(from), Duration.ofHours(1).toMillis(), bytes.end() - from));
+                        Math.abs(rise) < LEAST_RISE ? 0 : rise,
+                        Duration.ofHours(1).toMillis(),
+                        bytes.end() - from));
     }
 
     private void addLedger() {

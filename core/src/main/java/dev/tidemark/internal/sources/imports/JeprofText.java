@@ -36,7 +36,7 @@ public final class JeprofText {
 
     /** These are on every stack, or are only addresses. */
     private static final Pattern SAYS_NOTHING = Pattern.compile(
-            "(?:0x)?\\p{XDigit}{8,16}|_*(?:je_|prof_|imalloc|ialloc|tsd_|libc_|clone|GI_|start_thread|pthread_|Unwind).*|.*[mc]alloc_default|(?:m|c|re)alloc|posix_memalign|aligned_alloc|operator new.*|thread_native_entry|java_start|Thread::call_run|(?:Thread)?JavaMain|JavaCalls::.*");
+            "\\?\\?.*|(?:0x)?\\p{XDigit}{8,16}|_*(?:je_|prof_|imalloc|ialloc|tsd_|libc_|clone|GI_|start_thread|pthread_|Unwind).*|.*[mc]alloc_default|(?:m|c|re)alloc|posix_memalign|aligned_alloc|operator new.*|thread_native_entry|java_start|Thread::call_run|(?:Thread)?JavaMain|JavaCalls::.*");
 
     /** These go on into the JVM, which then calls malloc. */
     private static final Pattern INTO_THE_JVM =
