@@ -95,6 +95,14 @@ restarts=1
 claim "the container comes back after the kill" await 240 app_says ^ready
 ask kubectl get pod app -o jsonpath='{.status.containerStatuses[0].lastState.terminated.reason}'
 claim "Kubernetes says OOMKilled" answers OOMKilled
+kubectl describe pod app >/io/pod.txt
+kubectl get pod app -o json >/io/pod.json
+kubectl get pod app -o yaml >/io/pod.yml
+dmesg >/io/pod.log
+for left in pod.txt pod.json pod.yml pod.log; do
+    ask tidemark report /io/$left
+    claim "so does report of $left" answers "^DIED +It was OOM-killed at .* limit of 400 MiB"
+done
 debug --profile=restricted report /proc/1/root/tidemark/app.state.1
 claim "report names $leak, and the limit" answers "zlib deflate streams from .*$leak" 'limit (of )?400'
 

@@ -105,8 +105,15 @@ void hook_quick_exit(int status) {
   ONWARD(F__exit, __typeof__(&_exit))(status);
 }
 
+static bool notice_expected;
+
+void ending_expect_notice(bool expected) { STORE(notice_expected, expected); }
+
 #ifdef __GLIBC__
-static void note_exit(int status, __attribute__((unused)) void *nothing) { note_end(BY_EXIT, status); }
+// Under ExitOnOutOfMemoryError an older JVM calls exit with 3, but without the notice that System.exit gives to agents.
+static void note_exit(int status, __attribute__((unused)) void *nothing) {
+  note_end(status == 3 && LOAD(notice_expected) ? BY_QUICK_EXIT : BY_EXIT, status);
+}
 #endif
 
 void ending_start(void) {

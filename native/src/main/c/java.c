@@ -22,6 +22,8 @@ static enum heap_option heap_option;
 static JNIEnv *helper;
 static jobject runtime, direct_used;
 static jmethodID total_memory, long_value;
+enum { FIRST_WITH_QUICK_EXIT = 17 };
+
 static jvmtiEnv *error_watch;
 static enum heap_sampling sampling = SAMPLING_NOT_YET;
 
@@ -241,16 +243,22 @@ static void JNICALL on_exhausted(UNUSED jvmtiEnv *tool, UNUSED JNIEnv *env, jint
                                                                  : OTHER_ERROR);
 }
 
+static void JNICALL on_death(UNUSED jvmtiEnv *tool, UNUSED JNIEnv *env) { ending_expect_notice(false); }
+
 // This takes an environment too, so from JDK 21 on it waits until the heap's sampling has one.
 static void watch_for_errors(void) {
   if (error_watch == NULL && (vm_version() < FIRST_WITH_VIRTUAL_THREADS || sampling == SAMPLING_ON) &&
       (*jvm)->GetEnv(jvm, (void **)&error_watch, JVMTI_VERSION_1_1) == JNI_OK) {
     jvmtiCapabilities wanted = {.can_generate_resource_exhaustion_heap_events = 1,
                                 .can_generate_resource_exhaustion_threads_events = 1};
-    jvmtiEventCallbacks callbacks = {.ResourceExhausted = on_exhausted};
+    jvmtiEventCallbacks callbacks = {.ResourceExhausted = on_exhausted, .VMDeath = on_death};
     (*error_watch)->AddCapabilities(error_watch, &wanted);
     (*error_watch)->SetEventCallbacks(error_watch, &callbacks, sizeof callbacks);
     (*error_watch)->SetEventNotificationMode(error_watch, JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, NULL);
+    ending_expect_notice(
+        (*error_watch)->SetEventNotificationMode(error_watch, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) ==
+            JVMTI_ERROR_NONE &&
+        vm_version() < FIRST_WITH_QUICK_EXIT);
   }
 }
 
@@ -275,6 +283,7 @@ void java_leave(void) {
   }
   helper = NULL;
   error_watch = NULL;
+  ending_expect_notice(false);
   runtime = direct_used = NULL;
   sampling = SAMPLING_NOT_YET;
 }

@@ -197,6 +197,7 @@ const char *cgroup_processes(void);
 // ending.c
 void ending_start(void);
 void ending_tick(uint64_t now);
+void ending_expect_notice(bool expected);
 void ending_note_error(enum error_kind kind);
 
 // timeline.c and smaps.c

@@ -14,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.DoubleFunction;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -86,6 +88,94 @@ class PageTest {
         new Actions(browser).sendKeys(keys).perform();
     }
 
+    /** A finger goes down at one share of the element's width, and up at another. */
+    private static void touch(WebElement element, double from, double to) {
+        List<?> box = (List<?>) browser.executeScript(
+                "arguments[0].scrollIntoView({block: 'center'}); const box = arguments[0].getBoundingClientRect(); return [box.left, box.width, box.top + box.height / 2]",
+                element);
+        double[] figures = box.stream()
+                .mapToDouble(figure -> ((Number) figure).doubleValue())
+                .toArray();
+        DoubleFunction<List<Map<String, Double>>> at =
+                share -> List.of(Map.of("x", figures[0] + share * figures[1], "y", figures[2]));
+        browser.executeCdpCommand(
+                "Input.dispatchTouchEvent", Map.of("type", "touchStart", "touchPoints", at.apply(from)));
+        for (int step = 1; from != to && step <= 4; step++) {
+            browser.executeCdpCommand(
+                    "Input.dispatchTouchEvent",
+                    Map.of("type", "touchMove", "touchPoints", at.apply(from + (to - from) * step / 4)));
+        }
+        // A finger that is lifted while it moves flings the page, and the next tap only stops that.
+        LockSupport.parkNanos(from == to ? 0 : 200_000_000);
+        browser.executeCdpCommand("Input.dispatchTouchEvent", Map.of("type", "touchEnd", "touchPoints", List.of()));
+    }
+
+    private static void tap(WebElement element) {
+        touch(element, 0.5, 0.5);
+    }
+
+    private static WebElement button(String section, String text) {
+        return browser.findElements(By.cssSelector(section + " button")).stream()
+                .filter(each -> each.getText().startsWith(text))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @Test
+    void onAPhoneAFingerFindsWhoHeldMemoryAtASpikeAndZooms() {
+        Path recording = folder.resolve("spike.jfr");
+        Path page = folder.resolve("spike.html");
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m", Tools.tracking(folder.resolve("spike.state")));
+                Child recorder = Child.launch(
+                        List.of(
+                                Checkout.LAUNCHER.toString(),
+                                "record",
+                                String.valueOf(child.pid()),
+                                "-o",
+                                recording.toString()),
+                        Map.of())) {
+            for (List<?> step : List.of(
+                    List.of("deflaters", 20, "kept"),
+                    List.of("hold", 2_000, 100_000),
+                    List.of("release"),
+                    List.of("trim"))) {
+                long size = recording.toFile().length();
+                Tools.await("more is recorded", () -> recording.toFile().length() > size);
+                child.step(step.toArray());
+            }
+            child.kill();
+            recorder.status();
+        }
+        Run.tidemark("report", recording, "--html", page).succeeded();
+        browser.executeCdpCommand("Emulation.setTouchEmulationEnabled", Map.of("enabled", true));
+        open(page, 360, "light");
+        assertThat(browser.getTitle()).contains("spike.jfr");
+        assertThat(find("main section").getText()).contains("DIED", "SPIKE");
+        assertThat(
+                        browser.executeScript(
+                                "return [...document.querySelectorAll('td')].every((cell) => cell.getBoundingClientRect().right <= innerWidth)"))
+                .isEqualTo(true);
+        touch(find("#memory .u-over"), 0.01, 0.01);
+        Tools.await("the start is chosen", () -> !find(".moment").getText().contains("libplanted.so"));
+        tap(find(".finding .when"));
+        Tools.await("the spike is chosen", () -> find(".moment").getText().contains("libplanted.so"));
+        assertThat(find(".moment").getText()).as(find("main section").getText()).contains("NativeSteps");
+        assertThat(find(".moment").getText()).containsPattern("libplanted.so\\s+19\\d MiB");
+
+        assertThat(button("#memory", "Reset").isEnabled()).isFalse();
+        touch(find("#memory .u-over"), 0.2, 0.7);
+        Tools.await("it has zoomed", () -> button("#memory", "Reset").isEnabled());
+        tap(button("#memory", "Reset"));
+        Tools.await("it is reset", () -> !button("#memory", "Reset").isEnabled());
+
+        Path compared = folder.resolve("compare.html");
+        Run.tidemark("compare", recording, folder.resolve("spike.state"), "--html", compared)
+                .succeeded();
+        open(compared, 360, "dark");
+        assertThat(find(".flames").getText()).contains("libz");
+        browser.executeCdpCommand("Emulation.setTouchEmulationEnabled", Map.of("enabled", false));
+    }
+
     @Test
     void aReplayHasACurveForEachAllocator() {
         Path trace = folder.resolve("a.mt");
@@ -126,6 +216,9 @@ class PageTest {
         press(Keys.END);
         assertThat(find("#memory .legend").getText()).contains("malloc").isNotEqualTo(first);
 
+        find(".tools input").sendKeys("StreamSteps.deflaters:");
+        assertThat(find(".status").getText()).matches("Matching frames hold .* \\([12]\\d\\.\\d%\\)");
+        find(".tools input").clear();
         find(".tools input").sendKeys("deflater");
         assertThat(find(".status").getText()).matches("Matching frames hold .* \\([12]\\d\\.\\d%\\)");
         press(Keys.TAB, Keys.ARROW_DOWN, Keys.ARROW_RIGHT);
@@ -158,8 +251,9 @@ class PageTest {
         }
         open(folder.resolve("memory.html"), 360, "light");
         assertThat(find("main").getText()).contains("zlib deflate streams", "malloc, in use");
+        assertThat(find("#holders .flames").getText()).contains("KEPT");
         open(folder.resolve("leaks.html"), 1280, "light");
-        assertThat(find(".flames").getText()).contains("NativeSteps.allocate");
+        assertThat(find("#stacks .flames").getText()).contains("NativeSteps.allocate");
 
         Path nmt = Files.writeString(
                 folder.resolve("nmt"),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -148,6 +150,7 @@ class ServeTest {
                             () -> query(server, "sum(tidemark_thread_cpu_seconds_total{pattern='later-*'})").stream()
                                     .anyMatch(sum -> sum > 0.55 && sum < 0.7));
 
+                    assertTheDashboardHasData(server);
                     try (Child second = start(fleet + "-\"b", "-Xmx64m")) {
                         first.signal("STOP");
                         Tools.await(
@@ -188,6 +191,26 @@ class ServeTest {
                 serve.signal("TERM");
                 assertThat(serve.status()).isZero();
             }
+        }
+    }
+
+    /** The JVM has no container, and need not have a finding or a collection of its whole heap. */
+    private static void assertTheDashboardHasData(String server) throws IOException {
+        List<String> queries = new ObjectMapper()
+                .readTree(Checkout.ROOT.resolve("deploy/dashboard.json").toFile())
+                .findValuesAsText("expr");
+        assertThat(queries).hasSizeGreaterThan(10);
+        assertThat(Files.readString(Checkout.ROOT.resolve("docs/serve.md")))
+                .contains(Pattern.compile("tidemark_\\w+")
+                        .matcher(String.join(" ", queries))
+                        .results()
+                        .map(name -> "`" + name.group() + "`")
+                        .toList());
+        for (String written : queries) {
+            String filled = written.replace("$__rate_interval", "1m").replaceAll("\\$(instance|main|pid)", ".+");
+            String asked =
+                    written.matches(".*(container|finding|survived).*") ? "(" + filled + ") or vector(0)" : filled;
+            Tools.await(asked, () -> !query(server, asked).isEmpty());
         }
     }
 

@@ -104,7 +104,7 @@ public final class ReportCommand implements Callable<Integer> {
         FileLook look = InputFiles.look(files, libraries.places);
         History history = look.merged();
         Evidence evidence = HistoryEvidence.of(history);
-        Report report = Diagnosis.of(evidence);
+        Report report = look.withDoubts(Diagnosis.of(evidence));
         return finish(
                 history,
                 report,

@@ -17,10 +17,12 @@ import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,18 +70,9 @@ record Moments(History history, Report report) {
                                                 true),
                                         list(
                                                 "Libraries",
-                                                thinned(history.timeline(Topic.OWNERS).points().stream()
-                                                                .map(Timeline.Point::millis)
-                                                                .toList())
-                                                        .stream()
+                                                libraryTimes().stream()
                                                         .map(millis -> reading(
-                                                                millis,
-                                                                history
-                                                                        .timeline(Topic.OWNERS)
-                                                                        .nearest(millis)
-                                                                        .values()
-                                                                        .entrySet()
-                                                                        .stream()))
+                                                                millis, librariesAt(millis).entrySet().stream()))
                                                         .toList(),
                                                 history.isProfiled()),
                                         list(
@@ -144,10 +137,40 @@ record Moments(History history, Report report) {
                 .distinct()
                 .sorted()
                 .toList();
-        Stream<Long> peaks = stacks().stream()
+        return Stream.concat(thinned(read).stream(), peakTimes())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    private Stream<Long> peakTimes() {
+        return stacks().stream()
                 .flatMap(stack -> Stream.ofNullable(stack.peak()))
                 .flatMap(peak -> Stream.ofNullable(peak.millis()));
-        return Stream.concat(thinned(read).stream(), peaks).distinct().sorted().toList();
+    }
+
+    private List<Long> libraryTimes() {
+        List<Long> read = history.timeline(Topic.OWNERS).points().stream()
+                .map(Timeline.Point::millis)
+                .toList();
+        return read.isEmpty()
+                ? read
+                : Stream.concat(thinned(read).stream(), peakTimes())
+                        .distinct()
+                        .sorted()
+                        .toList();
+    }
+
+    /** A brief peak falls between two readings of the libraries, and only its stacks have it. */
+    private Map<String, Long> librariesAt(long millis) {
+        Map<String, Long> held =
+                new HashMap<>(history.timeline(Topic.OWNERS).nearest(millis).values());
+        stacks().stream()
+                .filter(stack ->
+                        stack.peak() != null && Objects.equals(stack.peak().millis(), millis))
+                .collect(Collectors.groupingBy(StackTotal::library, Collectors.summingLong(StackTotal::atPeak)))
+                .forEach((library, bytes) -> held.merge(library, bytes, Math::max));
+        return held;
     }
 
     /** The readings that are nearest to a spike always stay. */
@@ -177,9 +200,19 @@ record Moments(History history, Report report) {
                         stack.peak() != null && Objects.equals(stack.peak().millis(), millis)
                                 ? stack.peak().bytes()
                                 : stack.course().start() <= millis
-                                        ? stack.course().at(millis)
+                                        ? Math.min(stack.course().at(millis), mostOf(stack.library(), millis))
                                         : 0L))
                 .toList();
+    }
+
+    /** A stack is read less often than its library, and cannot have held more than that did. */
+    private long mostOf(String library, long millis) {
+        Timeline owners = history.timeline(Topic.OWNERS);
+        return owners.isEmpty() || !owners.nearest(millis).values().containsKey(library)
+                ? Long.MAX_VALUE
+                : Math.max(
+                        owners.nearest(millis - 500).of(library),
+                        owners.nearest(millis + 500).of(library));
     }
 
     /** The time of the reading of stacks that is nearest to a spike, if one is near enough to be of it. */

@@ -4,8 +4,16 @@ function drawWithMoments(figure, chart, data) {
   const panel = element("div", "moment");
   panel.setAttribute("role", "status");
 
+  const least = (readings, measure) => readings.reduce((best, each) => (measure(each) < measure(best) ? each : best));
+
+  // The chart and the lists are read at different times. The largest reading close by is taken, so that none misses a spike.
+  function readingAt(list, time) {
+    const near = list.readings.filter((each) => Math.abs(each.time - time) <= 700);
+    return near.length > 0 ? least(near, (each) => -each.rows.reduce((sum, row) => sum + row[1], 0)) : least(list.readings, (each) => Math.abs(each.time - time));
+  }
+
   function listAt(list, time) {
-    const reading = list.readings.reduce((best, each) => (Math.abs(each.time - time) < Math.abs(best.time - time) ? each : best));
+    const reading = readingAt(list, time);
     const part = element("div");
     const title = part.appendChild(element("h4", "", list.title));
     if (Math.abs(reading.time - time) > 1000) title.append(element("span", "hint", ` as read at ${clockText(data.start + reading.time)}`));

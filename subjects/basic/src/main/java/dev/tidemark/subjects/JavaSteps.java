@@ -9,6 +9,7 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -49,6 +50,7 @@ final class JavaSteps {
         steps.put("map", words -> map(Paths.get(words.text(0)), words.number(1)));
         steps.put("map-deleted", words -> mapDeleted(Paths.get(words.text(0)), words.number(1), words.has("kept")));
         steps.put("descriptors", JavaSteps::descriptors);
+        steps.put("pipes", words -> fillPipes(words.number(0)));
         steps.put("exit-in", words -> exitIn(words.number(0)));
     }
 
@@ -216,5 +218,18 @@ final class JavaSteps {
                 })
                 .start();
         return 0;
+    }
+
+    /** What waits in a pipe is the kernel's memory. */
+    private static long fillPipes(int count) throws IOException {
+        for (int i = 0; i < count; i++) {
+            Pipe pipe = Pipe.open();
+            try (Pipe.SinkChannel sink = pipe.sink()) {
+                sink.configureBlocking(false);
+                sink.write(ByteBuffer.allocate(64 * Subject.KIB));
+            }
+            Subject.keep(pipe.source());
+        }
+        return count;
     }
 }

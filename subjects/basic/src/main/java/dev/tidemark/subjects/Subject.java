@@ -86,6 +86,7 @@ public final class Subject {
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));
         steps.put("briefly", words -> briefly(steps, words));
+        steps.put("caught", words -> caught(steps, words));
         steps.put("together", words -> together(steps, words));
         int status = 1;
         try {
@@ -134,6 +135,15 @@ public final class Subject {
             sum += done.get();
         }
         return sum;
+    }
+
+    /** {@code caught STEP} runs a step, and outlives its {@code OutOfMemoryError}. */
+    private static long caught(Map<String, Step> steps, Words words) throws Exception {
+        try {
+            return step(steps, String.join(" ", words.words.subList(1, words.words.size())));
+        } catch (OutOfMemoryError survived) {
+            return -1;
+        }
     }
 
     /** {@code briefly STEP} runs a step on a new thread, which then ends. */

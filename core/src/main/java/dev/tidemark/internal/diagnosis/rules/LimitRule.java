@@ -38,7 +38,10 @@ public final class LimitRule {
         rule.heap();
         Container container = evidence.limits().container();
         Cgroup.Ceiling ceiling = container == null ? null : container.cgroup().ceiling();
-        if (container != null && (ceiling != null || evidence.program().pid() == null)) {
+        if (container != null
+                && (ceiling != null
+                        || (evidence.program().pid() == null
+                                && evidence.events().ending() == null))) {
             rule.neighbours(container, ceiling);
         }
         if (container != null && ceiling != null && !hasEnded(evidence)) {

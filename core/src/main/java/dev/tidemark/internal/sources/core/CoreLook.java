@@ -126,7 +126,8 @@ public final class CoreLook {
                 signal,
                 origin(library),
                 library == null ? null : image.libraries().buildId(library).orElse(null),
-                noHolders);
+                noHolders,
+                core.size() < core.fullSize());
     }
 
     /** The JVM knows its threads' names, and which pages of zeros it has written. */

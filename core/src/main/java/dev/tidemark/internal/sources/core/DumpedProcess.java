@@ -26,7 +26,8 @@ public record DumpedProcess(
         int signal,
         List<String> origin,
         @Nullable String buildId,
-        @Nullable Problem noHolders) {
+        @Nullable Problem noHolders,
+        boolean cutShort) {
     public DumpedProcess {
         origin = List.copyOf(origin);
     }
@@ -36,6 +37,7 @@ public record DumpedProcess(
         long millis = memory.time().toEpochMilli();
         draft.pid = memory.pid() == 0 ? null : draft.pid;
         draft.mark = null;
+
         draft.peakRss = null;
         draft.facts = LookEvidence.facts(memory, memory.tracking(), false);
         LookEvidence.add(draft.readings, millis, memory);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.coredump.CoreFile;
+import dev.tidemark.internal.diagnosis.Report;
 import dev.tidemark.internal.holders.dump.HprofReader;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.linux.OomKill;
@@ -238,6 +239,13 @@ public final class FileLook {
 
     public Optional<DumpedProcess> onlyCore() {
         return Optional.ofNullable(core).filter(found -> files == 1);
+    }
+
+    /** What is missing from a file may be just what went wrong. */
+    public Report withDoubts(Report report) {
+        return core != null && core.cutShort()
+                ? report.withDoubt("Not known: what is in the part of the core that was cut off.")
+                : report;
     }
 
     public Optional<Snapshot> onlySnapshot() {
