@@ -71,6 +71,8 @@ public final class CoreLook {
     }
 
     /**
+     * Looks at the process as it was when it was dumped.
+     *
      * @param asWritten whether the file is the one that was given, so that its holes mean something
      * @param libraries the places in which to look for those that the core leaves out
      */
