@@ -57,18 +57,8 @@ class BadTargetsTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "8,-Xrs",
-        "17,-Xrs",
-        "8,-XX:+DisableAttachMechanism",
-        "25,-XX:+DisableAttachMechanism",
-        "17,-XX:-UsePerfData",
-        "11,-XX:-UseCompressedOops",
-        "25,-XX:+UseCompactObjectHeaders",
-        "21,-Xshare:off"
-    })
-    void unusualFlagsGiveAnAnswerAndNoThreadDump(int version, String flag) {
+    @Rows(value = {"17,-Xrs", "25,-XX:+DisableAttachMechanism", "17,-XX:-UsePerfData", "25,-XX:+UseCompactObjectHeaders"}, full = {"8,-Xrs", "8,-XX:+DisableAttachMechanism", "11,-XX:-UseCompressedOops", "21,-Xshare:off"})
+void unusualFlagsGiveAnAnswerAndNoThreadDump(int version, String flag) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx300m", "-Xmn8m", flag)) {
             child.step("heap", 104);
             for (String level : List.of("--all", "--no-read-memory")) {

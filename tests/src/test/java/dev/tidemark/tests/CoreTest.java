@@ -78,9 +78,8 @@ class CoreTest {
                 .orElseThrow();
     }
 
-    @ParameterizedTest
-    @CsvSource({"8, -XX:+UseParallelGC", "25, -XX:+UseG1GC"})
-    void theKernelsCoreAgreesWithTheLiveLook(int version, String collector) throws IOException {
+    @Rows(value = {"25, -XX:+UseG1GC"}, full = {"8, -XX:+UseParallelGC"})
+void theKernelsCoreAgreesWithTheLiveLook(int version, String collector) throws IOException {
         Tools.requireMemoryAccess();
         try (Child child = start(Tools.jdk(version), collector)) {
             Look live = Look.at(child);

@@ -28,15 +28,8 @@ class HolderPlacesTest {
         return Child.start(Jdk.current(), "-Xmx160m", "-XX:+UseG1GC");
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "thread-local, Backlogs.context, remove() on the ThreadLocal",
-        "executor, Backlogs.executors, bounded queue",
-        "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
-        "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook",
-        "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
-    })
-    void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
+    @Rows(value = {"thread-local, Backlogs.context, remove() on the ThreadLocal", "executor, Backlogs.executors, bounded queue", "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook"}, full = {"scheduler, Backlogs.executors, setRemoveOnCancelPolicy", "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"})
+void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
         try (Child child = start()) {
             child.step("briefly backlog", place, JOBS, "fixed");
             assertThat(Histogram.of(child).bytes()).isLessThan(8 * MIB);

@@ -69,7 +69,7 @@ class HoldersCommandTest {
             assertThat(look.number("/growth/holders/0/native")).isBetween(145 * MIB, 160 * MIB);
 
             Tools.assertRefused(Run.tidemark("holders", child.pid(), "--save", saved), 1, "exists already");
-            Tools.assertRefused(Run.tidemark("report", saved), 1, "holders PID --since");
+            assertThat(Look.by("report", saved).text("/holders/0/path/0")).endsWith(".Subject.KEPT");
         }
         assertThat(page).content().contains("Subject.KEPT", "data-drawing=\"flames\"");
         try (InputStream in = new GZIPInputStream(Files.newInputStream(profile))) {

@@ -51,7 +51,7 @@ class ProfilesTest {
                 "prof:true,prof_final:true,lg_prof_sample:15,prof_prefix:" + folder.resolve("je"));
         try (Child child = Child.start(Child.command(jdk), profiled)) {
             child.step("deflaters", 700, "kept");
-            child.step("exit-in", 0);
+            child.step("exit-in", 200);
             child.status();
         }
         Path heap;

@@ -81,9 +81,8 @@ class RecordTest {
         recorder.await("To read it");
     }
 
-    @ParameterizedTest
-    @CsvSource({"8,Internal,estimated", "25,Other,measured"})
-    void everyReaderGetsItsTimesThreadsAndStacks(int version, String category, String basis) throws Exception {
+    @Rows(value = {"25,Other,measured"}, full = {"8,Internal,estimated"})
+void everyReaderGetsItsTimesThreadsAndStacks(int version, String category, String basis) throws Exception {
         Path file = folder.resolve("a.jfr");
         Instant before = Instant.now();
         try (Child child = Child.start(Tools.jdk(version), "-Xmx256m", NMT);

@@ -47,9 +47,8 @@ class TrackerTest {
         return Look.by("report", state());
     }
 
-    @ParameterizedTest
-    @CsvSource({"8,", "25,", "11,libjemalloc.so.2", "17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
-    void countsAreExactAndSitesAreClose(int version, String allocator) {
+    @Rows(value = {"8,", "25,", "11,libjemalloc.so.2"}, full = {"17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
+void countsAreExactAndSitesAreClose(int version, String allocator) {
         try (Child child = tracked(
                 Tools.jdk(version), allocator == null ? Map.of() : Map.of("LD_PRELOAD", Tools.library(allocator)))) {
             long bytes = child.step("hold", 100_000, 8) + child.step("hold", 100 * MIB / 48, 48);
@@ -116,8 +115,8 @@ class TrackerTest {
 
     @Test
     void aKillInMidSpikeLeavesTheCulpritAndTheRestartKeepsIt() throws IOException {
-        Files.writeString(folder.resolve("memory.max"), 900 * MIB + "\n");
-        Files.writeString(folder.resolve("memory.current"), 850 * MIB + "\n");
+        Files.writeString(folder.resolve("memory.max"), 700 * MIB + "\n");
+        Files.writeString(folder.resolve("memory.current"), 650 * MIB + "\n");
         long rss;
         try (Child child = tracked(Jdk.current(), Map.of("TIDEMARK_CGROUP", folder.toString()))) {
             // Every JVM shoots up in its first second, so that is no spike.
@@ -130,13 +129,13 @@ class TrackerTest {
         }
         Look look = Look.by("report", state());
         assertThat(look.text("/status")).isEqualTo("killed");
-        assertThat(look.number("/limit")).isEqualTo(900 * MIB);
+        assertThat(look.number("/limit")).isEqualTo(700 * MIB);
         assertThat(look.owner(PLANTED).number("/live")).isBetween(rss - 100 * MIB, rss);
         assertThat(look.inSites("NativeSteps.hold", "atPeak"))
                 .isCloseTo(look.owner(PLANTED).number("/peak"), withinPercentage(20));
         assertThat(look.list("/findings").get(0).text("/subject")).isEqualTo(PLANTED);
         assertThat(look.verdicts().get(0)).isIn("spike", "leak");
-        assertThat(look.list("/timeline")).hasSizeGreaterThan(2).allMatch(tick -> tick.number("/cgroup") == 850 * MIB);
+        assertThat(look.list("/timeline")).hasSizeGreaterThan(2).allMatch(tick -> tick.number("/cgroup") == 650 * MIB);
         assertThat(look.resident("malloc-in-use")).isGreaterThan(50 * MIB);
 
         byte[] evidence = Files.readAllBytes(state());

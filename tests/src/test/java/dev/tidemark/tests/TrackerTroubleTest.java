@@ -83,8 +83,8 @@ class TrackerTroubleTest {
             child.step("every", 20, "hold", 10, 40_000);
             leaks.await("3 s");
             child.kill();
-            assertThat(leaks.await("LEAK")).contains("libplanted.so");
-            assertThat(leaks.await("note: The process")).contains("was killed");
+            assertThat(leaks.await("DIED")).contains("was killed");
+assertThat(leaks.await("LEAK")).contains("libplanted.so");
         }
     }
 
@@ -226,7 +226,7 @@ class TrackerTroubleTest {
                 "ends before");
         whole[8] = 9;
         Tools.assertRefused(Run.tidemark("report", Files.write(folder.resolve("newer"), whole)), 1, "version 9");
-        Tools.assertRefused(Run.tidemark("report", Checkout.LAUNCHER), 1, "no format", "javacores");
+        Tools.assertRefused(Run.tidemark("report", Checkout.LAUNCHER), 1, "no format", "dmesg");
         Tools.assertRefused(Run.tidemark("report", folder.resolve("missing")), 1, "no such file");
         Tools.assertRefused(Run.tidemark("report", folder), 1, "folder");
     }

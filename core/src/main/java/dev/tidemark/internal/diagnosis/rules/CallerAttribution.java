@@ -46,8 +46,8 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                     case JVM_PART, JVM_CATEGORY ->
                         judgement.account().nature() == Nature.JVM
                                 ? ofJvmPart(evidence, judgement)
-                                : ofPool(judgement, buffers);
-                    default -> ofPool(judgement, buffers);
+                                : ofPool(judgement, buffers, bytesPerSample(evidence));
+                    default -> ofPool(judgement, buffers, bytesPerSample(evidence));
                 })
                 .toList();
         return new CallerAttribution(
@@ -120,7 +120,7 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
     }
 
     /** Whoever had buffers out before the watch is not seen, so only a rise can be explained. */
-    private static Judgement ofPool(Judgement judgement, List<Takers.Line> lines) {
+    private static Judgement ofPool(Judgement judgement, List<Takers.Line> lines, long perSample) {
         Identified account = judgement.account();
         boolean pool =
                 switch (account.type()) {
@@ -144,7 +144,7 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
         Takers.Line culprit = lines.stream()
                 .filter(line -> line.isDropped()
                         ? 3 * line.dropped() >= 2 * Math.min(grown, sum(lines))
-                        : standsAlone(line, lines, grown))
+                        : standsAlone(line, lines, grown, perSample))
                 .findFirst()
                 .orElse(null);
         Judgement told = judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit));
@@ -161,10 +161,21 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
         return culprit != null && culprit.isDropped() ? told.with(Verdict.LEAK) : told;
     }
 
-    /** A full cache takes new buffers and releases older ones, which is not seen. So the most is not enough: the other lines must be too small to explain the growth. */
-    private static boolean standsAlone(Takers.Line line, List<Takers.Line> lines, long grown) {
-        return 3 * (sum(lines) - line.amount()) <= Math.min(grown, line.amount());
-    }
+/**
+ * A full cache takes new buffers and releases older ones, which is not seen. So the most is not enough: the other lines must be too
+ * small to explain the growth, even if chance gave them few samples.
+ */
+private static boolean standsAlone(Takers.Line line, List<Takers.Line> lines, long grown, long perSample) {
+long others = sum(lines) - line.amount();
+// The root of a count of samples has a standard deviation of one half, so this adds four of them.
+double atMost = Math.pow(Math.sqrt((double) others) + 2 * Math.sqrt((double) perSample), 2);
+return 3 * others <= Math.min(grown, line.amount()) && atMost <= (double) grown;
+}
+
+private static long bytesPerSample(Evidence evidence) {
+List<Caller> buffers = evidence.callers().stream().filter(caller -> caller.taken() == Caller.Taken.BUFFERS).toList();
+return buffers.stream().mapToLong(Caller::bytes).sum() / Math.max(1, buffers.stream().mapToLong(Caller::count).sum());
+}
 
     private static Takers takers(Caller.Taken taken, List<Takers.Line> lines) {
         return new Takers(taken, lines, lines.get(0).amount() >= 0.75 * (double) sum(lines) ? lines.get(0) : null);
