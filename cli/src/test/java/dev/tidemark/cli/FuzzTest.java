@@ -73,9 +73,9 @@ class FuzzTest {
         }
     }
 
-private static List<byte[]> fixture(String... names) {
-return Stream.of(names).map(name -> read(RESOURCES.resolve(name))).toList();
-}
+    private static List<byte[]> fixture(String... names) {
+        return Stream.of(names).map(name -> read(RESOURCES.resolve(name))).toList();
+    }
 
     private static List<byte[]> own(String... names) {
         return Stream.of(names)
@@ -188,20 +188,54 @@ return Stream.of(names).map(name -> read(RESOURCES.resolve(name))).toList();
                         texts(Files.readString(RESOURCES.resolve("seeds/others.txt"))
                                 .split("====\n")),
                         command("a", report)),
-                new Subject("state with its end", false, fixture("deaths/own.state.gz", "deaths/other.state.gz"), command("a", report)),
-new Subject("recording with its end", false, fixture("deaths/run.jfr.gz"), command("a", report)),
-new Subject("kernel's log", true, fixture("deaths/own.log.gz", "deaths/other.log.gz"), command("a", report)),
-new Subject("log beside a state", true, fixture("deaths/tmpfs.log.gz"), command("a", "report --json FILE " + RESOURCES.resolve("deaths/tmpfs.state.gz"))),
-new Subject("cgroup's files", true, texts("memory.max:209715200\nmemory.current:209000000\nmemory.events:oom_kill 2\nmemory.stat:anon 10485760\nmemory.stat:file 157286400\nmemory.stat:shmem 157286400\nmemory.stat:inactive_file 4096\n", "cache 157286400\nrss 10485760\nshmem 4096\ninactive_file 0\nhierarchical_memory_limit 209715200\n"), command("a", report)),
-new Subject("saved status", true, fixture("seeds/status.txt.gz"), command("a", report)),
-new Subject("pmap", true, fixture("seeds/pmap.txt.gz", "seeds/busybox.txt.gz"), command("a", report)),
-new Subject("malloc_info", true, fixture("seeds/malloc-info.txt.gz"), command("a", report + " " + RESOURCES.resolve("seeds/smaps.txt.gz"))),
-new Subject("jeprof", true, fixture("seeds/jeprof.txt.gz"), command("a", report)),
-new Subject("jemalloc's heap file", true, fixture("seeds/jemalloc.heap.gz"), command("a", report)),
-new Subject("nativemem", false, fixture("seeds/nativemem.jfr.gz"), command("a", report)),
-new Subject("core", false, List.of(MadeUpCore.of(2, 6)), command("a", report)),
-new Subject("comparison", true, fixture("snapshot-v1.json"), command("a", "compare FILE " + RESOURCES.resolve("state-v1.gz") + " --force --html FILE.html --all")),
-new Subject("malloc trace", false, fixture("malloc-trace-v1.gz"), bytes -> {
+                new Subject(
+                        "state with its end",
+                        false,
+                        fixture("deaths/own.state.gz", "deaths/other.state.gz"),
+                        command("a", report)),
+                new Subject("recording with its end", false, fixture("deaths/run.jfr.gz"), command("a", report)),
+                new Subject(
+                        "kernel's log",
+                        true,
+                        fixture("deaths/own.log.gz", "deaths/other.log.gz"),
+                        command("a", report)),
+                new Subject(
+                        "log beside a state",
+                        true,
+                        fixture("deaths/tmpfs.log.gz"),
+                        command("a", "report --json FILE " + RESOURCES.resolve("deaths/tmpfs.state.gz"))),
+                new Subject(
+                        "cgroup's files",
+                        true,
+                        texts(
+                                "memory.max:209715200\nmemory.current:209000000\nmemory.events:oom_kill 2\nmemory.stat:anon 10485760\nmemory.stat:file 157286400\nmemory.stat:shmem 157286400\nmemory.stat:inactive_file 4096\n",
+                                "cache 157286400\nrss 10485760\nshmem 4096\ninactive_file 0\nhierarchical_memory_limit 209715200\n"),
+                        command("a", report)),
+                new Subject(
+                        "pod",
+                        true,
+                        fixture("deaths/pod.txt.gz", "deaths/pod.json.gz", "deaths/pod.yml.gz"),
+                        command("a", report + " " + RESOURCES.resolve("deaths/pod.log.gz"))),
+                new Subject("saved status", true, fixture("seeds/status.txt.gz"), command("a", report)),
+                new Subject("pmap", true, fixture("seeds/pmap.txt.gz", "seeds/busybox.txt.gz"), command("a", report)),
+                new Subject(
+                        "malloc_info",
+                        true,
+                        fixture("seeds/malloc-info.txt.gz"),
+                        command("a", report + " " + RESOURCES.resolve("seeds/smaps.txt.gz"))),
+                new Subject("jeprof", true, fixture("seeds/jeprof.txt.gz"), command("a", report)),
+                new Subject("jemalloc's heap file", true, fixture("seeds/jemalloc.heap.gz"), command("a", report)),
+                new Subject("nativemem", false, fixture("seeds/nativemem.jfr.gz"), command("a", report)),
+                new Subject("core", false, List.of(MadeUpCore.of(2, 6)), command("a", report)),
+                new Subject(
+                        "comparison",
+                        true,
+                        fixture("snapshot-v1.json"),
+                        command(
+                                "a",
+                                "compare FILE " + RESOURCES.resolve("state-v1.gz")
+                                        + " --force --html FILE.html --all")),
+                new Subject("malloc trace", false, fixture("malloc-trace-v1.gz"), bytes -> {
                     Recorded recorded = MallocTraceFixtureTest.read(Files.write(folder.resolve("a"), bytes));
                     Replay replay = new Replay(recorded, Map.of(), Duration.ZERO, 1, List.of(), List.of(), List.of());
                     ReplayAnswer answer = new ReplayAnswer(replay, Optional.empty(), List.of());

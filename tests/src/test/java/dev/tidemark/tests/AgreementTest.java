@@ -23,7 +23,7 @@ class AgreementTest {
 
     private static List<String> leaks(Look look) {
         return look.list("/findings").stream()
-                .filter(finding -> !finding.text("/verdict").equals("spike"))
+                .filter(finding -> !List.of("spike", "retained").contains(finding.text("/verdict")))
                 .map(finding -> String.join(
                         " ",
                         finding.text("/rule"),

@@ -28,7 +28,6 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Targets that cannot be looked at in full. None may hang us, and each must survive. */
@@ -57,8 +56,15 @@ class BadTargetsTest {
         }
     }
 
-    @Rows(value = {"17,-Xrs", "25,-XX:+DisableAttachMechanism", "17,-XX:-UsePerfData", "25,-XX:+UseCompactObjectHeaders"}, full = {"8,-Xrs", "8,-XX:+DisableAttachMechanism", "11,-XX:-UseCompressedOops", "21,-Xshare:off"})
-void unusualFlagsGiveAnAnswerAndNoThreadDump(int version, String flag) {
+    @Rows(
+            value = {
+                "17,-Xrs",
+                "25,-XX:+DisableAttachMechanism",
+                "17,-XX:-UsePerfData",
+                "25,-XX:+UseCompactObjectHeaders"
+            },
+            full = {"8,-Xrs", "8,-XX:+DisableAttachMechanism", "11,-XX:-UseCompressedOops", "21,-Xshare:off"})
+    void unusualFlagsGiveAnAnswerAndNoThreadDump(int version, String flag) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx300m", "-Xmn8m", flag)) {
             child.step("heap", 104);
             for (String level : List.of("--all", "--no-read-memory")) {

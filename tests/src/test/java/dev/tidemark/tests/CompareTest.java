@@ -8,7 +8,10 @@ import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
@@ -48,6 +51,7 @@ class CompareTest {
         assertThat(better.list("/fixed"))
                 .anyMatch(finding -> finding.text("/subject").equals("zlib deflate streams"));
         assertThat(better.list("/introduced")).isEmpty();
+        assertThat(better.text("/outcome")).isEqualTo("better");
         assertThat(better.number("/growth")).isLessThan(-50 * MIB);
 
         assertThat(Run.tidemark("compare", mended, leaking, "--fail-on", "leak,suspect")
@@ -60,6 +64,31 @@ class CompareTest {
                         .succeeded()
                         .out())
                 .contains("No real difference", "Still there");
+    }
+
+    @Test
+    void aLeakIsNotFixedByARunThatIsShortOrCutOffOrFailed() throws IOException {
+        Path leaking = folder.resolve("kept.jfr");
+        Path brief = folder.resolve("brief.jfr");
+        Path failed = folder.resolve("failed.jfr");
+        try (Child child = Child.start(Jdk.current(), "-Xmx128m", Tools.tracking(folder.resolve("brief.state")))) {
+            child.step("every", 40, "deflaters", 1, "kept");
+            Run.tidemark("record", child.pid(), "-o", brief, "--for", "1s").succeeded();
+        }
+        assertThat(Look.by("compare", leaking, brief).list("/fixed")).isEmpty();
+
+        Run.tidemark("run", "-o", failed, "--", Jdk.current().tool("java"), "NoSuchClass");
+        Run gate = Run.tidemark("compare", leaking, failed, "--max-growth", "10m");
+        assertThat(gate.status()).isEqualTo(3);
+        assertThat(gate.out())
+                .contains("Worse. The later run failed with exit status 1.")
+                .doesNotContain("Fixed:");
+
+        byte[] mended = Files.readAllBytes(folder.resolve("closed.jfr"));
+        Path cut = Files.write(folder.resolve("cut.jfr"), Arrays.copyOf(mended, mended.length - 1));
+        Run unfinished = Run.tidemark("compare", leaking, cut, "--fail-on", "leak");
+        assertThat(unfinished.status()).isOne();
+        assertThat(unfinished.out()).contains("No verdict.", "cut short");
     }
 
     @Test

@@ -20,8 +20,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Cores of a real JVM, against the look at it while it ran. */
 class CoreTest {
@@ -78,8 +76,10 @@ class CoreTest {
                 .orElseThrow();
     }
 
-    @Rows(value = {"25, -XX:+UseG1GC"}, full = {"8, -XX:+UseParallelGC"})
-void theKernelsCoreAgreesWithTheLiveLook(int version, String collector) throws IOException {
+    @Rows(
+            value = {"25, -XX:+UseG1GC"},
+            full = {"8, -XX:+UseParallelGC"})
+    void theKernelsCoreAgreesWithTheLiveLook(int version, String collector) throws IOException {
         Tools.requireMemoryAccess();
         try (Child child = start(Tools.jdk(version), collector)) {
             Look live = Look.at(child);
@@ -106,6 +106,14 @@ void theKernelsCoreAgreesWithTheLiveLook(int version, String collector) throws I
             assertThat(half.notes()).contains("cut short");
             assertThat(half.number("/rss")).isBetween(MIB, report.number("/rss"));
             assertThat(half.text("/allClear")).isEqualTo("false");
+        }
+    }
+
+    @Test
+    void zgcsHeapCountsOnceAndOnlyAsFarAsItIsUsed() throws IOException {
+        try (Child child = start(Jdk.current(), "-XX:+UseZGC", "-Xms200m")) {
+            assertThat(Look.by("report", kernelCore(child)).resident("java-heap"))
+                    .isBetween(96 * MIB, 130 * MIB);
         }
     }
 

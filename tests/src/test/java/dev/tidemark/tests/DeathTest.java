@@ -75,7 +75,7 @@ class DeathTest {
         Path state = folder.resolve("state");
         try (Child child = Child.start(command(Jdk.current(), Tools.tracking(state)), Map.of())) {
             child.step("caught", "heap", 200);
-assertThat(Look.by("report", state).has("/death")).isFalse();
+            assertThat(Look.by("report", state).has("/death")).isFalse();
             child.kill();
         }
         Look report = Look.by("report", state);

@@ -168,8 +168,10 @@ class FaultsTest {
         }
     }
 
-    @Rows(value = {"17,-XX:+UseZGC,direct 150", "25,-XX:+UseG1GC,direct-varied 200"}, full = {"17,-XX:+UseShenandoahGC,deflaters 600"})
-void aPauseShowsGarbageUnderEveryCollectorAndForAnySizes(int version, String collector, String step) {
+    @Rows(
+            value = {"17,-XX:+UseZGC,direct 150", "25,-XX:+UseG1GC,direct-varied 200"},
+            full = {"17,-XX:+UseShenandoahGC,deflaters 600"})
+    void aPauseShowsGarbageUnderEveryCollectorAndForAnySizes(int version, String collector, String step) {
         try (Child child = Child.start(Tools.jdk(version), "-Xms2g", "-Xmx2g", collector)) {
             child.step(step, "dropped");
             assertThat(walked(child, "--classes").verdicts()).containsExactly("awaiting-gc");

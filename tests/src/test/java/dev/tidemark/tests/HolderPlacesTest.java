@@ -11,8 +11,6 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Look;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holders in the JDK's own places get remedies that work, and those that are easy to miss are found. */
 class HolderPlacesTest {
@@ -28,8 +26,17 @@ class HolderPlacesTest {
         return Child.start(Jdk.current(), "-Xmx160m", "-XX:+UseG1GC");
     }
 
-    @Rows(value = {"thread-local, Backlogs.context, remove() on the ThreadLocal", "executor, Backlogs.executors, bounded queue", "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook"}, full = {"scheduler, Backlogs.executors, setRemoveOnCancelPolicy", "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"})
-void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
+    @Rows(
+            value = {
+                "thread-local, Backlogs.context, remove() on the ThreadLocal",
+                "executor, Backlogs.executors, bounded queue",
+                "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook"
+            },
+            full = {
+                "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
+                "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
+            })
+    void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
         try (Child child = start()) {
             child.step("briefly backlog", place, JOBS, "fixed");
             assertThat(Histogram.of(child).bytes()).isLessThan(8 * MIB);

@@ -173,8 +173,17 @@ class LeaksTest {
         }
     }
 
-    @Rows(value = {"executors 1 kept, pool-*-thread-*, resident stack, shut each one down", "descriptors 2 kept, file descriptors, /dev/null, ulimit -n", "unhooked 1, past the hooks, raw system calls, libplanted.so"}, full = {"loaders 20 kept, metaspace, Loaders$RequestLoader, unloaded", "map-deleted FOLDER 4 kept, segment-*.idx, deleted files, vm.max_map_count"})
-void growthOutsideMalloc(String step, String subject, String evidence, String more) {
+    @Rows(
+            value = {
+                "executors 1 kept, pool-*-thread-*, resident stack, shut each one down",
+                "descriptors 2 kept, file descriptors, /dev/null, ulimit -n",
+                "unhooked 1, past the hooks, raw system calls, libplanted.so"
+            },
+            full = {
+                "loaders 20 kept, metaspace, Loaders$RequestLoader, unloaded",
+                "map-deleted FOLDER 4 kept, segment-*.idx, deleted files, vm.max_map_count"
+            })
+    void growthOutsideMalloc(String step, String subject, String evidence, String more) {
         Tools.requireMemoryAccess();
         try (Child child = Child.start(Jdk.current())) {
             Look look = repeat(child, 20, step.replace("FOLDER", folder.toString()), "--gc");

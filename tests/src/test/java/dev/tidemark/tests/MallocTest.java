@@ -31,8 +31,10 @@ class MallocTest {
         return Child.start(Child.command(Jdk.current(), "-Xint", "-Xmx64m"), environment);
     }
 
-    @Rows(value = {"16"}, full = {"1"})
-void inUseEqualsMallinfoWithSmallFreedBlocks(String arenas) {
+    @Rows(
+            value = {"16"},
+            full = {"1"})
+    void inUseEqualsMallinfoWithSmallFreedBlocks(String arenas) {
         try (Child child = quiet(Map.of("MALLOC_ARENA_MAX", arenas))) {
             child.step("malloc", 3_000, 50_000);
             child.step("malloc", 7, 3 * MIB);

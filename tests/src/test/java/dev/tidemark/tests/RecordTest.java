@@ -32,7 +32,6 @@ import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openjdk.jmc.common.IMCThread;
 import org.openjdk.jmc.common.item.IAttribute;
@@ -81,8 +80,10 @@ class RecordTest {
         recorder.await("To read it");
     }
 
-    @Rows(value = {"25,Other,measured"}, full = {"8,Internal,estimated"})
-void everyReaderGetsItsTimesThreadsAndStacks(int version, String category, String basis) throws Exception {
+    @Rows(
+            value = {"25,Other,measured"},
+            full = {"8,Internal,estimated"})
+    void everyReaderGetsItsTimesThreadsAndStacks(int version, String category, String basis) throws Exception {
         Path file = folder.resolve("a.jfr");
         Instant before = Instant.now();
         try (Child child = Child.start(Tools.jdk(version), "-Xmx256m", NMT);

@@ -106,7 +106,8 @@ class ReportTest {
         }
         // In a container, a restart gives the same pid again.
         Files.writeString(second, Files.readString(second).replaceFirst("(\"startTicks\" *: *)", "$19"));
-        assertThat(Look.by("report", first, second).list("/findings")).noneMatch(finding -> finding.text("/rule").equals("growth"));
+        assertThat(Look.by("report", first, second).list("/findings"))
+                .noneMatch(finding -> finding.text("/rule").equals("growth"));
     }
 
     @Test

@@ -4,8 +4,6 @@ import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
-import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,18 +18,21 @@ import org.junit.jupiter.params.support.ParameterDeclarations;
 @ParameterizedTest
 @ArgumentsSource(Rows.Chosen.class)
 @interface Rows {
-/** The rows of every run. */
-String[] value();
+    /** The rows of every run. */
+    String[] value();
 
-/** The rows that {@code -Dmatrix=full} adds. */
-String[] full();
+    /** The rows that {@code -Dmatrix=full} adds. */
+    String[] full();
 
-final class Chosen implements ArgumentsProvider {
-@Override
-public Stream<Arguments> provideArguments(ParameterDeclarations parameters, ExtensionContext context) {
-Rows rows = context.getRequiredTestMethod().getAnnotation(Rows.class);
-return Stream.concat(Stream.of(rows.value()), Stream.of(rows.full()).filter(row -> Tools.fullMatrix()))
-.map(row -> Stream.of(row.split(", *", -1)).map(cell -> cell.isEmpty() ? null : cell).toArray()).map(Arguments::of);
-}
-}
+    final class Chosen implements ArgumentsProvider {
+        @Override
+        public Stream<Arguments> provideArguments(ParameterDeclarations parameters, ExtensionContext context) {
+            Rows rows = context.getRequiredTestMethod().getAnnotation(Rows.class);
+            return Stream.concat(Stream.of(rows.value()), Stream.of(rows.full()).filter(row -> Tools.fullMatrix()))
+                    .map(row -> Stream.of(row.split(", *", -1))
+                            .map(cell -> cell.isEmpty() ? null : cell)
+                            .toArray())
+                    .map(Arguments::of);
+        }
+    }
 }

@@ -47,8 +47,10 @@ class TrackerTest {
         return Look.by("report", state());
     }
 
-    @Rows(value = {"8,", "25,", "11,libjemalloc.so.2"}, full = {"17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
-void countsAreExactAndSitesAreClose(int version, String allocator) {
+    @Rows(
+            value = {"8,", "25,", "11,libjemalloc.so.2"},
+            full = {"17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
+    void countsAreExactAndSitesAreClose(int version, String allocator) {
         try (Child child = tracked(
                 Tools.jdk(version), allocator == null ? Map.of() : Map.of("LD_PRELOAD", Tools.library(allocator)))) {
             long bytes = child.step("hold", 100_000, 8) + child.step("hold", 100 * MIB / 48, 48);

@@ -84,7 +84,7 @@ class TrackerTroubleTest {
             leaks.await("3 s");
             child.kill();
             assertThat(leaks.await("DIED")).contains("was killed");
-assertThat(leaks.await("LEAK")).contains("libplanted.so");
+            assertThat(leaks.await("LEAK")).contains("libplanted.so");
         }
     }
 

@@ -4,6 +4,7 @@ import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.html.Exports;
 import dev.tidemark.cli.json.CompareJson;
 import dev.tidemark.cli.text.CompareText;
+import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
@@ -87,13 +88,22 @@ public final class CompareCommand extends Subcommand implements Callable<Integer
         if (grew) {
             note("It grew by " + Sizes.of(comparison.growth()) + ", which is more than --max-growth allows.");
         }
-        return grew || comparison.introduced().stream().map(Finding::verdict).anyMatch(verdicts::contains)
-                ? ExitStatus.CONDITION_HELD
-                : 0;
+        boolean gated = maxGrowth != null || !verdicts.isEmpty();
+        if (gated && comparison.after().failure().isPresent()) {
+            note("A run that died or failed passes no gate.");
+            return ExitStatus.CONDITION_HELD;
+        } else if (grew
+                || comparison.introduced().stream().map(Finding::verdict).anyMatch(verdicts::contains)) {
+            return ExitStatus.CONDITION_HELD;
+        } else if (gated && comparison.after().cutShort()) {
+            throw new Problem(
+                    after + " is cut short, so it cannot pass a gate", "let the recording end, and copy it whole");
+        }
+        return 0;
     }
 
     private static Run run(Path file) {
         FileLook look = InputFiles.look(List.of(file), List.of());
-        return look.onlySnapshot().map(Run::of).orElseGet(() -> Run.of(look.merged()));
+        return Run.of(look.merged(), look.onlySnapshot(), look.isCutShort());
     }
 }

@@ -12,6 +12,7 @@ public final class CompareJson {
 
     public static String of(Comparison comparison) {
         return Json.document()
+                .put("outcome", comparison.outcome())
                 .put("before", run(comparison.before()))
                 .put("after", run(comparison.after()))
                 .put("growth", comparison.growth())

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 public record CompareSheets(Comparison comparison, int most) {
     private static final Duration HOUR = Duration.ofHours(1);
 
-    /** A change of less than this is within what two runs of one program differ by. */
-    private static final long LEAST_CHANGE = 8 * MIB;
-
     /** Who each run was. */
     public static String about(String file, Run run) {
         Headline headline = Headline.of(run.history());
         DeathSummary death = run.report().death();
         return file + ": " + (headline.name() + "  " + headline.about()).strip()
                 + (run.span().isZero() ? "" : ", " + Sizes.span(run.span()))
-                + (death == null ? "" : ". " + death.summary());
+                + run.failure()
+                        .or(() -> Optional.ofNullable(death).map(DeathSummary::summary))
+                        .map(end -> ". " + end)
+                        .orElse("");
     }
 
     /** The answer to whether the change helped. */
@@ -52,21 +53,18 @@ public record CompareSheets(Comparison comparison, int most) {
     }
 
     private String verdict() {
-        long least =
-                Math.max(LEAST_CHANGE, comparison.total().map(Change::highest).orElse(0L) / 20);
-        long fall = -Math.min(
-                comparison.growth(),
-                comparison.total().map(Change::peakDifference).orElse(0L));
-        boolean alike = comparison.cautions().isEmpty();
-        boolean better = !comparison.fixed().isEmpty() || (alike && fall >= least && comparison.growth() < least);
-        boolean worse = !comparison.introduced().isEmpty() || (alike && comparison.growth() >= least);
-        return better && worse
-                ? "Mixed."
-                : better
-                        ? "Better."
-                        : worse
-                                ? "Worse."
-                                : alike && comparison.unconfirmed().isEmpty() ? "No real difference." : "No verdict.";
+        return switch (comparison.outcome()) {
+                    case BETTER -> "Better.";
+                    case WORSE -> "Worse.";
+                    case MIXED -> "Mixed.";
+                    case NO_DIFFERENCE -> "No real difference.";
+                    case NO_VERDICT -> "No verdict.";
+                }
+                + comparison
+                        .after()
+                        .failure()
+                        .map(failure -> " " + failure.replaceFirst("^It ", "The later run "))
+                        .orElse("");
     }
 
     private static String moved(Change total) {

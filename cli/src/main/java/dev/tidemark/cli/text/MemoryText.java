@@ -28,6 +28,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The answer of {@code memory} as text: the findings first, then the tables behind them. */
 public final class MemoryText {
@@ -59,7 +60,8 @@ public final class MemoryText {
         text.title(
                 answer.memory().pid() == 0
                         ? "core"
-                        : "core of pid " + answer.memory().pid());
+                        : "core of pid " + answer.memory().pid(),
+                null);
         text.lines.add("RSS about " + Sizes.of(answer.memory().rss()) + ".");
         origin.forEach(sentence -> text.lines.addAll(style.wrap("", Style.plain(sentence))));
         return text.body(answer);
@@ -91,12 +93,12 @@ public final class MemoryText {
         return String.join("\n", lines) + "\n";
     }
 
-    private void title(String process) {
+    private void title(String process, @Nullable String withoutVm) {
         Vm vm = memory.vm();
         Malloc malloc = memory.malloc();
         String about = Stream.of(
                         process,
-                        vm == null ? "not HotSpot" : vm.version() == null ? "HotSpot" : "JDK " + vm.version(),
+                        vm == null ? withoutVm : vm.version() == null ? "HotSpot" : "JDK " + vm.version(),
                         vm == null ? null : vm.collector(),
                         malloc.allocator().equals("unknown")
                                 ? null
@@ -107,7 +109,7 @@ public final class MemoryText {
     }
 
     private void heading() {
-        title("pid " + memory.pid());
+        title("pid " + memory.pid(), "not HotSpot");
         Footprint footprint = memory.footprint();
         StringBuilder sizes = new StringBuilder("RSS " + Sizes.mib(footprint.rss()) + " MiB (peak "
                 + Sizes.mib(footprint.peakRss()) + "), PSS " + Sizes.mib(footprint.pss()));

@@ -102,7 +102,11 @@ public record Sheets(History history, int most) {
         boolean estimates = at.ledger().rows().stream().anyMatch(row -> row.basis() == Basis.ESTIMATED || isShare(row));
         return new Sheet(
                 "lrrr",
-                List.of("Ledger, in MiB", "resident", "committed", "reserved"),
+                List.of(
+                        (history.hasStaleLedger() ? "Stale ledger" : "Ledger") + ", in MiB",
+                        "resident",
+                        "committed",
+                        "reserved"),
                 lines,
                 ((ledgerTime(at).isEmpty() ? "" : ledgerTime(at) + ". ") + (estimates ? "~ marks an estimate." : ""))
                         .strip());

@@ -10,6 +10,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -39,6 +41,7 @@ public final class CoreImage implements ProcessImage, Residency, Closeable {
     private final MemoryReader reader;
     private AddressSpace space;
     private Map<Long, String> threadNames = Map.of();
+    private long zgcUsed;
 
     /** {@code lister} finds the holes in the file, and {@code places} are where to look for its libraries. */
     public CoreImage(CoreFile core, Path file, @Nullable Path lister, List<Path> places) throws IOException {
@@ -50,7 +53,8 @@ public final class CoreImage implements ProcessImage, Residency, Closeable {
                 lister,
                 segment -> !files.containsKey(segment.start())
                         || isInMemory(path(segment))
-                        || ((segment.flags() & Mapping.WRITE) != 0 && !isCode(path(segment))));
+                        || ((segment.flags() & Mapping.WRITE) != 0 && !isCode(path(segment))),
+                segment -> isInMemory(path(segment)));
         space = mappings();
         libraries = new CoreLibraries(space, pages::read, places);
         reader = new MemoryReader(space, pages, pages::read, libraries::read, false);
@@ -101,8 +105,34 @@ public final class CoreImage implements ProcessImage, Residency, Closeable {
                             rss,
                             0));
         }
-        List<Mapping> named = ListedMappings.withBrkArea(listed.values());
+        List<Mapping> named = ListedMappings.withBrkArea(withZgcHeap(listed.values()));
         return ListedMappings.withoutFlags(core.byKernel() ? named : withReservations(named));
+    }
+
+    /** A core has all of ZGC's heap file, and up to three times. It counts once, and for no less than the heap has in use. */
+    private List<Mapping> withZgcHeap(Collection<Mapping> listed) {
+        Map<Long, Mapping> counted = new HashMap<>();
+        listed.stream().filter(Mapping::zgcHeap).forEach(view -> counted.putIfAbsent(view.offset(), view));
+        long missing = Math.max(
+                0, zgcUsed - counted.values().stream().mapToLong(Mapping::rss).sum());
+        List<Mapping> all = new ArrayList<>();
+        for (Mapping mapping : listed) {
+            boolean first = mapping.equals(counted.get(mapping.offset()));
+            long zeros = first ? Math.min(missing, mapping.size() - mapping.rss()) : 0;
+            missing -= zeros;
+            all.add(
+                    !mapping.zgcHeap()
+                            ? mapping
+                            : Mapping.listed(
+                                    mapping.start(),
+                                    mapping.end(),
+                                    mapping.flags(),
+                                    mapping.offset(),
+                                    mapping.path(),
+                                    first ? mapping.rss() + zeros : 0,
+                                    0));
+        }
+        return all;
     }
 
     private static List<Mapping> withReservations(List<Mapping> listed) {
@@ -127,6 +157,11 @@ public final class CoreImage implements ProcessImage, Residency, Closeable {
         ranges.accept(pages::addWritten);
         space = mappings();
         reader.forget(space);
+    }
+
+    public void setZgcUsed(long bytes) {
+        zgcUsed = bytes;
+        addWritten(ranges -> {});
     }
 
     /** A core has no names of threads, but the JVM in it does. */

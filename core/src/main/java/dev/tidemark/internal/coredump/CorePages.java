@@ -38,8 +38,19 @@ final class CorePages implements Pages {
     private final Map<CoreFile.Segment, BitSet> written = new HashMap<>();
     private final boolean exact;
 
-    /** {@code lister} is the program that finds the holes, if they are as the core's writer left them. */
-    CorePages(CoreFile core, Path file, @Nullable Path lister, Predicate<CoreFile.Segment> counted) throws IOException {
+    /**
+     * Finds the pages of the {@code counted} segments.
+     *
+     * @param lister the program that finds the holes, if they are as the core's writer left them
+     * @param shared which segments are shared memory, which the kernel dumps with no holes
+     */
+    CorePages(
+            CoreFile core,
+            Path file,
+            @Nullable Path lister,
+            Predicate<CoreFile.Segment> counted,
+            Predicate<CoreFile.Segment> shared)
+            throws IOException {
         this.core = core;
         core.segments().forEach(segment -> segments.put(segment.start(), segment));
         NavigableMap<Long, Long> extents = lister == null ? new TreeMap<>() : extents(lister, file);
@@ -54,7 +65,8 @@ final class CorePages implements Pages {
                 written.put(segment, withData(segment, extents));
             }
         }
-        exact = dropZeros(sparse ? LEAST_ZERO_PAGES : Long.MAX_VALUE);
+        dropZeros(shared, Long.MAX_VALUE);
+        exact = dropZeros(shared.negate(), sparse ? LEAST_ZERO_PAGES : Long.MAX_VALUE);
     }
 
     private static NavigableMap<Long, Long> extents(Path lister, Path file) {
@@ -94,13 +106,14 @@ final class CorePages implements Pages {
     }
 
     /** Takes the pages of zeros off, unless it finds as many as {@code proof}. Returns whether it did find those. */
-    private boolean dropZeros(long proof) throws IOException {
+    private boolean dropZeros(Predicate<CoreFile.Segment> chosen, long proof) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER);
         long[] words = new long[PAGE / Long.BYTES];
         IdentityHashMap<BitSet, BitSet> empty = new IdentityHashMap<>();
         long found = 0;
         // The small segments come first, since the JVM's tables are where zeros are surest to be found.
         for (CoreFile.Segment segment : written.keySet().stream()
+                .filter(chosen)
                 .sorted(Comparator.comparingLong(CoreFile.Segment::dumped))
                 .toList()) {
             BitSet pages = Objects.requireNonNull(written.get(segment));

@@ -64,7 +64,9 @@ final class LedgerSampler implements Runnable {
                     || higher
                     || start - lastDetails >= BETWEEN_DETAILS
                     || !subjects(now).equals(subjects(findings));
-            context.writer().rss(memory.rss(), memory.footprint().peakRss());
+            if (!raced) {
+                context.writer().rss(memory.rss(), memory.footprint().peakRss());
+            }
             if (detailed && !raced) {
                 context.writer().look(memory, now);
             } else if (detailed) {

@@ -161,21 +161,24 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
         return culprit != null && culprit.isDropped() ? told.with(Verdict.LEAK) : told;
     }
 
-/**
- * A full cache takes new buffers and releases older ones, which is not seen. So the most is not enough: the other lines must be too
- * small to explain the growth, even if chance gave them few samples.
- */
-private static boolean standsAlone(Takers.Line line, List<Takers.Line> lines, long grown, long perSample) {
-long others = sum(lines) - line.amount();
-// The root of a count of samples has a standard deviation of one half, so this adds four of them.
-double atMost = Math.pow(Math.sqrt((double) others) + 2 * Math.sqrt((double) perSample), 2);
-return 3 * others <= Math.min(grown, line.amount()) && atMost <= (double) grown;
-}
+    /**
+     * A full cache takes new buffers and releases older ones, which is not seen. So the most is not enough: the other lines must be too
+     * small to explain the growth, even if chance gave them few samples.
+     */
+    private static boolean standsAlone(Takers.Line line, List<Takers.Line> lines, long grown, long perSample) {
+        long others = sum(lines) - line.amount();
+        // The root of a count of samples has a standard deviation of one half, so this adds four of them.
+        double atMost = Math.pow(Math.sqrt((double) others) + 2 * Math.sqrt((double) perSample), 2);
+        return 3 * others <= Math.min(grown, line.amount()) && atMost <= (double) grown;
+    }
 
-private static long bytesPerSample(Evidence evidence) {
-List<Caller> buffers = evidence.callers().stream().filter(caller -> caller.taken() == Caller.Taken.BUFFERS).toList();
-return buffers.stream().mapToLong(Caller::bytes).sum() / Math.max(1, buffers.stream().mapToLong(Caller::count).sum());
-}
+    private static long bytesPerSample(Evidence evidence) {
+        List<Caller> buffers = evidence.callers().stream()
+                .filter(caller -> caller.taken() == Caller.Taken.BUFFERS)
+                .toList();
+        return buffers.stream().mapToLong(Caller::bytes).sum()
+                / Math.max(1, buffers.stream().mapToLong(Caller::count).sum());
+    }
 
     private static Takers takers(Caller.Taken taken, List<Takers.Line> lines) {
         return new Takers(taken, lines, lines.get(0).amount() >= 0.75 * (double) sum(lines) ? lines.get(0) : null);

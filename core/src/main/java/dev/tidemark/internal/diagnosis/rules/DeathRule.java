@@ -153,7 +153,9 @@ public record DeathRule(Evidence evidence) {
                 rss,
                 known.limit(),
                 stall != null && stall.compareTo(SHORTEST_STALL) >= 0 ? stall : null,
-                known.isOomKill() ? filler(rss, known.limit()) : null);
+                known.isOomKill() && (kill == null || kill.scope() != OomKill.Scope.MACHINE)
+                        ? filler(rss, known.limit())
+                        : null);
     }
 
     private Death.@Nullable Filler filler(@Nullable Long rss, @Nullable Long limit) {

@@ -40,7 +40,8 @@ public final class LimitRule {
         Cgroup.Ceiling ceiling = container == null ? null : container.cgroup().ceiling();
         if (container != null
                 && (ceiling != null
-                        || (evidence.meter(Meter.RSS).isEmpty() && evidence.events().ending() == null))) {
+                        || (evidence.meter(Meter.RSS).isEmpty()
+                                && evidence.events().ending() == null))) {
             rule.neighbours(container, ceiling);
         }
         if (container != null && ceiling != null && !hasEnded(evidence)) {

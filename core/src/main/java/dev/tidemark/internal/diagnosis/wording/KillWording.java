@@ -58,7 +58,15 @@ record KillWording(Evidence evidence, UnaryOperator<String> raise) {
     private Finding atLimit(Shortage shortage, @Nullable Long limit, @Nullable OomKill kill) {
         String summary =
                 "The container needed more than its limit" + (limit == null ? "." : " of " + Sizes.of(limit) + ".");
-        if (kill != null && !kill.isOfJava() && evidence.ledger() == null) {
+        if (kill != null && limit == null && evidence.ledger() == null) {
+            return ShortageWording.finding(
+                    shortage,
+                    "limit",
+                    "A memory limit was reached. These lines do not say how high it is, or what took the memory.",
+                    List.of(
+                            "The kernel kills the largest process, even if files in tmpfs or other processes have more."),
+                    "Who: give the kernel's whole report, from 'invoked oom-killer' to 'Killed process', or add the output of 'kubectl describe pod NAME'");
+        } else if (kill != null && !kill.isOfJava() && evidence.ledger() == null) {
             return ShortageWording.finding(
                     shortage,
                     "limit",
@@ -76,7 +84,7 @@ record KillWording(Evidence evidence, UnaryOperator<String> raise) {
         return ShortageWording.finding(
                 shortage,
                 "limit",
-                kill != null && limit == null ? "The JVM needed more memory than it was given." : summary,
+                summary,
                 List.of("Nothing here says whether the Java heap or native memory took it."),
                 "Who: 'tidemark memory PID' on the restarted JVM tells, and 'tidemark leaks PID' shows what grows",
                 NEXT_TIME);

@@ -1,7 +1,5 @@
 package dev.tidemark.internal.recording.jfr;
 
-import static dev.tidemark.internal.base.Sizes.MIB;
-
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.evidence.Meter;
@@ -37,11 +35,12 @@ public final class RecordingReader {
     private final CollectionEvents collector = new CollectionEvents(draft);
     private final ContainerEvents container = new ContainerEvents(draft);
     private final MallocEvents mallocs = new MallocEvents(draft);
+    private final RssEvents rss = new RssEvents(draft);
     private final Path file;
 
     private long start = Long.MAX_VALUE;
     private long end = Long.MIN_VALUE;
-    private long rssTime;
+
     private boolean ours;
 
     private CpuUse.@Nullable Collecting firstCollections;
@@ -87,7 +86,7 @@ public final class RecordingReader {
         end = Math.max(end, time);
         EventValues event = new EventValues(recorded);
         switch (recorded.getEventType().getName()) {
-            case "jdk.ResidentSetSize" -> rss(time, event);
+            case "jdk.ResidentSetSize" -> rss.reading(time, event);
             case "jdk.CPULoad" -> cpu.process(time, event);
             case "jdk.ThreadCPULoad" -> cpu.thread(time, event);
             case "jdk.ThreadAllocationStatistics" -> cpu.allocation(event);
@@ -132,7 +131,10 @@ public final class RecordingReader {
             case "tidemark.Container" -> container.container(time, event);
             case "tidemark.LastContainer" -> container.lastContainer(event);
             case "tidemark.ThreadInterval" -> cpu.interval(event);
-            case "tidemark.LedgerRow" -> ledgers.row(time, event);
+            case "tidemark.LedgerRow" -> {
+                rss.ledger(time);
+                ledgers.row(time, event);
+            }
             case "tidemark.LedgerChild" -> ledgers.child(time, event);
             case "tidemark.Look" -> ledgers.look(time, event);
             case "tidemark.Blocks" -> ledgers.blocks(time, event);
@@ -156,22 +158,6 @@ public final class RecordingReader {
 
     private static @Nullable Long positive(@Nullable Long number) {
         return number == null || number == 0 ? null : number;
-    }
-
-    private void rss(long time, EventValues event) {
-        Long size = event.known("size");
-        if (size != null) {
-            // The kernel's high mark shows what came and went between two samples. Its time is a guess, so it is not
-            // drawn.
-            long peak = event.number("peak");
-            if (draft.peakRss != null && peak > Math.max(size, draft.peakRss) + 4 * MIB && time > rssTime + 1) {
-                draft.readings.add(Meter.RSS, rssTime + (time - rssTime) / 2, peak);
-            }
-            draft.add(Topic.RSS, time, size);
-            draft.rss = time >= rssTime ? size : draft.rss;
-            rssTime = Math.max(rssTime, time);
-            draft.peakRss = Math.max(Math.max(size, peak), Objects.requireNonNullElse(draft.peakRss, 0L));
-        }
     }
 
     private void heap(long time, @Nullable Long used, @Nullable Long committed) {
@@ -249,6 +235,7 @@ public final class RecordingReader {
     }
 
     private History finish() {
+        rss.finish();
         nmt.finish();
         named.finish();
         ledgers.finish();

@@ -1,14 +1,15 @@
 package dev.tidemark.internal.sources.compare;
 
 import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Coverage;
-import dev.tidemark.internal.diagnosis.rules.Thresholds;
-import dev.tidemark.internal.diagnosis.wording.HeapWording;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.ledger.Kind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -40,6 +41,18 @@ public record Comparison(
         List<String> cautions) {
     private static final long LEAST_LISTED = 64 * KIB;
 
+    /** A change of less than this is within what two runs of one program differ by. */
+    private static final long LEAST_CHANGE = 8 * MIB;
+
+    /** The ids are a contract. */
+    public enum Outcome {
+        BETTER,
+        WORSE,
+        MIXED,
+        NO_DIFFERENCE,
+        NO_VERDICT
+    }
+
     public Comparison {
         changes = List.copyOf(changes);
         fixed = List.copyOf(fixed);
@@ -50,10 +63,17 @@ public record Comparison(
     }
 
     public static Comparison of(Run before, Run after) {
-        List<Change> changes = changes(Levels.of(before), Levels.of(after));
+        boolean divided = Stream.of(before, after)
+                .noneMatch(run -> run.evidence()
+                                .rows()
+                                .getOrDefault(Kind.MALLOC, Series.UNKNOWN)
+                                .last()
+                        > 0);
+        List<Change> changes = changes(Levels.of(before, divided), Levels.of(after, divided));
+        Fixes fixes = new Fixes(before, after, changes);
         Map<Boolean, List<Finding>> gone = before.findings().stream()
                 .filter(old -> after.findings().stream().noneMatch(now -> isSame(old, now)))
-                .collect(Collectors.partitioningBy(old -> couldShow(after, old) && hasShrunk(old, changes)));
+                .collect(Collectors.partitioningBy(fixes::isShown));
         // What one look calls suspect, a watch calls a leak. That is only worse if the earlier run could have shown
         // growth too.
         Map<Boolean, List<Finding>> known = after.findings().stream()
@@ -118,51 +138,31 @@ public record Comparison(
                 && (sameHolder || (old.subject().equals(now.subject()) && !otherMethod && (sameMethod || !bothHeld)));
     }
 
-    private static boolean couldShow(Run run, Finding finding) {
-        return switch (finding.rule()) {
-            case GROWTH, SPIKE ->
-                run.judged(Coverage.Area.GROWTH)
-                        && run.judged(
-                                finding.subject().equals(HeapWording.SUBJECT)
-                                        ? Coverage.Area.HEAP
-                                        : Coverage.Area.MALLOC);
-            case DEATH, EXHAUSTION -> run.evidence().events().continuous();
-            case LIMIT ->
-                run.judged(Coverage.Area.LIMIT)
-                        || (finding.subject().equals(HeapWording.SUBJECT) && run.judged(Coverage.Area.HEAP));
-            default -> run.judged(Coverage.Area.MALLOC) || run.judged(Coverage.Area.HEAP);
-        };
-    }
-
-    /** A finding can go only because it fell just under a threshold, or got another name. So some account has to show it too. */
-    private static boolean hasShrunk(Finding finding, List<Change> changes) {
-        return finding.verdict() == Verdict.SIZING
-                || finding.bytes() < Thresholds.NOTABLE
-                || changes.stream()
-                        .anyMatch(change ->
-                                -Math.min(change.difference(), change.peakDifference()) >= finding.bytes() / 3);
-    }
-
     private static List<String> cautions(Run before, Run after, List<Change> changes) {
         List<String> cautions = new ArrayList<>();
-        long shorter = Math.min(before.span().toMillis(), after.span().toMillis());
-        long longer = Math.max(before.span().toMillis(), after.span().toMillis());
-        if (shorter == 0 && longer > 0) {
-            cautions.add(
-                    "One file is of a single moment and the other of a stretch of time, so only the second can show growth.");
-        } else if (longer > shorter * 3 / 2 + 2_000) {
+        if (before.span().isZero() != after.span().isZero()) {
+            cautions.add("The " + (before.span().isZero() ? "earlier" : "later")
+                    + " file is of a single moment, so only the other can show growth.");
+        } else if (differInLength(before, after)) {
             cautions.add("The runs differ in length, " + Sizes.span(before.span()) + " against "
                     + Sizes.span(after.span()) + ". Where memory grows, the rates say more than the sizes.");
         }
         for (Run run : List.of(before, after)) {
+            String which = run.equals(before) ? "earlier" : "later";
+            if (run.cutShort()) {
+                cautions.add("The " + which + " file is cut short, so its figures can be too low.");
+            }
             if (run.history().hasStaleLedger()) {
-                cautions.add("The ledger of the " + (run.equals(before) ? "earlier" : "later")
-                        + " run is from well below its peak.");
+                cautions.add("The ledger of the " + which + " run is from well below its peak.");
             }
         }
-        if (before.history().about().end() != null
-                && after.history().about().end() != null
-                && before.history().about().end() > after.history().about().end()) {
+        Long start = before.history().about().start();
+        Long end = after.history().about().end();
+        if (start != null
+                && end != null
+                && start > end
+                && before.history().isDated()
+                && after.history().isDated()) {
             cautions.add("The first file is the newer one. If that is a mistake, give them the other way round.");
         }
         if (changes.stream().noneMatch(Change::isOfBoth)) {
@@ -171,6 +171,35 @@ public record Comparison(
                     "give two of one kind, such as two from 'tidemark memory PID --save FILE'");
         }
         return cautions;
+    }
+
+    private static boolean differInLength(Run before, Run after) {
+        long shorter = Math.min(before.span().toMillis(), after.span().toMillis());
+        long longer = Math.max(before.span().toMillis(), after.span().toMillis());
+        return longer > (shorter == 0 ? 0 : shorter * 3 / 2 + 2_000);
+    }
+
+    /** Sizes count only between whole runs of about the same length. A run that failed is never the better one. */
+    public Outcome outcome() {
+        long least = Math.max(LEAST_CHANGE, total().map(Change::highest).orElse(0L) / 20);
+        long fall = -Math.min(growth(), total().map(Change::peakDifference).orElse(0L));
+        boolean alike = !differInLength(before, after)
+                && Stream.of(before, after)
+                        .noneMatch(run -> run.cutShort() || run.failure().isPresent());
+        boolean survived = before.failure().isPresent()
+                && after.failure().isEmpty()
+                && !after.cutShort()
+                && !after.span().isZero()
+                && after.span().compareTo(before.span()) >= 0;
+        boolean better =
+                !fixed.isEmpty() || (survived && remaining.isEmpty()) || (alike && fall >= least && growth() < least);
+        boolean worse = !introduced.isEmpty()
+                || (after.failure().isPresent() && before.failure().isEmpty())
+                || (alike && growth() >= least);
+        if (better || worse) {
+            return !worse ? Outcome.BETTER : better ? Outcome.MIXED : Outcome.WORSE;
+        }
+        return alike && unconfirmed.isEmpty() ? Outcome.NO_DIFFERENCE : Outcome.NO_VERDICT;
     }
 
     /** RSS where both have it, and else the live heap. */

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Levels {
     private static final long SHORTEST_HALF_MILLIS = 1_000;
     /** Less than this is chance, which a short run would turn into a large rate. */
-    private static final long LEAST_RISE = MIB;
+    private static final long LEAST_RISE = 4 * MIB;
 
     private static final String SEPARATOR = Finding.PATH_SEPARATOR;
 
@@ -42,10 +42,10 @@ final class Levels {
         this.run = run;
     }
 
-    /** By their ids. */
-    static Map<String, Named> of(Run run) {
+    /** By their ids. Unless both runs have malloc {@code divided} into in use and freed, it is one row. */
+    static Map<String, Named> of(Run run, boolean divided) {
         Levels levels = new Levels(run);
-        levels.addLedger();
+        levels.addLedger(divided);
         levels.addNativeMemory();
         levels.addStacks();
         levels.addHolders();
@@ -87,14 +87,15 @@ final class Levels {
                         bytes.end() - from));
     }
 
-    private void addLedger() {
+    private void addLedger(boolean divided) {
         Account rss = run.evidence().rss();
         add(Group.TOTAL, rss.name(), "RSS", run.evidence().meter(Meter.RSS), rss.peak());
         for (Kind kind : Kind.values()) {
+            Kind row = !divided && (kind == Kind.MALLOC_IN_USE || kind == Kind.MALLOC_RETAINED) ? Kind.MALLOC : kind;
             add(
                     Group.ROW,
-                    rss.name() + SEPARATOR + kind.id(),
-                    kind.label(),
+                    rss.name() + SEPARATOR + row.id(),
+                    row.label(),
                     run.evidence().rows().getOrDefault(kind, Series.UNKNOWN),
                     null);
         }

@@ -50,6 +50,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -144,6 +145,11 @@ public final class CoreLook {
         }
         threads.forEach(thread -> names.put(thread.tid(), thread.name().isEmpty() ? OWN_THREADS : thread.name()));
         image.nameThreads(names);
+        if (jvm.flags().on("UseZGC")) {
+            image.setZgcUsed(Objects.requireNonNullElse(jvm.counters().usedHeap(), 0L));
+            notes.add(
+                    "A core does not say which pages of ZGC's heap were resident. Its row has those that hold data or are in use, and counts each once.");
+        }
         if (!image.isExact()) {
             image.addWritten(range -> {
                 new HeapSpaces(heap, jvm.flags()).eachUsed(range);
@@ -241,7 +247,7 @@ public final class CoreLook {
                 List.of(), String.valueOf(file.getFileName()), () -> jvm == null ? PerfData.NONE : jvm.counters());
         if (!image.isExact()) {
             notes.add(
-                    "This core does not tell a page of zeros from one that was never touched, so such pages count only in the Java heap and in direct buffers. A core of the kernel's does tell, unless it was packed or piped.");
+                    "This core does not tell a page of zeros from one that was never touched, so such pages count only in the Java heap and in direct buffers. A core of the kernel's does tell, unless it was copied, packed or piped.");
         }
         if (core.size() < core.fullSize()) {
             notes.add("The core is cut short, at " + Sizes.mib(core.size()) + " of " + Sizes.of(core.fullSize())
@@ -272,9 +278,14 @@ public final class CoreLook {
                         .orElse("");
         return Stream.concat(
                         Stream.of(
-                                "This is what " + (core.byKernel() ? "the kernel" : "a debugger")
+                                "This is what "
+                                        + (core.threads().isEmpty()
+                                                ? "was"
+                                                : core.byKernel() ? "the kernel" : "a debugger")
                                         + " dumped. Libraries count in full, and the unchanged pages of other files not at all."),
                         Stream.ofNullable(library)
+                                .filter(found -> core.size() >= core.fullSize()
+                                        || image.libraries().buildId(found).isPresent())
                                 .map(found -> image.libraries()
                                         .buildId(found)
                                         .map(id -> "Its " + Owner.JVM + " has build id " + id + source + ".")

@@ -69,6 +69,7 @@ public final class FileLook {
     private @Nullable Snapshot snapshot;
     private int files;
     private int maps;
+    private boolean cutShort;
 
     /** {@code libraries} are the places in which to look for those of a core. */
     public FileLook(JsonReader json, List<Path> libraries) {
@@ -81,6 +82,7 @@ public final class FileLook {
         try (InputFile file = new InputFile(given)) {
             add(file);
             file.damage().ifPresent(notes::add);
+            cutShort |= file.damage().isPresent();
         } catch (OutOfMemoryError tooLarge) {
             throw new Problem(
                     "Tidemark has too little memory here to read " + given,
@@ -105,6 +107,7 @@ public final class FileLook {
         } else if (CoreFile.reads(file.start())) {
             core = file.read(path -> CoreLook.at(path, file.isPlain(), libraries));
             add(core.history());
+            cutShort |= core.cutShort();
         } else {
             Problem packed = Unreadable.binary(name, file.start()).orElse(null);
             byte[] bytes = packed == null ? file.bytes(MAX_TEXT) : null;
@@ -183,7 +186,11 @@ public final class FileLook {
                 ? ContainerStatus.all(Outline.ofJson("", json.tree(file, bytes)))
                 : ContainerStatus.isIn(text) ? ContainerStatus.all(Outline.ofText(text)) : List.of();
         outside.statuses.addAll(statuses);
-        return !kills.isEmpty() || outside.cgroup.add(String.valueOf(file.getFileName()), text) || !statuses.isEmpty();
+        // The start of the kernel's report has the figures of memory.stat, but would pass for a container that lives.
+        return !kills.isEmpty()
+                || (!text.contains("Memory cgroup stats for ")
+                        && outside.cgroup.add(String.valueOf(file.getFileName()), text))
+                || !statuses.isEmpty();
     }
 
     /** Several maps go with as many reports in turn, and otherwise with the last. */
@@ -215,13 +222,17 @@ public final class FileLook {
 
     private History ledger(MemoryMap map, int index) {
         List<Region> regions = regions(map, index);
+        Optional<MallocInfo> info = forMap(mallocInfos, index);
+        if (map.pid() != null
+                && info.map(MallocInfo::pid)
+                        .filter(pid -> !pid.equals(map.pid()))
+                        .isPresent()) {
+            throw ofDifferentProcesses("output of malloc_info", "their pids differ");
+        }
         History ledger = MapLook.of(
                 map,
                 regions,
-                forMap(mallocInfos, index)
-                        .filter(MallocInfo::whole)
-                        .map(MallocInfo::totals)
-                        .orElse(null));
+                info.filter(MallocInfo::whole).map(MallocInfo::totals).orElse(null));
         NmtReport summary = regions.isEmpty() ? forMap(nmtReports, index).orElse(null) : null;
         if (summary != null && !summary.rounded() && !MapLook.sameHeap(ledger, summary.nmt())) {
             throw ofDifferentProcesses("NMT summary", "their heaps differ in size");
@@ -241,11 +252,14 @@ public final class FileLook {
         return Optional.ofNullable(core).filter(found -> files == 1);
     }
 
+    /** Whether the end of a core or of a gzipped file is missing. */
+    public boolean isCutShort() {
+        return cutShort;
+    }
+
     /** What is missing from a file may be just what went wrong. */
     public Report withDoubts(Report report) {
-        return core != null && core.cutShort()
-                ? report.withDoubt("Not known: what is in the part of the core that was cut off.")
-                : report;
+        return cutShort ? report.withDoubt("Not known: what is in the part of the file that was cut off.") : report;
     }
 
     public Optional<Snapshot> onlySnapshot() {

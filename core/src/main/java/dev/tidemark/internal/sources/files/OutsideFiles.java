@@ -16,6 +16,7 @@ import dev.tidemark.internal.sources.imports.ContainerStatus;
 import dev.tidemark.internal.sources.imports.StatusText;
 import dev.tidemark.internal.tracker.Ending;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -31,6 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutsideFiles {
     private static final long CLOCKS_DIFFER = 10_000;
+    private static final int BY_SIGKILL = Ending.SIGNALLED + 9;
+
+    /** An earlier time is an uptime, and no date. */
+    private static final long DATED = Instant.parse("2001-01-01T00:00:00Z").toEpochMilli();
 
     final List<OomKill> kills = new ArrayList<>();
     final List<ContainerStatus> statuses = new ArrayList<>();
@@ -63,11 +68,12 @@ final class OutsideFiles {
         draft.formats.add("container's status");
         ContainerStatus status = statuses.stream()
                 .filter(each -> mayBeSame(each.limit(), draft.limit))
-                .max(Comparator.<ContainerStatus, Boolean>comparing(
-                                each -> each.signs().has(EndSigns.Sign.MARKED_OOM_KILLED))
-                        .thenComparing(each -> each.ending() != null
-                                && !Objects.equals(each.ending().code(), 0))
+                .max(Comparator.comparing(ContainerStatus::hasFailed)
                         .thenComparing(each -> each.maxHeap() != null)
+                        // When one container is OOM-killed, the others of its pod can follow within moments.
+                        .thenComparing(each -> Objects.requireNonNullElse(each.finished(), Instant.EPOCH)
+                                .truncatedTo(ChronoUnit.HOURS))
+                        .thenComparing(each -> each.signs().has(EndSigns.Sign.MARKED_OOM_KILLED))
                         .thenComparing(each -> Objects.requireNonNullElse(each.finished(), Instant.EPOCH))
                         .thenComparing(each -> Objects.requireNonNullElse(each.limit(), 0L)))
                 .orElse(null);
@@ -101,13 +107,12 @@ final class OutsideFiles {
             draft.signs = draft.signs.with(status.signs());
         }
         List<String> others = statuses.stream()
-                .filter(each ->
-                        !each.name().equals(status.name()) && each.signs().has(EndSigns.Sign.MARKED_OOM_KILLED))
-                .map(ContainerStatus::name)
+                .filter(each -> !each.name().equals(status.name()) && each.hasFailed())
+                .map(ContainerStatus::lastEnd)
                 .limit(History.MAX_NOTES)
                 .toList();
         if (!others.isEmpty()) {
-            draft.notes.add("These were OOM-killed too: " + String.join(", ", others) + ".");
+            draft.notes.add("Other containers have ended too: " + String.join("; ", others) + ".");
         }
     }
 
@@ -164,17 +169,20 @@ final class OutsideFiles {
                                 ? 0
                                 : -Math.abs(kill.rss() - draft.rss) / (16 * MIB));
         OomKill kill = kills.stream()
-                .filter(each -> !mustFit || mayBeOf(draft, each, alone))
+                .filter(each -> !mustFit || (mayBeOf(draft, each, alone) && (!alone || mayBeOfContainer(draft, each))))
                 .reduce((one, other) -> fit.compare(one, other) > 0 ? one : other)
                 .orElse(null);
         if (kill == null) {
             draft.notes.add(
-                    "No kill in the kernel's log fits this process, by its name, its limit, its size and how it ended.");
+                    "No kill in the kernel's log fits this process, by its name, its time, its limit, its size and how it ended. Report the log alone to see its kills.");
             return;
         } else if (!alone && draft.pid != null && draft.pid != kill.pid()) {
             draft.notes.add(
                     "The kernel killed pid " + kill.pid()
                             + ". That is taken for this process, since a container has pids of its own and nothing else differs.");
+        } else if (alone && mustFit) {
+            draft.notes.add("The kill of pid " + kill.pid()
+                    + " is taken for this container's, since nothing in the log differs from its status.");
         }
         draft.name = draft.name != null ? draft.name : kill.name();
         draft.pid = draft.pid != null ? draft.pid : Long.valueOf(kill.pid());
@@ -190,7 +198,16 @@ final class OutsideFiles {
 
     private static boolean mayBeOf(History.Builder draft, OomKill kill, boolean ofAnyProcess) {
         Ending ending = draft.ending;
-        boolean endedOtherwise = (ending != null && ending.how() == Ending.How.EXITED)
+        // A container is marked for the kill of any process in it, whatever became of its first.
+        boolean endedOtherwise = (ending != null
+                        && !draft.signs.has(EndSigns.Sign.MARKED_OOM_KILLED)
+                        && (ending.how() == Ending.How.EXITED
+                                || (ending.code() != null && ending.code() != BY_SIGKILL)))
+                || (ending != null
+                        && ending.abrupt()
+                        && draft.end != null
+                        && draft.end > DATED
+                        && !kill.mayBeAt(Instant.ofEpochMilli(draft.end)))
                 || Stream.of(
                                 EndSigns.Sign.ABORTED,
                                 EndSigns.Sign.CRASH_LOG,
@@ -209,5 +226,14 @@ final class OutsideFiles {
                 && ((kill.scope() == OomKill.Scope.PARENT && !Objects.equals(draft.limit, kill.limit()))
                         ? draft.limit == null || kill.limit() == null || kill.limit() >= draft.limit
                         : mayBeSame(kill.limit(), draft.limit));
+    }
+
+    /** A status has no pid and no size, and a node has many containers. So a few lines of its log have to say more than that something was killed. */
+    private static boolean mayBeOfContainer(History.Builder draft, OomKill kill) {
+        if (kill.limit() != null && draft.limit != null) {
+            return draft.ending != null;
+        }
+        boolean large = kill.rss() != null && (draft.limit == null || kill.rss() >= draft.limit / 2);
+        return draft.ending != null && kill.isOfJava() && (kill.scope() == OomKill.Scope.MACHINE || large);
     }
 }

@@ -67,7 +67,7 @@ final class Unreadable {
                     "has no report, only the JVM's answer to another command of NMT",
                     NMT),
             new Kind(
-                    " invoked oom-killer",
+                    " invoked oom-killer|Memory cgroup stats for ",
                     "has the start of the kernel's report of an OOM kill, but not the line with 'Killed process'",
                     "give the output of 'dmesg -T' or 'journalctl -k' whole"),
             new Kind(

@@ -142,9 +142,11 @@ public final class Merger {
         draft.event = draft.exhausted != null && part.background().exhausted() == null
                 ? later(about.event(), draft.event)
                 : later(draft.event, about.event());
-        draft.rss = later(draft.rss, part.levels().rss());
+        // The RSS that is shown has to be that of the ledger's process.
+        boolean foreign = several && draft.ledger != null && part.ledger() == null;
+        draft.rss = foreign ? draft.rss : later(draft.rss, part.levels().rss());
         draft.peakRss = several
-                ? part.levels().peakRss()
+                ? (foreign ? draft.peakRss : part.levels().peakRss())
                 : Stream.of(draft.peakRss, part.levels().peakRss(), draft.peakRss == null ? null : draft.rss)
                         .filter(Objects::nonNull)
                         .max(Long::compare)

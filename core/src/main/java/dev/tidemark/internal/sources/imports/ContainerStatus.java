@@ -46,6 +46,19 @@ public record ContainerStatus(
     private static final Pattern MARK = Pattern.compile(
             "(?m)^\\s*+(?:Restart Count:|containerStatuses:|Last State:|[Rr]eason:\\s++(?:OOMKilled|Evicted)|Exit Code:)");
 
+    public boolean hasFailed() {
+        return signs.has(Sign.MARKED_OOM_KILLED) || (ending != null && !Objects.equals(ending.code(), 0));
+    }
+
+    /** Its name, with how and when it ended. */
+    public String lastEnd() {
+        return name
+                + (signs.has(Sign.MARKED_OOM_KILLED)
+                        ? " was OOM-killed"
+                        : ending == null || ending.code() == null ? " ended" : " ended with status " + ending.code())
+                + (finished == null ? "" : " at " + finished);
+    }
+
     /** Whether a text is from {@code kubectl describe pod} or is a pod's YAML, or some lines of either. */
     public static boolean isIn(String text) {
         return text.length() <= MAX_TEXT
@@ -161,9 +174,13 @@ public record ContainerStatus(
                 || state.text("OOMKilled").equals("true");
     }
 
-    /** Nothing else is taken from the environment and the arguments, which may be secret. The last option counts. */
+    /** Nothing else is taken from the environment and the arguments, which may be secret. The last option counts, and the command line comes after the environment. */
     private static @Nullable Long maxHeap(Outline spec, @Nullable Long limit) {
-        List<MatchResult> options = spec.all()
+        List<MatchResult> options = Stream.concat(
+                        spec.all(),
+                        spec.named("Command", "command", "Args", "args")
+                                .sorted(Comparator.comparing(part -> part.key().equalsIgnoreCase("args")))
+                                .flatMap(Outline::all))
                 .flatMap(line ->
                         HEAP_OPTION.matcher(line.key() + " " + line.value()).results())
                 .toList();

@@ -12,6 +12,8 @@ import dev.tidemark.internal.linux.MemoryStat;
 import dev.tidemark.internal.linux.OomKill;
 import dev.tidemark.internal.linux.ProcessGroup;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -32,6 +34,7 @@ public final class KernelLog {
     private static final int MAX_KILLS = 10_000;
     private static final int MAX_TASKS = 100_000;
     private static final long UNLIMITED = 1L << 50;
+    private static final String INVOKED = " invoked oom-killer";
 
     private static final Pattern KILLED = Pattern.compile(
             "(?:Kill(?:ed)?|oom_reaper: reaped) process (\\d{1,9})(?:, UID \\d+,)? \\((.{1,64}?)\\)(?=[ ,]|$)");
@@ -76,6 +79,7 @@ public final class KernelLog {
     private @Nullable Long limit;
     private boolean inFigures;
     private boolean wholeGroup;
+    private boolean awaitsVictim;
 
     private KernelLog() {}
 
@@ -87,8 +91,9 @@ public final class KernelLog {
             return kills;
         }
         KernelLog report = new KernelLog();
-        for (Iterator<String> lines =
-                        text.lines().filter(line -> line.length() <= MAX_LINE).iterator();
+        for (Iterator<String> lines = oldestFirst(text)
+                        .filter(line -> line.length() <= MAX_LINE)
+                        .iterator();
                 lines.hasNext(); ) {
             String line = lines.next().stripTrailing();
             if (report.endsBefore(line)) {
@@ -109,8 +114,21 @@ public final class KernelLog {
         return kills;
     }
 
+    /** Under {@code journalctl -r} each report comes end first, though the lines of one message keep their order. */
+    private static Stream<String> oldestFirst(String text) {
+        int killed = text.indexOf("Killed process ");
+        if (killed < 0
+                || text.indexOf(INVOKED) < killed
+                || text.lastIndexOf(INVOKED) < text.lastIndexOf("Killed process ")) {
+            return text.lines();
+        }
+        List<String> messages = Arrays.asList(text.split("\n(?![ \t])"));
+        Collections.reverse(messages);
+        return messages.stream().flatMap(String::lines);
+    }
+
     private boolean endsBefore(String line) {
-        if (line.contains(" invoked oom-killer")) {
+        if (line.contains(INVOKED)) {
             return true;
         } else if (victims.isEmpty()) {
             return false;
@@ -118,6 +136,7 @@ public final class KernelLog {
             return true;
         }
         return !wholeGroup
+                && !awaitsVictim
                 && victim(line)
                         .filter(next -> victims.stream().noneMatch(known -> isSame(known, next)))
                         .isPresent();
@@ -131,11 +150,18 @@ public final class KernelLog {
                         && !one.name().equals(other.name()));
     }
 
-    private static Optional<Victim> victim(String line) {
+    /** Other programs log that they have killed a process too. */
+    private Optional<Victim> victim(String line) {
+        if (!line.contains(" process ")
+                || !(awaitsVictim
+                        || Stream.of("total-vm:", "ut of memory", "oom_reaper: ", "kernel: ")
+                                .anyMatch(line::contains))) {
+            return Optional.empty();
+        }
         MatchResult sizes = line.contains("total-vm:") ? Texts.find(SIZES, line).orElse(null) : null;
         IntToLongFunction size =
                 group -> sizes == null || sizes.group(group) == null ? 0 : KIB * Long.parseLong(sizes.group(group));
-        return (line.contains(" process ") ? Texts.find(KILLED, line) : Optional.<MatchResult>empty())
+        return Texts.find(KILLED, line)
                 .map(killed -> new Victim(
                         time(line),
                         Long.parseLong(killed.group(1)),
@@ -170,6 +196,7 @@ public final class KernelLog {
                             new Victim(time(line), Long.parseLong(chosen.group(3)), chosen.group(2), 0, null, 0, 0)));
         }
         victim(line).filter(next -> victims.size() < MAX_KILLS).ifPresent(next -> {
+            awaitsVictim = line.contains("or sacrifice child") || line.contains("or a child");
             victims.removeIf(
                     known -> known.pid() == next.pid() && known.anonymous() == null && next.anonymous() != null);
             if (victims.stream().noneMatch(known -> isSame(known, next))) {

@@ -12,18 +12,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What glibc's {@code malloc_info} prints, as {@code jcmd PID System.native_heap_info} does too. It counts bytes whether they are
  * resident or not.
  *
+ * @param pid as {@code jcmd} prints it above the report
  * @param arenas the size of all arenas together
  * @param free the part of that which is not in use
  * @param mapped the large blocks, each of which has a mapping of its own
  */
-public record MallocInfo(int count, long arenas, long free, long mapped, boolean whole) {
+public record MallocInfo(@Nullable Long pid, int count, long arenas, long free, long mapped, boolean whole) {
     private static final String START = "<malloc version=";
     private static final int MAX_REPORTS = 10_000;
+    private static final Pattern PID = Pattern.compile("(?m)^(\\d{1,9}):\\s*\\z");
     private static final Pattern ELEMENT = Pattern.compile(
             "<(malloc version|heap nr|/heap|total|system)(?: type=\"(\\w{1,10})\"(?: count=\"\\d{1,19}\")? size=\"(\\d{1,15})\")?");
 
@@ -32,14 +35,16 @@ public record MallocInfo(int count, long arenas, long free, long mapped, boolean
         List<MallocInfo> reports = new ArrayList<>();
         for (int at = text.indexOf(START); at >= 0 && reports.size() < MAX_REPORTS; ) {
             int next = text.indexOf(START, at + 1);
-            parse(ELEMENT.matcher(text).region(at, next < 0 ? text.length() : next))
+            parse(
+                            Texts.number(PID, text.substring(Math.max(0, at - 20), at)),
+                            ELEMENT.matcher(text).region(at, next < 0 ? text.length() : next))
                     .ifPresent(reports::add);
             at = next;
         }
         return reports;
     }
 
-    private static Optional<MallocInfo> parse(Matcher element) {
+    private static Optional<MallocInfo> parse(@Nullable Long pid, Matcher element) {
         Map<String, Long> sums = new HashMap<>();
         Map<String, Long> totals = new HashMap<>();
         int count = 0;
@@ -62,6 +67,7 @@ public record MallocInfo(int count, long arenas, long free, long mapped, boolean
         return size == 0
                 ? Optional.empty()
                 : Optional.of(new MallocInfo(
+                        pid,
                         count,
                         size,
                         Math.min(size, figures.getOrDefault("fast", 0L) + figures.getOrDefault("rest", 0L)),
@@ -75,6 +81,7 @@ public record MallocInfo(int count, long arenas, long free, long mapped, boolean
 
     public History history() {
         History.Builder draft = new History.Builder(History.MALLOC_INFO);
+        draft.pid = pid;
         draft.notes.add(
                 "malloc_info counts bytes whether they are resident or not, so free memory that a trim has returned still counts. Add /proc/PID/smaps to see what is resident.");
         if (!whole) {

@@ -17,7 +17,7 @@ public record Outline(String key, String value, List<Outline> children) {
 
     private record Open(int indent, String key, String value, List<Outline> children) {}
 
-    /** Takes maps, lists and plain values. */
+    /** Takes maps, lists and plain values, with an enum's constant for null. */
     public static Outline ofJson(String key, Object value) {
         if (value instanceof Map<?, ?> fields) {
             return new Outline(
@@ -30,7 +30,7 @@ public record Outline(String key, String value, List<Outline> children) {
         return value instanceof List<?> items
                 ? new Outline(
                         key, "", items.stream().map(item -> ofJson("", item)).toList())
-                : new Outline(key, value.toString(), List.of());
+                : new Outline(key, value instanceof Enum ? "" : value.toString(), List.of());
     }
 
     /** A line belongs to the nearest one above it that is indented less. */
