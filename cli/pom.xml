@@ -182,7 +182,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-XX:DumpLoadedClassList=target/tidemark.classes -XX:+UseSerialGC -Xmx512m -Xlog:disable -cp target/tidemark.jar dev.tidemark.cli.StartupTraining target/built</commandlineArgs>
+              <commandlineArgs>-XX:DumpLoadedClassList=target/tidemark.classes -XX:+UseSerialGC -Xmx512m -XX:TieredStopAtLevel=1 -Xlog:disable -Dtidemark.trackers=../native/target -cp target/tidemark.jar dev.tidemark.cli.StartupTraining target/built</commandlineArgs>
             </configuration>
           </execution>
           <execution>

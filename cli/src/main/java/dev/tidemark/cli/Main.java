@@ -1,5 +1,7 @@
 package dev.tidemark.cli;
 
+import java.util.Optional;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.command.CompareCommand;
@@ -107,8 +109,9 @@ public final class Main {
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
         // picocli would load a converter for each of these types at every start.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-        CommandLine line = withCommands(new CommandLine(new Main()), arguments)
-                .setOut(out)
+System.setProperty("picocli.disable.closures", "true");
+        Optional<CommandLine> usual = MemoryCommand.usual(List.of(arguments));
+CommandLine line = usual.orElseGet(() -> withCommands(new CommandLine(new Main()), arguments)).setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
                 .setColorScheme(CommandLine.Help.defaultColorScheme(
@@ -120,9 +123,10 @@ public final class Main {
         int status = 0;
         if (arguments.length == 0) {
             line.usage(out);
-        } else {
-            status = line.execute(arguments);
-        }
+} else {
+usual.flatMap(look -> Jvms.hint(arguments[1])).ifPresent(hint -> Notes.print(line.getCommandSpec(), hint));
+            status = line.execute(usual.isPresent() ? new String[0] : arguments);
+}
         if (out.checkError() && status == 0) {
             status = fail(
                     new Problem(

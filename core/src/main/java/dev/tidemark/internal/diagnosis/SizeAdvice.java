@@ -1,5 +1,10 @@
 package dev.tidemark.internal.diagnosis;
 
+import dev.tidemark.internal.evidence.Series;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.base.Sizes;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.diagnosis.rules.Sizing;
@@ -32,7 +37,9 @@ public record SizeAdvice(
         List<Finding> leaks,
         Duration seen,
         List<String> notes) {
-    public SizeAdvice {
+    private static final long NOTABLE_RISE = 8 * MIB;
+
+public SizeAdvice {
         flags = List.copyOf(flags);
         leaks = List.copyOf(leaks);
         notes = List.copyOf(notes);
@@ -59,7 +66,11 @@ public record SizeAdvice(
         Sizing.Plan plan = limit == null ? sizing.proposed() : sizing.within(limit);
         SizeWording wording = new SizeWording(evidence, sizing);
         List<String> notes = new ArrayList<>(plan.fits() ? List.of() : List.of(wording.summary(plan, false)));
-        notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
+        Series malloc = evidence.watched(evidence.meter(Meter.MALLOC_IN_USE));
+if (!evidence.events().fromJvmStart() && malloc.growth() >= Math.max(NOTABLE_RISE, malloc.last() / 10)) {
+notes.add("What malloc has in use rose by " + Sizes.of(malloc.growth()) + " during the readings. If that goes on, no limit is enough; 'tidemark leaks PID' tells whether it does.");
+}
+notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
         return new SizeAdvice(
                 plan,
                 limit == null,

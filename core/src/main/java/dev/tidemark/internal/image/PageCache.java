@@ -13,7 +13,8 @@ import java.util.BitSet;
  * every page in swap.
  */
 public final class PageCache {
-    private static final int PAGES = 1024;
+    private static final int FOR_A_WALK = 1024;
+private static final int LEAST_PAGES = (int) (AddressMap.SEGMENT / PAGE);
     private static final int INTS_PER_PAGE = PAGE / Integer.BYTES;
     private static final int PAGE_BITS = 12;
 
@@ -22,8 +23,8 @@ public final class PageCache {
     private final IntBuffer bufferInts;
 
     // An array of ints is read much faster than a buffer by code that is not fully compiled yet.
-    private final int[] ints = new int[PAGES * INTS_PER_PAGE];
-    private final long[] cached = new long[PAGES];
+    private final int[] ints;
+    private final long[] cached;
     private AddressMap<BitSet> residency = new AddressMap<>();
     private long nextInSequence;
     private int ahead = 1;
@@ -31,7 +32,14 @@ public final class PageCache {
     private long offsetsInViews;
     private long views;
 
-    public PageCache(MemoryReader reader) {
+    public PageCache(MemoryReader reader) { this(reader, FOR_A_WALK); }
+
+/** For reading a few structures. */
+public static PageCache small(MemoryReader reader) { return new PageCache(reader, LEAST_PAGES); }
+
+private PageCache(MemoryReader reader, int pages) {
+this.ints = new int[pages * INTS_PER_PAGE];
+this.cached = new long[pages];
         this.reader = reader;
         this.buffer = reader.scratch();
         this.bufferInts = buffer.clear().asIntBuffer();
@@ -53,12 +61,12 @@ public final class PageCache {
 
     /** Makes the next read of this page see it as it is now. */
     public void forget(long address) {
-        cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] = -1;
+        cached[(int) (address >>> PAGE_BITS) & (cached.length - 1)] = -1;
     }
 
     /** Whether this address can be read with no call to the kernel. */
     public boolean has(long address) {
-        return cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] == address >>> PAGE_BITS;
+        return cached[(int) (address >>> PAGE_BITS) & (cached.length - 1)] == address >>> PAGE_BITS;
     }
 
     /** How many pages were wanted and left in swap. */
@@ -68,19 +76,53 @@ public final class PageCache {
 
     /** The address is rounded down to a multiple of 4. */
     public int int32(long address) {
-        if (cached[(int) (address >>> PAGE_BITS) & (PAGES - 1)] != address >>> PAGE_BITS) {
+        if (cached[(int) (address >>> PAGE_BITS) & (cached.length - 1)] != address >>> PAGE_BITS) {
             load(address & -PAGE);
         }
-        return ints[(int) (address >>> 2) & (PAGES * INTS_PER_PAGE - 1)];
+        return ints[(int) (address >>> 2) & (ints.length - 1)];
     }
 
     /** The address is rounded down to a multiple of 8. */
     public long word(long address) {
         int low = int32(address & -8);
-        return ((long) ints[((int) (address >>> 2) & (PAGES * INTS_PER_PAGE - 1)) | 1] << 32) | (low & 0xffffffffL);
+        return ((long) ints[((int) (address >>> 2) & (ints.length - 1)) | 1] << 32) | (low & 0xffffffffL);
     }
 
-    public int uint16(long address) {
+    /**
+ * Skips the words that are 0 or whose bits 32 to 47 are not {@code wanted}, and returns the address of the next one, or {@code end}.
+ * Both addresses have to be in one page, and {@code from} a multiple of 8.
+ */
+public long nextWord(long from, long end, boolean[] wanted) {
+int first = indexOf(from);
+int last = first + (int) ((end - from + 7) >>> 3) * 2;
+int[] words = ints;
+int at = first;
+while (at < last && (!wanted[words[at + 1] & 0xffff] || (words[at] | words[at + 1]) == 0)) {
+at += 2;
+}
+return at == last ? end : from + 4L * (at - first);
+}
+
+/** The same, skipping the words that are 0 if {@code zero} is set, and otherwise those that have no zero byte. */
+public long nextUnlike(long from, long end, boolean zero) {
+int first = indexOf(from);
+int last = first + (int) ((end - from + 7) >>> 3) * 2;
+int[] words = ints;
+int at = first;
+if (zero) {
+while (at < last && (words[at] | words[at + 1]) == 0) { at += 2; }
+} else {
+while (at < last && ((((words[at] - 0x01010101) & ~words[at]) | ((words[at + 1] - 0x01010101) & ~words[at + 1])) & 0x80808080) == 0) { at += 2; }
+}
+return at == last ? end : from + 4L * (at - first);
+}
+
+private int indexOf(long address) {
+int32(address);
+return (int) (address >>> 2) & (ints.length - 1);
+}
+
+public int uint16(long address) {
         return (int32(address) >>> (8 * (address & 2))) & 0xffff;
     }
 
@@ -127,7 +169,7 @@ public final class PageCache {
     }
 
     private void load(long page) {
-        int slot = (int) (page >>> PAGE_BITS) & (PAGES - 1);
+        int slot = (int) (page >>> PAGE_BITS) & (cached.length - 1);
         cached[slot] = page >>> PAGE_BITS;
         Mapping mapping = page >= AddressMap.END ? null : reader.space().at(page);
         if (mapping != null && (!mapping.has(Mapping.SHARED) || mapping.zgcHeap())) {

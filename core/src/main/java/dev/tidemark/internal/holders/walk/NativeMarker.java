@@ -152,7 +152,12 @@ final class NativeMarker {
         }
     }
 
-    boolean isMarked(long start) {
+    /** Marks and counts a block that is known to lead nowhere. */
+void takeUnread(long start, Node node) {
+if (marked.add(start)) { count(start, node); }
+}
+
+boolean isMarked(long start) {
         return marked.contains(start);
     }
 

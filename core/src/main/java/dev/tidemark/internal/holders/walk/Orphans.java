@@ -34,6 +34,7 @@ public final class Orphans {
 
     private long cached;
     private long freed;
+private boolean noneInArrays;
 
     Orphans() {}
 
@@ -47,19 +48,25 @@ public final class Orphans {
         return freed;
     }
 
-    /**
+    /** Whether byte arrays were searched, and had no address. The walk that confirms this one need not search them again. */
+boolean noneInArrays() { return noneInArrays; }
+
+/**
      * Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. Call it when the
      * certain addresses have been followed. It follows the doubtful ones itself, after those from blocks that are surely lost.
      */
     static Orphans find(
-            NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier) {
-        Orphans orphans = new Orphans();
+            NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier, boolean noneInArrays) {
+Orphans orphans = new Orphans();
+orphans.noneInArrays = noneInArrays;
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
         memory.forget();
         BlockIndex.FreedTest test = blocks.freedTest(memory);
         AddressSet pointedAt = new AddressSet(blocks.spacingBits());
         AddressSet unconfirmed = new AddressSet(blocks.spacingBits());
+// These have neither a type nor an address, so they need not be read again.
+AddressSet plain = new AddressSet(blocks.spacingBits());
         Map<Long, Long> confirmedLessOthers = new HashMap<>();
         marker.scanner().forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
@@ -81,7 +88,11 @@ public final class Orphans {
                 marker.spare(start);
             }
             confirmedLessOthers.merge(size, confirmed ? 1L : -1L, Long::sum);
-            scanForTargets(marker, start, start + size, pointedAt);
+            if (marker.scanner().hasCandidate(start, start + size) || marker.typeOf(start).isPresent()) {
+scanForTargets(marker, start, start + size, pointedAt);
+} else {
+plain.add(start);
+}
         });
         // Where a program keeps replacing blocks of one size, both walks miss some of the same ones by chance.
         marker.scanner().forEachBlock((start, size) -> {
@@ -101,7 +112,7 @@ public final class Orphans {
                 .forEach(range -> scanForTargets(marker, range.start, range.end, pointedAt));
         marker.scanner().forEachBlock((start, size) -> {
             if (!pointedAt.contains(start) && !marker.mayBeHeld(start)) {
-                take(marker, tree, start, size);
+                take(marker, tree, start, size, plain.contains(start));
             }
         });
         marker.followCertain();
@@ -110,7 +121,7 @@ public final class Orphans {
         // What is left is in cycles, or has changed since the earlier walk.
         marker.scanner().forEachBlock((start, size) -> {
             if (!unconfirmed.contains(start)) {
-                take(marker, tree, start, size);
+                take(marker, tree, start, size, plain.contains(start));
                 marker.followOrphans();
             } else if (!marker.isMarked(start)) {
                 tree.top(Holder.State.NATIVE).addBlock(size, blocks);
@@ -146,14 +157,16 @@ public final class Orphans {
         });
     }
 
-    private static void take(NativeMarker marker, PathTree tree, long start, long size) {
-        if (!marker.isMarked(start)) {
-            String type = marker.typeOf(start).isPresent()
+    private static void take(NativeMarker marker, PathTree tree, long start, long size, boolean plain) { if (!marker.isMarked(start)) { String type = !plain && marker.typeOf(start).isPresent()
                     ? Rows.BLOCKS
                     : "blocks of " + Sizes.count(marker.scanner().blocks().shownSize(size)) + " bytes";
             Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
             node.count++;
-            marker.take(start, node);
+if (plain) {
+marker.takeUnread(start, node);
+} else {
+marker.take(start, node);
+}
         }
     }
 

@@ -57,7 +57,7 @@ public final class Compilations {
     private static Map<Integer, String> current(VmStructs structs, Flags flags) {
         MemoryReader reader = structs.reader();
         reader.forget();
-        Metadata metadata = new Metadata(structs, new PageCache(reader));
+        Metadata metadata = new Metadata(structs, PageCache.small(reader));
         Map<Integer, String> methods = new TreeMap<>();
         for (JavaThreads.ThreadAddress thread :
                 new JavaThreads(structs, flags).list().values()) {

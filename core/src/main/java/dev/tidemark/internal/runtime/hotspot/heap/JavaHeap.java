@@ -49,7 +49,7 @@ public final class JavaHeap {
     /** Without {@code allClasses} it is quick to make, for reading a few objects. */
     public JavaHeap(VmStructs structs, Flags flags, boolean allClasses) {
         this.structs = structs;
-        this.memory = new PageCache(structs.reader());
+        this.memory = allClasses ? new PageCache(structs.reader()) : PageCache.small(structs.reader());
         this.metadata = new Metadata(structs, memory);
 
         narrow = flags.on("UseCompressedOops");
