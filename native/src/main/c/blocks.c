@@ -8,7 +8,7 @@
 #include "shadow.h"
 #include "trace.h"
 
-enum { GLIBC_GRANULE = 5, OTHER_GRANULE = 3, GLIBC_FLAGS = 7, GLIBC_MMAPPED = 2, QUICK_SIZE = 64 << 10 };
+enum { GLIBC_GRANULE = 5, OTHER_GRANULE = 3, GLIBC_FLAGS = 7, GLIBC_MMAPPED = 2, QUICK_SIZE = 128 << 10 };
 
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline))

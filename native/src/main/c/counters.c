@@ -7,7 +7,7 @@
 #include "tracker.h"
 
 // Most threads of a JVM allocate a few blocks as they start and no more. They would use up the rows.
-enum { CALLS_BEFORE_ROW = 256, ROWS_CHECKED_PER_TICK = 64, KEPT_BLOCKS = 8 };
+enum { CALLS_BEFORE_ROW = 256, ROWS_CHECKED_PER_TICK = 64 };
 
 static int row_threads[MAX_THREADS];
 static unsigned rows_used;
@@ -22,18 +22,18 @@ static void raise_peak(struct owner *owner, int64_t held, int64_t blocks) {
   }
 }
 
-// `kept` blocks stay in the row of the calling thread. Returns what the owner holds now.
-static int64_t change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
+// Returns what the owner holds now.
+static int64_t change(struct owner *owner, int64_t bytes, int64_t blocks, int64_t mapped) {
   int64_t live = bytes == 0 ? LOAD(owner->live) : ADD(owner->live, bytes);
   blocks = blocks == 0 ? LOAD(owner->blocks) : ADD(owner->blocks, blocks);
   int64_t held = live + (mapped == 0 ? LOAD(owner->mapped) : ADD(owner->mapped, mapped));
   if (bytes + mapped > 0) {
-    raise_peak(owner, held, blocks + kept);
+    raise_peak(owner, held, blocks);
   }
   return held;
 }
 
-static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t kept, int64_t mapped) {
+static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t mapped) {
   struct owner *owner = &state->owners[index % MAX_OWNERS];
   int64_t peak = LOAD(state->owners[TOTAL].peak);
   if (LOAD(owner->saved_at) != peak) {
@@ -41,8 +41,8 @@ static void share(unsigned index, int64_t bytes, int64_t blocks, int64_t kept, i
     STORE(owner->saved_mapped, LOAD(owner->mapped));
     PUBLISH(owner->saved_at, peak);
   }
-  change(owner, bytes, blocks, kept, mapped);
-  writer_notice(change(&state->owners[TOTAL], bytes, blocks, kept, mapped));
+  change(owner, bytes, blocks, mapped);
+  writer_notice(change(&state->owners[TOTAL], bytes, blocks, mapped));
 }
 
 static int64_t bytes_of(int64_t pending) { return (int32_t)pending; }
@@ -67,7 +67,7 @@ static void take_row(void) {
 
 void count(unsigned owner, int64_t bytes, int64_t blocks) {
   if (self.row == NULL) {
-    share(owner, bytes, blocks, 0, 0);
+    share(owner, bytes, blocks, 0);
     if (++self.slow_calls % CALLS_BEFORE_ROW == 0) {
       take_row();
     }
@@ -79,14 +79,12 @@ void count(unsigned owner, int64_t bytes, int64_t blocks) {
   if (bytes > -PENDING_BYTES && bytes < PENDING_BYTES) {
     STORE(self.row[owner], blocks * ONE_BLOCK + bytes);
   } else {
-    // Each shared counter costs an atomic, so the count of a few medium blocks stays behind.
-    bool few = blocks > -KEPT_BLOCKS && blocks < KEPT_BLOCKS && bytes > -4 * PENDING_BYTES && bytes < 4 * PENDING_BYTES;
-    STORE(self.row[owner], few ? blocks * ONE_BLOCK : 0);
-    share(owner, bytes, few ? 0 : blocks, few ? blocks : 0, 0);
+    STORE(self.row[owner], 0);
+    share(owner, bytes, blocks, 0);
   }
 }
 
-void count_mapped(unsigned owner, int64_t bytes) { share(owner, 0, 0, 0, bytes); }
+void count_mapped(unsigned owner, int64_t bytes) { share(owner, 0, 0, bytes); }
 
 // A thread allocates until its very end, after every destructor, so its row is taken back only once it is gone.
 static void reclaim(unsigned row) {
@@ -98,7 +96,7 @@ static void reclaim(unsigned row) {
     int64_t pending = LOAD(state->pending[row][owner]);
     if (pending != 0) {
       STORE(state->pending[row][owner], 0);
-      share(owner, bytes_of(pending), blocks_of(pending), 0, 0);
+      share(owner, bytes_of(pending), blocks_of(pending), 0);
     }
   }
   PUBLISH(row_threads[row], 0);
@@ -124,9 +122,10 @@ void counters_tick(int64_t live[MAX_OWNERS]) {
     reclaim(next++ % rows);
   }
   live[TOTAL] = 0;
+  unsigned owners = modules_owners();
   for (unsigned owner = 1; owner < MAX_OWNERS; owner++) {
     live[owner] = LOAD(state->owners[owner].live);
-    for (unsigned row = 0; row < rows && LOAD(state->owners[owner].peak) > 0; row++) {
+    for (unsigned row = 0; row < rows && owner < owners; row++) {
       live[owner] += bytes_of(LOAD(state->pending[row][owner]));
     }
     live[TOTAL] += live[owner];

@@ -57,7 +57,11 @@ static int64_t heights[MAX_OWNERS];
 
 static uint64_t spread(uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
 
-static int64_t held(unsigned owner) { return LOAD(state->owners[owner].live) + LOAD(state->owners[owner].mapped); }
+// What the calling thread has not shared yet counts too, so that a slow rise is seen as it happens.
+static int64_t held(unsigned owner) {
+  int64_t pending = self.row == NULL ? 0 : (int32_t)LOAD(self.row[owner]);
+  return LOAD(state->owners[owner].live) + LOAD(state->owners[owner].mapped) + pending;
+}
 
 // Code that shared a bucket with code that churns would inherit its low rate, so it looks for one of its own.
 unsigned sampler_bucket(unsigned owner, size_t size) {

@@ -140,7 +140,7 @@ unsigned modules_owners(void);
 const char *create_anew(const char *path, const char *magic, int *file);
 
 // counters.c
-enum { PENDING_BYTES = 48 << 10 };
+enum { PENDING_BYTES = 512 << 10 };
 void count(unsigned owner, int64_t bytes, int64_t blocks);
 void count_mapped(unsigned owner, int64_t bytes);
 void counters_pending(int64_t *sums, unsigned owners);

@@ -6,7 +6,7 @@
 #include "modules.h"
 #include "shadow.h"
 
-enum { THREADS = 4, SHARED_SLOTS = 1024, TOLERANCE = 64 << 10 };
+enum { THREADS = 4, SHARED_SLOTS = 1024, TOLERANCE = PENDING_BYTES + (16 << 10) };
 
 void counts_every_function_exactly(void) {
   static const size_t sizes[] = {1, 8, 24, 48, 1000, 40000, 70000, 200000, 3 * MIB};

@@ -1,7 +1,5 @@
 package dev.tidemark.cli;
 
-import java.util.Optional;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cli.command.CompareCommand;
@@ -34,6 +32,7 @@ import java.io.PrintWriter;
 import java.nio.file.InvalidPathException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -45,23 +44,9 @@ import picocli.CommandLine.ParameterException;
         name = "tidemark",
         description = "Tells where a running JVM's memory and CPU go, who took them, and what to do.",
         synopsisSubcommandLabel = "COMMAND",
-        footerHeading = "%nExamples:%n",
+        footerHeading = "%n",
         footer = {
-            "  tidemark demo                explain a sample JVM with a planted fault",
-            "  tidemark ps                  list the JVMs here",
-            "  tidemark memory 1379         account for every resident byte of pid 1379",
-            "  tidemark holders 1379        see which fields hold heap and native memory",
-            "  tidemark leaks 1379          see what grows, and which code allocates it",
-            "  tidemark size 1379           see which limit and -Xmx to set",
-            "  tidemark top 1379            watch memory, and CPU and allocation by thread",
-            "  tidemark vm 1379 deadlocks   ask its management interface",
-            "  tidemark record 1379 -o a.jfr    keep a timeline",
-            "  tidemark run -- java -jar a.jar  report when it ends, or is killed",
-            "  tidemark report FILE         explain a recording, a core, dmesg and more",
-            "  tidemark compare A B         see whether a change helped",
-            "  tidemark replay app.mt       find the best allocator for a malloc trace",
-            "  tidemark trace 1379 print=gc     switch tracepoints on, as -Xtrace does",
-            "  tidemark memory --help       more options and examples",
+            "'tidemark COMMAND --help' has that command's options and examples.",
             "",
             "Exit status: 0 done, 1 could not, 2 usage, 3 a --fail-on verdict was found."
         })
@@ -109,9 +94,10 @@ public final class Main {
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
         // picocli would load a converter for each of these types at every start.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.disable.closures", "true");
         Optional<CommandLine> usual = MemoryCommand.usual(List.of(arguments));
-CommandLine line = usual.orElseGet(() -> withCommands(new CommandLine(new Main()), arguments)).setOut(out)
+        CommandLine line = usual.orElseGet(() -> withCommands(new CommandLine(new Main()), arguments))
+                .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
                 .setColorScheme(CommandLine.Help.defaultColorScheme(
@@ -123,10 +109,10 @@ CommandLine line = usual.orElseGet(() -> withCommands(new CommandLine(new Main()
         int status = 0;
         if (arguments.length == 0) {
             line.usage(out);
-} else {
-usual.flatMap(look -> Jvms.hint(arguments[1])).ifPresent(hint -> Notes.print(line.getCommandSpec(), hint));
+        } else {
+            usual.flatMap(look -> Jvms.hint(arguments[1])).ifPresent(hint -> Notes.print(line.getCommandSpec(), hint));
             status = line.execute(usual.isPresent() ? new String[0] : arguments);
-}
+        }
         if (out.checkError() && status == 0) {
             status = fail(
                     new Problem(
@@ -160,25 +146,8 @@ usual.flatMap(look -> Jvms.hint(arguments[1])).ifPresent(hint -> Notes.print(lin
 
     /** Reading a command's annotations takes time, so a command that is named is the only one added. */
     private static CommandLine withCommands(CommandLine line, String[] arguments) {
-        List<String> names = List.of(
-                "memory",
-                "holders",
-                "leaks",
-                "size",
-                "top",
-                "vm",
-                "record",
-                "run",
-                "report",
-                "compare",
-                "jvm-options",
-                "replay",
-                "nmt-cost",
-                "trace",
-                "serve",
-                "doctor",
-                "ps",
-                "demo");
+        List<String> names = CommandGroups.names();
+        CommandGroups.listIn(line);
         for (String name : arguments.length > 0 && names.contains(arguments[0]) ? List.of(arguments[0]) : names) {
             line.addSubcommand(
                     switch (name) {

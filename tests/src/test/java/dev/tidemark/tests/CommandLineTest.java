@@ -37,7 +37,8 @@ class CommandLineTest {
 
     @Test
     void helpVersionAndUsage() {
-        assertThat(Run.tidemark().succeeded().out()).contains("Examples:", "tidemark demo");
+        assertThat(Run.tidemark().succeeded().out())
+                .containsSubsequence("Start here:", "memory PID", "It was killed:", "report FILE");
         assertThat(Run.tidemark("memory", "--help").succeeded().out()).contains("Examples:", "--no-read-memory");
         assertThat(Run.tidemark("--version").succeeded().out()).matches("tidemark \\d+\\.\\d+\\.\\d+\n");
         assertThat(Run.tidemark("help", "memory").succeeded().out()).contains("--no-read-memory");

@@ -15,6 +15,7 @@ import java.net.Proxy;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -104,6 +105,34 @@ class ReleaseTest {
         }
     }
 
+    /** The tarball was packed in another folder. A JVM that is given an archive which does not fit maps none. */
+    private void assertUsesItsArchiveOnlyWhileThatFits(Path home) throws IOException {
+        assertThat(mappedBy(home)).contains("tidemark.jsa");
+        Files.setLastModifiedTime(home.resolve("tidemark.jar"), FileTime.fromMillis(1_000_000));
+        assertThat(mappedBy(home)).doesNotContain("tidemark.jsa").contains("classes.jsa");
+        Run.of(List.of(home.resolve("bin/tidemark-prepare").toString()), Map.of())
+                .succeeded();
+        assertThat(mappedBy(home)).contains("tidemark.jsa");
+    }
+
+    private static String mappedBy(Path home) throws IOException {
+        try (Child idle = Child.start(Jdk.current());
+                Child server = Child.launch(
+                        List.of(
+                                home.resolve("bin/tidemark").toString(),
+                                "serve",
+                                String.valueOf(idle.pid()),
+                                "--port",
+                                "0",
+                                "--json"),
+                        Map.of("JAVA_HOME", Jdk.current().home().toString()))) {
+            server.await("{");
+            String maps = Files.readString(Path.of("/proc/" + server.pid() + "/maps"));
+            server.kill();
+            return maps;
+        }
+    }
+
     /** These commands need the tracker, the agent and the player. */
     private void assertFindsItsParts(String link, Function<String, Look> run, Map<String, String> environment) {
         String java = Jdk.current().tool("java").toString();
@@ -133,6 +162,7 @@ class ReleaseTest {
     @Test
     void theTarballWorksAnywhere() throws IOException {
         Path home = unpack("tidemark-" + VERSION + ".tar.gz");
+        assertUsesItsArchiveOnlyWhileThatFits(home);
         assertWorks(home, Jdk.current().home().toString(), Tools.fullMatrix());
         assertThat(home.resolve("share/man/man1/tidemark-vm-watch.1"))
                 .content()

@@ -66,7 +66,7 @@ class TrackerTest {
             child.step("release");
             Look after = Look.by("report", state());
             assertThat(after.owner(PLANTED).number("/live")).isEqualTo(large);
-            assertThat(after.owner(PLANTED).number("/peak")).isCloseTo(bytes + large, within(64 * KIB));
+            assertThat(after.owner(PLANTED).number("/peak")).isCloseTo(bytes + large, within(520 * KIB));
             assertThat(after.inSites("NativeSteps.hold", "live")).isZero();
             assertThat(after.inSites("NativeSteps.hold", "atPeak")).isCloseTo(bytes, withinPercentage(20));
             assertThat(after.json().get("dropped")).isEmpty();
@@ -83,11 +83,11 @@ class TrackerTest {
     @Test
     void aSpikeBetweenTwoTicksIsNotMissed() {
         try (Child child = tracked(Jdk.current(), Map.of())) {
-            long bytes = child.step("spike", 2_000, 1_000);
+            long bytes = child.step("spike", 20_000, 1_000);
             Look owner = Look.by("report", state()).owner(PLANTED);
             assertThat(owner.number("/live")).isZero();
-            assertThat(owner.number("/peak")).isCloseTo(bytes, within(64 * KIB));
-            assertThat(owner.number("/blocksAtPeak")).isCloseTo(2_000, within(66L));
+            assertThat(owner.number("/peak")).isCloseTo(bytes, within(520 * KIB));
+            assertThat(owner.number("/blocksAtPeak")).isCloseTo(20_000, within(530L));
         }
     }
 

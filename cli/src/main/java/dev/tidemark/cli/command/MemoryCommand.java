@@ -1,9 +1,5 @@
 package dev.tidemark.cli.command;
 
-import java.util.Optional;
-import dev.tidemark.internal.linux.Fields;
-import java.util.List;
-
 import dev.tidemark.cli.common.Answer;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
@@ -15,6 +11,7 @@ import dev.tidemark.cli.text.MemoryText;
 import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.diagnosis.Diagnosis;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
@@ -33,15 +30,17 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
@@ -122,21 +121,25 @@ public final class MemoryCommand implements Callable<Integer> {
     FailOn failOn = new FailOn();
 
     /** The usual look, with a pid and at most the options of a first try. It spares the reading of annotations, which is a sixth of its time. */
-public static Optional<CommandLine> usual(List<String> arguments) {
-List<String> options = arguments.subList(Math.min(2, arguments.size()), arguments.size());
-if (arguments.size() < 2 || !arguments.get(0).equals("memory") || Fields.count(arguments.get(1)) == null || arguments.get(1).startsWith("-") || !List.of("--open", "--json").containsAll(options)) {
-return Optional.empty();
-}
-MemoryCommand command = new MemoryCommand();
-command.target = arguments.get(1);
-command.open = options.contains("--open");
-command.json = options.contains("--json");
-command.spec = CommandSpec.wrapWithoutInspection(command).name("tidemark memory");
-command.spec.addOption(OptionSpec.builder("--force").initialValue(false).build());
-return Optional.of(new CommandLine(command.spec));
-}
+    public static Optional<CommandLine> usual(List<String> arguments) {
+        List<String> options = arguments.subList(Math.min(2, arguments.size()), arguments.size());
+        if (arguments.size() < 2
+                || !arguments.get(0).equals("memory")
+                || Fields.count(arguments.get(1)) == null
+                || arguments.get(1).startsWith("-")
+                || !List.of("--open", "--json").containsAll(options)) {
+            return Optional.empty();
+        }
+        MemoryCommand command = new MemoryCommand();
+        command.target = arguments.get(1);
+        command.open = options.contains("--open");
+        command.json = options.contains("--json");
+        command.spec = CommandSpec.wrapWithoutInspection(command).name("tidemark memory");
+        command.spec.addOption(OptionSpec.builder("--force").initialValue(false).build());
+        return Optional.of(new CommandLine(command.spec));
+    }
 
-@Override
+    @Override
     public Integer call() throws IOException {
         rejectConflicts();
         // Files are checked first, so that a mistake in one costs the target nothing.

@@ -1,18 +1,18 @@
 package dev.tidemark.internal.diagnosis;
 
-import dev.tidemark.internal.evidence.Series;
-import dev.tidemark.internal.evidence.Meter;
-import dev.tidemark.internal.base.Sizes;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.rules.Sizing;
 import dev.tidemark.internal.diagnosis.rules.Sizing.Plan;
 import dev.tidemark.internal.diagnosis.wording.SizeFlags;
 import dev.tidemark.internal.diagnosis.wording.SizeWording;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public record SizeAdvice(
         List<String> notes) {
     private static final long NOTABLE_RISE = 8 * MIB;
 
-public SizeAdvice {
+    public SizeAdvice {
         flags = List.copyOf(flags);
         leaks = List.copyOf(leaks);
         notes = List.copyOf(notes);
@@ -67,10 +67,12 @@ public SizeAdvice {
         SizeWording wording = new SizeWording(evidence, sizing);
         List<String> notes = new ArrayList<>(plan.fits() ? List.of() : List.of(wording.summary(plan, false)));
         Series malloc = evidence.watched(evidence.meter(Meter.MALLOC_IN_USE));
-if (!evidence.events().fromJvmStart() && malloc.growth() >= Math.max(NOTABLE_RISE, malloc.last() / 10)) {
-notes.add("What malloc has in use rose by " + Sizes.of(malloc.growth()) + " during the readings. If that goes on, no limit is enough; 'tidemark leaks PID' tells whether it does.");
-}
-notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
+        if (!evidence.events().fromJvmStart() && malloc.growth() >= Math.max(NOTABLE_RISE, malloc.last() / 10)) {
+            notes.add(
+                    "What malloc has in use rose by " + Sizes.of(malloc.growth())
+                            + " during the readings. If that goes on, no limit is enough; 'tidemark leaks PID' tells whether it does.");
+        }
+        notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
         return new SizeAdvice(
                 plan,
                 limit == null,

@@ -97,7 +97,9 @@ public final class Doctor {
             add(
                     "malloc",
                     "what malloc has in use, and what it keeps",
-                    List.of(Malloc.GLIBC, Malloc.JEMALLOC, Malloc.TCMALLOC, Malloc.MIMALLOC).contains(allocator) ? null
+                    List.of(Malloc.GLIBC, Malloc.JEMALLOC, Malloc.TCMALLOC, Malloc.MIMALLOC)
+                                    .contains(allocator)
+                            ? null
                             : new Obstacle(
                                     "its allocator is " + allocator + ", whose blocks cannot be walked",
                                     "the tracker counts what is in use: " + AT_START));

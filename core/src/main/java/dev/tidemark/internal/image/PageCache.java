@@ -14,7 +14,7 @@ import java.util.BitSet;
  */
 public final class PageCache {
     private static final int FOR_A_WALK = 1024;
-private static final int LEAST_PAGES = (int) (AddressMap.SEGMENT / PAGE);
+    private static final int LEAST_PAGES = (int) (AddressMap.SEGMENT / PAGE);
     private static final int INTS_PER_PAGE = PAGE / Integer.BYTES;
     private static final int PAGE_BITS = 12;
 
@@ -32,14 +32,18 @@ private static final int LEAST_PAGES = (int) (AddressMap.SEGMENT / PAGE);
     private long offsetsInViews;
     private long views;
 
-    public PageCache(MemoryReader reader) { this(reader, FOR_A_WALK); }
+    public PageCache(MemoryReader reader) {
+        this(reader, FOR_A_WALK);
+    }
 
-/** For reading a few structures. */
-public static PageCache small(MemoryReader reader) { return new PageCache(reader, LEAST_PAGES); }
+    /** For reading a few structures. */
+    public static PageCache small(MemoryReader reader) {
+        return new PageCache(reader, LEAST_PAGES);
+    }
 
-private PageCache(MemoryReader reader, int pages) {
-this.ints = new int[pages * INTS_PER_PAGE];
-this.cached = new long[pages];
+    private PageCache(MemoryReader reader, int pages) {
+        this.ints = new int[pages * INTS_PER_PAGE];
+        this.cached = new long[pages];
         this.reader = reader;
         this.buffer = reader.scratch();
         this.bufferInts = buffer.clear().asIntBuffer();
@@ -89,40 +93,47 @@ this.cached = new long[pages];
     }
 
     /**
- * Skips the words that are 0 or whose bits 32 to 47 are not {@code wanted}, and returns the address of the next one, or {@code end}.
- * Both addresses have to be in one page, and {@code from} a multiple of 8.
- */
-public long nextWord(long from, long end, boolean[] wanted) {
-int first = indexOf(from);
-int last = first + (int) ((end - from + 7) >>> 3) * 2;
-int[] words = ints;
-int at = first;
-while (at < last && (!wanted[words[at + 1] & 0xffff] || (words[at] | words[at + 1]) == 0)) {
-at += 2;
-}
-return at == last ? end : from + 4L * (at - first);
-}
+     * Skips the words that are 0 or whose bits 32 to 47 are not {@code wanted}, and returns the address of the next one, or {@code end}.
+     * Both addresses have to be in one page, and {@code from} a multiple of 8.
+     */
+    public long nextWord(long from, long end, boolean[] wanted) {
+        int first = indexOf(from);
+        int last = first + (int) ((end - from + 7) >>> 3) * 2;
+        int[] words = ints;
+        int at = first;
+        while (at < last && (!wanted[words[at + 1] & 0xffff] || (words[at] | words[at + 1]) == 0)) {
+            at += 2;
+        }
+        return at == last ? end : from + 4L * (at - first);
+    }
 
-/** The same, skipping the words that are 0 if {@code zero} is set, and otherwise those that have no zero byte. */
-public long nextUnlike(long from, long end, boolean zero) {
-int first = indexOf(from);
-int last = first + (int) ((end - from + 7) >>> 3) * 2;
-int[] words = ints;
-int at = first;
-if (zero) {
-while (at < last && (words[at] | words[at + 1]) == 0) { at += 2; }
-} else {
-while (at < last && ((((words[at] - 0x01010101) & ~words[at]) | ((words[at + 1] - 0x01010101) & ~words[at + 1])) & 0x80808080) == 0) { at += 2; }
-}
-return at == last ? end : from + 4L * (at - first);
-}
+    /** The same, skipping the words that are 0 if {@code zero} is set, and otherwise those that have no zero byte. */
+    public long nextUnlike(long from, long end, boolean zero) {
+        int first = indexOf(from);
+        int last = first + (int) ((end - from + 7) >>> 3) * 2;
+        int[] words = ints;
+        int at = first;
+        if (zero) {
+            while (at < last && (words[at] | words[at + 1]) == 0) {
+                at += 2;
+            }
+        } else {
+            while (at < last
+                    && ((((words[at] - 0x01010101) & ~words[at]) | ((words[at + 1] - 0x01010101) & ~words[at + 1]))
+                                    & 0x80808080)
+                            == 0) {
+                at += 2;
+            }
+        }
+        return at == last ? end : from + 4L * (at - first);
+    }
 
-private int indexOf(long address) {
-int32(address);
-return (int) (address >>> 2) & (ints.length - 1);
-}
+    private int indexOf(long address) {
+        int32(address);
+        return (int) (address >>> 2) & (ints.length - 1);
+    }
 
-public int uint16(long address) {
+    public int uint16(long address) {
         return (int32(address) >>> (8 * (address & 2))) & 0xffff;
     }
 

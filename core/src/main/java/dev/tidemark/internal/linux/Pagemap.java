@@ -25,8 +25,8 @@ public final class Pagemap implements Pages, Closeable {
     private final int kernelPage;
     private final ByteBuffer entries = ByteBuffer.allocate(1 << 15).order(ByteOrder.nativeOrder());
 
-// An array is read much faster than a buffer by code that is not compiled yet.
-private final long[] words = new long[entries.capacity() / Long.BYTES];
+    // An array is read much faster than a buffer by code that is not compiled yet.
+    private final long[] words = new long[entries.capacity() / Long.BYTES];
 
     public Pagemap(Proc process) throws IOException {
         this(new AddressedFile(process, "pagemap"), PageSize.BYTES);
@@ -59,25 +59,27 @@ private final long[] words = new long[entries.capacity() / Long.BYTES];
                 break;
             }
             entries.clear().asLongBuffer().get(words, 0, count);
-for (int i = 0; (i = next(i, count, wanted | unwanted, wanted, true)) < count; ) {
-long first = ((page + i) * kernelPage - start) / PAGE;
-i = next(i, count, wanted | unwanted, wanted, false);
-found.set((int) Math.max(0, first), (int) Math.min(units, ((page + i) * kernelPage - start) / PAGE));
-}
-page += count;
-}
-return found;
+            for (int i = 0; (i = next(i, count, wanted | unwanted, wanted, true)) < count; ) {
+                long first = ((page + i) * kernelPage - start) / PAGE;
+                i = next(i, count, wanted | unwanted, wanted, false);
+                found.set((int) Math.max(0, first), (int) Math.min(units, ((page + i) * kernelPage - start) / PAGE));
+            }
+            page += count;
+        }
+        return found;
     }
 
     /** The first entry from here on whose bits under the mask are, or are not, the wanted ones. */
-private int next(int from, int count, long mask, long wanted, boolean equal) {
-long[] all = words;
-int at = from;
-while (at < count && ((all[at] & mask) == wanted) != equal) { at++; }
-return at;
-}
+    private int next(int from, int count, long mask, long wanted, boolean equal) {
+        long[] all = words;
+        int at = from;
+        while (at < count && ((all[at] & mask) == wanted) != equal) {
+            at++;
+        }
+        return at;
+    }
 
-@Override
+    @Override
     public void close() throws IOException {
         closer.close();
     }

@@ -25,7 +25,9 @@ record BlockScanner(PageCache memory, NativeMemory ranges, BlockIndex blocks, Mo
     void forEachAddress(long start, long end, LongConsumer action) {
         for (long at = start; at < end && (at == start || monitor.goesOnAfter(Pages.PAGE / 64)); ) {
             long pageEnd = Math.min(end, (at & -Pages.PAGE) + Pages.PAGE);
-            for (at = memory.resident(at) ? at : pageEnd; at < pageEnd && (at = ranges.nextCandidate(memory, at & -Long.BYTES, pageEnd)) < pageEnd; at += Long.BYTES) {
+            for (at = memory.resident(at) ? at : pageEnd;
+                    at < pageEnd && (at = ranges.nextCandidate(memory, at & -Long.BYTES, pageEnd)) < pageEnd;
+                    at += Long.BYTES) {
                 long word = memory.word(at);
                 if (ranges.mayBeAddress(word & (AddressMap.END - 1))) {
                     action.accept(word);
@@ -35,15 +37,15 @@ record BlockScanner(PageCache memory, NativeMemory ranges, BlockIndex blocks, Mo
     }
 
     /** Whether a resident word of a small range may be an address. A large one is taken to have some. */
-boolean hasCandidate(long start, long end) {
-boolean[] found = {end - start >= BlockIndex.LARGE};
-if (!found[0]) {
-forEachAddress(start, end, word -> found[0] = true);
-}
-return found[0];
-}
+    boolean hasCandidate(long start, long end) {
+        boolean[] found = {end - start >= BlockIndex.LARGE};
+        if (!found[0]) {
+            forEachAddress(start, end, word -> found[0] = true);
+        }
+        return found[0];
+    }
 
-/** Some libraries keep a tag in the highest bits of an address. That makes it as doubtful as one within a block. */
+    /** Some libraries keep a tag in the highest bits of an address. That makes it as doubtful as one within a block. */
     void find(long word, Found found) {
         long address = word & (AddressMap.END - 1);
         if (blocks.startsSmall(address)) {

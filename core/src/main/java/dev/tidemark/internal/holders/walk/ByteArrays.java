@@ -26,7 +26,7 @@ final class ByteArrays {
     }
 
     /** Claims the blocks whose starts are in an array, at any offset and in either byte order. */
-void search(JavaHeap heap, PathTree tree, NativeMarker natives, Monitor monitor) {
+    void search(JavaHeap heap, PathTree tree, NativeMarker natives, Monitor monitor) {
         PageCache memory = heap.memory();
         while (arrays.next() && monitor.goesOn()) {
             long array = heap.forwardee(arrays.address());
@@ -38,14 +38,15 @@ void search(JavaHeap heap, PathTree tree, NativeMarker natives, Monitor monitor)
             long end = array + type.headerSize() + heap.length(array);
             for (long at = (array + type.headerSize()) & -Long.BYTES; at < end && monitor.goesOn(); at += Long.BYTES) {
                 long low = memory.word(at);
-// An address has both zero bytes and others, so only the last word of a run without one kind can start one.
-long pageEnd = Math.min(end, (at & -Pages.PAGE) + Pages.PAGE);
-long last = (memory.nextUnlike(at, pageEnd, low == 0) - 1) & -Long.BYTES;
-if (last > at) {
-monitor.goesOnAfter((int) (last - at) / 64);
-at = last;
-low = memory.word(at);
-}
+                // An address has both zero bytes and others, so only the last word of a run without one kind can start
+                // one.
+                long pageEnd = Math.min(end, (at & -Pages.PAGE) + Pages.PAGE);
+                long last = (memory.nextUnlike(at, pageEnd, low == 0) - 1) & -Long.BYTES;
+                if (last > at) {
+                    monitor.goesOnAfter((int) (last - at) / 64);
+                    at = last;
+                    low = memory.word(at);
+                }
                 long high = at + Long.BYTES < end ? memory.word(at + Long.BYTES) : 0;
                 for (int shift = 0; shift < Long.SIZE && (low | high) != 0; shift += Byte.SIZE) {
                     long word = shift == 0 ? low : (low >>> shift) | (high << -shift);

@@ -153,11 +153,13 @@ final class NativeMarker {
     }
 
     /** Marks and counts a block that is known to lead nowhere. */
-void takeUnread(long start, Node node) {
-if (marked.add(start)) { count(start, node); }
-}
+    void takeUnread(long start, Node node) {
+        if (marked.add(start)) {
+            count(start, node);
+        }
+    }
 
-boolean isMarked(long start) {
+    boolean isMarked(long start) {
         return marked.contains(start);
     }
 

@@ -1,13 +1,12 @@
 package dev.tidemark.internal.holders.walk;
 
-import dev.tidemark.internal.image.PageCache;
-
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressMap;
 import dev.tidemark.internal.image.AddressSpace;
 import dev.tidemark.internal.image.Mapping;
+import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Region;
 import dev.tidemark.internal.tracker.StateFile;
@@ -32,7 +31,7 @@ final class NativeMemory {
     private final List<LargeRange> large = new ArrayList<>();
     private final long[] starts;
     private final AddressMap<Boolean> holdable = new AddressMap<>();
-private final boolean[] holdableUpperBits = new boolean[(int) (AddressMap.END >>> Integer.SIZE)];
+    private final boolean[] holdableUpperBits = new boolean[(int) (AddressMap.END >>> Integer.SIZE)];
     private final Map<String, List<Claims.Range>> variables = new TreeMap<>();
     private final List<Claims.Range> stacks = new ArrayList<>();
     private final WalkInput input;
@@ -126,7 +125,7 @@ private final boolean[] holdableUpperBits = new boolean[(int) (AddressMap.END >>
     private void mayHold(long start, long end) {
         for (long segment = start & -AddressMap.SEGMENT; segment < end; segment += AddressMap.SEGMENT) {
             holdable.put(segment, true);
-holdableUpperBits[(int) (segment >>> Integer.SIZE)] = true;
+            holdableUpperBits[(int) (segment >>> Integer.SIZE)] = true;
         }
     }
 
@@ -136,9 +135,11 @@ holdableUpperBits[(int) (segment >>> Integer.SIZE)] = true;
     }
 
     /** Skips within a page to the next word that may pass that test, or to {@code end}. */
-long nextCandidate(PageCache memory, long from, long end) { return memory.nextWord(from, end, holdableUpperBits); }
+    long nextCandidate(PageCache memory, long from, long end) {
+        return memory.nextWord(from, end, holdableUpperBits);
+    }
 
-/** A block's last word is also the first of the next one's header, to which the allocator itself points. */
+    /** A block's last word is also the first of the next one's header, to which the allocator itself points. */
     @Nullable
     LargeRange largeAt(long address) {
         int found = Arrays.binarySearch(starts, address);

@@ -34,7 +34,7 @@ public final class Orphans {
 
     private long cached;
     private long freed;
-private boolean noneInArrays;
+    private boolean noneInArrays;
 
     Orphans() {}
 
@@ -49,24 +49,31 @@ private boolean noneInArrays;
     }
 
     /** Whether byte arrays were searched, and had no address. The walk that confirms this one need not search them again. */
-boolean noneInArrays() { return noneInArrays; }
+    boolean noneInArrays() {
+        return noneInArrays;
+    }
 
-/**
+    /**
      * Counts the unreached blocks at the tree's orphaned nodes, or with {@code earlier} only those that it has too. Call it when the
      * certain addresses have been followed. It follows the doubtful ones itself, after those from blocks that are surely lost.
      */
     static Orphans find(
-            NativeMarker marker, BlockIndex blocks, PageCache memory, PathTree tree, @Nullable Orphans earlier, boolean noneInArrays) {
-Orphans orphans = new Orphans();
-orphans.noneInArrays = noneInArrays;
+            NativeMarker marker,
+            BlockIndex blocks,
+            PageCache memory,
+            PathTree tree,
+            @Nullable Orphans earlier,
+            boolean noneInArrays) {
+        Orphans orphans = new Orphans();
+        orphans.noneInArrays = noneInArrays;
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
         orphans.bits = Math.min(MAX_BITS, orphans.bits + 1024);
         memory.forget();
         BlockIndex.FreedTest test = blocks.freedTest(memory);
         AddressSet pointedAt = new AddressSet(blocks.spacingBits());
         AddressSet unconfirmed = new AddressSet(blocks.spacingBits());
-// These have neither a type nor an address, so they need not be read again.
-AddressSet plain = new AddressSet(blocks.spacingBits());
+        // These have neither a type nor an address, so they need not be read again.
+        AddressSet plain = new AddressSet(blocks.spacingBits());
         Map<Long, Long> confirmedLessOthers = new HashMap<>();
         marker.scanner().forEachBlock((start, size) -> {
             if (marker.isMarked(start)) {
@@ -88,11 +95,12 @@ AddressSet plain = new AddressSet(blocks.spacingBits());
                 marker.spare(start);
             }
             confirmedLessOthers.merge(size, confirmed ? 1L : -1L, Long::sum);
-            if (marker.scanner().hasCandidate(start, start + size) || marker.typeOf(start).isPresent()) {
-scanForTargets(marker, start, start + size, pointedAt);
-} else {
-plain.add(start);
-}
+            if (marker.scanner().hasCandidate(start, start + size)
+                    || marker.typeOf(start).isPresent()) {
+                scanForTargets(marker, start, start + size, pointedAt);
+            } else {
+                plain.add(start);
+            }
         });
         // Where a program keeps replacing blocks of one size, both walks miss some of the same ones by chance.
         marker.scanner().forEachBlock((start, size) -> {
@@ -157,16 +165,18 @@ plain.add(start);
         });
     }
 
-    private static void take(NativeMarker marker, PathTree tree, long start, long size, boolean plain) { if (!marker.isMarked(start)) { String type = !plain && marker.typeOf(start).isPresent()
+    private static void take(NativeMarker marker, PathTree tree, long start, long size, boolean plain) {
+        if (!marker.isMarked(start)) {
+            String type = !plain && marker.typeOf(start).isPresent()
                     ? Rows.BLOCKS
                     : "blocks of " + Sizes.count(marker.scanner().blocks().shownSize(size)) + " bytes";
             Node node = tree.child(tree.top(Holder.State.ORPHANED), tree.step(Rows.ORPHANED, false), tree.type(type));
             node.count++;
-if (plain) {
-marker.takeUnread(start, node);
-} else {
-marker.take(start, node);
-}
+            if (plain) {
+                marker.takeUnread(start, node);
+            } else {
+                marker.take(start, node);
+            }
         }
     }
 

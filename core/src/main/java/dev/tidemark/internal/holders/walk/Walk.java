@@ -100,13 +100,15 @@ public record Walk(
                 && !inSwap
                 && missing == null;
         boolean noneInArrays = earlier != null && earlier.noneInArrays();
-if (blocks != null && whole && !noneInArrays && blocks.usable() - natives.bytes() >= Orphans.FEW) {
-long before = natives.bytes();
-marker.byteArrays().search(heap, tree, natives, monitor);
-natives.followClaimed();
-noneInArrays = natives.bytes() == before;
-}
-        Orphans orphans = blocks != null && whole ? Orphans.find(natives, blocks, heap.memory(), tree, earlier, noneInArrays) : null;
+        if (blocks != null && whole && !noneInArrays && blocks.usable() - natives.bytes() >= Orphans.FEW) {
+            long before = natives.bytes();
+            marker.byteArrays().search(heap, tree, natives, monitor);
+            natives.followClaimed();
+            noneInArrays = natives.bytes() == before;
+        }
+        Orphans orphans = blocks != null && whole
+                ? Orphans.find(natives, blocks, heap.memory(), tree, earlier, noneInArrays)
+                : null;
         natives.followDoubtful();
         natives.settle();
         input.check().run();

@@ -40,7 +40,8 @@ public final class SizeLook {
                     nextWalk = Deadline.after(duration.dividedBy(WALKS - 1));
                     Memory now = FollowUpWalk.after(MemoryLook.at(process, options), process, walking, false, progress);
                     LookEvidence.add(readings, now.time().toEpochMilli(), now);
-Optional.ofNullable(now.tracking()).ifPresent(tracking -> readings.add(now.time().toEpochMilli(), tracking, Long.MAX_VALUE));
+                    Optional.ofNullable(now.tracking())
+                            .ifPresent(tracking -> readings.add(now.time().toEpochMilli(), tracking, Long.MAX_VALUE));
                     readings.add(Meter.RSS, now.time().toEpochMilli(), now.rss());
                     Optional.ofNullable(now.holders())
                             .ifPresent(holders ->
