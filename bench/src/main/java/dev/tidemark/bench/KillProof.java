@@ -8,6 +8,7 @@ import dev.tidemark.internal.replay.plan.Plan;
 import dev.tidemark.internal.replay.plan.TraceCompiler;
 import dev.tidemark.internal.replay.trace.MallocTraceFile;
 import dev.tidemark.internal.sources.files.FileLook;
+import dev.tidemark.internal.sources.files.Snapshot;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.tracing.TraceLine;
@@ -101,11 +102,7 @@ public final class KillProof {
     }
 
     private static boolean report(Path file) throws IOException {
-        History history = new FileLook((path, bytes) -> {
-                    throw new IllegalStateException(path + " is no snapshot");
-                })
-                .add(file)
-                .merged();
+        History history = new FileLook(new NoJson(), List.of()).add(file).merged();
         Diagnosis.of(HistoryEvidence.of(history)).findings();
         return history.levels().rss() != null;
     }
@@ -132,6 +129,18 @@ public final class KillProof {
     private static void requireWhole(List<String> notes) {
         if (notes.stream().anyMatch(note -> note.contains("damaged") || note.contains("truncated"))) {
             throw new IllegalStateException(notes.toString());
+        }
+    }
+
+    private static final class NoJson implements FileLook.JsonReader {
+        @Override
+        public Snapshot snapshot(Path file, byte[] bytes) {
+            throw new IllegalStateException(file + " is no snapshot");
+        }
+
+        @Override
+        public Object tree(Path file, byte[] bytes) {
+            throw new IllegalStateException(file + " is no JSON");
         }
     }
 }

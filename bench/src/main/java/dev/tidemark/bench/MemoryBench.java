@@ -7,8 +7,13 @@ import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
+import dev.tidemark.harness.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -20,9 +25,11 @@ public final class MemoryBench {
 
     private MemoryBench() {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         int rounds = arguments.length == 0 ? DEFAULT_ROUNDS : Integer.parseInt(arguments[0]);
-        try (Child small = mixed(1);
+        Path installed = unpacked();
+        try (Child idle = Child.start(Jdk.current(), "-Xmx600m");
+                Child small = mixed(1);
                 Child large = mixed(10);
                 Child blocks = mixed(1);
                 Child mappings = mixed(1)) {
@@ -33,6 +40,8 @@ public final class MemoryBench {
             TimedCommand base = memory("1 GiB", small);
             List<TimedCommand> cases = List.of(
                     jcmd,
+                    memory("an idle JVM", idle),
+                    new TimedCommand("an idle JVM, from the tarball", installed, "memory", idle.pid()),
                     base,
                     memory("1 GiB, --no-read-memory", small, "--no-read-memory"),
                     memory("1 GiB, --json", small, "--json"),
@@ -60,6 +69,20 @@ public final class MemoryBench {
                         size / median(base.kibibytes()));
             }
         }
+    }
+
+    private static Path unpacked() throws IOException {
+        Path folder = Files.createDirectories(Checkout.ROOT.resolve("bench/target/installed"));
+        Run.of(
+                        List.of(
+                                "sh",
+                                "-c",
+                                "tar -xf \"$0\"/dist/target/tidemark-*[0-9].[0-9].tar.gz -C \"$1\" --strip-components=1",
+                                Checkout.ROOT.toString(),
+                                folder.toString()),
+                        Map.of())
+                .succeeded();
+        return folder.resolve("bin/tidemark");
     }
 
     private static TimedCommand memory(String name, Child child, String... options) {

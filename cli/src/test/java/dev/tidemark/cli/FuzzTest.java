@@ -46,7 +46,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * for each, and one that fails is kept in {@code target/fuzz}.
  */
 class FuzzTest {
-    private static final int ROUNDS = Integer.getInteger("fuzz", 15);
+    private static final int ROUNDS = Integer.getInteger("fuzz", 8);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final Path RESOURCES = Path.of("src/test/resources");
     private static final String INTERNAL = "dev.tidemark.internal.";

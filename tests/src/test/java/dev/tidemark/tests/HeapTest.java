@@ -29,12 +29,13 @@ class HeapTest {
     Path folder;
 
     static Stream<Arguments> collectors() {
-        Stream<Arguments> usual = Stream.of(Arguments.of(8, "Parallel"), Arguments.of(25, "Z"));
+        Stream<Arguments> usual = Stream.of(Arguments.of(25, "Z"));
         return !Tools.fullMatrix()
                 ? usual
                 : Stream.concat(
                         usual,
                         Stream.of(
+                                Arguments.of(8, "Parallel"),
                                 Arguments.of(11, "Serial"),
                                 Arguments.of(17, "Z"),
                                 Arguments.of(21, "Shenandoah"),

@@ -30,7 +30,7 @@ class HoldersTroubleTest {
     }
 
     static List<String> collectors() {
-        return Tools.fullMatrix() ? List.of("G1", "Parallel", "Serial", "Shenandoah", "Z") : List.of("G1", "Parallel");
+        return Tools.fullMatrix() ? List.of("G1", "Parallel", "Serial", "Shenandoah", "Z") : List.of("G1");
     }
 
     @ParameterizedTest

@@ -67,7 +67,11 @@ class TrackerTest {
             Look after = Look.by("report", state());
             assertThat(after.owner(PLANTED).number("/live")).isEqualTo(large);
             assertThat(after.owner(PLANTED).number("/peak")).isCloseTo(bytes + large, within(520 * KIB));
-            assertThat(after.inSites("NativeSteps.hold", "live")).isZero();
+            assertThat(after.list("/sites"))
+                    .filteredOn(site -> site.text("/owner").equals(PLANTED)
+                            && site.toString().contains("NativeSteps.hold"))
+                    .isNotEmpty()
+                    .allMatch(site -> site.number("/live") == 0);
             assertThat(after.inSites("NativeSteps.hold", "atPeak")).isCloseTo(bytes, withinPercentage(20));
             assertThat(after.json().get("dropped")).isEmpty();
 
