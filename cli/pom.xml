@@ -113,6 +113,7 @@
         <configuration>
           <!-- The launcher's compiler, and its heap, which is the fuzzer's cap. -->
           <argLine>-XX:TieredStopAtLevel=1 -Xmx512m</argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>

@@ -243,8 +243,9 @@ class BadTargetsTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {150, 300, 450, 600})
+    @Rows(
+            value = {"150", "300"},
+            full = {"450", "600"})
     void aProcessThatEndsDuringTheLook(int millis) {
         try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
             child.step("malloc", 5_000_000, 40);

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Plants 200 MiB of each kind in a real JVM. Two unlike pairs of JDK and collector run; {@code -Dmatrix=full} runs every
+ * Plants 200 MiB of each kind in a real JVM. The oldest JDK runs here and the newest in {@link NewestSystemTest}; {@code -Dmatrix=full} runs every
  * pair.
  */
 class LedgerTest {
@@ -50,7 +50,7 @@ class LedgerTest {
 
     static List<Pair> pairs() {
         if (!Tools.fullMatrix()) {
-            return List.of(new Pair(8, "Parallel"), new Pair(25, "G1"));
+            return List.of(new Pair(8, "Parallel"));
         }
         List<Pair> pairs = new ArrayList<>(List.of(new Pair(21, "generational ZGC")));
         for (int jdk : Jdk.WATCHED) {

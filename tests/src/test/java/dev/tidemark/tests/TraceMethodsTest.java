@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -96,13 +97,14 @@ class TraceMethodsTest extends AbstractTraceTest {
     @OnJdks(
             value = 25,
             full = {17, 21})
+    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void tracingTheJdkAndTheEngineItselfNeitherRecursesNorHangs(int version) {
         try (Child child = start(
                 Tools.jdk(version),
                 "maximal=all,methods={java/lang/*(),java/util/concurrent/*,java/nio/Direct*,dev/tidemark/*}",
                 "-Xverify:all",
                 // Compiling a traced JDK a second time takes two thirds of this test.
-                "-XX:TieredStopAtLevel=" + (Tools.fullMatrix() ? 4 : 1))) {
+                "-XX:TieredStopAtLevel=4")) {
             assertThat(child.step("cart", 2)).isEqualTo(3);
             child.step("steps", version == 17 ? 8 : 200, 20, version == 17 ? "platform" : "virtual");
             assertThat(Look.by("trace", child.pid()).json().get("skipped").toString())

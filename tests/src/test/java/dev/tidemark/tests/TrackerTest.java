@@ -48,8 +48,8 @@ class TrackerTest {
     }
 
     @Rows(
-            value = {"8,", "25,", "11,libjemalloc.so.2"},
-            full = {"17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
+            value = {"8,", "25,libjemalloc.so.2"},
+            full = {"25,", "11,libjemalloc.so.2", "17,libtcmalloc_minimal.so.4", "21,libmimalloc.so.2"})
     void countsAreExactAndSitesAreClose(int version, String allocator) {
         try (Child child = tracked(
                 Tools.jdk(version), allocator == null ? Map.of() : Map.of("LD_PRELOAD", Tools.library(allocator)))) {
