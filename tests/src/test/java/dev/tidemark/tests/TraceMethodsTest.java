@@ -102,9 +102,7 @@ class TraceMethodsTest extends AbstractTraceTest {
         try (Child child = start(
                 Tools.jdk(version),
                 "maximal=all,methods={java/lang/*(),java/util/concurrent/*,java/nio/Direct*,dev/tidemark/*}",
-                "-Xverify:all",
-                // Compiling a traced JDK a second time takes two thirds of this test.
-                "-XX:TieredStopAtLevel=4")) {
+                "-Xverify:all")) {
             assertThat(child.step("cart", 2)).isEqualTo(3);
             child.step("steps", version == 17 ? 8 : 200, 20, version == 17 ? "platform" : "virtual");
             assertThat(Look.by("trace", child.pid()).json().get("skipped").toString())
