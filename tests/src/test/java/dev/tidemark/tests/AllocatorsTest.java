@@ -45,6 +45,11 @@ class AllocatorsTest {
         try (Child child = under(library, Map.of())) {
             long before = Look.at(child).number("/malloc/inUse");
             child.step("malloc", 20_000, 8_192);
+            assertThat(Look.by("doctor", child.pid())
+                            .find("/checks", "name", "malloc")
+                            .orElseThrow()
+                            .text("/works"))
+                    .isEqualTo("true");
             child.step("malloc", 300_000, 64);
             child.step("malloc", 10, 4 * MIB);
             Look look = LedgerTest.balanced(child);

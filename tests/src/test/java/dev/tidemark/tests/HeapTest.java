@@ -158,4 +158,14 @@ class HeapTest {
             assertThat(twin.otherOutput()).isEmpty();
         }
     }
+
+    @Test
+    void sizeRefusesAroundANativeLeakUnderTheTrackerToo(@TempDir Path folder) {
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m", Tools.tracking(folder.resolve("state")))) {
+            child.step("every 20 deflaters 1 kept");
+            Look refused = Look.by("size", child.pid());
+            assertThat(refused.list("/flags")).isEmpty();
+            assertThat(refused.finding("leak").text("/subject")).isEqualTo("zlib deflate streams");
+        }
+    }
 }
