@@ -23,14 +23,12 @@ import org.jspecify.annotations.Nullable;
  * The answer to "what should I set?".
  *
  * @param plan absent if there is a leak, around which no size holds
- * @param proposed whether the limit is ours, rather than the one that was asked about
  * @param flags empty unless there is a plan that fits
  * @param leaks the findings that stand in the way
  * @param seen for how long the evidence ran
  */
 public record SizeAdvice(
         @Nullable Plan plan,
-        boolean proposed,
         List<String> flags,
         Basis basis,
         String summary,
@@ -55,8 +53,7 @@ public record SizeAdvice(
         if (!leaks.isEmpty()) {
             String summary =
                     "No size is given, since its memory keeps growing. If that is a leak, fix it first. If it is a cache that is still filling, ask again once it is full.";
-            return new SizeAdvice(
-                    null, limit == null, List.of(), Basis.ESTIMATED, summary, leaks, seen, List.of(summary));
+            return new SizeAdvice(null, List.of(), Basis.ESTIMATED, summary, leaks, seen, List.of(summary));
         }
         Sizing sizing = Sizing.of(evidence)
                 .orElseThrow(
@@ -75,7 +72,6 @@ public record SizeAdvice(
         notes.addAll(wording.notes(plan, report.findings(), report.doubts()));
         return new SizeAdvice(
                 plan,
-                limit == null,
                 plan.fits() ? SizeFlags.of(sizing, plan) : List.of(),
                 sizing.isCounted() ? Basis.MEASURED : Basis.ESTIMATED,
                 wording.summary(plan, limit == null),

@@ -5,8 +5,6 @@ import java.util.function.BooleanSupplier;
 
 /** Follows a walk, and can end it. It is called often, on the walk's own thread. */
 public interface WalkProgress {
-    WalkProgress NONE = new WalkProgress() {};
-
     /** One that shows nothing, and ends the walk once {@code stop} holds. */
     static WalkProgress until(BooleanSupplier stop) {
         return new WalkProgress() {

@@ -154,13 +154,12 @@ public final class Folder implements Closeable {
         }
     }
 
-    /** Deletes a file, and returns whether it was there. */
-    public boolean delete(String file) throws IOException {
+    /** Deletes a file, if it is there. */
+    public void delete(String file) throws IOException {
         try {
             stream.deleteFile(Path.of(file));
-            return true;
         } catch (NoSuchFileException gone) {
-            return false;
+            // There is nothing to delete.
         }
     }
 

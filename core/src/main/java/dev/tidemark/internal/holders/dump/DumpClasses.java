@@ -46,7 +46,7 @@ public final class DumpClasses {
     private int arrayHeader = 16;
     private @Nullable Long maxDirect;
 
-    DumpClass add(
+    void add(
             long id,
             String name,
             long superclass,
@@ -57,7 +57,6 @@ public final class DumpClasses {
                 all.size(), id, name, superclass, loader, statics, fields, name.endsWith("[]") ? DumpClass.OBJECT : 0);
         all.add(added);
         byId.put(id, added.index);
-        return added;
     }
 
     DumpClass primitiveArray(int code) {

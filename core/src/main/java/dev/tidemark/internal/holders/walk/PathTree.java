@@ -70,10 +70,6 @@ final class PathTree {
         return Collections.unmodifiableList(nodes);
     }
 
-    Step step(int id) {
-        return steps.get(id);
-    }
-
     Step step(String name, boolean untyped) {
         if (steps.size() == 1 << STEP_BITS) {
             return element;

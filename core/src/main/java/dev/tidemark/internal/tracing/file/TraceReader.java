@@ -42,7 +42,7 @@ public final class TraceReader implements Closeable {
     private long skipped;
 
     /** One start of tracing in one process. */
-    private record TracedRun(long pid, long epoch, long nanos, Dictionary dictionary) {
+    private record TracedRun(long epoch, long nanos, Dictionary dictionary) {
         long timeOf(long nanoTime) {
             return epoch + nanoTime - nanos;
         }
@@ -153,7 +153,7 @@ public final class TraceReader implements Closeable {
         }
         return runs.computeIfAbsent(
                 List.of(pid, epoch),
-                key -> new TracedRun(pid, epoch, header.getLong(TraceLayout.NANOS_AT), new Dictionary()));
+                key -> new TracedRun(epoch, header.getLong(TraceLayout.NANOS_AT), new Dictionary()));
     }
 
     private static ByteBuffer read(FileChannel file, int index, ByteBuffer into) throws IOException {
