@@ -97,12 +97,21 @@ public final class SavedEvidence {
     }
 
     private static Account trimmed(Account account) {
-        return account.withChildren(account.children().stream()
+        List<Account> kept = account.children().stream()
                 .filter(child -> child.type() != Account.Type.STACK
                         || (child.peak() != null && child.peak().bytes() >= MIB / 4)
                         || child.bytes().points().stream().anyMatch(point -> point.value() >= MIB / 4))
                 .map(SavedEvidence::trimmed)
-                .toList());
+                .toList();
+        return new Account(
+                account.type(),
+                account.name(),
+                account.resolution(),
+                account.bytes(),
+                account.count(),
+                account.peak(),
+                account.marks(),
+                kept);
     }
 
     /** Saves a new fixture: {@code OUT files FILE...}, {@code OUT look PID [SNAPSHOT]} or {@code OUT watch PID SECONDS TRACKER}. */

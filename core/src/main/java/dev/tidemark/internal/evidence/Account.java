@@ -81,10 +81,6 @@ public record Account(
         return new Account(type, name, Resolution.LEDGER, bytes, count, null, Marks.NONE, children);
     }
 
-    public Account withChildren(List<Account> parts) {
-        return new Account(type, name, resolution, bytes, count, peak, marks, parts);
-    }
-
     /** This account and all below it, parents first. */
     public Stream<Account> all() {
         return Stream.concat(Stream.of(this), children.stream().flatMap(Account::all));

@@ -17,6 +17,4 @@ public record Limits(
         @Nullable Long heap,
         @Nullable Long direct,
         @Nullable Long mappings,
-        @Nullable Long descriptors) {
-    public static final Limits UNKNOWN = new Limits(null, null, null, null, null, null, null);
-}
+        @Nullable Long descriptors) {}

@@ -71,7 +71,7 @@ class SizeAdviceTest {
                                 true,
                                 null,
                                 0),
-                        Limits.UNKNOWN,
+                        new Limits(null, null, null, null, null, null, null),
                         new Events(
                                 new Interval(0, 0), true, false, false, List.of(), false, null, null, EndSigns.NONE));
         return SizeAdvice.of(evidence, Diagnosis.of(evidence), limit == null ? null : limit * MIB);
