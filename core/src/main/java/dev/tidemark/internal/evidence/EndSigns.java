@@ -65,8 +65,8 @@ public record EndSigns(
         return new EndSigns(Set.of(), kill.pid(), kill, null, "", "", 0, Refusal.UNKNOWN);
     }
 
-    public static EndSigns ofError(String message) {
-        return new EndSigns(Set.of(), null, null, null, message, "", 0, Refusal.UNKNOWN);
+    public static EndSigns ofUnknownError() {
+        return new EndSigns(Set.of(), null, null, null, UNKNOWN_ERROR, "", 0, Refusal.UNKNOWN);
     }
 
     public boolean has(Sign sign) {

@@ -144,8 +144,8 @@ public final class Adjustments {
     /** Gives each pattern its number of threads, and an even share of the stacks under {@code unnamed} if that is given. */
     public static void countThreads(
             LedgerDraft draft, Map<String, Integer> threads, int deep, @Nullable String unnamed) {
-        draft.setCounts(Kind.THREAD_STACKS, threads);
-        draft.setCounts(Kind.THREAD_STACKS, Map.of(Row.Child.DEEP_STACKS, deep));
+        draft.setThreadCounts(threads);
+        draft.setThreadCounts(Map.of(Row.Child.DEEP_STACKS, deep));
         if (unnamed != null) {
             long left = threads.values().stream().mapToLong(Integer::longValue).sum();
             for (Map.Entry<String, Integer> pattern : new TreeMap<>(threads).entrySet()) {
@@ -189,7 +189,7 @@ public final class Adjustments {
         }
         long committed = inFile.all().stream().mapToLong(Region::size).sum();
         if (committed > 0) {
-            draft.setSizes(Kind.JAVA_HEAP, committed, Math.max(committed, maxHeap == null ? 0 : maxHeap));
+            draft.setHeapSizes(committed, Math.max(committed, maxHeap == null ? 0 : maxHeap));
         }
         if (mapped == committed) {
             return 0;

@@ -166,13 +166,13 @@ public final class LedgerDraft {
         tally(kind).basis = Basis.ESTIMATED;
     }
 
-    void setCounts(Kind kind, Map<String, Integer> counts) {
-        tally(kind).counts.putAll(counts);
+    void setThreadCounts(Map<String, Integer> counts) {
+        tally(Kind.THREAD_STACKS).counts.putAll(counts);
     }
 
-    void setSizes(Kind kind, long committed, long reserved) {
-        tally(kind).committed = committed;
-        tally(kind).reserved = reserved;
+    void setHeapSizes(long committed, long reserved) {
+        tally(Kind.JAVA_HEAP).committed = committed;
+        tally(Kind.JAVA_HEAP).reserved = reserved;
     }
 
     public Ledger close() {

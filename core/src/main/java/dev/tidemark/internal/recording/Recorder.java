@@ -104,7 +104,7 @@ public final class Recorder {
         Optional<SavedState> state = tracker.finish(ending);
         state.ifPresent(ledgers::finish);
         ProcessEnd seen = state.map(SavedState::end).orElse(new ProcessEnd(ending, EndSigns.NONE, null));
-        EndSigns signs = (heap.ranOutLately() ? EndSigns.ofError(EndSigns.UNKNOWN_ERROR) : EndSigns.NONE)
+        EndSigns signs = (heap.ranOutLately() ? EndSigns.ofUnknownError() : EndSigns.NONE)
                 .with(seen.signs())
                 .with(counted);
         context.writer()

@@ -153,7 +153,7 @@ final class TrackerSampler implements Closeable {
             return Optional.empty();
         }
         if (ending.how() == Ending.How.KILLED) {
-            tracking = tracking.with(Tracking.Status.KILLED);
+            tracking = tracking.killed();
         }
         if (ending.how() != Ending.How.STOPPED && tracking.gauges().rss() > 0) {
             context.writer().rss(tracking.gauges().rss(), tracking.gauges().peakRss());

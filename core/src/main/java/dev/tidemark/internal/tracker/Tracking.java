@@ -66,8 +66,9 @@ public record Tracking(
             boolean leased,
             Instant started,
             Duration elapsed) {
-        TrackedRun with(Status now) {
-            return new TrackedRun(pid, main, javaVersion, allocator, now, fromStart, leased, started, elapsed);
+        TrackedRun killed() {
+            return new TrackedRun(
+                    pid, main, javaVersion, allocator, Status.KILLED, fromStart, leased, started, elapsed);
         }
     }
 
@@ -88,8 +89,8 @@ public record Tracking(
         return owners.stream().filter(owner -> owner.name().equals(name)).findFirst();
     }
 
-    public Tracking with(Status status) {
-        return new Tracking(run.with(status), gauges, total, owners, sites, regions, losses, otherTools, callers);
+    public Tracking killed() {
+        return new Tracking(run.killed(), gauges, total, owners, sites, regions, losses, otherTools, callers);
     }
 
     public Tracking withSites(List<Site> named) {

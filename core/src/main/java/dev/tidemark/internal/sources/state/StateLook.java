@@ -93,7 +93,7 @@ public final class StateLook {
                 return later;
             }
         }
-        return tracking.with(Tracking.Status.KILLED);
+        return tracking.killed();
     }
 
     /** Makes the ledger from the shapes of the mappings, as when a live process can be neither read nor attached to. */

@@ -128,7 +128,7 @@ public final class LeakWatch {
         TrackedHeap heap = state.heap();
         last = last == null ? null : walks.finish(last);
         if (last == null && tracking.run().status() == Tracking.Status.RUNNING) {
-            tracking = tracking.with(Tracking.Status.KILLED);
+            tracking = tracking.killed();
         }
         if (last == null) {
             notes.add("The process ended during the watch. This is what was seen until then.");
