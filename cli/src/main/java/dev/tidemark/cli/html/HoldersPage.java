@@ -36,19 +36,19 @@ final class HoldersPage {
         List<Page.Section> sections = new ArrayList<>();
         if (growth != null) {
             String title = "Change in " + Sizes.span(growth.span());
-            sections.add(section(
+            sections.add(Page.Section.of(
                     "change",
                     "Change",
                     List.of(),
                     sheet(title, ROWS.of(growth), true, String.join(" ", HolderRows.cautions(growth)))));
         }
-        sections.add(section(
+        sections.add(Page.Section.of(
                 "holders",
                 "Who holds it",
                 flames.stream().map(drawn -> Flames.NAME).toList(),
                 sheet(holders),
                 keepers(holders)));
-        sections.add(section("classes", "Classes", List.of(), classes(holders)));
+        sections.add(Page.Section.of("classes", "Classes", List.of(), classes(holders)));
         sections.removeIf(
                 section -> section.drawings().isEmpty() && section.sheets().isEmpty());
         return new Page(
@@ -125,10 +125,6 @@ final class HoldersPage {
                         ? new Frame.Java(HolderPaths.name(step), 0)
                         : new Frame.Native(HolderPaths.name(step), NO_MODULE, 0))
                 .toList();
-    }
-
-    private static Page.Section section(String id, String title, List<String> drawings, Sheet... sheets) {
-        return new Page.Section(id, title, drawings, List.of(sheets));
     }
 
     private static Sheet sheet(String title, List<HolderRows.Line> rows, boolean signed, String foot) {

@@ -72,6 +72,10 @@ public record Page(Headline headline, Lead lead, List<Section> sections, List<St
             drawings = List.copyOf(drawings);
             sheets = sheets.stream().filter(sheet -> !sheet.lines().isEmpty()).toList();
         }
+
+        static Section of(String id, String title, List<String> drawings, Sheet... sheets) {
+            return new Section(id, title, drawings, List.of(sheets));
+        }
     }
 
     public String styles() {

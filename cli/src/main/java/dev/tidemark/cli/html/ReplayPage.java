@@ -6,7 +6,6 @@ import dev.tidemark.cli.common.ReplayAnswer;
 import dev.tidemark.cli.json.Json;
 import dev.tidemark.cli.text.ReplaySheets;
 import dev.tidemark.cli.text.ReplayText;
-import dev.tidemark.cli.text.Sheet;
 import dev.tidemark.internal.replay.Replay;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,15 +51,15 @@ final class ReplayPage {
                                 .orElse("With fewer than two allocators, there is nothing to compare.")),
                         ""),
                 List.of(
-                        section("allocators", "Allocators", drawn, sheets.allocators(), sheets.changes()),
-                        section(
+                        Page.Section.of("allocators", "Allocators", drawn, sheets.allocators(), sheets.changes()),
+                        Page.Section.of(
                                 "summary",
                                 "The trace",
                                 List.of(),
                                 sheets.totals(),
                                 sheets.types(true),
                                 sheets.threads()),
-                        section("virtual", "Virtual memory", List.of(), sheets.virtual(), sheets.mapped())),
+                        Page.Section.of("virtual", "Virtual memory", List.of(), sheets.virtual(), sheets.mapped())),
                 Stream.concat(replay.failures().stream().map(ReplayText::failure), answer.notes().stream())
                         .toList(),
                 new Json().put("drawings", drawings).line());
@@ -70,10 +69,6 @@ final class ReplayPage {
         return advice.trial() == null
                 ? "No real difference. " + advice.summary()
                 : "Recommended: " + advice.summary() + "\n" + ReplayAnswer.environment(advice);
-    }
-
-    private static Page.Section section(String id, String title, List<String> drawings, Sheet... sheets) {
-        return new Page.Section(id, title, drawings, List.of(sheets));
     }
 
     private static Json chart(Replay replay, String title, String axis, Function<Replay.Trial, Json> series) {
