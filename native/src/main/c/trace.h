@@ -1,4 +1,4 @@
-// The malloc trace, version 1. The package malloctrace reads it. Numbers are little-endian.
+// The malloc trace, version 1. The package replay.trace reads it. Numbers are little-endian.
 //
 //   header | chunk | chunk | ...
 //
