@@ -46,6 +46,12 @@
       <version>4.6</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>tools.profiler</groupId>
+      <artifactId>jfr-converter</artifactId>
+      <version>4.5</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -2,7 +2,7 @@ package dev.tidemark.bench;
 
 import static dev.tidemark.harness.Kernel.MIB;
 
-import dev.tidemark.bench.RemedyCase.Twin;
+import dev.tidemark.bench.FaultCase.Twin;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Kernel;
@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Watches each case and its twins, and checks the finding of the fault and that each remedy makes the fault go. */
@@ -26,17 +25,10 @@ public final class RemedyProof {
     /** A twin may grow by this share of its fault's growth, since a JVM that is warming up grows too. */
     private static final int SHARE = 3;
 
-    /** These are found by counting, with no stack. */
-    private static final Set<String> WITHOUT_A_LINE =
-            Set.of("descriptors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
-
     /** The growth is the kernel's figure, from the start of the watch to its highest. */
-    private record Outcome(List<Look> findings, long bytes, long descriptors, long requests) {
+    private record Outcome(Look report, long bytes, long descriptors, long requests) {
         List<String> alarms() {
-            return findings.stream()
-                    .filter(finding -> Set.of("leak", "suspect").contains(finding.text("/verdict")))
-                    .map(RemedyProof::title)
-                    .toList();
+            return Score.alarms(report).map(Score::title).toList();
         }
 
         String growth() {
@@ -45,30 +37,24 @@ public final class RemedyProof {
         }
     }
 
-    private final RemedyCase subject;
+    private final FaultCase subject;
     private final List<String> failures = new ArrayList<>();
 
-    private RemedyProof(RemedyCase subject) {
+    private RemedyProof(FaultCase subject) {
         this.subject = subject;
     }
 
     public static void main(String[] names) throws IOException, InterruptedException {
-        List<RemedyCase> cases = RemedyCase.all().stream()
-                .filter(each -> names.length == 0 || List.of(names).contains(each.name()))
-                .toList();
-        if (cases.isEmpty() || cases.size() < names.length) {
-            System.err.println("No such case. subjects/cases/cases.txt lists them.");
-            System.exit(2);
-        }
+        List<FaultCase> cases = FaultCase.named(names);
         SubjectModules.build("cases");
         System.out.println("| Case | Expected | Fault | Twins | Result |\n|---|---|---|---|---|");
         boolean held = true;
-        for (RemedyCase each : cases) {
+        for (FaultCase each : cases) {
             if (each.canRun()) {
                 held &= new RemedyProof(each).prove();
             } else {
                 System.out.println("| " + each.name() + " | | | | skipped: it needs JDK " + each.jdk() + ", or "
-                        + RemedyCase.ZLIB_NG + " |");
+                        + FaultCase.ZLIB_NG + " |");
             }
         }
         System.exit(held ? 0 : 1);
@@ -102,25 +88,22 @@ public final class RemedyProof {
     }
 
     private void checkFinding(Outcome fault) throws IOException {
-        Look finding = fault.findings().stream()
-                .filter(each -> each.text("/verdict").equals(subject.verdict())
-                        && each.text("/subject").contains(subject.subject()))
+        Look finding = fault.report().list("/findings").stream()
+                .filter(each -> each.text("/verdict").equals(subject.verdict()) && subject.isNamedBy(each))
                 .findFirst()
                 .orElse(null);
         if (finding == null) {
-            failures.add(
-                    "found " + fault.findings().stream().map(RemedyProof::title).toList());
+            failures.add("found "
+                    + fault.report().list("/findings").stream()
+                            .map(Score::title)
+                            .toList());
             return;
         }
         List<String> others = fault.alarms().stream()
-                .filter(title -> !title.equals(title(finding)))
+                .filter(title -> !title.equals(Score.title(finding)))
                 .toList();
         require(others.isEmpty(), "also found " + others);
-        require(
-                WITHOUT_A_LINE.contains(subject.name())
-                        || RemedyCase.namesPlantedLine(
-                                finding.text("/summary") + finding.json().get("evidence")),
-                "the line is not named");
+        require(!subject.hasLineInFindings() || FaultCase.namesPlantedLine(finding), "the line is not named");
         for (Twin twin : subject.twins()) {
             require(
                     finding.list("/advice").stream()
@@ -155,10 +138,7 @@ public final class RemedyProof {
                                             .replace(' ', '.') + ".json"),
                     report.join().json().toPrettyString());
             return new Outcome(
-                    report.join().list("/findings"),
-                    mostRss - rss,
-                    mostDescriptors - descriptors,
-                    child.step("count") - requests);
+                    report.join(), mostRss - rss, mostDescriptors - descriptors, child.step("count") - requests);
         } finally {
             Run.of(List.of("rm", "-rf", temporary.toString()), Map.of());
         }
@@ -168,9 +148,5 @@ public final class RemedyProof {
         if (!holds) {
             failures.add(failure);
         }
-    }
-
-    private static String title(Look finding) {
-        return finding.text("/verdict") + ": " + finding.text("/subject");
     }
 }

@@ -3,17 +3,20 @@ package dev.tidemark.bench;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One case of {@code subjects/cases/cases.txt}, which describes the fields. */
-record RemedyCase(
+record FaultCase(
         String name,
         String method,
         int jdk,
@@ -26,7 +29,11 @@ record RemedyCase(
 
     private static final Path FOLDER = Checkout.ROOT.resolve("subjects/cases");
     private static final String PACKAGE = "dev.tidemark.subjects.cases.";
-    private static final Pattern FRAME = Pattern.compile("(" + PACKAGE + "\\w+)\\.[\\w$]+:(\\d+)");
+    private static final Pattern FRAME = Pattern.compile("(" + PACKAGE + "\\w+)[\\w$]*\\.[\\w$<>]+:(\\d+)");
+
+    /** Tidemark finds these by counting, with no stack. */
+    private static final Set<String> WITHOUT_A_LINE =
+            Set.of("descriptors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
 
     /** A heap that is all resident, and no optimizing compiler, leave the case as the only thing that makes RSS grow. */
     private static final List<String> STEADY = List.of(
@@ -43,14 +50,26 @@ record RemedyCase(
         static final Twin NONE = new Twin("", "", List.of());
     }
 
-    static List<RemedyCase> all() throws IOException {
-        List<RemedyCase> cases = new ArrayList<>();
+    /** The cases with these names, or all of them if there is no name. An unknown name ends the program. */
+    static List<FaultCase> named(String... names) throws IOException {
+        List<FaultCase> cases = all().stream()
+                .filter(each -> names.length == 0 || List.of(names).contains(each.name()))
+                .toList();
+        if (cases.isEmpty() || cases.size() < names.length) {
+            System.err.println("No such case. subjects/cases/cases.txt lists them.");
+            System.exit(2);
+        }
+        return cases;
+    }
+
+    private static List<FaultCase> all() throws IOException {
+        List<FaultCase> cases = new ArrayList<>();
         for (String line : Files.readAllLines(FOLDER.resolve("cases.txt"))) {
             String[] fields = line.split(" \\| ");
             if (line.startsWith("+ ")) {
                 cases.get(cases.size() - 1).twins.add(new Twin(fields[0].substring(2), fields[1], words(fields, 2)));
             } else if (!line.isEmpty() && !line.startsWith("#")) {
-                cases.add(new RemedyCase(
+                cases.add(new FaultCase(
                         fields[0],
                         fields[1],
                         Integer.parseInt(fields[2]),
@@ -72,12 +91,21 @@ record RemedyCase(
         return Jdk.find(jdk).isPresent() && (!options.contains("zlib-ng") || System.getenv(ZLIB_NG) != null);
     }
 
-    Child start(Twin twin, Path temporary) {
+    boolean isNamedBy(Look finding) {
+        return finding.text("/subject").contains(subject);
+    }
+
+    boolean hasLineInFindings() {
+        return !WITHOUT_A_LINE.contains(name);
+    }
+
+    Child start(Twin twin, Path temporary, String... more) {
         List<String> command = new ArrayList<>(
                 List.of(Jdk.find(jdk).orElseThrow().tool("java").toString(), "-Djava.io.tmpdir=" + temporary));
         command.addAll(STEADY);
         options.stream().filter(option -> option.startsWith("-")).forEach(command::add);
         command.addAll(twin.options());
+        command.addAll(List.of(more));
         String target = FOLDER + "/target/";
         String classPath =
                 target + "classes:" + (options.contains("netty41") ? target + "netty41/*:" : "") + target + "lib/*";
@@ -86,13 +114,38 @@ record RemedyCase(
                 command, options.contains("zlib-ng") ? Map.of("LD_PRELOAD", System.getenv(ZLIB_NG)) : Map.of());
     }
 
+    static boolean namesPlantedLine(Look finding) throws IOException {
+        return namesPlantedLine(finding.text("/summary") + finding.json().get("evidence"));
+    }
+
     /** Whether the first line of the cases that a text names is one that is marked as planted. */
-    static boolean namesPlantedLine(String text) throws IOException {
+    private static boolean namesPlantedLine(String text) throws IOException {
         Matcher frame = FRAME.matcher(text);
-        return frame.find()
+        while (frame.find()) {
+            // That class only has helpers, such as the one that keeps an object.
+            if (!frame.group(1).equals(PACKAGE + "Case")) {
+                return isPlanted(frame);
+            }
+        }
+        return false;
+    }
+
+    /** Whether the innermost line of the cases in any of these stacks is marked as planted. Each has its leaf first. */
+    static boolean anyHasPlantedLine(Collection<String> stacks) throws IOException {
+        for (String stack : stacks) {
+            if (namesPlantedLine(stack)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isPlanted(Matcher frame) throws IOException {
+        int line = Integer.parseInt(frame.group(2));
+        return line > 0
                 && Files.readAllLines(
                                 FOLDER.resolve("src/main/java/" + frame.group(1).replace('.', '/') + ".java"))
-                        .get(Integer.parseInt(frame.group(2)) - 1)
+                        .get(line - 1)
                         .endsWith("// Planted");
     }
 }
