@@ -5,6 +5,7 @@ import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
+import dev.tidemark.internal.base.Deadline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,11 +14,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Scores one look and one watch of each case and of its first twin, and shows what other tools have of the same fault. */
@@ -27,7 +27,12 @@ public final class CasesBench {
 
     private static final String WATCH = "6s";
 
-    private record Answers(Look look, Look watch) {}
+    private record Answers(Look look, Look watch) {
+        void save(Path stem) throws IOException {
+            Files.writeString(Path.of(stem + ".look.json"), look.json().toPrettyString());
+            Files.writeString(Path.of(stem + ".watch.json"), watch.json().toPrettyString());
+        }
+    }
 
     private record Row(FaultCase subject, Score look, Score watch, List<String> falseAlarms, Peers peers) {
         String text() {
@@ -48,7 +53,7 @@ public final class CasesBench {
 
     private CasesBench() {}
 
-    public static void main(String[] names) throws IOException {
+    public static void main(String[] names) throws IOException, InterruptedException {
         List<FaultCase> cases = FaultCase.named(names);
         SubjectModules.build("cases");
         Path reports = Files.createDirectories(Checkout.ROOT.resolve("bench/target/cases"));
@@ -76,45 +81,72 @@ public final class CasesBench {
                         : 1);
     }
 
-    /** The three JVMs mostly sleep, so they run at once. The other tools get their own, since Tidemark would use what NMT knows. */
-    private static Row row(FaultCase subject, Path reports, Path profiler) throws IOException {
-        ExecutorService pool = Executors.newCachedThreadPool();
+    /**
+     * The fault and its twin grow while the other tools watch a third JVM. They get their own, since Tidemark would use what NMT
+     * knows. A look keeps the processors busy, so the two take turns. A watch mostly sleeps.
+     */
+    private static Row row(FaultCase subject, Path reports, Path profiler) throws IOException, InterruptedException {
         Path temporary = Files.createTempDirectory("tidemark-case");
         try {
-            Future<Answers> fault =
-                    pool.submit(() -> answers(subject, Twin.NONE, temporary, reports.resolve(subject.name())));
-            Future<Answers> twin = pool.submit(() ->
-                    answers(subject, subject.twins().get(0), temporary, reports.resolve(subject.name() + ".twin")));
-            Future<Peers> peers = pool.submit(() -> Peers.of(subject, GROWTH, temporary, profiler));
+            boolean together = !subject.options().contains(FaultCase.ALONE);
+            List<Twin> twins = List.of(Twin.NONE, subject.twins().get(0));
+            List<Answers> answers = new ArrayList<>();
+            CompletableFuture<Peers> peers = inBackground(() -> Peers.of(subject, GROWTH, temporary, profiler));
+            for (List<Twin> running :
+                    together ? List.of(twins) : twins.stream().map(List::of).toList()) {
+                answers.addAll(answers(subject, running, temporary, peers));
+            }
+            answers.get(0).save(reports.resolve(subject.name()));
+            answers.get(1).save(reports.resolve(subject.name() + ".twin"));
             return new Row(
                     subject,
-                    Score.ofLook(subject, fault.get().look()),
-                    Score.ofWatch(subject, fault.get().watch()),
-                    Stream.of(twin.get().look(), twin.get().watch())
+                    Score.ofLook(subject, answers.get(0).look()),
+                    Score.ofWatch(subject, answers.get(0).watch()),
+                    Stream.of(answers.get(1).look(), answers.get(1).watch())
                             .flatMap(Score::alarms)
                             .map(Score::title)
                             .distinct()
                             .toList(),
-                    peers.get());
-        } catch (InterruptedException | ExecutionException failure) {
-            throw new IllegalStateException(subject.name(), failure);
+                    peers.join());
         } finally {
-            pool.shutdown();
             Run.of(List.of("rm", "-rf", temporary.toString()), Map.of());
         }
     }
 
-    private static Answers answers(FaultCase subject, Twin twin, Path temporary, Path report)
+    private static List<Answers> answers(
+            FaultCase subject, List<Twin> twins, Path temporary, CompletableFuture<Peers> peers)
             throws IOException, InterruptedException {
-        try (Child child = subject.start(twin, Files.createTempDirectory(temporary, "jvm"))) {
-            Thread.sleep(GROWTH.toMillis());
-            Answers answers = new Answers(Look.at(child), Look.by("leaks", child.pid(), "--for", WATCH));
-            Files.writeString(
-                    Path.of(report + ".look.json"), answers.look().json().toPrettyString());
-            Files.writeString(
-                    Path.of(report + ".watch.json"), answers.watch().json().toPrettyString());
-            return answers;
+        List<Child> children = new ArrayList<>();
+        try {
+            for (Twin twin : twins) {
+                children.add(subject.start(twin, Files.createTempDirectory(temporary, "jvm")));
+            }
+            Deadline grown = Deadline.after(GROWTH);
+            peers.join();
+            Thread.sleep(grown.millisLeft());
+            List<Look> looks = children.stream().map(Look::at).toList();
+            List<CompletableFuture<Look>> watches = children.stream()
+                    .map(child -> inBackground(() -> Look.by("leaks", child.pid(), "--for", WATCH)))
+                    .toList();
+            return IntStream.range(0, children.size())
+                    .mapToObj(i -> new Answers(looks.get(i), watches.get(i).join()))
+                    .toList();
+        } finally {
+            children.forEach(Child::close);
         }
+    }
+
+    private static <T> CompletableFuture<T> inBackground(Callable<T> work) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        new Thread(() -> {
+                    try {
+                        result.complete(work.call());
+                    } catch (Exception | AssertionError failure) {
+                        result.completeExceptionally(failure);
+                    }
+                })
+                .start();
+        return result;
     }
 
     private static void printTotals(List<Row> rows) {

@@ -26,14 +26,15 @@ record FaultCase(
         List<String> options,
         List<Twin> twins) {
     static final String ZLIB_NG = "TIDEMARK_ZLIB_NG";
+    static final String ALONE = "alone";
 
     private static final Path FOLDER = Checkout.ROOT.resolve("subjects/cases");
     private static final String PACKAGE = "dev.tidemark.subjects.cases.";
     private static final Pattern FRAME = Pattern.compile("(" + PACKAGE + "\\w+)[\\w$]*\\.[\\w$<>]+:(\\d+)");
 
-    /** Tidemark finds these by counting, with no stack. */
+    /** Tidemark has no stack for these. */
     private static final Set<String> WITHOUT_A_LINE =
-            Set.of("descriptors", "threads", "deep-stacks", "executors", "loaders", "groovy", "nashorn");
+            Set.of("descriptors", "deep-stacks", "attached-threads", "library-copies", "tmpfs-files", "huge-method");
 
     /** A heap that is all resident, and no optimizing compiler, leave the case as the only thing that makes RSS grow. */
     private static final List<String> STEADY = List.of(

@@ -8,6 +8,7 @@ import dev.tidemark.cli.text.HoldersHeadline;
 import dev.tidemark.cli.text.Sheet;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.Report;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.wording.HolderPaths;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.sources.live.HoldersGrowth;
@@ -121,7 +122,7 @@ final class HoldersPage {
     /** The kind of a frame only chooses its colour. A package would fill a narrow one. */
     static List<Frame> frames(Holders.Branch branch) {
         return Stream.concat(Stream.of(branch.state().id()), branch.path().stream())
-                .<Frame>map(step -> HolderPaths.isOwn(step)
+                .<Frame>map(step -> HolderPlace.isOwn(step)
                         ? new Frame.Java(HolderPaths.name(step), 0)
                         : new Frame.Native(HolderPaths.name(step), NO_MODULE, 0))
                 .toList();

@@ -125,7 +125,9 @@ record LedgerText(
     }
 
     static String count(Kind kind, int count) {
-        return Sizes.count(count, kind == Kind.THREAD_STACKS ? "thread" : "mapping");
+        return kind == Kind.LIBRARIES
+                ? Sizes.count(count) + " copies"
+                : Sizes.count(count, kind == Kind.THREAD_STACKS ? "thread" : "mapping");
     }
 
     private String details(Row row) {

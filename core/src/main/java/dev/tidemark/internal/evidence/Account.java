@@ -1,5 +1,6 @@
 package dev.tidemark.internal.evidence;
 
+import dev.tidemark.internal.runtime.JvmPart;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +39,13 @@ public record Account(
         METASPACE,
         THREADS,
         MAPPED_FILES,
+        /** A library that is loaded from several files. */
+        LIBRARY_COPIES,
         DESCRIPTORS,
         /** Child processes, whose memory is no part of RSS. */
         PROCESSES,
+        /** Files on a file system in memory, which are no part of RSS either. */
+        FILES_IN_MEMORY,
         /** Freed memory that malloc keeps. */
         RETAINED,
         /** The sum of malloc, libraries' mappings and what is unattributed. */
@@ -61,7 +66,12 @@ public record Account(
         /** A category of NMT, or of what stands for it in another JVM. */
         JVM_CATEGORY,
         /** A category that the program itself has named. */
-        NAMED_CATEGORY
+        NAMED_CATEGORY;
+
+        /** Whether its memory counts against the container's limit, but is no part of RSS. */
+        public boolean isBesideRss() {
+            return this == PROCESSES || this == FILES_IN_MEMORY;
+        }
     }
 
     public enum Resolution {

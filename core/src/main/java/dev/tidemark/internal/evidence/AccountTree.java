@@ -9,12 +9,14 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.JvmPart;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -45,7 +47,12 @@ final class AccountTree {
         List<Account> parts = new ArrayList<>();
         parts.add(Account.of(Account.Type.HEAP, Kind.JAVA_HEAP.id(), row(Kind.JAVA_HEAP), Series.UNKNOWN, List.of()));
         for (Kind kind : List.of(Kind.CODE_CACHE, Kind.GC, Kind.LIBRARIES, Kind.TIDEMARK)) {
-            parts.add(Account.of(Account.Type.BOUNDED, kind.id(), row(kind), Series.UNKNOWN, List.of()));
+            parts.add(Account.of(
+                    Account.Type.BOUNDED,
+                    kind.id(),
+                    row(kind),
+                    Series.UNKNOWN,
+                    kind == Kind.LIBRARIES ? children(Account.Type.LIBRARY_COPIES, kind) : List.of()));
         }
         parts.add(Account.of(
                 Account.Type.METASPACE, Kind.METASPACE.id(), row(Kind.METASPACE), meter(Meter.CLASSES), List.of()));
@@ -83,6 +90,7 @@ final class AccountTree {
                 List.of()));
         parts.add(nativeMemory());
         parts.add(childProcesses());
+        filesInMemory().ifPresent(parts::add);
         Series rss = meter(Meter.RSS);
         return new Account(
                 Account.Type.RSS,
@@ -93,6 +101,23 @@ final class AccountTree {
                 readings.peakRss,
                 Marks.NONE,
                 parts);
+    }
+
+    /**
+     * Other processes write to the same file systems. So their growth counts only if this one wrote as much, and if its user owns
+     * most of the new files. The folder that has most of those gives the account its name.
+     */
+    private Optional<Account> filesInMemory() {
+        Series bytes = meter(Meter.FILES_IN_MEMORY);
+        long least = bytes.growth() / 3 * 2;
+        ToLongFunction<String> added =
+                folder -> column(Readings.Split.NEW_FILES, folder).last();
+        Set<String> folders = names(Readings.Split.NEW_FILES);
+        return folders.stream()
+                .max(Comparator.comparingLong(added))
+                .filter(folder -> meter(Meter.WRITTEN).growth() >= least
+                        && folders.stream().mapToLong(added).sum() >= least)
+                .map(folder -> Account.of(Account.Type.FILES_IN_MEMORY, folder, bytes, Series.UNKNOWN, List.of()));
     }
 
     private Account childProcesses() {
@@ -321,6 +346,7 @@ final class AccountTree {
         // Stacks whose threads were not counted have no name of their own, and stay with the row.
         latest.ledger().children(kind).stream()
                 .filter(child -> kind == Kind.MAPPED_FILES || child.count() != null)
+                .filter(child -> kind != Kind.LIBRARIES || !child.name().equals(Row.Child.OTHERS))
                 .forEach(child -> names.add(child.name()));
         NavigableMap<Long, Readings.Detail> comparable = new TreeMap<>(readings.details);
         comparable.values().removeIf(look -> !look.comparable());

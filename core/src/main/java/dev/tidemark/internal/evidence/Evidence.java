@@ -66,6 +66,11 @@ public record Evidence(
         return ledger == null ? 0 : ledger.resident(kind);
     }
 
+    /** By how much a row grew in resident bytes, or 0 if that is unknown. */
+    public long growthOf(Kind kind) {
+        return watched(rows.getOrDefault(kind, Series.UNKNOWN)).growth();
+    }
+
     /** The Java heap's resident bytes, each counted once. */
     public long heapResident() {
         return resident(Kind.JAVA_HEAP) - program.repeated();

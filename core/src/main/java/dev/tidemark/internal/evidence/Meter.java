@@ -1,5 +1,7 @@
 package dev.tidemark.internal.evidence;
 
+import dev.tidemark.internal.runtime.HeapCounts;
+
 /** The figures of a process that are read as one number each. */
 public enum Meter {
     RSS,
@@ -31,5 +33,9 @@ public enum Meter {
     FULL_COLLECTIONS,
     PAUSED_MILLIS,
     /** All that NMT counts as committed. */
-    JVM_COMMITTED
+    JVM_COMMITTED,
+    /** All files on the file systems in memory that the process can write to. */
+    FILES_IN_MEMORY,
+    /** What the process has written so far, to files and sockets. */
+    WRITTEN
 }

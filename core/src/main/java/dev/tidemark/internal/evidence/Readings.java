@@ -56,7 +56,9 @@ public final class Readings {
         NAMED_CATEGORIES,
         /** Child processes by the name of their program. */
         CHILD_COUNTS,
-        CHILD_BYTES
+        CHILD_BYTES,
+        /** The bytes of the files that the process's user has written to file systems in memory, by the pattern of their folders. */
+        NEW_FILES
     }
 
     /**

@@ -35,6 +35,7 @@ public record Holder(
         @Nullable String alsoHeldBy,
         @Nullable String task) {
     public static final String FINALIZER_QUEUE = "the Finalizer thread's queue";
+    public static final String CLEANERS = "cleaners and finalizers";
     public static final String JNI_REFERENCES = "JNI global references";
 
     /** These roots say nothing of whose the memory is. */

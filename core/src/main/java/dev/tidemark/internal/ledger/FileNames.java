@@ -116,6 +116,15 @@ public final class FileNames {
         return new Region(mapping.start(), mapping.end(), kind, name, Basis.MEASURED);
     }
 
+    /** How many files each library is loaded from, for those that have several. */
+    Map<String, Integer> copies() {
+        Map<String, Integer> copies = new HashMap<>();
+        executables.forEach(
+                path -> copies.merge(Names.library(path.substring(folder(path).length())), 1, Integer::sum));
+        copies.values().removeIf(count -> count == 1);
+        return copies;
+    }
+
     /** Mappings of deleted data files by pattern, the most numerous first. */
     public List<Row.Child> deleted() {
         return groups.values().stream()

@@ -47,6 +47,7 @@ public final class LedgerDraft {
             }
             enter(mapping, pieces, residency);
         }
+        tally(Kind.LIBRARIES).counts.putAll(files.copies());
     }
 
     /**

@@ -21,7 +21,7 @@ public record Row(
         children = List.copyOf(children);
     }
 
-    /** A named part of a row; {@code count} is its number of threads or mappings, where that means something. */
+    /** A named part of a row; {@code count} is its number of threads, mappings or copies of a library, where that means something. */
     public record Child(
             String name, long resident, @Nullable Integer count) {
         /** The sum of the children that are too many to list. */

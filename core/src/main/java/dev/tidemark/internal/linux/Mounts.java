@@ -1,6 +1,7 @@
 package dev.tidemark.internal.linux;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads a process's table of mounts. */
 public final class Mounts {
@@ -41,5 +42,16 @@ public final class Mounts {
             }
         }
         return found;
+    }
+
+    /** The places where a file system in memory is mounted, and can be written to. */
+    static List<String> writableInMemory(Proc process) {
+        return Stream.of(Proc.text(process.path("mounts")).split("\n"))
+                .map(mount -> mount.split(" "))
+                .filter(fields -> fields.length >= 4 && fields[2].equals("tmpfs") && fields[3].startsWith("rw"))
+                .map(fields -> Cgroups.unescape(fields[1]))
+                // Only such a name is a path in every locale.
+                .filter(point -> point.matches("\\p{Print}+"))
+                .toList();
     }
 }

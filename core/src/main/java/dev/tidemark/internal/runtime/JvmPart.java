@@ -8,6 +8,7 @@ public enum JvmPart {
     COMPILER("compiler-arenas", "compiler arenas"),
     MONITORS("monitors", "monitors"),
     JNI_REFERENCES("jni-references", "JNI references"),
+    ENDED_THREADS("ended-threads", "records of ended threads"),
     SYMBOLS("symbols", "symbols and strings"),
     COLLECTOR("collector-sets", "the collector's sets"),
     JFR("jfr", "JFR's buffers"),

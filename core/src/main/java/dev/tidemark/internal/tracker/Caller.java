@@ -31,8 +31,12 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
         BUFFERS,
         FILES,
         PROCESSES,
-        /** Malloc that the JVM took for a part of its own. The state has it among the stacks of malloc. */
-        JVM_PART
+        /** Malloc that the JVM took for a part of its own. The state has this and the next two among the stacks of malloc. */
+        JVM_PART,
+        /** Malloc that the JVM took as it started a thread. */
+        THREADS,
+        /** Malloc that the JVM took as it defined a class. */
+        CLASSES
     }
 
     /** One mapping or one process. */
@@ -60,7 +64,7 @@ public record Caller(Taken taken, int site, String place, long bytes, long count
             List<Caller> callers, AddressSpace space, Map<Long, List<ProcessGroup>> children) {
         return callers.stream()
                 .flatMap(caller -> switch (caller.taken) {
-                    case BUFFERS, JVM_PART -> Stream.of(caller);
+                    case BUFFERS, JVM_PART, THREADS, CLASSES -> Stream.of(caller);
                     case FILES ->
                         caller.byPlace(start -> Stream.ofNullable(space.at(start))
                                 .filter(Mapping::file)

@@ -364,7 +364,9 @@ final class SimulatedProcess {
                     10,
                     null,
                     null,
-                    List.of()));
+                    List.of(),
+                    0,
+                    0));
         }
         Memory first = memory(0);
         Memory limited = new Memory(
@@ -406,6 +408,7 @@ final class SimulatedProcess {
                 Map.of(),
                 Map.of(),
                 null,
+                Map.of(),
                 end(),
                 List.of());
     }

@@ -12,6 +12,7 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 
 /** Makes the JVM take malloc for itself, and starts child processes. */
 final class JvmSteps {
@@ -24,6 +25,7 @@ final class JvmSteps {
         steps.put("monitors", words -> inflate(words.number(0)));
         steps.put("interned", words -> intern(words.number(0)));
         steps.put("jni-references", words -> refer(words.number(0)));
+        steps.put("cross-references", words -> crossReference(words.number(0)));
         steps.put("huge-method", words -> hugeMethod(Paths.get(words.text(0)), steps));
         steps.put("helper", words -> startHelper());
         steps.put("brief-helper", words -> new ProcessBuilder("true").start().waitFor());
@@ -60,6 +62,24 @@ final class JvmSteps {
         for (int i = 0; i < count; i++) {
             Holdings.keepGlobally(helpers);
         }
+        return count;
+    }
+
+    /** Old objects that point all over the heap, among garbage, so that G1 wants a remembered set for each region. */
+    private static long crossReference(int count) throws InterruptedException {
+        Object[][] nodes = new Object[count][];
+        for (int i = 0; i < count; i++) {
+            nodes[i] = new Object[12];
+        }
+        JavaSteps.collect();
+        Random random = new Random(1);
+        for (int i = 0; i < count; i += 2) {
+            nodes[i + 1] = nodes[i];
+            for (int slot = 0; slot < nodes[i].length; slot++) {
+                nodes[i][slot] = nodes[2 * random.nextInt(count / 2)];
+            }
+        }
+        Subject.keep(nodes);
         return count;
     }
 

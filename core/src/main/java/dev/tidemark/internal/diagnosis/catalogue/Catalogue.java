@@ -30,8 +30,7 @@ public final class Catalogue {
      * @param frames leaf first; empty for memory that was not sampled
      * @param user the user's frame among them
      */
-    public static Entry ofStack(
-            String owner, boolean mapped, List<Frame> frames, Frame.@Nullable Java user, Setting setting) {
+    public static Entry ofStack(String owner, boolean mapped, List<Frame> frames, Frame.@Nullable Java user) {
         return Stacks.entry(owner, frames, user)
                 .orElse(
                         owner.equals(Owner.BY_NAME) && !mapped

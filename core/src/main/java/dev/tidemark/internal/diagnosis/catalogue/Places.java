@@ -11,6 +11,21 @@ public final class Places {
     /** The first that fits is taken. */
     private static final List<Place> ALL = List.of(
             new Place(
+                    Places::hasUpcallStubs,
+                    "Fix: make each upcall stub once and share it, or make it in an arena that you close."),
+            new Place(
+                    Places::hasCleanerRecords,
+                    "Check: who keeps, or keeps making, the objects that have a finalizer or a Cleaner. The JVM has one of these records for each, until that object is closed or collected."),
+            new Place(
+                    passes("java.io.ObjectOutputStream$HandleTable.objs"),
+                    "Fix: call reset() on the ObjectOutputStream after each message. Until then, it keeps every object that was written to it."),
+            new Place(
+                    passes("java.util.concurrent.CompletableFuture.stack"),
+                    "Fix: a CompletableFuture keeps all that depends on it until it completes. Do not call anyOf, thenRun or the like again and again on one that stays open, but reuse the first result."),
+            new Place(
+                    passes("com.sun.jmx.mbeanserver.Repository.domainTb"),
+                    "Fix: call unregisterMBean for each MBean that is no longer needed. If a library registers them, close the object that you made with it."),
+            new Place(
                     passes(Holder.FINALIZER_QUEUE),
                     "Check: the thread named Finalizer, in jcmd {pid} Thread.print. These objects are dead, and wait for it to get through a finalize() that is slow or stuck."),
             new Place(
@@ -54,6 +69,17 @@ public final class Places {
             "io.undertow.server.session.InMemorySessionManager");
 
     private Places() {}
+
+    /** The JVM keeps the target of each of FFM's upcall stubs by a global reference. */
+    public static boolean hasUpcallStubs(Holder holder) {
+        return passes(Holder.JNI_REFERENCES).test(holder) && holder.type().startsWith("java.lang.invoke.");
+    }
+
+    /** Whether it is the JVM's records of the objects that have finalizers or cleaners, rather than those objects. */
+    public static boolean hasCleanerRecords(Holder holder) {
+        return holder.state() == Holder.State.REACHABLE
+                && passes(Holder.CLEANERS).test(holder);
+    }
 
     /** Whether a holder is known to have a cap on its entries, or to let them expire. */
     public static boolean isCapped(Holder holder) {

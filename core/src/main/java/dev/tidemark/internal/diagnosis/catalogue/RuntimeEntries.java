@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.catalogue;
 
 import static dev.tidemark.internal.diagnosis.catalogue.EntryBuilder.entry;
 
+import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.runtime.Vm;
 
 /** The parts of the runtime, which stand in where no library or API is recognised. */
@@ -58,7 +59,12 @@ public final class RuntimeEntries {
             entry("classes-of-openj9", Nature.UNKNOWN).advice(DEFINE_ONCE).build();
     public static final Entry SYMBOLS = entry("symbols", Nature.JVM)
             .subject("the JVM's symbols and interned strings")
-            .advice("Check: look for String.intern on varied text, and for generated classes.")
+            .advice(
+                    "Fix: do not call String.intern on text that varies, such as keys that never repeat.",
+                    (verdict, setting) -> verdict == Verdict.AWAITING_GC)
+            .advice(
+                    "Check: look for String.intern on varied text, and for generated classes.",
+                    (verdict, setting) -> verdict != Verdict.AWAITING_GC)
             .build();
 
     public static final Entry COMPILER = entry("compiler", Nature.JVM)
@@ -83,6 +89,25 @@ public final class RuntimeEntries {
                     "Fix: in the native code, match each NewGlobalRef with DeleteGlobalRef. On a thread that never returns to Java, call DeleteLocalRef too.")
             .build();
 
+    public static final Entry ENDED_THREADS = entry("ended-threads", Nature.JVM)
+            .subject("attached threads that have ended")
+            .fact(
+                    "Native code attached these threads to the JVM, and let them end without telling it. The JVM keeps its record of each, and every pause takes longer for them.")
+            .advice(
+                    "Fix: in the native code, call DetachCurrentThread before a thread ends that called AttachCurrentThread.")
+            .build();
+    public static final Entry LIBRARY_COPIES = entry("library-copies", Nature.UNKNOWN)
+            .fact(
+                    "A library that is unpacked under a new name is loaded anew, with all its variables. It stays for as long as the class loader that loaded it.")
+            .advice("Fix: load the library once, and share the object that unpacks it.")
+            .build();
+    public static final Entry FILES_IN_MEMORY = entry("files-in-memory", Nature.FREED_BY_CALLER)
+            .fact(
+                    "That folder is on a tmpfs. Its files are no part of RSS, but they count against a container's limit, and they stay after the JVM has ended.")
+            .fact(
+                    "The JVM wrote as much in that time, and its user owns the files. Another process of that user could have written them too.")
+            .advice("Fix: delete each file when done with it.")
+            .build();
     public static final Entry BY_NAME = entry("by-name", Nature.UNKNOWN)
             .subject("C's malloc, called through FFM or JNA")
             .advice("Fix: call C's free for each block. No arena and no collection frees it.")

@@ -89,6 +89,7 @@ public final class Attribution {
                 .findFirst()
                 .orElse(null);
         Optional<Judgement> lasting = growth.growing(seen)
+                .map(garbage::ofStrings)
                 .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))

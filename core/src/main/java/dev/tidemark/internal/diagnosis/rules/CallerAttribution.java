@@ -1,11 +1,14 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -23,13 +26,20 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Gives the judgements of pools, mappings and child processes the lines that the tracker saw taking them. */
+/** Gives the judgements of pools, mappings, threads, classes and child processes the lines that the tracker saw taking them. */
 public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dropped) {
     /** A buffer that is passed on during a walk can be missed, so one or two prove nothing. */
     private static final int LEAST_DROPPED = 4;
+
+    /** This is four of the tracker's samples. */
+    private static final long LEAST_SAMPLED = 512 * KIB;
+
+    private static final long MOST_FOR_A_THREAD = 12 * KIB;
+    private static final Pattern DEFINES_A_CLASS = Pattern.compile(".*\\.define(Anonymous)?Class\\d?");
 
     /** {@code dropped} are the lines that lose buffers, and that no judgement names. */
     public CallerAttribution {
@@ -43,6 +53,8 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 .map(judgement -> switch (judgement.counted().type()) {
                     case MAPPED_FILES -> ofCounted(evidence, judgement, Caller.Taken.FILES);
                     case PROCESSES -> ofCounted(evidence, judgement, Caller.Taken.PROCESSES);
+                    case THREADS -> ofThreads(evidence, judgement);
+                    case METASPACE -> ofClasses(evidence, judgement);
                     case JVM_PART, JVM_CATEGORY ->
                         judgement.account().nature() == Nature.JVM
                                 ? ofJvmPart(evidence, judgement)
@@ -87,7 +99,48 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
 
     /** The JVM's frames seldom have names, so its stacks are only known to be a part's if they grew by as much as it did. */
     private static Judgement ofJvmPart(Evidence evidence, Judgement judgement) {
-        List<Takers.Line> lines = lines(
+        List<Takers.Line> lines = jvmLines(evidence, Caller.Taken.JVM_PART, method -> true);
+        long grown = judgement.trend().growth();
+        return (judgement.fact() == Judgement.Fact.GREW || judgement.fact() == Judgement.Fact.DEAD_STRINGS)
+                        && 3 * sum(lines) >= Math.max(1, 2 * grown)
+                        && 2 * sum(lines) <= 3 * grown
+                ? judgement.takenBy(takers(Caller.Taken.JVM_PART, lines))
+                : judgement;
+    }
+
+    /**
+     * The JVM takes some malloc for each new thread, so the tracker's samples show who starts them. They do not show the threads'
+     * names. So these threads have to be most of the new ones, and the line's bytes have to fit their number.
+     */
+    private static Judgement ofThreads(Evidence evidence, Judgement judgement) {
+        List<Takers.Line> lines = jvmLines(evidence, Caller.Taken.THREADS, "java.lang.Thread.start0"::equals);
+        long added = judgement.trend().growth();
+        boolean fits =
+                3 * added >= 2 * evidence.watched(evidence.meter(Meter.THREADS)).growth()
+                        && sum(lines) <= added * MOST_FOR_A_THREAD;
+        return fits && judgement.account().line() == null
+                ? byOneLine(judgement, Caller.Taken.THREADS, lines)
+                : judgement;
+    }
+
+    private static Judgement ofClasses(Evidence evidence, Judgement judgement) {
+        return byOneLine(
+                judgement,
+                Caller.Taken.CLASSES,
+                jvmLines(evidence, Caller.Taken.CLASSES, DEFINES_A_CLASS.asMatchPredicate()));
+    }
+
+    private static Judgement byOneLine(Judgement judgement, Caller.Taken taken, List<Takers.Line> lines) {
+        return judgement.fact() == Judgement.Fact.MULTIPLIED
+                        && sum(lines) >= LEAST_SAMPLED
+                        && takers(taken, lines).culprit() != null
+                ? judgement.takenBy(takers(taken, lines))
+                : judgement;
+    }
+
+    /** The lines under which the JVM's own malloc grew, in a call of one of these native methods. */
+    private static List<Takers.Line> jvmLines(Evidence evidence, Caller.Taken taken, Predicate<String> methods) {
+        return lines(
                 evidence,
                 evidence.rss()
                         .all()
@@ -97,20 +150,18 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                         .filter(stack -> !stack.marks().mapped()
                                 && !Site.callsUnsafe(stack.marks().frames())
                                 && evidence.watched(stack.bytes()).growth() > 0)
+                        .filter(stack -> stack.marks().frames().stream()
+                                .filter(Frame.Java.class::isInstance)
+                                .limit(1)
+                                .anyMatch(frame -> methods.test(frame.name())))
                         .map(stack -> new Caller(
-                                Caller.Taken.JVM_PART,
+                                taken,
                                 -1,
                                 "",
                                 0,
                                 evidence.watched(stack.bytes()).growth(),
                                 stack.marks().frames(),
                                 List.of())));
-        long grown = judgement.trend().growth();
-        return judgement.fact() == Judgement.Fact.GREW
-                        && 3 * sum(lines) >= Math.max(1, 2 * grown)
-                        && 2 * sum(lines) <= 3 * grown
-                ? judgement.takenBy(takers(Caller.Taken.JVM_PART, lines))
-                : judgement;
     }
 
     /** The pattern of several folders' files ends where their names differ. */

@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 
+import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
@@ -51,6 +52,8 @@ final class Causes {
         Identified account = judgement.account();
         if (account.type() == Account.Type.PROCESSES) {
             return 0;
+        } else if (account.type() == Account.Type.FILES_IN_MEMORY) {
+            return 7;
         } else if (account.type() == Account.Type.RETAINED) {
             return 3;
         } else if (isCompilers(judgement)) {
@@ -97,9 +100,18 @@ final class Causes {
                 || isCandidateFor(judgement, leader)
                 || isSamePart(judgement, leader)) {
             return true;
+        } else if (account.type() == Account.Type.FILES_IN_MEMORY) {
+            // Files that are mapped, or held open, have a finding that says more.
+            return leader.isGrowth()
+                    && leader.counted()
+                            .all()
+                            .anyMatch(files -> files.isCounted()
+                                    && Names.pattern(files.name()).startsWith(account.name()));
         } else if (isAnonymous(account)) {
             return leader.isGrowth()
-                    && leader.above().stream().anyMatch(row -> row.name().equals(Account.NATIVE));
+                    && (leader.account().type() == Account.Type.LIBRARY_COPIES
+                            || leader.above().stream()
+                                    .anyMatch(row -> row.name().equals(Account.NATIVE)));
         } else if (account.type() == Account.Type.STACK
                 && account.nature() != Nature.JVM
                 && leader.account().type() == Account.Type.STACK) {

@@ -107,7 +107,7 @@ public record Coverage(
         Series rss = evidence.rss().bytes().between(from, events.watched().to());
         List<Judgement> all = outcome.judgements().stream()
                 .flatMap(judgement -> Stream.concat(Stream.of(judgement), judgement.along().stream()))
-                .filter(judgement -> judgement.seen().account().type() != Account.Type.PROCESSES)
+                .filter(judgement -> !judgement.seen().account().type().isBesideRss())
                 .toList();
         ToLongFunction<Judgement> growth =
                 each -> each.explainsGrowth() ? Math.max(each.bytes(), each.rawGrowth()) : each.rawGrowth();
@@ -120,8 +120,10 @@ public record Coverage(
                 : resident.size() > 1
                         ? Math.max(0, resident.last() - resident.at(from))
                         : heap.found().isEmpty() ? 0 : rss.growth();
+        boolean stubs = heap.found().stream().anyMatch(HeapGrowth::isOfUpcallStubs);
         long rest = rss.growth()
                 - ofHeap
+                - (stubs ? evidence.growthOf(Kind.CODE_CACHE) : 0)
                 - Math.min(allocated, evidence.nativeGrowth())
                 - all.stream()
                         .filter(each -> !each.isAllocated())
@@ -130,7 +132,8 @@ public record Coverage(
         long unexplained =
                 rest >= Math.max(Thresholds.UNEXPLAINED_GROWTH, Math.max(rss.last() / 20, rss.growth() / 3)) ? rest : 0;
         List<Row.Child> rows = grownRows(evidence, all, from);
-        rows.removeIf(row -> heap.judged() && row.name().equals(Kind.JAVA_HEAP.id()));
+        rows.removeIf(row -> (heap.judged() && row.name().equals(Kind.JAVA_HEAP.id()))
+                || (stubs && row.name().equals(Kind.CODE_CACHE.id())));
         long ordinary = rows.stream()
                 .filter(row ->
                         row.name().equals(Kind.JAVA_HEAP.id()) || row.name().equals(Kind.MALLOC_RETAINED.id()))

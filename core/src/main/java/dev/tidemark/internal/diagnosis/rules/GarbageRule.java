@@ -3,12 +3,15 @@ package dev.tidemark.internal.diagnosis.rules;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.Objects;
@@ -17,6 +20,36 @@ import org.jspecify.annotations.Nullable;
 
 /** Judges memory that only waits for a collection. */
 record GarbageRule(Evidence evidence) {
+    /** An interned string takes at most this much of the JVM's table. */
+    private static final int TABLE_ENTRY = 40;
+
+    /** The table of strings does not keep them alive. So its growth is garbage if the live strings did not grow with it, and nor did the classes. */
+    Judgement ofStrings(Judgement growth) {
+        List<Census> walks =
+                evidence.censuses().stream().filter(Census::isWhole).toList();
+        if (!RuntimeEntries.SYMBOLS.equals(growth.account().entry())
+                || walks.isEmpty()
+                || evidence.watched(evidence.meter(Meter.CLASSES)).growth()
+                        >= Thresholds.METASPACE.countGrowth(false)) {
+            return growth;
+        }
+        Census first = walks.get(0);
+        Census last = walks.get(walks.size() - 1);
+        Interval watched = evidence.events().watched();
+        long before = first.millis() <= watched.from() + watched.millis() / 4 ? strings(first) : 0;
+        return last.millis() >= watched.to() - watched.millis() / 4
+                        && strings(last) - before < growth.bytes() / TABLE_ENTRY / 3
+                ? Judgement.of(Judgement.Fact.DEAD_STRINGS, Verdict.AWAITING_GC, growth.bytes(), growth.seen())
+                : growth;
+    }
+
+    private static long strings(Census walk) {
+        return walk.holders().classes().stream()
+                .filter(type -> type.name().equals("java.lang.String"))
+                .mapToLong(Holders.ClassTotal::count)
+                .sum();
+    }
+
     /** @param library the exact counter that has to agree, since an estimate also falls when one heavy sample goes */
     Optional<Judgement> judge(Observation seen, @Nullable Series library, List<Judgement> below) {
         Identified account = seen.account();

@@ -51,10 +51,11 @@ record GrowthRule(Evidence evidence) {
                                 && evidence.watched(evidence.rss().bytes()).size() < Thresholds.READINGS_FOR_A_SHAPE));
     }
 
-    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump, or to be of files or processes that take much. */
+    /** Any pool adds some threads between two looks, and any program some classes. So the count has to be high already, or to jump, or to be of files or processes that take much. No program needs more copies of a library. */
     private boolean tellsInFewReadings(Observation seen) {
         long growth = seen.count().growth();
-        return (seen.number() >= seen.account().thresholds().many() && growth >= Math.max(50, seen.number() / 50))
+        return seen.account().type() == Account.Type.LIBRARY_COPIES
+                || (seen.number() >= seen.account().thresholds().many() && growth >= Math.max(50, seen.number() / 50))
                 || (growth >= Thresholds.COARSE_COUNT && seen.account().type() != Account.Type.METASPACE)
                 || ((seen.account().type() == Account.Type.MAPPED_FILES
                                 || seen.account().type() == Account.Type.PROCESSES)

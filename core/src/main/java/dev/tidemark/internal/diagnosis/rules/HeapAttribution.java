@@ -1,6 +1,7 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Verdict;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
     public static HeapAttribution of(HeapRule.Outcome heap, List<Judgement> judgements, List<Holding> holdings) {
         List<HeapGrowth> growths = heap.found().stream()
                 .filter(growth -> judgements.stream().noneMatch(judgement -> explains(judgement, growth)))
+                .filter(growth -> !onlyFollows(growth, heap, judgements))
                 .toList();
         List<Holding> left = new ArrayList<>();
         for (Holding holding : holdings) {
@@ -36,6 +38,13 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
             }
         }
         return new HeapAttribution(growths, left);
+    }
+
+    /** The JVM's records of objects with finalizers or cleaners grow along with those objects, whose own finding has the remedy. */
+    private static boolean onlyFollows(HeapGrowth growth, HeapRule.Outcome heap, List<Judgement> judgements) {
+        return growth.pile() != null
+                && Places.hasCleanerRecords(growth.pile().holder())
+                && (heap.found().size() > 1 || judgements.stream().anyMatch(Judgement::explainsGrowth));
     }
 
     private static boolean explains(Judgement judgement, HeapGrowth growth) {

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holders.ClassTotal;
@@ -45,6 +46,10 @@ public record HeapGrowth(
     /** The user's own step in its holder's path, or empty. */
     public String place() {
         return pile == null ? "" : HolderPlace.of(pile.holder().path());
+    }
+
+    public boolean isOfUpcallStubs() {
+        return pile != null && Places.hasUpcallStubs(pile.holder());
     }
 
     public Rule rule() {

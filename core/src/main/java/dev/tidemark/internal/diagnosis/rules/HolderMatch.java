@@ -53,8 +53,16 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                                         Holders.Kept.CLASS_LOADERS,
                                         keeper -> keeper.type().equals(loaders.type())
                                                 && 2 * keeper.count() > loaders.count()));
-                    case MAPPED_FILES, UNATTRIBUTED ->
+                    // Mappings that grow in number and belong to no one set of files may be anybody's, and one object
+                    // does not hold many.
+                    case MAPPED_FILES ->
+                        ofMappings(evidence.now(counted.account().bytes()))
+                                .filter(pile -> judgement.fact() != Judgement.Fact.MULTIPLIED
+                                        || (counted.entry() != null
+                                                && pile.holder().count() != 1));
+                    case UNATTRIBUTED ->
                         ofMappings(evidence.now(counted.account().bytes()));
+                    case LIBRARY_COPIES, FILES_IN_MEMORY -> Optional.empty();
                     default -> ofMalloc(judgement);
                 };
         // Naming the pool itself would hide who keeps its buffers.

@@ -111,14 +111,18 @@ public final class Identification {
                 Identified.of(
                         row,
                         Thresholds.UNATTRIBUTED,
-                        Catalogue.ofStack(Row.Child.libraryOf(row.name()), true, List.of(), null, setting),
+                        Catalogue.ofStack(Row.Child.libraryOf(row.name()), true, List.of(), null),
                         List.of());
             case RETAINED -> Identified.of(row, Thresholds.RETAINED, null, List.of());
             case NATIVE -> Identified.of(row, Thresholds.SPIKES_ONLY, null, nativeParts(row));
             case BEYOND_JVM -> Identified.of(row, Thresholds.BEYOND_JVM, null, nativeParts(row));
             case UNATTRIBUTED -> Identified.of(row, Thresholds.UNATTRIBUTED, null, List.of());
             case NAMED_CATEGORY -> Identified.of(row, Thresholds.CATEGORY, null, List.of());
-            default -> Identified.of(row, Thresholds.SPIKES_ONLY, null, List.of());
+            case FILES_IN_MEMORY ->
+                Identified.of(row, Thresholds.FILES_IN_MEMORY, RuntimeEntries.FILES_IN_MEMORY, List.of());
+            case LIBRARY_COPIES ->
+                Identified.of(row, Thresholds.LIBRARY_COPIES, RuntimeEntries.LIBRARY_COPIES, List.of());
+            default -> Identified.of(row, Thresholds.SPIKES_ONLY, null, children(row, this::row));
         };
     }
 
@@ -186,7 +190,7 @@ public final class Identification {
         boolean placed = false;
         for (Account part : all.children()) {
             if (part.type() == Account.Type.LIBRARY) {
-                Identified library = new StackGrouping(evidence, setting, part).library();
+                Identified library = new StackGrouping(evidence, part).library();
                 placed |= part.name().equals(Owner.JVM);
                 parts.add(
                         part.name().equals(Owner.JVM)

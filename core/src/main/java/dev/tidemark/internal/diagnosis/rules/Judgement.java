@@ -2,11 +2,13 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -60,6 +62,8 @@ public record Judgement(
         FALLS_WITH_COLLECTIONS,
         /** It falls and builds up again, and a cleaner frees its kind. */
         SAWTOOTH,
+        /** The table of interned strings grew by more entries than there are live strings for. */
+        DEAD_STRINGS,
         PEAKED,
         /** The compiler has it at the end, and will give it back. */
         COMPILING,
@@ -105,8 +109,11 @@ public record Judgement(
     /** Whether a walk of the heap could say who holds it. */
     public boolean needsAHolder() {
         return (verdict == Verdict.LEAK || verdict == Verdict.SUSPECT || verdict == Verdict.CACHE)
-                && counted().type() != Account.Type.DESCRIPTORS
-                && (account.type() != Account.Type.JVM_PART || account.nature() != Nature.JVM);
+                && !EnumSet.of(Account.Type.DESCRIPTORS, Account.Type.LIBRARY_COPIES, Account.Type.FILES_IN_MEMORY)
+                        .contains(counted().type())
+                && (account.type() != Account.Type.JVM_PART
+                        || account.nature() != Nature.JVM
+                        || RuntimeEntries.SYMBOLS.equals(account.entry()));
     }
 
     /** Whether its holder shows that nothing uses it any more. */

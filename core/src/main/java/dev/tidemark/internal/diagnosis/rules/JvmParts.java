@@ -47,6 +47,8 @@ record JvmParts(Evidence evidence) {
                     case MONITORS -> Identified.of(account, Thresholds.JVM_PART, RuntimeEntries.MONITORS, List.of());
                     case JNI_REFERENCES ->
                         Identified.of(account, Thresholds.JVM_PART, RuntimeEntries.JNI_REFERENCES, List.of());
+                    case ENDED_THREADS ->
+                        Identified.of(account, Thresholds.JVM_PART, RuntimeEntries.ENDED_THREADS, List.of());
                     case SYMBOLS -> Identified.of(account, Thresholds.JVM_NAMES, RuntimeEntries.SYMBOLS, List.of());
                     case NETTY ->
                         tellsOfNetty(account)
@@ -69,6 +71,7 @@ record JvmParts(Evidence evidence) {
         return switch (kind(part.account())) {
             case NETTY -> category.name().equals("Other");
             case JNI_REFERENCES -> category.name().equals("Internal");
+            case ENDED_THREADS -> category.name().equals("Thread");
             default -> Objects.equals(part.entry(), category.entry());
         };
     }
@@ -85,7 +88,9 @@ record JvmParts(Evidence evidence) {
         // Headers and rounding can treble the size of the smallest blocks.
         long[] room = parts.stream()
                 .mapToLong(part -> evidence.now(part.account().bytes())
-                        * (RuntimeEntries.SYMBOLS.equals(part.entry()) ? 12 : 5)
+                        * (RuntimeEntries.SYMBOLS.equals(part.entry())
+                                ? 12
+                                : RuntimeEntries.ENDED_THREADS.equals(part.entry()) ? 8 : 5)
                         / 4)
                 .toArray();
         List<Identified> left = new ArrayList<>();
@@ -112,6 +117,8 @@ record JvmParts(Evidence evidence) {
             return (blockSize >= 192 && blockSize <= 320) || (blockSize >= 20 * KIB && blockSize <= 40 * KIB);
         } else if (RuntimeEntries.JNI_REFERENCES.equals(entry)) {
             return blockSize >= 288 && blockSize <= 768;
+        } else if (RuntimeEntries.ENDED_THREADS.equals(entry)) {
+            return blockSize <= 3 * KIB;
         } else if (RuntimeEntries.SYMBOLS.equals(entry)) {
             // A string has a node, and a share of a block of references.
             return blockSize <= 128 || (blockSize >= 600 && blockSize <= 768);

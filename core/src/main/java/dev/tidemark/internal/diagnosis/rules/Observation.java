@@ -1,6 +1,5 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.evidence.Account;
 import java.util.List;
 
 /**
@@ -20,7 +19,7 @@ public record Observation(Identified account, Trend bytes, Trend count, long hel
         long counted = 0;
         for (Judgement judgement : below) {
             Observation seen = judgement.seen();
-            if (seen.account().type() == Account.Type.PROCESSES && account.type() != Account.Type.PROCESSES) {
+            if (seen.account().type().isBesideRss() && !account.type().isBesideRss()) {
                 continue;
             }
             grown += judgement.explainsGrowth() ? Math.max(seen.bytes().growth(), judgement.rawGrowth()) : 0;

@@ -7,9 +7,9 @@ import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
-import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -110,17 +110,13 @@ final class Piles {
     /** The pool or cache that the path ends in, past the user's own classes. */
     private static @Nullable Entry poolOnPath(Holder holder) {
         List<String> path = holder.path();
-        for (int i = path.size() - 1; i >= 0 && !isOwn(path.get(i)); i--) {
+        for (int i = path.size() - 1; i >= 0 && !HolderPlace.isOwn(path.get(i)); i--) {
             Entry entry = Catalogue.ofClass(path.get(i)).orElse(null);
             if (entry != null && entry.nature().keptOnPurpose()) {
                 return entry;
             }
         }
         return null;
-    }
-
-    private static boolean isOwn(String step) {
-        return !step.contains(" ") && UserCode.isOwn(step);
     }
 
     private static boolean isManyOf(Holder holder, Entry entry) {

@@ -4,7 +4,6 @@ import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
-import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
@@ -32,14 +31,14 @@ final class StackGrouping {
     record Sampled(Account stack, Entry entry, Frame.@Nullable Java line) {}
 
     private final Evidence evidence;
-    private final Setting setting;
+
     private final Account library;
     private final InferredCourses courses;
     private final List<Sampled> members = new ArrayList<>();
 
-    StackGrouping(Evidence evidence, Setting setting, Account library) {
+    StackGrouping(Evidence evidence, Account library) {
         this.evidence = evidence;
-        this.setting = setting;
+
         this.library = library;
         this.courses = new InferredCourses(library.bytes(), members);
         for (Account stack : library.children()) {
@@ -47,8 +46,8 @@ final class StackGrouping {
             Frame.Java line = Catalogue.userFrame(
                             marks.frames(), evidence.program().main())
                     .orElse(null);
-            members.add(new Sampled(
-                    stack, Catalogue.ofStack(library.name(), marks.mapped(), marks.frames(), line, setting), line));
+            members.add(
+                    new Sampled(stack, Catalogue.ofStack(library.name(), marks.mapped(), marks.frames(), line), line));
         }
     }
 
@@ -60,7 +59,7 @@ final class StackGrouping {
         return Identified.of(
                 library,
                 jvm ? Thresholds.JVM_MALLOC : Thresholds.LIBRARY,
-                jvm ? null : Catalogue.ofStack(library.name(), false, List.of(), null, setting),
+                jvm ? null : Catalogue.ofStack(library.name(), false, List.of(), null),
                 apis);
     }
 

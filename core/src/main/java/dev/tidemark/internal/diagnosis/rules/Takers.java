@@ -22,7 +22,7 @@ public record Takers(
     /**
      * One line of the user's code.
      *
-     * @param amount its bytes of buffers or of a part of the JVM, or its number of mappings or of processes
+     * @param amount its bytes of buffers or of the JVM's malloc, or its number of mappings or of processes
      * @param dropped the bytes of its buffers that nothing reaches any more
      * @param holder what has most of its buffers, if a walk has shown that
      * @param entry for buffers, the library that the line took them through

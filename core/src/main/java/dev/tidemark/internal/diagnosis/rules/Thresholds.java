@@ -17,7 +17,7 @@ public enum Thresholds {
     STACK("one API or one line, by samples", 2, 8, 32, 32),
     MAPPING_STACK("the same, if it maps its memory", 2, 8, 64, 32),
     JVM_MALLOC("the JVM's own malloc", 24, 96, 96, 96),
-    JVM_PART("its monitors, or its JNI references", 8, 32, 32, 48),
+    JVM_PART("its monitors, JNI references or records of ended threads", 8, 32, 32, 48),
     JVM_NAMES("its symbols and strings", 24, 128, 128, 64),
     COMPILER("its compilers' arenas", 24, 96, 48, 48),
     POOL_COUNTER("Netty's own count of its memory", 8, 32, Thresholds.NEVER, Thresholds.NEVER),
@@ -72,6 +72,13 @@ public enum Thresholds {
             Thresholds.NEVER,
             new Counts(100, 500)),
     SHARED_MEMORY("shared memory with no file on a disk", 48, 48, 128, 64, new Counts(100, Thresholds.NEVER)),
+    LIBRARY_COPIES(
+            "copies of one native library",
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            Thresholds.NEVER,
+            new Counts(10, 50)),
     DESCRIPTORS(
             "file descriptors",
             Thresholds.NEVER,
@@ -79,6 +86,7 @@ public enum Thresholds {
             Thresholds.NEVER,
             Thresholds.NEVER,
             new Counts(50, Thresholds.NEVER)),
+    FILES_IN_MEMORY("files on a file system in memory", 16, 16, Thresholds.NEVER, Thresholds.NEVER),
     CHILDREN("child processes", 48, 128, Thresholds.NEVER, Thresholds.NEVER, new Counts(10, 30)),
     SPIKES_ONLY("RSS, the heap, and whatever has a set size", Thresholds.NEVER, Thresholds.NEVER, Thresholds.NEVER, 64);
 

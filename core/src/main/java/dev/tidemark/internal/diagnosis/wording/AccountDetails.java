@@ -22,6 +22,7 @@ import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ final class AccountDetails {
             return;
         }
         lines.addAll(TakerWording.details(judgement));
-        if (judgement.takers() == null) {
+        if (judgement.takers() == null || judgement.takers().taken() != Caller.Taken.BUFFERS) {
             byType();
         }
         facts();

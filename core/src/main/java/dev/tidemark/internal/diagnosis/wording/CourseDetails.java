@@ -182,7 +182,7 @@ final class CourseDetails {
                             + ". Unless a collection then frees some, allocating throws OutOfMemoryError."));
         }
         Account.Type counted = judgement.seen().account().type();
-        if (counted == Account.Type.MAPPED_FILES) {
+        if (counted == Account.Type.MAPPED_FILES || counted == Account.Type.LIBRARY_COPIES) {
             against(Meter.MAPPINGS, limits.mappings(), "vm.max_map_count", "every mmap fails");
         } else if (counted == Account.Type.DESCRIPTORS) {
             against(Meter.DESCRIPTORS, limits.descriptors(), "ulimit -n", "every open and accept fails");

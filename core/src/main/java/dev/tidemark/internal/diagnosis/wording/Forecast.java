@@ -80,14 +80,13 @@ public final class Forecast {
                 : Math.min(leak.total(), rssGrowth(evidence));
     }
 
-    /** It counts child processes too, as a limit does. */
+    /** It counts child processes and files in memory too, as a limit does. */
     private static long rssGrowth(Evidence evidence) {
         return evidence.watched(evidence.rss().bytes()).growth()
                 + evidence.watched(evidence.meter(Meter.SWAP)).growth()
                 + evidence.rss().children().stream()
-                        .filter(account -> account.type() == Account.Type.PROCESSES)
-                        .mapToLong(
-                                children -> evidence.watched(children.bytes()).growth())
+                        .filter(account -> account.type().isBesideRss())
+                        .mapToLong(account -> evidence.watched(account.bytes()).growth())
                         .sum();
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.HeapGrowth;
@@ -18,6 +19,7 @@ import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,6 +31,7 @@ import java.util.Optional;
 public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
     public static final String SUBJECT = "Java heap";
     static final String VIRTUAL_THREADS = "virtual threads";
+    static final String UPCALL_STUBS = "upcall stubs in the code cache";
     static final String END_THREADS =
             "Fix: interrupt each thread once its work is no longer needed, as when the call that it watches has returned.";
 
@@ -44,7 +47,9 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                 "",
                 threads != null
                         ? VIRTUAL_THREADS
-                        : pile != null ? growth.place() : type != null ? type.name() : SUBJECT,
+                        : pile != null
+                                ? (growth.isOfUpcallStubs() ? UPCALL_STUBS : growth.place())
+                                : type != null ? type.name() : SUBJECT,
                 growth.bytes(),
                 events.timed()
                         ? Duration.ofMillis(Math.max(
@@ -76,6 +81,12 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                             : ", and the live heap grew by " + Sizes.of(growth.bytes()) + time + ".");
         }
         Pile pile = growth.pile();
+        if (pile != null && growth.isOfUpcallStubs()) {
+            return "FFM's upcall stubs pile up. There are "
+                    + Sizes.count(pile.holder().count()) + " of them, and the code cache grew by "
+                    + Sizes.of(evidence.growthOf(Kind.CODE_CACHE)) + " and the live heap by " + Sizes.of(growth.bytes())
+                    + time + ".";
+        }
         Holders.ClassTotal type = growth.type();
         String what =
                 growth.seen() == HeapGrowth.Seen.PROMOTED ? "The old objects in the Java heap" : "The live Java heap";
@@ -135,6 +146,9 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
             lines.add("The JVM then ran out of heap.");
         } else if (heap.isTooSmall()) {
             lines.add((heap.filled() == null ? "The heap is now full: " : "It filled the heap: ") + fullness() + ".");
+        } else if (growth.isOfUpcallStubs()) {
+            lines.add(
+                    "Each stub stays in the code cache until its arena is closed. Once that cache is full, the JVM stops compiling, and new stubs fail.");
         } else if (growth.verdict() != Verdict.CACHE
                 || (pile != null && growth.trend().grows() && !pile.has(Holder.Trait.SOFT))) {
             timeLeft(growth).ifPresent(lines::add);
@@ -197,8 +211,11 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         }
         List<String> lines = new ArrayList<>(pile == null ? List.of() : Places.advice(pile.holder(), setting));
         if (pile != null && lines.isEmpty()) {
-            lines.add("Fix: remove from " + HolderSentences.name(pile)
-                    + " what is no longer needed, or give it a cap. A larger heap only puts off the end.");
+            lines.add(HolderPlace.insideJdk(pile.holder().path())
+                    .map(field -> "Check: the objects pile up inside the JDK, in " + HolderPaths.name(field)
+                            + ". Look for a call that clears that object, or keep it for less time.")
+                    .orElse("Fix: remove from " + HolderSentences.name(pile)
+                            + " what is no longer needed, or give it a cap. A larger heap only puts off the end."));
         }
         if (pile == null) {
             lines.add(
@@ -211,7 +228,9 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         if (growth.seen() == HeapGrowth.Seen.PROMOTED && evidence.program().pid() != null) {
             lines.add("Check: " + Sentences.command("leaks", "--gc", evidence)
                     + " collects first, and so tells it from garbage");
-        } else if (evidence.program().pid() != null && evidence.events().continuous()) {
+        } else if (evidence.program().pid() != null
+                && evidence.events().continuous()
+                && (pile == null || Places.advice(pile.holder(), setting).isEmpty())) {
             lines.add("Check: if its entries expire, or it has a cap, a longer --for shows it level off.");
         }
         return lines;

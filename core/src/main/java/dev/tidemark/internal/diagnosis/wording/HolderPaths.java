@@ -3,7 +3,6 @@ package dev.tidemark.internal.diagnosis.wording;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
-import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
@@ -66,18 +65,13 @@ public final class HolderPaths {
     private static List<Integer> leastTellingFirst(List<String> steps) {
         Map<Boolean, List<Integer>> byOwn = IntStream.range(1, steps.size() - 2)
                 .boxed()
-                .collect(Collectors.partitioningBy(i -> isOwn(steps.get(i))));
+                .collect(Collectors.partitioningBy(i -> HolderPlace.isOwn(steps.get(i))));
         List<Integer> order = new ArrayList<>(byOwn.getOrDefault(false, List.of()));
         List<Integer> own = byOwn.getOrDefault(true, List.of());
         if (own.size() > 2) {
             order.addAll(own.subList(1, own.size() - 1));
         }
         return order;
-    }
-
-    /** Whether a step is in the user's own classes. */
-    public static boolean isOwn(String step) {
-        return !step.contains(" ") && step.contains(".") && UserCode.isOwn(step);
     }
 
     /** What a pile is full of, as in {@code 600 GZIPOutputStream}; empty if that is not known. */

@@ -66,6 +66,7 @@ record Subjects(Evidence evidence) {
             case MAPPED_FILES -> isPattern(account) ? name : "mappings";
             case DESCRIPTORS -> "file descriptors";
             case PROCESSES -> "child processes";
+            case FILES_IN_MEMORY -> "files in " + name;
             case LINKED_ALLOCATOR -> Row.Child.libraryOf(name);
             case NATIVE -> "native memory";
             case BEYOND_JVM ->
@@ -174,6 +175,7 @@ record Subjects(Evidence evidence) {
                                 ? " of " + (account.account().marks().deleted() ? "deleted " : "") + "files like "
                                         + account.name()
                                 : "");
+            case LIBRARY_COPIES -> Sizes.count(count) + " " + more + "copies of the native library " + account.name();
             case PROCESSES ->
                 Sizes.count(count) + " " + more + (count == 1 ? "child process" : "child processes")
                         + (pattern ? " named " + account.name() : "");

@@ -107,6 +107,10 @@ record Summaries(Evidence evidence, Subjects subjects) {
                                 + " most likely wait for a collection: they fall in number, and build up again."
                         : "Up to " + size + " in " + title
                                 + " most likely waits for a collection: it falls, and builds up again.";
+            case DEAD_STRINGS ->
+                "The JVM's table of interned strings grew by " + size + during(judgement.trend())
+                        + ". Most of those strings are garbage, and their entries only wait for a collection."
+                        + BUILDS_UP;
             case PEAKED -> peaked(judgement, title + category(judgement));
             case LEFT_BY_COMPILER -> "The JIT compiler once took about " + size + ", and glibc has kept it since.";
             case COMPILING ->
@@ -191,6 +195,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
             case PROCESSES ->
                 Subjects.counted(account, number, "") + " have " + Sizes.of(judgement.total())
                         + ", beside the JVM's RSS.";
+            case LIBRARY_COPIES -> Subjects.counted(account, number, "") + " are loaded, and take " + share + ".";
             case JVM_PART, LINKED_ALLOCATOR -> share + " is in " + title + ".";
             case METASPACE ->
                 share + " of metaspace"

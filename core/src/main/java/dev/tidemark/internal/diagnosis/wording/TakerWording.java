@@ -32,7 +32,8 @@ public final class TakerWording {
         }
         return switch (takers.taken()) {
             case FILES -> " They are mapped at " + culprit.line().text() + ".";
-            case PROCESSES -> " They are started at " + culprit.line().text() + ".";
+            case CLASSES -> " They are defined at " + culprit.line().text() + ".";
+            case PROCESSES, THREADS -> " They are started at " + culprit.line().text() + ".";
             case JVM_PART -> " The JVM takes it for " + culprit.line().text() + ".";
             case BUFFERS ->
                 culprit.isDropped()

@@ -36,9 +36,7 @@ final class PutOff {
     /** Where the cleaners are counted that are only reached from each other. */
     static Node cleanersNode(PathTree tree) {
         return tree.child(
-                tree.top(Holder.State.REACHABLE),
-                tree.step("cleaners and finalizers", false),
-                tree.tableType("the JVM's lists"));
+                tree.top(Holder.State.REACHABLE), tree.step(Holder.CLEANERS, false), tree.tableType("the JVM's lists"));
     }
 
     void followReference(long reference, Shape shape, Node node, HeapMarker marker) {

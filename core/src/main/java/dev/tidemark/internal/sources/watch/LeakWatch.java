@@ -119,6 +119,7 @@ public final class LeakWatch {
         }
         Map<String, Long> descriptorsAfter = source.descriptors();
         Long maxDescriptors = source.maxDescriptors();
+        Map<String, Long> newFiles = source.newFiles();
         walks.await();
         if (whole) {
             collectGarbage();
@@ -150,6 +151,7 @@ public final class LeakWatch {
                 descriptorsBefore,
                 descriptorsAfter,
                 maxDescriptors,
+                newFiles,
                 last != null
                         ? end
                         : new ProcessEnd(end.ending(), end.signs().with(kills.afterDeath()), end.container()),

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param collections the collections that {@code --gc} ran, before the first sample and after the last
  * @param collectionRefused whether one was asked for and did not run
  * @param descriptorsBefore how many were open at first, by the pattern of what they point to
+ * @param newFiles the bytes of the files that its user wrote to file systems in memory, by the pattern of their folders
  * @param ending how the process ended, if it did
  * @param notes what cut the watch short, and what it could not do
  */
@@ -34,6 +35,7 @@ public record Watch(
         Map<String, Long> descriptorsBefore,
         Map<String, Long> descriptorsAfter,
         @Nullable Long maxDescriptors,
+        Map<String, Long> newFiles,
         ProcessEnd ending,
         List<String> notes) {
     public Watch {
@@ -42,6 +44,7 @@ public record Watch(
         collections = List.copyOf(collections);
         descriptorsBefore = Map.copyOf(descriptorsBefore);
         descriptorsAfter = Map.copyOf(descriptorsAfter);
+        newFiles = Map.copyOf(newFiles);
         notes = List.copyOf(notes);
     }
 
@@ -81,6 +84,7 @@ public record Watch(
                 descriptorsBefore,
                 descriptorsAfter,
                 maxDescriptors,
+                newFiles,
                 ending,
                 all);
     }

@@ -48,6 +48,7 @@ public final class WatchEvidence {
         } else {
             readings.withCallers(Caller.placed(tracking.callers(), new AddressSpace(List.of()), Map.of()));
         }
+        readings.add(Readings.Split.NEW_FILES, to, watch.newFiles());
         Container atDeath = watch.ending().container();
         readings.add(
                 Meter.CONTAINER,
@@ -93,6 +94,8 @@ public final class WatchEvidence {
                 .add(Meter.DESCRIPTORS, millis, sample.descriptors())
                 .add(Meter.COLLECTIONS, millis, sample.collections())
                 .add(Meter.DIRECT, millis, sample.direct())
+                .add(Meter.FILES_IN_MEMORY, millis, sample.filesInMemory())
+                .add(Meter.WRITTEN, millis, sample.written())
                 .add(
                         Readings.Split.LIBRARIES,
                         millis,

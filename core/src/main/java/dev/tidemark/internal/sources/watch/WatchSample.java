@@ -30,7 +30,9 @@ public record WatchSample(
         long descriptors,
         @Nullable Long collections,
         @Nullable HeapCounts heap,
-        @Nullable List<ProcessGroup> children) {
+        @Nullable List<ProcessGroup> children,
+        long filesInMemory,
+        long written) {
     public WatchSample {
         owners = Map.copyOf(owners);
         stacks = Map.copyOf(stacks);

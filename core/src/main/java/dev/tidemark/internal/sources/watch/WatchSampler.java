@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.image.AddressSpace;
+import dev.tidemark.internal.linux.FilesInMemory;
 import dev.tidemark.internal.linux.OtherProcesses;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.linux.ProcessGroup;
@@ -40,6 +41,7 @@ final class WatchSampler {
     private final Proc process;
     private final StateFile state;
     private final AddressSpace space;
+    private final FilesInMemory files;
     private final long origin = System.nanoTime();
     private final long startMillis = System.currentTimeMillis();
     private final Map<String, Site> largest = new HashMap<>();
@@ -50,6 +52,7 @@ final class WatchSampler {
         this.process = process;
         this.state = state;
         this.space = space;
+        this.files = new FilesInMemory(process);
     }
 
     long now() {
@@ -77,7 +80,9 @@ final class WatchSampler {
                 Proc.ids(process.path("fd")).size(),
                 counters.collections(),
                 counters.heapCounts(),
-                children(millis));
+                children(millis),
+                files.bytes(),
+                files.written());
         return process.alive() && sample.mappings() > 0 && tracking.run().status() == Tracking.Status.RUNNING
                 ? Optional.of(sample)
                 : Optional.empty();
@@ -104,6 +109,11 @@ final class WatchSampler {
         } catch (IOException | UncheckedIOException ended) {
             return 0;
         }
+    }
+
+    /** The bytes that its user has written to file systems in memory, by the pattern of their folders. */
+    Map<String, Long> newFiles() {
+        return files.changed();
     }
 
     /** How many are open, by the pattern of what they point to. */

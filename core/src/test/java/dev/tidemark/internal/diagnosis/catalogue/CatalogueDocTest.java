@@ -37,7 +37,11 @@ class CatalogueDocTest {
                 RuntimeEntries.MAPPINGS,
                 RuntimeEntries.SHARED_MEMORY,
                 RuntimeEntries.DESCRIPTORS,
-                RuntimeEntries.JNI_REFERENCES);
+                RuntimeEntries.JNI_REFERENCES,
+                RuntimeEntries.SYMBOLS,
+                RuntimeEntries.ENDED_THREADS,
+                RuntimeEntries.LIBRARY_COPIES,
+                RuntimeEntries.FILES_IN_MEMORY);
         assertThat(Stream.concat(Entries.ALL.stream(), runtime)
                         .flatMap(entry -> entry.remedies().stream())
                         .map(Remedy::text))

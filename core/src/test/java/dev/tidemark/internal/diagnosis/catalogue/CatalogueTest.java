@@ -32,7 +32,7 @@ class CatalogueTest {
 
     private static Entry identify(String owner, List<Frame> frames) {
         return Catalogue.ofStack(
-                owner, false, frames, Catalogue.userFrame(frames, "app.jar").orElse(null), setting(17, "", Map.of()));
+                owner, false, frames, Catalogue.userFrame(frames, "app.jar").orElse(null));
     }
 
     private static Entry byId(String id) {

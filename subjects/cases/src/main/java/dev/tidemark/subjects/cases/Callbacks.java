@@ -23,8 +23,12 @@ final class Callbacks {
         MethodHandle onDestroy = MethodHandles.empty(MethodType.methodType(void.class));
         return number -> {
             if (number == 0 || !applies("share")) {
+                Arena arena = Arena.ofConfined();
                 for (int i = 0; i < 50; i++) {
-                    LINKER.upcallStub(onDestroy, SIGNATURE, Arena.ofShared()); // Planted
+                    LINKER.upcallStub(onDestroy, SIGNATURE, arena); // Planted
+                }
+                if (applies("close")) {
+                    arena.close();
                 }
             }
         };

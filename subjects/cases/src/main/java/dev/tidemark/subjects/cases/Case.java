@@ -40,9 +40,11 @@ public final class Case {
         return remedy.equals(name);
     }
 
-    /** Keeps an object from the collector, as a cache or a list of sessions does. */
+    /** Keeps an object from the collector, as a cache or a list of sessions does. A twin that closes it has no more use for it. */
     static void keep(Object object) {
-        KEPT.add(object);
+        if (!applies("close")) {
+            KEPT.add(object);
+        }
     }
 
     /** The twin "close" closes the object, and the fault leaves it open. */

@@ -21,8 +21,8 @@ final class Classes {
         URL[] path = {Case.class.getProtectionDomain().getCodeSource().getLocation()};
         ClassLoader shared = new URLClassLoader(path, null);
         return number -> {
-            Class<?> loaded =
-                    (applies("reuse") ? shared : new URLClassLoader(path, null)).loadClass(Case.class.getName());
+            ClassLoader loader = applies("reuse") ? shared : new URLClassLoader(path, null);
+            Class<?> loaded = loader.loadClass(Case.class.getName()); // Planted
             if (!applies("drop")) {
                 keep(loaded);
             }
@@ -47,7 +47,7 @@ final class Classes {
                 values.put("amount", number);
                 compiled.eval(values);
             } else {
-                engine.eval(number + " * 2 > 100");
+                engine.eval(number + " * 2 > 100"); // Planted
             }
         };
     }

@@ -22,9 +22,7 @@ final class Metadata {
         MethodType factory = methodType(Function.class);
         MethodType erased = methodType(Object.class, Object.class);
         return number -> {
-            if (applies("reflect")) {
-                Path.class.getMethod("getFileName").invoke(Path.of("plan"));
-            } else {
+            if (number == 0 || !applies("reuse")) {
                 MethodType exact = getter.type();
                 LambdaMetafactory.metafactory(lookup, "apply", factory, erased, getter, exact); // Planted
             }

@@ -47,7 +47,7 @@ final class Resources {
     static Request descriptors() throws IOException {
         Path file = Files.write(folder().resolve("settings"), noise(KIB));
         return number -> {
-            InputStream in = Files.newInputStream(file);
+            InputStream in = Files.newInputStream(file); // Planted
             keep(in);
             closeInTwin(in);
         };
@@ -95,7 +95,7 @@ final class Resources {
             if (applies("share")) {
                 shared.submit(() -> number).get();
             } else {
-                Timer timer = new Timer();
+                Timer timer = new Timer(); // Planted
                 keep(timer);
                 if (applies("end")) {
                     timer.cancel();
@@ -122,7 +122,7 @@ final class Resources {
         ExecutorService shared = Executors.newFixedThreadPool(1);
         return number -> {
             ExecutorService pool = applies("share") ? shared : Executors.newFixedThreadPool(1);
-            pool.submit(() -> number).get();
+            pool.submit(() -> number).get(); // Planted
             if (applies("shutdown")) {
                 pool.shutdown();
             }

@@ -80,6 +80,26 @@ final class Rocks {
         };
     }
 
+    /** Each job closes its database and its cache, but a copy of the options keeps that cache alive. */
+    static Request pinnedCaches() throws IOException, RocksDBException {
+        String path = folder().toString();
+        try (Options options = new Options().setCreateIfMissing(true);
+                RocksDB db = RocksDB.open(options, path)) {
+            filled(db);
+        }
+        return number -> {
+            try (LRUCache cache = new LRUCache(8L * MIB);
+                    Options options =
+                            new Options().setTableFormatConfig(new BlockBasedTableConfig().setBlockCache(cache));
+                    RocksDB db = RocksDB.openReadOnly(options, path)) {
+                for (int i = 0; i < 4_000; i += 4) {
+                    db.get(key(i)); // Planted
+                }
+                closeInTwin(new Options(options));
+            }
+        };
+    }
+
     static Request batches() {
         byte[] value = noise(50_000);
         return number -> {

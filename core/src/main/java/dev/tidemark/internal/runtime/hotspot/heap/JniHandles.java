@@ -49,6 +49,18 @@ public final class JniHandles {
         return 0;
     }
 
+    /** Whether an address looks like the first of a thread's blocks.  */
+    static boolean isLocalBlock(JavaHeap heap, long block) {
+        if (!heap.structs().reader().pointsToData(block) || block % 16 != 0) {
+            return false;
+        }
+        int top = heap.metadata().int32(block, "JNIHandleBlock::_top");
+        long next = heap.metadata().word(block, "JNIHandleBlock::_next");
+        return top > 0
+                && top <= SLOTS_IN_BLOCK
+                && (next == 0 || heap.structs().reader().pointsToData(next));
+    }
+
     static void inBlocks(JavaHeap heap, long first, LongConsumer slot) {
         Metadata metadata = heap.metadata();
         long block = first;

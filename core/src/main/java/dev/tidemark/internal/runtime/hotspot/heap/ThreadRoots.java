@@ -5,12 +5,15 @@ import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
 import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongConsumer;
 
 /** The platform threads of a JVM, and where each one keeps references. */
 public final class ThreadRoots {
     private static final long MAX_STACK = Sizes.GIB;
+    private static final long MAX_SEARCHED = 256 * Sizes.KIB;
     private static final int IN_JAVA = 8;
     private static final int IN_TRANSITION = 1;
 
@@ -95,10 +98,31 @@ public final class ThreadRoots {
 
     /** Gives the slot of each local reference that native code holds on this thread. */
     public void localHandles(LiveThread thread, LongConsumer slot) {
-        JniHandles.inBlocks(
-                heap,
-                metadata.word(
-                        thread.address(), metadata.either("JavaThread::_active_handles", "Thread::_active_handles")),
-                slot);
+        localBlocks(thread.address(), true).forEach(first -> JniHandles.inBlocks(heap, first, slot));
+    }
+
+    /**
+     * The first block of each list of local references that a thread has. A call from native code into Java puts its caller's list
+     * aside, in a record on the stack that starts with the thread and that list. Those are left out unless {@code aside} is set.
+     */
+    public Set<Long> localBlocks(long thread, boolean aside) {
+        Set<Long> blocks = new LinkedHashSet<>();
+        blocks.add(metadata.word(thread, metadata.either("JavaThread::_active_handles", "Thread::_active_handles")));
+        long base = metadata.word(thread, "JavaThread::_stack_base");
+        long last = metadata.word(structs.address(thread, "JavaThread::_anchor"), "JavaFrameAnchor::_last_Java_sp");
+        // Native code that calls Java lies near the base of the stack, so a thread that has not said where its stack
+        // ends is searched there.
+        long from = Math.max(
+                last > 0 && last < base ? last & -8 : 0,
+                base - Math.min(MAX_SEARCHED, metadata.word(thread, "JavaThread::_stack_size")));
+        for (long at = base - 2 * Long.BYTES;
+                aside && at >= from && heap.memory().resident(at);
+                at -= Long.BYTES) {
+            if (heap.memory().word(at) == thread
+                    && JniHandles.isLocalBlock(heap, heap.memory().word(at + Long.BYTES))) {
+                blocks.add(heap.memory().word(at + Long.BYTES));
+            }
+        }
+        return blocks;
     }
 }

@@ -14,6 +14,7 @@ import dev.tidemark.internal.runtime.hotspot.heap.Compilations;
 import dev.tidemark.internal.runtime.hotspot.heap.DirectCounters;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
 import dev.tidemark.internal.runtime.hotspot.heap.JniHandles;
+import dev.tidemark.internal.runtime.hotspot.heap.ThreadRoots;
 import dev.tidemark.internal.runtime.hotspot.structs.Flags;
 import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
 import dev.tidemark.internal.runtime.hotspot.structs.VmStructs;
@@ -32,6 +33,12 @@ public final class MallocShares {
 
     /** A block of 64 references, with its bookkeeping and alignment. */
     private static final int STORAGE_BLOCK = 624;
+
+    /** A thread's arenas, its blocks of references and its record of the system's thread. */
+    private static final int BESIDE_A_THREAD = 2_600;
+
+    /** The stack of a thread that started during the look is in none of the mappings that were read. */
+    private static final int LEAST_ENDED = 500;
 
     private static final Duration FOR_A_SAMPLE = Duration.ofMillis(200);
 
@@ -69,7 +76,8 @@ public final class MallocShares {
             shares.add(signed.arenas());
             shares.add(signed.jfr());
             shares.add(whole(JvmPart.MONITORS, monitors()));
-            shares.add(whole(JvmPart.JNI_REFERENCES, jniReferences()));
+            shares.add(whole(JvmPart.JNI_REFERENCES, jniReferences(heap, sizes)));
+            shares.add(whole(JvmPart.ENDED_THREADS, endedThreads()));
             shares.add(whole(JvmPart.SYMBOLS, NameTables.bytes(structs)));
             if (flags.on("UseG1GC")) {
                 shares.add(whole(
@@ -127,7 +135,12 @@ public final class MallocShares {
         return list == 0 ? 0 : Math.min(Integer.MAX_VALUE, reader.word(list + 8)) * structs.size("ObjectMonitor");
     }
 
-    private long jniReferences() {
+    private long endedThreads() {
+        long ended = new JavaThreads(structs, flags).ended();
+        return ended < LEAST_ENDED ? 0 : ended * (structs.size("JavaThread") + BESIDE_A_THREAD);
+    }
+
+    private long jniReferences(JavaHeap heap, List<Malloc.Blocks> sizes) {
         String next = "JNIHandleBlock::_next";
         long blocks = 0;
         long bytes = 0;
@@ -141,11 +154,16 @@ public final class MallocShares {
                                 reader.word(JniHandles.blockArray(reader::word, structs.word(kind)) + Long.BYTES));
             }
         }
-        String local =
-                structs.has("Thread::_active_handles") ? "Thread::_active_handles" : "JavaThread::_active_handles";
+        // The calls that wait for Java code are found by a search of the stacks, which a usual look has no need of.
+        long size = structs.size("JNIHandleBlock");
+        boolean many = sizes.stream()
+                .anyMatch(each -> each.size() >= size && each.size() <= size + size / 4 && each.bytes() >= 4 * MIB);
+        ThreadRoots threads = new ThreadRoots(heap, flags);
         for (JavaThreads.ThreadAddress thread :
                 new JavaThreads(structs, flags).list().values()) {
-            blocks += blocks < MOST_LINKS ? length(structs.word(thread.address(), local), next) : 0;
+            for (long first : threads.localBlocks(thread.address(), many)) {
+                blocks += blocks < MOST_LINKS ? length(first, next) : 0;
+            }
         }
         return bytes + blocks * structs.size("JNIHandleBlock");
     }

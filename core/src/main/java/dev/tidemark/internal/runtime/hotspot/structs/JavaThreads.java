@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -48,6 +49,23 @@ public final class JavaThreads {
 
     /** Each thread's address, by the id that the JVM sees, oldest first. */
     public Map<Long, ThreadAddress> list() {
+        Map<Long, ThreadAddress> places = new LinkedHashMap<>();
+        addresses()
+                .forEach(thread -> places.put(tid(thread), new ThreadAddress(thread, structs.word(thread, osThread))));
+        return places;
+    }
+
+    /** How many have ended while they were attached. The stack of such a thread is unmapped, or has gone to another thread. */
+    public long ended() {
+        Set<Long> stacks = new HashSet<>();
+        return addresses().stream()
+                .map(thread -> structs.word(thread, "JavaThread::_stack_base"))
+                .filter(base ->
+                        base != 0 && (!stacks.add(base) || reader.space().at(base - 1) == null))
+                .count();
+    }
+
+    private List<Long> addresses() {
         Set<Long> linked = new LinkedHashSet<>();
         long next = structs.word("Threads::_thread_list");
         while (next != 0 && linked.size() < MAX_THREADS && linked.add(next)) {
@@ -61,9 +79,7 @@ public final class JavaThreads {
         for (int i = 0; i < length; i++) {
             threads.add(reader.word(array + 8L * i));
         }
-        Map<Long, ThreadAddress> places = new LinkedHashMap<>();
-        threads.forEach(thread -> places.put(tid(thread), new ThreadAddress(thread, structs.word(thread, osThread))));
-        return places;
+        return threads;
     }
 
     /**
