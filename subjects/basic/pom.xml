@@ -37,7 +37,7 @@
                 </goals>
                 <configuration>
                   <executable>gcc</executable>
-                  <commandlineArgs>-std=c11 -O2 -Wall -Wextra -Werror -shared -fPIC "-I${java.home}/include" "-I${java.home}/include/linux" -o target/libplanted.so src/main/c/planted.c src/main/c/harm.c src/main/c/holdings.c</commandlineArgs>
+                  <commandlineArgs>-std=c11 -O2 -Wall -Wextra -Werror -shared -fPIC "-I${java.home}/include" "-I${java.home}/include/linux" -o target/libplanted.so src/main/c/planted.c src/main/c/harm.c src/main/c/holdings.c src/main/c/jvm.c</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

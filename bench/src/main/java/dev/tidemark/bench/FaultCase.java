@@ -93,10 +93,14 @@ record FaultCase(
     }
 
     boolean isNamedBy(Look finding) {
-        return finding.text("/subject").contains(subject);
+        return Pattern.compile(subject).matcher(finding.text("/subject")).find();
     }
 
-    boolean hasLineInFindings() {
+    static boolean hasRemedy(Look finding, Twin twin) {
+ return finding.list("/advice").stream().anyMatch(line -> line.text("").contains(twin.advice()));
+}
+
+boolean hasLineInFindings() {
         return !WITHOUT_A_LINE.contains(name);
     }
 

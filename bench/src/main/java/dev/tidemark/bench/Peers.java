@@ -1,5 +1,8 @@
 package dev.tidemark.bench;
 
+import java.util.regex.MatchResult;
+import java.util.function.ToLongFunction;
+
 import dev.tidemark.bench.FaultCase.Twin;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
@@ -28,7 +31,7 @@ import jdk.jfr.consumer.RecordingFile;
 /**
  * What other tools have of a case's fault. Each is in the JVM from its start, and gets credit for the planted line wherever that ranks.
  *
- * @param nmt the category of NMT that grew by half as much as RSS, if one did
+ * @param nmt the category of NMT that grew most, if the categories together grew by a third as much as RSS
  * @param profiler whether async-profiler's profile of native leaks or of live objects has the line
  * @param jfr whether JFR's events of old objects, or of threads, processes and classes that began, have the line
  */
@@ -87,13 +90,14 @@ record Peers(Optional<String> nmt, boolean profiler, boolean jfr) {
     }
 
     private static Optional<String> category(String diff, long grown) {
-        return GROWN_CATEGORY
-                .matcher(diff)
-                .results()
+        ToLongFunction<MatchResult> bytes = match -> Long.parseLong(match.group(2)) * Kernel.KIB;
+        List<MatchResult> categories = GROWN_CATEGORY.matcher(diff).results()
                 .filter(match -> !OF_THE_TOOLS.contains(match.group(1)))
-                .max(Comparator.comparingLong(match -> Long.parseLong(match.group(2))))
-                .filter(match -> Long.parseLong(match.group(2)) * Kernel.KIB >= Math.max(grown / 2, 4 * Kernel.MIB))
-                .map(match -> match.group(1));
+                .toList();
+        return categories.stream()
+                .max(Comparator.comparingLong(bytes))
+                .filter(largest -> categories.stream().mapToLong(bytes).sum() >= Math.max(grown / 3, 4 * Kernel.MIB))
+                .map(largest -> largest.group(1));
     }
 
     /** The profiler's own converter decides what has leaked. */

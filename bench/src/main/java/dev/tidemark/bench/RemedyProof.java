@@ -106,8 +106,7 @@ public final class RemedyProof {
         require(!subject.hasLineInFindings() || FaultCase.namesPlantedLine(finding), "the line is not named");
         for (Twin twin : subject.twins()) {
             require(
-                    finding.list("/advice").stream()
-                            .anyMatch(line -> line.text("").contains(twin.advice())),
+                    FaultCase.hasRemedy(finding, twin),
                     "no advice to " + twin.remedy());
         }
     }

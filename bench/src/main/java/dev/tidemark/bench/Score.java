@@ -1,5 +1,7 @@
 package dev.tidemark.bench;
 
+import java.util.EnumSet;
+
 import dev.tidemark.harness.Look;
 import java.io.IOException;
 import java.util.Collections;
@@ -18,8 +20,11 @@ enum Score {
 
     private static final Set<String> ALARMS = Set.of("leak", "suspect");
 
+/** The other verdicts are about limits and the allocator, which every case has. */
+private static final Set<String> BLAMING = Set.of("leak", "suspect", "cache", "awaiting-gc");
+
     /** These subjects say where the memory is, and blame no library or API. */
-    private static final Pattern NAMES_NOBODY = Pattern.compile("malloc.*|.*blocks of .*|unattributed.*|RSS");
+    private static final Pattern NAMES_NOBODY = Pattern.compile("malloc|blocks of .*|anonymous mappings|mappings|direct buffers|the JVM's own malloc|native memory.*|RSS");
 
     static Score ofLook(FaultCase subject, Look report) throws IOException {
         return of(subject, report, false);
@@ -37,38 +42,36 @@ enum Score {
         return finding.text("/verdict") + ": " + finding.text("/subject");
     }
 
+    /** The worst of the findings about the fault counts if it is wrong, and otherwise the best. */
     private static Score of(FaultCase subject, Look report, boolean watched) throws IOException {
-        if (alarms(report).anyMatch(finding -> !subject.isNamedBy(finding) && !namesNobody(finding))) {
-            return WRONG;
-        }
-        Score best = WRONG;
-        List<Look> findings = report.list("/findings").stream()
-                .filter(finding -> subject.isNamedBy(finding) || namesNobody(finding))
-                .toList();
-        for (Look finding : findings) {
-            best = Collections.min(List.of(best, ofFinding(subject, finding, watched)));
+        Set<Score> scores = EnumSet.noneOf(Score.class);
+        for (Look finding : report.list("/findings")) {
+            if (BLAMING.contains(finding.text("/verdict"))) {
+                scores.add(ofFinding(subject, finding, watched));
+            }
         }
         // The all-clear of one look says that it does not cover growth, and that of a watch does cover it.
-        boolean falseAllClear = watched && report.json().path("allClear").asBoolean();
-        return findings.isEmpty() && !falseAllClear ? SILENT : best;
+        if (scores.contains(WRONG) || (watched && report.json().path("allClear").asBoolean())) {
+            return WRONG;
+        }
+        return scores.stream().findFirst().orElse(SILENT);
     }
 
     private static Score ofFinding(FaultCase subject, Look finding, boolean watched) throws IOException {
         String verdict = finding.text("/verdict");
-        if (!verdict.equals(subject.verdict()) && !verdict.equals("suspect")) {
+        boolean named = subject.isNamedBy(finding);
+        if (!named && !NAMES_NOBODY.matcher(finding.text("/subject")).matches()) {
             return WRONG;
+        } else if (verdict.equals(subject.verdict()) || (!watched && verdict.equals("suspect") && subject.verdict().equals("leak"))) {
+            // One look cannot see growth, so "suspect" is all that it can say of a leak that is still held.
+            return named && (!watched || FaultCase.namesPlantedLine(finding)) ? RIGHT : PARTLY;
         }
-        // One look cannot see growth, so "suspect" is all that it can say of a leak that is still held.
-        boolean exact = verdict.equals(subject.verdict())
-                || (!watched && subject.verdict().equals("leak"));
-        return exact && subject.isNamedBy(finding) && (!watched || FaultCase.namesPlantedLine(finding))
-                ? RIGHT
-                : PARTLY;
+        // Nor can one look tell a pool that leaks from one that is full. It has to say what to do if the pool grows.
+        boolean pool = !watched && verdict.equals("cache") && named && FaultCase.hasRemedy(finding, subject.twins().get(0));
+        return verdict.equals("suspect") || pool ? PARTLY : WRONG;
     }
 
-    private static boolean namesNobody(Look finding) {
-        return NAMES_NOBODY.matcher(finding.text("/subject")).matches();
-    }
+
 
     @Override
     public String toString() {

@@ -1,5 +1,7 @@
 package dev.tidemark.tests;
 
+import dev.tidemark.harness.Run;
+
 import static dev.tidemark.harness.Kernel.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,7 +17,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The lines that start processes, map files, and call a malloc that they looked up by name. */
+/** The lines that start processes and threads, define classes, map files, and call C through FFM. */
 class CallersTest {
     @TempDir
     Path folder;
@@ -52,6 +54,49 @@ class CallersTest {
             Look look = Look.by("leaks", child.pid(), "--for", "3s");
             assertThat(look.verdicts()).containsOnlyOnce("leak");
             assertThat(look.finding("leak").text("/summary")).contains("segment-*.idx", "JavaSteps.mapped:");
+        }
+    }
+
+    @Test
+    void threadsClassesLibrariesAndFilesInMemoryEachGetOneFinding() throws IOException {
+        Tools.require(Files.isWritable(Path.of("/dev/shm")), "/dev/shm");
+        Path inMemory = Files.createTempDirectory(Path.of("/dev/shm"), "downloads");
+        try (Child child = Child.start(Jdk.current(), "-Xmx128m")) {
+            child.step("every 5 thread worker");
+            child.step("every 5 loaders 2 kept");
+            child.step("every 100 library-copies", folder, 1);
+            child.step("every 100 file", inMemory);
+            Look look = Look.by("leaks", child.pid(), "--for", "4s");
+            child.kill();
+            assertThat(look.list("/findings").stream().map(finding -> finding.text("/verdict") + " " + finding.text("/summary")))
+                    .satisfiesExactlyInAnyOrder(
+                            text -> assertThat(text).startsWith("leak").contains("named worker", "started at dev.tidemark.subjects.JavaSteps.park:"),
+                            text -> assertThat(text).startsWith("leak").contains("metaspace", "defined at dev.tidemark.subjects.Loaders"),
+                            text -> assertThat(text).startsWith("leak").contains("more copies of the native library libunpacked.so").doesNotContain("kept by"),
+                            text -> assertThat(text).startsWith("leak").contains("files in /dev/shm/downloads*/"));
+        } finally {
+            Run.of(List.of("rm", "-r", inMemory.toString()), Map.of());
+        }
+    }
+
+    @Test
+    void upcallStubsAreNotTakenForJniReferences() throws IOException {
+        Path source = Files.writeString(folder.resolve("Stubs.java"), """
+                import java.lang.foreign.*;
+
+                void main() throws Throwable {
+                    MethodHandle nothing = MethodHandles.empty(MethodType.methodType(void.class));
+                    IO.println("ready");
+                    for (int i = 0; ; i++) {
+                        Linker.nativeLinker().upcallStub(nothing, FunctionDescriptor.ofVoid(), Arena.global());
+                        Thread.sleep(i % 30 == 0 ? 1 : 0);
+                    }
+                }
+                """);
+        List<String> command = List.of(Tools.jdk(25).tool("java").toString(), "-Xmx128m", "-XX:ReservedCodeCacheSize=1g", "--enable-native-access=ALL-UNNAMED", source.toString());
+        try (Child child = Child.start(command, Map.of())) {
+            Look leak = Look.by("leaks", child.pid(), "--for", "5s").finding("leak");
+            assertThat(leak.toString()).contains("upcall stubs", "Stubs.main:7", "make each upcall stub once").doesNotContain("DeleteGlobalRef");
         }
     }
 

@@ -33,6 +33,8 @@ class HolderPlacesTest {
                 "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook"
             },
             full = {
+                "object-stream, Subject.KEPT, call reset()",
+                "future, Subject.KEPT, reuse the first result",
                 "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
                 "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
             })

@@ -66,7 +66,7 @@ public final class Diagnosis {
         holdings = callers.beside(holdings);
         LiveHeap live = LiveHeap.of(evidence);
         HeapRule.Outcome course = HeapRule.of(evidence, live);
-        HeapAttribution heap = HeapAttribution.of(course, judgements, holdings);
+        HeapAttribution heap = HeapAttribution.of(evidence, course, judgements, holdings);
         List<Finding> made = ofHeapAndHolders(evidence, setting, live, heap);
         callers.dropped().forEach(line -> made.add(TakerWording.dropped(line, setting)));
         Death death = new DeathRule(evidence).judge().orElse(null);

@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 
 /** Makes the JVM take malloc for itself, and starts child processes. */
 final class JvmSteps {
@@ -23,8 +25,12 @@ final class JvmSteps {
 
     static void addTo(Map<String, Subject.Step> steps) {
         steps.put("monitors", words -> inflate(words.number(0)));
-        steps.put("interned", words -> intern(words.number(0)));
+        steps.put("interned", words -> intern(words.number(0), !words.has("dropped")));
         steps.put("jni-references", words -> refer(words.number(0)));
+steps.put("jni-locals", words -> referLocally(words.number(0)));
+steps.put("attached-threads", words -> attachThreads(words.number(0), words.has("detached")));
+steps.put("library-copies", words -> loadCopies(Paths.get(words.text(0)), words.number(1)));
+steps.put("file", words -> Files.write(Files.createTempFile(Paths.get(words.text(0)), "download", ""), new byte[Subject.MIB]).toFile().length());
         steps.put("cross-references", words -> crossReference(words.number(0)));
         steps.put("huge-method", words -> hugeMethod(Paths.get(words.text(0)), steps));
         steps.put("helper", words -> startHelper());
@@ -49,18 +55,47 @@ final class JvmSteps {
         return ended;
     }
 
-    private static long intern(int count) {
+    private static long intern(int count, boolean kept) {
         String[] names = new String[count];
         for (int i = 0; i < count; i++) {
             names[i] = Integer.toString(interned++, Character.MAX_RADIX).intern();
         }
-        Subject.keep(names);
+        if (kept) {
+Subject.keep(names);
+}
         return interned;
     }
 
     private static long refer(int count) {
         for (int i = 0; i < count; i++) {
             Holdings.keepGlobally(helpers);
+        }
+        return count;
+    }
+
+    /** Native code makes the references, the last of which is to 20 MiB of heap, and then waits in Java for good. */
+    private static long referLocally(int count) throws InterruptedException {
+        CountDownLatch made = new CountDownLatch(1);
+        Runnable wait = () -> {
+            made.countDown();
+            while (true) {
+                LockSupport.park();
+            }
+        };
+        new Thread(() -> referAndCall(count, 20 * Subject.MIB, wait), "events").start();
+        made.await();
+        return count;
+    }
+
+    private static native void referAndCall(int count, int bytes, Runnable task);
+
+    /** Runs native threads, one after the other, that attach to the JVM and end. */
+    private static native long attachThreads(int count, boolean detach);
+
+    private static long loadCopies(Path folder, int count) throws IOException {
+        byte[] library = Files.readAllBytes(Paths.get(System.getProperty("planted")));
+        for (int i = 0; i < count; i++) {
+            System.load(Files.write(Files.createTempFile(folder, "libunpacked", ".so"), library).toString());
         }
         return count;
     }

@@ -15,7 +15,10 @@ public class PointLayout {
 
     public final boolean hasObjects;
 
-    /** The number that stands for it in a record. */
+    /** How many arguments it has. */
+final int count;
+
+/** The number that stands for it in a record. */
     final int key = KEYS.getAndIncrement();
 
     /** The {@link Store#number} of the store whose dictionary has it. */
@@ -24,6 +27,7 @@ public class PointLayout {
     protected PointLayout(Definition definition, String kinds) {
         this.definition = definition;
         this.kinds = kinds;
+this.count = kinds.length();
         this.hasObjects = kinds.indexOf(Template.TEXT) >= 0;
     }
 }

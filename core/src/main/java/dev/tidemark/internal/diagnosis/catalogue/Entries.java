@@ -152,7 +152,7 @@ final class Entries {
                         .advice(
                                 "Fix: close every RocksDB object on its own, such as iterators, batches and statistics. Closing Options does not close what was set on them."),
                 entry("sqlite-running", UNKNOWN)
-                        .stack("libsqlite", "sqlite.core.NativeDB.step", "sqlite.core.NativeDB._exec")
+                        .stack("libsqlitejdbc", "sqlite.core.NativeDB.step", "sqlite.core.NativeDB._exec")
                         .fact(
                                 "SQLite takes this as it runs statements, for their work and for pages. A database in memory keeps all its pages, and one in a file keeps up to PRAGMA cache_size for each open Connection.")
                         .advice("Fix: close every Statement, since an open one keeps the rows that it has sorted.")
@@ -383,6 +383,7 @@ final class Entries {
                         .classes("java.nio.DirectByteBuffer")
                         .usedByLibraries()
                         .advice("Fix: reuse the buffers from ByteBuffer.allocateDirect.")
+.advice("If they are Netty's: " + RELEASE, (verdict, setting) -> verdict == Verdict.AWAITING_GC && setting.hasLibrary("netty"))
                         .advice(
                                 "Who: tidemark holders {pid} shows what keeps them.",
                                 (verdict, setting) -> verdict != Verdict.AWAITING_GC)

@@ -1,5 +1,10 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.runtime.Vm;
+import java.util.stream.LongStream;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Names;
@@ -22,6 +27,8 @@ import java.util.stream.Stream;
 
 /** Joins the judgements in different branches of the tree that have one cause, so that it gets one finding. */
 final class Causes {
+private static final long LARGEST_RECORD = 4 * KIB;
+
     private final Evidence evidence;
 
     private Causes(Evidence evidence) {
@@ -32,7 +39,7 @@ final class Causes {
         Causes causes = new Causes(evidence);
         List<Judgement> leaders = new ArrayList<>();
         for (Judgement judgement : all.stream()
-                .sorted(Comparator.comparingInt(Causes::rank).thenComparingLong(each -> -each.bytes()))
+                .sorted(Comparator.comparingInt(Causes::rank).thenComparing(each -> each.account().type() == Account.Type.BLOCKS && !each.account().isKnown() && all.stream().anyMatch(other -> causes.areItsRecords(each, other))).thenComparingLong(each -> -each.bytes()))
                 .toList()) {
             int index = 0;
             while (index < leaders.size() && !causes.follows(judgement, leaders.get(index))) {
@@ -65,11 +72,7 @@ final class Causes {
             return judgement.explainsGrowth() ? 5 : 6;
         } else if (account.type() == Account.Type.STACK) {
             return judgement.explainsGrowth() ? 0 : 1;
-        } else if (!judgement.explainsGrowth()) {
-            return 4;
-        } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
-            return 1;
-        }
+        } else if (!judgement.explainsGrowth()) { return 4; } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) { return 1; }
         return judgement.isGrowth() || account.isKnown() ? 2 : 3;
     }
 
@@ -123,8 +126,23 @@ final class Causes {
                 || account.name().equals(Owner.JVM)) {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
-        return account.type() == Account.Type.BLOCKS && areItsBlocks(judgement, leader);
-    }
+        return account.type() == Account.Type.BLOCKS && (areItsRecords(judgement, leader) || areItsBlocks(judgement, leader));
+}
+
+/** The JVM keeps records in malloc for each class loader, class and thread, so there are as many of those blocks as of these. */
+private boolean areItsRecords(Judgement blocks, Judgement leader) {
+  Identified counted = leader.counted();
+  BlockGroup group = Objects.requireNonNull(blocks.account().blocks());
+  LongStream numbers = switch (counted.type()) {
+    case THREADS -> LongStream.of(evidence.now(counted.account().count()));
+    case METASPACE -> LongStream.of(evidence.now(counted.account().count()), SizeRule.tooManyLoaders(evidence).map(Vm.Loaders::count).orElse(0));
+    default -> LongStream.empty();
+  };
+  return !blocks.account().isKnown()
+     && group.leader().size() <= LARGEST_RECORD
+     && (leader.explainsGrowth() || !blocks.explainsGrowth())
+     && numbers.anyMatch(number -> Math.abs(group.leader().count() - number) <= number / 10);
+}
 
     /** NMT's category and the part that was read from the JVM's structures are two views of one thing. */
     private static boolean isSamePart(Judgement one, Judgement other) {

@@ -1,5 +1,10 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.holders.Holder;
+import java.util.Optional;
+import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
+
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Rule;
@@ -52,7 +57,20 @@ public record HeapGrowth(
         return pile != null && Places.hasUpcallStubs(pile.holder());
     }
 
-    public Rule rule() {
-        return verdict == Verdict.CACHE ? Rule.CACHE : Rule.GROWTH;
+    /** The library whose native code made these objects, and keeps them by global references. */
+public Optional<Entry> library() {
+ return lines.stream()
+   .filter(line -> pile != null && pile.holder().path().contains(Holder.JNI_REFERENCES))
+   .limit(1)
+   .flatMap(line -> Catalogue.ofMethod(line.frames()).stream())
+   .findFirst();
+}
+
+HeapGrowth with(Verdict other) {
+ return new HeapGrowth(seen, other, bytes, now, trend, pile, lines, threads, type);
+}
+
+public Rule rule() {
+        return verdict == Verdict.CACHE || verdict == Verdict.AWAITING_GC ? Rule.usualFor(verdict) : Rule.GROWTH;
     }
 }

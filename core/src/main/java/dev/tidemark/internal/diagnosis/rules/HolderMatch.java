@@ -70,6 +70,34 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .filter(pile -> pile.nature() != Nature.POOL || pile.lent() || !pile.isHeld());
     }
 
+    /**
+     * One cause can have several rows, and its blocks can be taken for another part of their library. So a stack's growth also
+     * goes with the one finding of that library that has as much, if its other holders are too small to have that growth.
+     */
+    Optional<Pile> ofLibrary(Judgement judgement, List<Holding> holdings) {
+        Entry entry = judgement.account().entry();
+        if (entry == null
+                || !judgement.account().isKnown()
+                || judgement.account().type() != Account.Type.STACK
+                || judgement.fact() != Judgement.Fact.GREW
+                || entry.nature() == Nature.POOL
+                || holders.covered() < LEAST_COVERED) {
+            return Optional.empty();
+        }
+        Predicate<Pile> ofSameLibrary = pile -> pile.entry() != null && Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry));
+        return only(holdings.stream()
+                .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP
+                        && ofSameLibrary.test(holding.largest())
+                        && holding.bytes() >= judgement.total() / 3 * 2)
+                .filter(holding -> piles.stream()
+                                .filter(pile -> !holding.piles().contains(pile) && !pile.has(Holder.Trait.JVM) && !pile.has(Holder.Trait.REST))
+                                .filter(ofSameLibrary.or(pile -> pile.entry() == null))
+                                .mapToLong(pile -> pile.holder().malloc())
+                                .sum()
+                        < judgement.total() / 2)
+                .map(Holding::largest));
+    }
+
     private Optional<Pile> keeper(Holders.Kept kept, Predicate<Holders.Keeper> fits) {
         return only(holders.keepers().stream()
                 .filter(keeper -> keeper.kept() == kept && fits.test(keeper))

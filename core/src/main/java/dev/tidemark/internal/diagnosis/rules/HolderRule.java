@@ -56,7 +56,7 @@ record HolderRule(Evidence evidence, Holders holders) {
     private static String cause(Holding.Shown shown, Pile pile) {
         Entry entry = pile.entry();
         return switch (shown) {
-            case ORPHANED, GARBAGE, CACHED -> shown + " " + (entry == null ? "" : entry.id());
+            case ORPHANED, GARBAGE, UNWATCHED, CACHED -> shown + " " + (entry == null ? "" : entry.id());
             default -> pile.holder().key();
         };
     }
@@ -66,7 +66,7 @@ record HolderRule(Evidence evidence, Holders holders) {
         if (pile.holder().malloc() == 0 || pile.has(Holder.Trait.JVM)) {
             return Optional.empty();
         } else if (!pile.isHeld()) {
-            return Optional.of(pile.isOrphaned() ? Holding.Shown.ORPHANED : Holding.Shown.GARBAGE);
+            return Optional.of(pile.isOrphaned() ? Holding.Shown.ORPHANED : pile.mayOutliveItsObjects() ? Holding.Shown.UNWATCHED : Holding.Shown.GARBAGE);
         } else if (pile.has(Holder.Trait.REST)) {
             return Optional.empty();
         } else if (pile.lent()) {
@@ -86,7 +86,7 @@ record HolderRule(Evidence evidence, Holders holders) {
             case ORPHANED -> holders.doubt() == null ? Verdict.LEAK : Verdict.SUSPECT;
             case GARBAGE -> holders.doubt() == null ? Verdict.AWAITING_GC : Verdict.SUSPECT;
             case CACHED, SOFT -> Verdict.CACHE;
-            case PILED_UP, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
+            case UNWATCHED, PILED_UP, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
         };
     }
 

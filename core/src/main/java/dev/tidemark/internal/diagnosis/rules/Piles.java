@@ -107,16 +107,16 @@ final class Piles {
         return pool != null && (entry == null || entry.allocatedByJvm()) ? pool : entry;
     }
 
-    /** The pool or cache that the path ends in, past the user's own classes. */
+    /** The pool or cache that the path ends in, past the user's own classes. One that is built on another is the one that the user knows. */
     private static @Nullable Entry poolOnPath(Holder holder) {
         List<String> path = holder.path();
+        Entry pool = null;
         for (int i = path.size() - 1; i >= 0 && !HolderPlace.isOwn(path.get(i)); i--) {
-            Entry entry = Catalogue.ofClass(path.get(i)).orElse(null);
-            if (entry != null && entry.nature().keptOnPurpose()) {
-                return entry;
-            }
+            pool = Catalogue.ofClass(path.get(i))
+                    .filter(entry -> entry.nature().keptOnPurpose())
+                    .orElse(pool);
         }
-        return null;
+        return pool;
     }
 
     private static boolean isManyOf(Holder holder, Entry entry) {

@@ -38,7 +38,11 @@ public record Takers(
             frames = List.copyOf(frames);
         }
 
-        public boolean isDropped() {
+        Line undropped() {
+ return new Line(line, frames, amount, 0, null, entry);
+}
+
+public boolean isDropped() {
             return 2 * dropped > amount;
         }
     }

@@ -236,6 +236,7 @@ final class RootOrder {
     private void followGarbage(List<Long> tablesOfCleaners) {
         Node garbage = tree.top(Holder.State.AWAITING_GC);
         Step step = tree.step(Rows.AWAITING_GC, false);
+Step weakly = tree.step(Holder.WEAKLY, false);
         EntryQueue dead = new EntryQueue();
         while (putOff.cleaners.size() + putOff.weakReferents.size() > 0 && monitor.goesOn()) {
             while (putOff.cleaners.next()) {
@@ -243,9 +244,10 @@ final class RootOrder {
                 marker.reach(putOff.referent(cleaner), garbage, step);
                 dead.add(cleaner, 0);
             }
-            while (putOff.weakReferents.next()) {
-                marker.reach(putOff.weakReferents.address(), garbage, step);
-            }
+            followPutOff();
+while (putOff.cleaners.size() == 0 && putOff.weakReferents.next()) {
+ marker.reach(putOff.weakReferents.address(), garbage, weakly);
+}
             followPutOff();
         }
         Node cleaners = tree.child(garbage, step, tree.type("cleaners of dead objects"));

@@ -37,7 +37,10 @@ final class MetaspaceNodes {
             long object = reader.word(global);
             if (reader.pointsToData(object) && seen.add(object)) {
                 List<Region> nodes = elastic ? context(reader, object, library) : List.of();
-                regions.addAll(nodes.isEmpty() ? list(reader, object) : nodes);
+                // A node that was made after the mappings were read is in none of them, and must not hide the older ones behind it.
+(nodes.isEmpty() ? list(reader, object) : nodes).stream()
+  .filter(node -> isAnonymous(reader, node.start()) && isAnonymous(reader, node.end() - 1))
+  .forEach(regions::add);
             }
         }
         return regions;
@@ -85,12 +88,16 @@ final class MetaspaceNodes {
             long base = reader.word(node + offset);
             long size = reader.word(node + offset + 8);
             if (size < MIN_NODE
-                    || (base | size) % PAGE != 0
-                    || !reader.space().covered(base, base + size, Mapping::anonymous)) {
+                    || (base | size) % PAGE != 0 || base <= 0 || base + size < base) {
                 break;
             }
             nodes.add(new Region(base, base + size, Kind.METASPACE, name, Basis.MEASURED));
         }
         return nodes;
     }
+
+private static boolean isAnonymous(MemoryReader reader, long address) {
+ Mapping mapping = reader.space().at(address);
+ return mapping != null && mapping.anonymous();
+}
 }

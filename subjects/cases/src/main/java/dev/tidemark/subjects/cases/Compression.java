@@ -117,6 +117,8 @@ final class Compression {
             ZstdCompressCtx context = new ZstdCompressCtx().loadDict(dictionary);
             context.compress(BODY); // Planted
             closeInTwin(context);
+            // A collection would free a dictionary that is dropped, and nothing frees a context.
+            keep(dictionary);
             closeInTwin(dictionary);
         };
     }
