@@ -15,8 +15,7 @@ public class PointLayout {
 
     public final boolean hasObjects;
 
-    /** How many arguments it has. */
-final int count;
+    
 
 /** The number that stands for it in a record. */
     final int key = KEYS.getAndIncrement();
@@ -27,7 +26,7 @@ final int count;
     protected PointLayout(Definition definition, String kinds) {
         this.definition = definition;
         this.kinds = kinds;
-this.count = kinds.length();
+
         this.hasObjects = kinds.indexOf(Template.TEXT) >= 0;
     }
 }

@@ -56,19 +56,44 @@ final class Ring {
         if (used + size > ROOM && !next(caller)) {
             return;
         }
-        // A thread may have waited for a shared ring since it read the clock.
-        lastTime = Math.max(time, lastTime);
-        int at = base + TraceLayout.BLOCK_HEADER + used;
-        map.putLong(at, size | (minimal ? 1 << 16 : 0) | ((long) point.key << 32));
-        map.putLong(at + 8, lastTime);
-        map.putLong(at + 16, caller.id);
-        if (point.hasObjects) {
+        int at = begin(point, caller, time, size | (minimal ? 1 << 16 : 0));
+if (point.hasObjects) {
             putMixed(point, caller, count, at + TraceLayout.RECORD_HEADER);
         } else {
             for (int i = 0; i < count; i++) {
                 map.putLong(at + TraceLayout.RECORD_HEADER + 8 * i, caller.numbers[i]);
             }
         }
+        end(size);
+    }
+
+    /** Writes a record of one or two numbers. Returns false if its block has no room for two. */
+    boolean writeNumbers(PointLayout point, Caller caller, int count, long first, long second) {
+        if (used + TraceLayout.RECORD_HEADER + 16 > ROOM) {
+            return false;
+        }
+        int size = TraceLayout.RECORD_HEADER + 8 * count;
+        int at = begin(point, caller, System.nanoTime(), size);
+        map.putLong(at + TraceLayout.RECORD_HEADER, first);
+        if (count == 2) {
+            map.putLong(at + TraceLayout.RECORD_HEADER + 8, second);
+        }
+        end(size);
+        return true;
+    }
+
+    /** Writes a record's header, and returns where it starts. */
+    private int begin(PointLayout point, Caller caller, long time, int sizeAndFlags) {
+        // A thread may have waited for a shared ring since it read the clock.
+        lastTime = Math.max(time, lastTime);
+        int at = base + TraceLayout.BLOCK_HEADER + used;
+        map.putLong(at, sizeAndFlags | ((long) point.key << 32));
+        map.putLong(at + 8, lastTime);
+        map.putLong(at + 16, caller.id);
+        return at;
+    }
+
+    private void end(int size) {
         VarHandle.storeStoreFence();
         used += size;
         map.putInt(base, used);

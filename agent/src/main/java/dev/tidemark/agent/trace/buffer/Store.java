@@ -167,6 +167,13 @@ public final class Store {
         writeShared(shared[at], true, point, caller, time, minimal);
     }
 
+    /** Returns false, and writes nothing, unless the thread has a ring of its own with room in its block. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean writeNumbers(PointLayout point, Caller caller, int count, long first, long second) {
+        Ring own = caller.ring;
+        return own != null && caller.store == this && point.definedIn == number && own.writeNumbers(point, caller, count, first, second);
+    }
+
     public void writeException(PointLayout point, Caller caller, long time) {
         introduce(point, caller);
         writeShared(exceptions, true, point, caller, time, false);

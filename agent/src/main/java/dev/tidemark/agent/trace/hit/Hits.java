@@ -40,6 +40,26 @@ public final class Hits {
         }
     }
 
+    /**
+     * Writes one or two numbers, if the thread's own ring is the only destination and has room. Otherwise it does nothing.
+     *
+     * @param known the number of the store that knows what the first of them stands for
+     */
+    public static boolean bufferNumbers(Tracepoint point, Caller caller, int known, int count, long first, long second) {
+        InForce now = inForce;
+        Store store = now.store();
+        return point.bits == MAXIMAL
+                && store != null
+                && store.number == known
+                && caller.generation == now.generation()
+                && isLogging(caller, now)
+                && store.writeNumbers(point, caller, count, first, second);
+    }
+
+    private static boolean isLogging(Caller caller, InForce now) {
+        return !suspended && caller.suspensions <= now.threadCount() && failure == null;
+    }
+
     /** An action that several triggers ask for runs once. */
     private static void hitWithTriggers(Tracepoint point, Caller caller, int bits) {
         int due = 0;
@@ -63,7 +83,7 @@ public final class Hits {
 
     static void log(Tracepoint point, Caller caller, int bits) {
         InForce now = inForceFor(caller);
-        if (suspended || caller.suspensions > now.threadCount() || failure != null) {
+        if (!isLogging(caller, now)) {
             return;
         }
         Store store = now.store();

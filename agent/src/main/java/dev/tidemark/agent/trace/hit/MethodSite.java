@@ -43,6 +43,9 @@ public final class MethodSite {
 
     public volatile Demand demand = Demand.NONE;
 
+/** Whether its demand is for its entries and exits alone. */
+public volatile boolean isOnlyTraced;
+
     /** The {@link Store#number} of the store whose dictionary has it. */
     public volatile int definedIn;
 
@@ -61,4 +64,10 @@ public final class MethodSite {
                 .toString()
                 .replace('[', 'L');
     }
+
+public void demand(Demand wanted) {
+ isOnlyTraced = false;
+ demand = wanted;
+ isOnlyTraced = wanted.traced() && !wanted.arguments() && wanted.triggers().isEmpty() && wanted.probe() == Probe.NONE;
+}
 }

@@ -55,7 +55,7 @@ final class ClassWeaver extends ClassVisitor {
             Skipped.add(type + "." + name, obstacle != null ? obstacle : "too many methods have been instrumented");
             return next;
         }
-        site.demand = demand;
+        site.demand(demand);
         changed = true;
         return new MethodWeaver(next, site, demand, descriptor, hasFrames);
     }

@@ -93,7 +93,7 @@ public final class Transformer implements ClassFileTransformer {
         if (!next.equals(wanted)) {
             wanted = next;
             Skipped.clear();
-            MethodSites.all().forEach(site -> site.demand = next.demandOn(site.type, site.method));
+            MethodSites.all().forEach(site -> site.demand(next.demandOn(site.type, site.method)));
             retransform(next);
         }
         if (!needed && added) {

@@ -45,7 +45,7 @@ final class WarmUp {
         all.hasAnyOf("");
         ClassWeaver.weave(bytes, all);
         transformer.transform(null, Bridge.NAME, Object.class, null, bytes);
-        MethodSites.all().forEach(site -> site.demand = MethodSite.Demand.NONE);
+        MethodSites.all().forEach(site -> site.demand(MethodSite.Demand.NONE));
         Skipped.clear();
         for (Object value : List.of("", 1, 1L, 1.5, 'c', Action.SLEEP, Object.class, caller)) {
             ValueText.plain(value);
