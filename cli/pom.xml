@@ -196,6 +196,16 @@
               <commandlineArgs>-Xshare:dump -XX:SharedClassListFile=target/tidemark.classes -XX:SharedArchiveFile=target/tidemark.jsa -Xmx512m -Xlog:disable -cp "${project.build.directory}/tidemark.jar"</commandlineArgs>
             </configuration>
           </execution>
+          <execution>
+            <id>class-archive-of-a-look</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>-Xshare:dump -XX:SharedClassListFile=target/look.classes -XX:SharedArchiveFile=target/look.jsa -Xmx512m -Xlog:disable -cp "${project.build.directory}/tidemark.jar"</commandlineArgs>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

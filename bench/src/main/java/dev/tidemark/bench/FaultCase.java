@@ -97,10 +97,10 @@ record FaultCase(
     }
 
     static boolean hasRemedy(Look finding, Twin twin) {
- return finding.list("/advice").stream().anyMatch(line -> line.text("").contains(twin.advice()));
-}
+        return finding.list("/advice").stream().anyMatch(line -> line.text("").contains(twin.advice()));
+    }
 
-boolean hasLineInFindings() {
+    boolean hasLineInFindings() {
         return !WITHOUT_A_LINE.contains(name);
     }
 

@@ -1,8 +1,5 @@
 package dev.tidemark.bench;
 
-import java.util.regex.MatchResult;
-import java.util.function.ToLongFunction;
-
 import dev.tidemark.bench.FaultCase.Twin;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
@@ -22,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import jdk.jfr.consumer.RecordedEvent;
@@ -91,7 +90,9 @@ record Peers(Optional<String> nmt, boolean profiler, boolean jfr) {
 
     private static Optional<String> category(String diff, long grown) {
         ToLongFunction<MatchResult> bytes = match -> Long.parseLong(match.group(2)) * Kernel.KIB;
-        List<MatchResult> categories = GROWN_CATEGORY.matcher(diff).results()
+        List<MatchResult> categories = GROWN_CATEGORY
+                .matcher(diff)
+                .results()
                 .filter(match -> !OF_THE_TOOLS.contains(match.group(1)))
                 .toList();
         return categories.stream()

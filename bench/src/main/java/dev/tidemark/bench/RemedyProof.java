@@ -105,9 +105,7 @@ public final class RemedyProof {
         require(others.isEmpty(), "also found " + others);
         require(!subject.hasLineInFindings() || FaultCase.namesPlantedLine(finding), "the line is not named");
         for (Twin twin : subject.twins()) {
-            require(
-                    FaultCase.hasRemedy(finding, twin),
-                    "no advice to " + twin.remedy());
+            require(FaultCase.hasRemedy(finding, twin), "no advice to " + twin.remedy());
         }
     }
 

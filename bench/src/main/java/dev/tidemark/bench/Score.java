@@ -1,11 +1,8 @@
 package dev.tidemark.bench;
 
-import java.util.EnumSet;
-
 import dev.tidemark.harness.Look;
 import java.io.IOException;
-import java.util.Collections;
-import java.util.List;
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -20,11 +17,12 @@ enum Score {
 
     private static final Set<String> ALARMS = Set.of("leak", "suspect");
 
-/** The other verdicts are about limits and the allocator, which every case has. */
-private static final Set<String> BLAMING = Set.of("leak", "suspect", "cache", "awaiting-gc");
+    /** The other verdicts are about limits and the allocator, which every case has. */
+    private static final Set<String> BLAMING = Set.of("leak", "suspect", "cache", "awaiting-gc");
 
     /** These subjects say where the memory is, and blame no library or API. */
-    private static final Pattern NAMES_NOBODY = Pattern.compile("malloc|blocks of .*|anonymous mappings|mappings|direct buffers|the JVM's own malloc|native memory.*|RSS");
+    private static final Pattern NAMES_NOBODY = Pattern.compile(
+            "malloc|blocks of .*|anonymous mappings|mappings|direct buffers|the JVM's own malloc|native memory.*|RSS");
 
     static Score ofLook(FaultCase subject, Look report) throws IOException {
         return of(subject, report, false);
@@ -62,16 +60,18 @@ private static final Set<String> BLAMING = Set.of("leak", "suspect", "cache", "a
         boolean named = subject.isNamedBy(finding);
         if (!named && !NAMES_NOBODY.matcher(finding.text("/subject")).matches()) {
             return WRONG;
-        } else if (verdict.equals(subject.verdict()) || (!watched && verdict.equals("suspect") && subject.verdict().equals("leak"))) {
+        } else if (verdict.equals(subject.verdict())
+                || (!watched && verdict.equals("suspect") && subject.verdict().equals("leak"))) {
             // One look cannot see growth, so "suspect" is all that it can say of a leak that is still held.
             return named && (!watched || FaultCase.namesPlantedLine(finding)) ? RIGHT : PARTLY;
         }
         // Nor can one look tell a pool that leaks from one that is full. It has to say what to do if the pool grows.
-        boolean pool = !watched && verdict.equals("cache") && named && FaultCase.hasRemedy(finding, subject.twins().get(0));
+        boolean pool = !watched
+                && verdict.equals("cache")
+                && named
+                && FaultCase.hasRemedy(finding, subject.twins().get(0));
         return verdict.equals("suspect") || pool ? PARTLY : WRONG;
     }
-
-
 
     @Override
     public String toString() {

@@ -21,6 +21,7 @@ import dev.tidemark.cli.command.ServeCommand;
 import dev.tidemark.cli.command.SizeCommand;
 import dev.tidemark.cli.command.TopCommand;
 import dev.tidemark.cli.command.TraceCommand;
+import dev.tidemark.cli.command.UsualLook;
 import dev.tidemark.cli.command.VmCommand;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.internal.base.Problem;
@@ -28,6 +29,7 @@ import dev.tidemark.internal.linux.StopGuard;
 import dev.tidemark.internal.process.Jvms;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.InvalidPathException;
 import java.util.List;
@@ -92,27 +94,8 @@ public final class Main {
     }
 
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        // picocli would load a converter for each of these types at every start.
-        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-        System.setProperty("picocli.disable.closures", "true");
-        Optional<CommandLine> usual = MemoryCommand.usual(List.of(arguments));
-        CommandLine line = usual.orElseGet(() -> withCommands(new CommandLine(new Main()), arguments))
-                .setOut(out)
-                .setErr(err)
-                .setExpandAtFiles(false)
-                .setColorScheme(CommandLine.Help.defaultColorScheme(
-                        Style.detect().colour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
-                .setExecutionStrategy(Main::execute)
-                .setParameterExceptionHandler((mistake, ignored) -> usage(mistake, err))
-                .setExecutionExceptionHandler((failure, ignored, parsed) -> fail(failure, err));
-        line.getCommandSpec().version(version());
-        int status = 0;
-        if (arguments.length == 0) {
-            line.usage(out);
-        } else {
-            usual.flatMap(look -> Jvms.hint(arguments[1])).ifPresent(hint -> Notes.print(line.getCommandSpec(), hint));
-            status = line.execute(usual.isPresent() ? new String[0] : arguments);
-        }
+        Optional<UsualLook> usual = UsualLook.of(List.of(arguments));
+        int status = usual.isPresent() ? run(usual.get(), out, err) : parseAndRun(out, err, arguments);
         if (out.checkError() && status == 0) {
             status = fail(
                     new Problem(
@@ -122,6 +105,36 @@ public final class Main {
         }
         err.flush();
         return status;
+    }
+
+    private static int run(UsualLook look, PrintWriter out, PrintWriter err) {
+        try {
+            look.run(out, err);
+            return 0;
+        } catch (IOException | RuntimeException failure) {
+            return fail(failure, err);
+        }
+    }
+
+    private static int parseAndRun(PrintWriter out, PrintWriter err, String[] arguments) {
+        // picocli would load a converter for each of these types at every start.
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        System.setProperty("picocli.disable.closures", "true");
+        CommandLine line = withCommands(new CommandLine(new Main()), arguments)
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setColorScheme(CommandLine.Help.defaultColorScheme(
+                        Style.detect().colour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
+                .setExecutionStrategy(Main::execute)
+                .setParameterExceptionHandler((mistake, ignored) -> usage(mistake, err))
+                .setExecutionExceptionHandler((failure, ignored, parsed) -> fail(failure, err));
+        line.getCommandSpec().version(version());
+        if (arguments.length == 0) {
+            line.usage(out);
+            return 0;
+        }
+        return line.execute(arguments);
     }
 
     private static int execute(CommandLine.ParseResult parsed) {

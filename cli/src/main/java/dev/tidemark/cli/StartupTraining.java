@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -37,18 +38,32 @@ public final class StartupTraining {
         Path built = Path.of(arguments[0]);
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Files.writeString(built, java + "\n");
-        HelpFiles.write(built.resolveSibling("share"));
+
         Path folder = Files.createDirectories(built.resolveSibling("training"));
-        List<String> command = new ArrayList<>(List.of(
-                java, "-Xmx64m", "-cp", System.getProperty("java.class.path"), "dev.tidemark.subjects.Subject"));
+        train(List.of(java), List.of(), List.of("memory PID", "memory PID --json"), folder);
+        // The JVM lists each class as it is loaded, so the list now has those of the usual look alone.
+        Files.copy(
+                built.resolveSibling("tidemark.classes"),
+                built.resolveSibling("look.classes"),
+                StandardCopyOption.REPLACE_EXISTING);
+        HelpFiles.write(built.resolveSibling("share"));
         Path tracker = Path.of(System.getProperty("tidemark.trackers", ""), "libtidemark.so")
                 .toAbsolutePath();
-        if (Files.exists(tracker)) {
-            command.add(
-                    1,
-                    "-agentpath:" + tracker + "=state="
-                            + folder.resolve("state").toAbsolutePath());
-        }
+        String tracking =
+                "-agentpath:" + tracker + "=state=" + folder.resolve("state").toAbsolutePath();
+        train(
+                Files.exists(tracker) ? List.of(java, tracking) : List.of(java),
+                List.of("every 10 deflaters 1 kept"),
+                ON_A_FAULTY_JVM,
+                folder);
+    }
+
+    /** Looks at a sample JVM while it is healthy, gives it a fault, and runs the commands. */
+    private static void train(List<String> java, List<String> moreSteps, List<String> commands, Path folder)
+            throws IOException {
+        List<String> command = new ArrayList<>(java);
+        command.addAll(
+                List.of("-Xmx64m", "-cp", System.getProperty("java.class.path"), "dev.tidemark.subjects.Subject"));
         Process subject = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
@@ -59,8 +74,8 @@ public final class StartupTraining {
             run("memory PID", subject, folder);
             steps.println("deflaters 200 kept");
             output.readLine();
-            steps.println("every 10 deflaters 1 kept");
-            ON_A_FAULTY_JVM.forEach(line -> run(line, subject, folder));
+            moreSteps.forEach(steps::println);
+            commands.forEach(line -> run(line, subject, folder));
         }
     }
 

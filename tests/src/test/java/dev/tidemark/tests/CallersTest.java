@@ -1,7 +1,5 @@
 package dev.tidemark.tests;
 
-import dev.tidemark.harness.Run;
-
 import static dev.tidemark.harness.Kernel.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +7,7 @@ import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
+import dev.tidemark.harness.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,11 +67,19 @@ class CallersTest {
             child.step("every 100 file", inMemory);
             Look look = Look.by("leaks", child.pid(), "--for", "4s");
             child.kill();
-            assertThat(look.list("/findings").stream().map(finding -> finding.text("/verdict") + " " + finding.text("/summary")))
+            assertThat(look.list("/findings").stream()
+                            .map(finding -> finding.text("/verdict") + " " + finding.text("/summary")))
                     .satisfiesExactlyInAnyOrder(
-                            text -> assertThat(text).startsWith("leak").contains("named worker", "started at dev.tidemark.subjects.JavaSteps.park:"),
-                            text -> assertThat(text).startsWith("leak").contains("metaspace", "defined at dev.tidemark.subjects.Loaders"),
-                            text -> assertThat(text).startsWith("leak").contains("more copies of the native library libunpacked.so").doesNotContain("kept by"),
+                            text -> assertThat(text)
+                                    .startsWith("leak")
+                                    .contains("named worker", "started at dev.tidemark.subjects.JavaSteps.park:"),
+                            text -> assertThat(text)
+                                    .startsWith("leak")
+                                    .contains("metaspace", "defined at dev.tidemark.subjects.Loaders"),
+                            text -> assertThat(text)
+                                    .startsWith("leak")
+                                    .contains("more copies of the native library libunpacked.so")
+                                    .doesNotContain("kept by"),
                             text -> assertThat(text).startsWith("leak").contains("files in /dev/shm/downloads*/"));
         } finally {
             Run.of(List.of("rm", "-r", inMemory.toString()), Map.of());
@@ -93,10 +100,17 @@ class CallersTest {
                     }
                 }
                 """);
-        List<String> command = List.of(Tools.jdk(25).tool("java").toString(), "-Xmx128m", "-XX:ReservedCodeCacheSize=1g", "--enable-native-access=ALL-UNNAMED", source.toString());
+        List<String> command = List.of(
+                Tools.jdk(25).tool("java").toString(),
+                "-Xmx128m",
+                "-XX:ReservedCodeCacheSize=1g",
+                "--enable-native-access=ALL-UNNAMED",
+                source.toString());
         try (Child child = Child.start(command, Map.of())) {
             Look leak = Look.by("leaks", child.pid(), "--for", "5s").finding("leak");
-            assertThat(leak.toString()).contains("upcall stubs", "Stubs.main:7", "make each upcall stub once").doesNotContain("DeleteGlobalRef");
+            assertThat(leak.toString())
+                    .contains("upcall stubs", "Stubs.main:7", "make each upcall stub once")
+                    .doesNotContain("DeleteGlobalRef");
         }
     }
 

@@ -98,19 +98,28 @@ class JvmMallocTest {
         assertAgreesWithNmt(Tools.jdk(version), "jni-references 4000000", "jni-references", "Internal", "-Xmx64m");
     }
 
-    @OnJdks(value = 25, full = {8, 11, 17, 21})
+    @OnJdks(
+            value = 25,
+            full = {8, 11, 17, 21})
     void localReferencesOfNativeCodeThatWaitsInJavaAreCountedAndKeepTheirObjects(int version) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx128m")) {
             long before = child.step("mallinfo");
             child.step("jni-locals", 5_000_000);
             long taken = child.step("mallinfo") - before;
             assertThat(Look.at(child).finding("suspect").toString()).contains("JNI references", "DeleteLocalRef");
-            assertThat(Look.at(child).find("/malloc/parts", "id", "jni-references").orElseThrow().number("/allocated")).isCloseTo(taken, withinPercentage(15));
-            assertThat(HoldersTest.sum(Look.by("holders", child.pid()), "reachable", "a JNI local reference", "heap")).isCloseTo(20 * MIB, withinPercentage(5));
+            assertThat(Look.at(child)
+                            .find("/malloc/parts", "id", "jni-references")
+                            .orElseThrow()
+                            .number("/allocated"))
+                    .isCloseTo(taken, withinPercentage(15));
+            assertThat(HoldersTest.sum(Look.by("holders", child.pid()), "reachable", "a JNI local reference", "heap"))
+                    .isCloseTo(20 * MIB, withinPercentage(5));
         }
     }
 
-    @OnJdks(value = 17, full = {11, 21, 25})
+    @OnJdks(
+            value = 17,
+            full = {11, 21, 25})
     void threadsThatEndedWithoutDetachingAreNamed(int version) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx64m")) {
             child.step("attached-threads", 1_000, "detached");
@@ -118,25 +127,35 @@ class JvmMallocTest {
             child.step("attached-threads", 10_000);
             Look look = Look.at(child);
             assertThat(look.verdicts()).containsOnlyOnce("suspect");
-            assertThat(look.finding("suspect").toString()).contains("attached threads that have ended", "DetachCurrentThread");
+            assertThat(look.finding("suspect").toString())
+                    .contains("attached threads that have ended", "DetachCurrentThread");
             child.kill();
         }
     }
 
     @Test
     void internedStringsThatAreGarbageOnlyWaitForACollection() {
-        try (Child child = Child.start(Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn560m", "-XX:+UseSerialGC", "-XX:StringTableSize=4194304")) {
+        try (Child child = Child.start(
+                Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn560m", "-XX:+UseSerialGC", "-XX:StringTableSize=4194304")) {
             child.step("every 20 interned 12000 dropped");
             Look look = Look.by("leaks", child.pid(), "--for", "4s");
             assertThat(look.verdicts()).as("%s", look.json().get("findings")).containsExactly("awaiting-gc");
-            assertThat(look.finding("awaiting-gc").toString()).contains("JvmSteps.intern:", "do not call String.intern");
+            assertThat(look.finding("awaiting-gc").toString())
+                    .contains("JvmSteps.intern:", "do not call String.intern");
         }
     }
 
     /** Only JDK 8 keeps a set for every region at all times. It counts their bitmaps as Internal. */
     @Test
     void theCollectorsSets() {
-        assertAgreesWithNmt(Tools.jdk(8), "cross-references 4500000", "collector-sets", "GC|Internal", "-Xms500m", "-Xmx500m", "-XX:+UseG1GC");
+        assertAgreesWithNmt(
+                Tools.jdk(8),
+                "cross-references 4500000",
+                "collector-sets",
+                "GC|Internal",
+                "-Xms500m",
+                "-Xmx500m",
+                "-XX:+UseG1GC");
     }
 
     @Test

@@ -69,9 +69,10 @@ public final class DemoCommand implements Callable<Integer> {
             }
             Options options = new Options(true, true, Options.HOLDERS_BUDGET, Environment.cgroup());
             Proc process = Jvms.resolve(String.valueOf(subject.pid()));
-            Answer answer = MemoryCommand.look(
-                    spec, process, options, false, memory -> MemoryCommand.answer(memory, null, null));
-            MemoryCommand.print(spec, answer, json, false);
+            Looks looks =
+                    new Looks(spec.commandLine().getOut(), spec.commandLine().getErr());
+            Answer answer = looks.look(process, options, false, memory -> Looks.answer(memory, null, null));
+            looks.print(answer, json, false);
         } finally {
             subject.getOutputStream().close();
             if (!subject.waitFor(5, TimeUnit.SECONDS)) {

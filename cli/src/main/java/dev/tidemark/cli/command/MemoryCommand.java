@@ -4,43 +4,24 @@ import dev.tidemark.cli.common.Answer;
 import dev.tidemark.cli.common.SavedFiles;
 import dev.tidemark.cli.common.Style;
 import dev.tidemark.cli.html.Exports;
-import dev.tidemark.cli.json.MemoryJson;
 import dev.tidemark.cli.json.Snapshots;
-import dev.tidemark.cli.terminal.WalkLine;
-import dev.tidemark.cli.text.MemoryText;
-import dev.tidemark.internal.base.Deadline;
-import dev.tidemark.internal.diagnosis.Diagnosis;
-import dev.tidemark.internal.evidence.Evidence;
-import dev.tidemark.internal.linux.Fields;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Jvms;
 import dev.tidemark.internal.process.OpenedMemory;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.history.Histories;
-import dev.tidemark.internal.sources.live.Access;
 import dev.tidemark.internal.sources.live.Baseline;
-import dev.tidemark.internal.sources.live.FollowUpWalk;
-import dev.tidemark.internal.sources.live.Growth;
 import dev.tidemark.internal.sources.live.Interventions;
-import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
-import dev.tidemark.internal.sources.live.MemoryLook;
 import dev.tidemark.internal.sources.live.Trim;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
@@ -120,25 +101,6 @@ public final class MemoryCommand implements Callable<Integer> {
     @Mixin
     FailOn failOn = new FailOn();
 
-    /** The usual look, with a pid and at most the options of a first try. It spares the reading of annotations, which is a sixth of its time. */
-    public static Optional<CommandLine> usual(List<String> arguments) {
-        List<String> options = arguments.subList(Math.min(2, arguments.size()), arguments.size());
-        if (arguments.size() < 2
-                || !arguments.get(0).equals("memory")
-                || Fields.count(arguments.get(1)) == null
-                || arguments.get(1).startsWith("-")
-                || !List.of("--open", "--json").containsAll(options)) {
-            return Optional.empty();
-        }
-        MemoryCommand command = new MemoryCommand();
-        command.target = arguments.get(1);
-        command.open = options.contains("--open");
-        command.json = options.contains("--json");
-        command.spec = CommandSpec.wrapWithoutInspection(command).name("tidemark memory");
-        command.spec.addOption(OptionSpec.builder("--force").initialValue(false).build());
-        return Optional.of(new CommandLine(command.spec));
-    }
-
     @Override
     public Integer call() throws IOException {
         rejectConflicts();
@@ -151,16 +113,17 @@ public final class MemoryCommand implements Callable<Integer> {
         html.check(spec, save, since);
         Proc process = Jvms.resolve(target);
         Options options = new Options(!noReadMemory, !noAttach, budget, Environment.cgroup());
+        Looks looks = new Looks(spec.commandLine().getOut(), spec.commandLine().getErr());
         Answer answer;
         try (OpenedMemory opened = Environment.open(process, open)) {
             Trim trimmed = trim
                     ? Interventions.trim(
                             process, options, () -> Environment.trackers().trimmerOf(process))
                     : null;
-            answer = look(spec, process, options, pause, memory -> answer(memory, baseline, trimmed));
+            answer = looks.look(process, options, pause, memory -> Looks.answer(memory, baseline, trimmed));
         }
         Memory memory = answer.memory();
-        print(spec, answer, json, all);
+        looks.print(answer, json, all);
         if (save != null) {
             Snapshots.write(save, answer, replace);
             Notes.print(
@@ -186,41 +149,5 @@ public final class MemoryCommand implements Callable<Integer> {
             throw new ParameterException(
                     spec.commandLine(), "--pause and --classes read the heap, so they cannot go with --no-read-memory");
         }
-    }
-
-    /** The heap is walked, and the JVM paused, only if there is something to explain. The look and the walk share the budget. */
-    static Answer look(
-            CommandSpec spec, Proc process, Options options, boolean pause, Function<Memory, Answer> diagnose) {
-        Deadline end = Deadline.after(options.budget());
-        Answer answer = diagnose.apply(MemoryLook.at(process, options));
-        if (!answer.report().worthAWalk()) {
-            return pause
-                    ? diagnose.apply(
-                            answer.memory().withNote("The JVM was not paused, since there is nothing to explain."))
-                    : answer;
-        }
-        Options rest = new Options(
-                options.readMemory(), options.attach(), Duration.ofMillis(end.millisLeft()), options.cgroup());
-        try (WalkLine line =
-                new WalkLine(spec.commandLine().getErr(), Style.ofErrors(), process.pid(), new CountDownLatch(1))) {
-            return diagnose.apply(FollowUpWalk.after(answer.memory(), process, rest, pause, line));
-        }
-    }
-
-    static Answer answer(Memory memory, @Nullable Baseline baseline, @Nullable Trim trim) {
-        Growth growth = baseline == null ? null : Growth.between(baseline, memory);
-        Evidence evidence = LookEvidence.of(memory, baseline);
-        return new Answer(memory, Diagnosis.of(evidence), Diagnosis.knownSizes(evidence), growth, trim);
-    }
-
-    static void print(CommandSpec spec, Answer answer, boolean json, boolean all) {
-        PrintWriter out = spec.commandLine().getOut();
-        out.print(json ? MemoryJson.result(answer) : MemoryText.render(answer, Style.detect(), all));
-        out.flush();
-        // The text has that one in the answer itself.
-        Access access = answer.memory().access();
-        access.notes().stream()
-                .filter(note -> json || !note.equals(access.refusal()))
-                .forEach(note -> Notes.print(spec, note));
     }
 }

@@ -9,7 +9,10 @@ public final class Notes {
     private Notes() {}
 
     public static void print(CommandSpec spec, String text) {
-        PrintWriter err = spec.commandLine().getErr();
+        print(spec.commandLine().getErr(), text);
+    }
+
+    static void print(PrintWriter err, String text) {
         Style.detect().wrap("note: ", Style.plain(text)).forEach(err::println);
         err.flush();
     }

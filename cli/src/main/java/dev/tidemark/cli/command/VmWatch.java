@@ -172,7 +172,7 @@ final class VmWatch extends Subcommand implements Callable<Integer> {
         highs += (int) crossings.stream().filter(Crossing::high).count();
         if (highs > before && save != null && before < MAX_LEDGERS) {
             keep(connection, "ledger", save, ".json", file -> {
-                Snapshots.write(file, MemoryCommand.answer(MemoryLook.at(connection), null, null), false);
+                Snapshots.write(file, Looks.answer(MemoryLook.at(connection), null, null), false);
                 return file;
             });
         }

@@ -39,9 +39,9 @@ public record Holder(
     public static final String JNI_REFERENCES = "JNI global references";
 
     /** The root of dead objects that no cleaner and no finalizer watches. */
-public static final String WEAKLY = "only weak references reach it";
+    public static final String WEAKLY = "only weak references reach it";
 
-/** These roots say nothing of whose the memory is. */
+    /** These roots say nothing of whose the memory is. */
     public static final String STACKS = "threads' stacks and thread-local variables";
 
     public static final String NUMBERS = "numbers in the heap that may be addresses";

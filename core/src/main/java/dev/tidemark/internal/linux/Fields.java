@@ -3,25 +3,29 @@ package dev.tidemark.internal.linux;
 import static dev.tidemark.internal.base.Sizes.KIB;
 
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringTokenizer;
 import org.jspecify.annotations.Nullable;
 
 /** A kernel file of lines that each hold a key and its value, such as {@code status} or {@code memory.stat}. */
 public record Fields(Map<String, List<String>> values) {
     public static Fields parse(String text) {
         Map<String, List<String>> values = new HashMap<>();
-        for (String line : text.split("\n")) {
-            List<String> words = new ArrayList<>(
-                    Arrays.asList(line.strip().replace('\t', ' ').split(" ")));
-            words.removeIf(String::isEmpty);
-            if (!words.isEmpty()) {
-                values.putIfAbsent(words.get(0).replace(":", ""), List.copyOf(words.subList(1, words.size())));
+        for (StringTokenizer lines = new StringTokenizer(text, "\n"); lines.hasMoreTokens(); ) {
+            StringTokenizer words = new StringTokenizer(lines.nextToken(), " \t\r");
+            if (words.hasMoreTokens()) {
+                String key = words.nextToken().replace(":", "");
+                List<String> rest = new ArrayList<>(2);
+                while (words.hasMoreTokens()) {
+                    rest.add(words.nextToken());
+                }
+                values.putIfAbsent(key, Collections.unmodifiableList(rest));
             }
         }
-        return new Fields(Map.copyOf(values));
+        return new Fields(Collections.unmodifiableMap(values));
     }
 
     public List<String> words(String key) {

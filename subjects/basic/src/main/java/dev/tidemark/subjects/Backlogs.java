@@ -2,12 +2,11 @@ package dev.tidemark.subjects;
 
 import static dev.tidemark.subjects.Subject.KIB;
 
-import java.io.File;
 import java.io.BufferedOutputStream;
+import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
-import java.util.concurrent.CompletableFuture;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -16,6 +15,7 @@ import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -88,12 +88,15 @@ final class Backlogs {
                 }
                 break;
             case "object-stream":
- spool(count, fixed);
- break;
-case "future":
- poll(20 * count, fixed);
- break;
-default: for (int i = 0; i < count; i++) { register(place, i, fixed); }
+                spool(count, fixed);
+                break;
+            case "future":
+                poll(20 * count, fixed);
+                break;
+            default:
+                for (int i = 0; i < count; i++) {
+                    register(place, i, fixed);
+                }
         }
         JavaSteps.collect();
         return count;
@@ -126,26 +129,29 @@ default: for (int i = 0; i < count; i++) { register(place, i, fixed); }
     }
 
     private static void spool(int count, boolean fixed) throws IOException {
- ObjectOutputStream out = new ObjectOutputStream(new BufferedOutputStream(new FileOutputStream("/dev/null")));
- Subject.keep(out);
- for (int i = 0; i < count; i++) {
-  out.writeObject(new byte[PAYLOAD]);
-  if (fixed) {
-   out.reset();
-  }
- }
-}
+        ObjectOutputStream out = new ObjectOutputStream(new BufferedOutputStream(new FileOutputStream("/dev/null")));
+        Subject.keep(out);
+        for (int i = 0; i < count; i++) {
+            out.writeObject(new byte[PAYLOAD]);
+            if (fixed) {
+                out.reset();
+            }
+        }
+    }
 
-private static void poll(int count, boolean fixed) {
- CompletableFuture<Void> stopped = new CompletableFuture<>();
- Subject.keep(stopped);
- for (int i = 0; i < (fixed ? 1 : count); i++) {
-  byte[] state = new byte[100];
-  ThreadSteps.sink = stopped.thenApply(nothing -> state);
- }
-}
+    private static void poll(int count, boolean fixed) {
+        CompletableFuture<Void> stopped = new CompletableFuture<>();
+        Subject.keep(stopped);
+        for (int i = 0; i < (fixed ? 1 : count); i++) {
+            byte[] state = new byte[100];
+            ThreadSteps.sink = stopped.thenApply(nothing -> state);
+        }
+    }
 
-private static void register(String place, int number, boolean fixed) { if (place.equals("finalizer")) { ThreadSteps.sink = new Finalized().payload; } else if (place.equals("shutdown-hook")) {
+    private static void register(String place, int number, boolean fixed) {
+        if (place.equals("finalizer")) {
+            ThreadSteps.sink = new Finalized().payload;
+        } else if (place.equals("shutdown-hook")) {
             Thread hook = new Thread(new Job());
             Runtime.getRuntime().addShutdownHook(hook);
             if (fixed) {

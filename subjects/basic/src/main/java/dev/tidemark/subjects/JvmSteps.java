@@ -27,10 +27,15 @@ final class JvmSteps {
         steps.put("monitors", words -> inflate(words.number(0)));
         steps.put("interned", words -> intern(words.number(0), !words.has("dropped")));
         steps.put("jni-references", words -> refer(words.number(0)));
-steps.put("jni-locals", words -> referLocally(words.number(0)));
-steps.put("attached-threads", words -> attachThreads(words.number(0), words.has("detached")));
-steps.put("library-copies", words -> loadCopies(Paths.get(words.text(0)), words.number(1)));
-steps.put("file", words -> Files.write(Files.createTempFile(Paths.get(words.text(0)), "download", ""), new byte[Subject.MIB]).toFile().length());
+        steps.put("jni-locals", words -> referLocally(words.number(0)));
+        steps.put("attached-threads", words -> attachThreads(words.number(0), words.has("detached")));
+        steps.put("library-copies", words -> loadCopies(Paths.get(words.text(0)), words.number(1)));
+        steps.put(
+                "file",
+                words -> Files.write(
+                                Files.createTempFile(Paths.get(words.text(0)), "download", ""), new byte[Subject.MIB])
+                        .toFile()
+                        .length());
         steps.put("cross-references", words -> crossReference(words.number(0)));
         steps.put("huge-method", words -> hugeMethod(Paths.get(words.text(0)), steps));
         steps.put("helper", words -> startHelper());
@@ -61,8 +66,8 @@ steps.put("file", words -> Files.write(Files.createTempFile(Paths.get(words.text
             names[i] = Integer.toString(interned++, Character.MAX_RADIX).intern();
         }
         if (kept) {
-Subject.keep(names);
-}
+            Subject.keep(names);
+        }
         return interned;
     }
 
@@ -95,7 +100,8 @@ Subject.keep(names);
     private static long loadCopies(Path folder, int count) throws IOException {
         byte[] library = Files.readAllBytes(Paths.get(System.getProperty("planted")));
         for (int i = 0; i < count; i++) {
-            System.load(Files.write(Files.createTempFile(folder, "libunpacked", ".so"), library).toString());
+            System.load(Files.write(Files.createTempFile(folder, "libunpacked", ".so"), library)
+                    .toString());
         }
         return count;
     }

@@ -15,9 +15,7 @@ public class PointLayout {
 
     public final boolean hasObjects;
 
-    
-
-/** The number that stands for it in a record. */
+    /** The number that stands for it in a record. */
     final int key = KEYS.getAndIncrement();
 
     /** The {@link Store#number} of the store whose dictionary has it. */

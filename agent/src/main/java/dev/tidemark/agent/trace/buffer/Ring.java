@@ -57,7 +57,7 @@ final class Ring {
             return;
         }
         int at = begin(point, caller, time, size | (minimal ? 1 << 16 : 0));
-if (point.hasObjects) {
+        if (point.hasObjects) {
             putMixed(point, caller, count, at + TraceLayout.RECORD_HEADER);
         } else {
             for (int i = 0; i < count; i++) {

@@ -171,7 +171,10 @@ public final class Store {
     @SuppressWarnings("ReferenceEquality")
     public boolean writeNumbers(PointLayout point, Caller caller, int count, long first, long second) {
         Ring own = caller.ring;
-        return own != null && caller.store == this && point.definedIn == number && own.writeNumbers(point, caller, count, first, second);
+        return own != null
+                && caller.store == this
+                && point.definedIn == number
+                && own.writeNumbers(point, caller, count, first, second);
     }
 
     public void writeException(PointLayout point, Caller caller, long time) {

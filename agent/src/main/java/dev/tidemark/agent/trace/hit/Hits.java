@@ -45,7 +45,8 @@ public final class Hits {
      *
      * @param known the number of the store that knows what the first of them stands for
      */
-    public static boolean bufferNumbers(Tracepoint point, Caller caller, int known, int count, long first, long second) {
+    public static boolean bufferNumbers(
+            Tracepoint point, Caller caller, int known, int count, long first, long second) {
         InForce now = inForce;
         Store store = now.store();
         return point.bits == MAXIMAL

@@ -43,8 +43,8 @@ public final class MethodSite {
 
     public volatile Demand demand = Demand.NONE;
 
-/** Whether its demand is for its entries and exits alone. */
-public volatile boolean isOnlyTraced;
+    /** Whether its demand is for its entries and exits alone. */
+    public volatile boolean isOnlyTraced;
 
     /** The {@link Store#number} of the store whose dictionary has it. */
     public volatile int definedIn;
@@ -65,9 +65,10 @@ public volatile boolean isOnlyTraced;
                 .replace('[', 'L');
     }
 
-public void demand(Demand wanted) {
- isOnlyTraced = false;
- demand = wanted;
- isOnlyTraced = wanted.traced() && !wanted.arguments() && wanted.triggers().isEmpty() && wanted.probe() == Probe.NONE;
-}
+    public void demand(Demand wanted) {
+        isOnlyTraced = false;
+        demand = wanted;
+        isOnlyTraced =
+                wanted.traced() && !wanted.arguments() && wanted.triggers().isEmpty() && wanted.probe() == Probe.NONE;
+    }
 }

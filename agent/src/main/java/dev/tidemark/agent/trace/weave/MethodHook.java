@@ -53,8 +53,10 @@ final class MethodHook implements ObjIntConsumer<@Nullable Object> {
             MethodSite site = MethodSites.get(code >>> PHASE_BITS);
             int phase = code & ((1 << PHASE_BITS) - 1);
             if ((phase == ENTRY || phase == EXIT) && logUsual(site, caller, phase == ENTRY, payload)) {
- return;
-} else if (phase >= EXIT) { exit(site, caller, phase, payload); } else if (phase == ENTRY_WITH_ARGUMENTS && payload instanceof Object[] arguments) {
+                return;
+            } else if (phase >= EXIT) {
+                exit(site, caller, phase, payload);
+            } else if (phase == ENTRY_WITH_ARGUMENTS && payload instanceof Object[] arguments) {
                 enter(site, caller, arguments[0], arguments);
             } else {
                 enter(site, caller, payload, null);

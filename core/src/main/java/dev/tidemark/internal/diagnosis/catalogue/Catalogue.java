@@ -39,11 +39,14 @@ public final class Catalogue {
     }
 
     /** The entry of the library whose method is the innermost of this stack. */
-public static Optional<Entry> ofMethod(List<Frame> frames) {
- return frames.stream().limit(1).flatMap(frame -> Entries.first(signs -> Signs.has(frame.name(), signs.methods())).stream()).findFirst();
-}
+    public static Optional<Entry> ofMethod(List<Frame> frames) {
+        return frames.stream()
+                .limit(1)
+                .flatMap(frame -> Entries.first(signs -> Signs.has(frame.name(), signs.methods())).stream())
+                .findFirst();
+    }
 
-/** The entry of the library that took a pooled buffer with this stack. */
+    /** The entry of the library that took a pooled buffer with this stack. */
     public static Entry ofBuffers(List<Frame> frames, Frame.@Nullable Java user) {
         return Stacks.nearestToTheUser(Owner.JVM, frames, user).orElse(ofNettysPool());
     }

@@ -383,7 +383,9 @@ final class Entries {
                         .classes("java.nio.DirectByteBuffer")
                         .usedByLibraries()
                         .advice("Fix: reuse the buffers from ByteBuffer.allocateDirect.")
-.advice("If they are Netty's: " + RELEASE, (verdict, setting) -> verdict == Verdict.AWAITING_GC && setting.hasLibrary("netty"))
+                        .advice(
+                                "If they are Netty's: " + RELEASE,
+                                (verdict, setting) -> verdict == Verdict.AWAITING_GC && setting.hasLibrary("netty"))
                         .advice(
                                 "Who: tidemark holders {pid} shows what keeps them.",
                                 (verdict, setting) -> verdict != Verdict.AWAITING_GC)

@@ -199,11 +199,11 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 .findFirst()
                 .orElse(null);
         Pile pile = judgement.pile();
-if (culprit != null && pile != null && pile.awaitsGc() && judgement.verdict() == Verdict.AWAITING_GC) {
- // With little memory Netty pools nothing, and then a collection does free a buffer that was dropped.
- return judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit.undropped()));
-}
-Judgement told = judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit));
+        if (culprit != null && pile != null && pile.awaitsGc() && judgement.verdict() == Verdict.AWAITING_GC) {
+            // With little memory Netty pools nothing, and then a collection does free a buffer that was dropped.
+            return judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit.undropped()));
+        }
+        Judgement told = judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit));
         // Whoever has the most of the pool need not be the one that makes it grow.
         if (pile != null
                 && pile.isHeld()

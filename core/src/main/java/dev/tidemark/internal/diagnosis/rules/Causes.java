@@ -1,13 +1,10 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.runtime.Vm;
-import java.util.stream.LongStream;
-import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import static dev.tidemark.internal.base.Sizes.KIB;
-
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.RuntimeEntries;
@@ -16,6 +13,7 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.ArrayList;
@@ -23,11 +21,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Joins the judgements in different branches of the tree that have one cause, so that it gets one finding. */
 final class Causes {
-private static final long LARGEST_RECORD = 4 * KIB;
+    private static final long LARGEST_RECORD = 4 * KIB;
 
     private final Evidence evidence;
 
@@ -39,7 +38,11 @@ private static final long LARGEST_RECORD = 4 * KIB;
         Causes causes = new Causes(evidence);
         List<Judgement> leaders = new ArrayList<>();
         for (Judgement judgement : all.stream()
-                .sorted(Comparator.comparingInt(Causes::rank).thenComparing(each -> each.account().type() == Account.Type.BLOCKS && !each.account().isKnown() && all.stream().anyMatch(other -> causes.areItsRecords(each, other))).thenComparingLong(each -> -each.bytes()))
+                .sorted(Comparator.comparingInt(Causes::rank)
+                        .thenComparing(each -> each.account().type() == Account.Type.BLOCKS
+                                && !each.account().isKnown()
+                                && all.stream().anyMatch(other -> causes.areItsRecords(each, other)))
+                        .thenComparingLong(each -> -each.bytes()))
                 .toList()) {
             int index = 0;
             while (index < leaders.size() && !causes.follows(judgement, leaders.get(index))) {
@@ -72,7 +75,11 @@ private static final long LARGEST_RECORD = 4 * KIB;
             return judgement.explainsGrowth() ? 5 : 6;
         } else if (account.type() == Account.Type.STACK) {
             return judgement.explainsGrowth() ? 0 : 1;
-        } else if (!judgement.explainsGrowth()) { return 4; } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) { return 1; }
+        } else if (!judgement.explainsGrowth()) {
+            return 4;
+        } else if (account.isCounted() || (judgement.isGrowth() && account.type() == Account.Type.BLOCKS)) {
+            return 1;
+        }
         return judgement.isGrowth() || account.isKnown() ? 2 : 3;
     }
 
@@ -126,23 +133,30 @@ private static final long LARGEST_RECORD = 4 * KIB;
                 || account.name().equals(Owner.JVM)) {
             return judgement.isGrowth() && leader.isGrowth() && isOverhead(judgement, leader);
         }
-        return account.type() == Account.Type.BLOCKS && (areItsRecords(judgement, leader) || areItsBlocks(judgement, leader));
-}
+        return account.type() == Account.Type.BLOCKS
+                && (areItsRecords(judgement, leader) || areItsBlocks(judgement, leader));
+    }
 
-/** The JVM keeps records in malloc for each class loader, class and thread, so there are as many of those blocks as of these. */
-private boolean areItsRecords(Judgement blocks, Judgement leader) {
-  Identified counted = leader.counted();
-  BlockGroup group = Objects.requireNonNull(blocks.account().blocks());
-  LongStream numbers = switch (counted.type()) {
-    case THREADS -> LongStream.of(evidence.now(counted.account().count()));
-    case METASPACE -> LongStream.of(evidence.now(counted.account().count()), SizeRule.tooManyLoaders(evidence).map(Vm.Loaders::count).orElse(0));
-    default -> LongStream.empty();
-  };
-  return !blocks.account().isKnown()
-     && group.leader().size() <= LARGEST_RECORD
-     && (leader.explainsGrowth() || !blocks.explainsGrowth())
-     && numbers.anyMatch(number -> Math.abs(group.leader().count() - number) <= number / 10);
-}
+    /** The JVM keeps records in malloc for each class loader, class and thread, so there are as many of those blocks as of these. */
+    private boolean areItsRecords(Judgement blocks, Judgement leader) {
+        Identified counted = leader.counted();
+        BlockGroup group = Objects.requireNonNull(blocks.account().blocks());
+        LongStream numbers =
+                switch (counted.type()) {
+                    case THREADS -> LongStream.of(evidence.now(counted.account().count()));
+                    case METASPACE ->
+                        LongStream.of(
+                                evidence.now(counted.account().count()),
+                                SizeRule.tooManyLoaders(evidence)
+                                        .map(Vm.Loaders::count)
+                                        .orElse(0));
+                    default -> LongStream.empty();
+                };
+        return !blocks.account().isKnown()
+                && group.leader().size() <= LARGEST_RECORD
+                && (leader.explainsGrowth() || !blocks.explainsGrowth())
+                && numbers.anyMatch(number -> Math.abs(group.leader().count() - number) <= number / 10);
+    }
 
     /** NMT's category and the part that was read from the JVM's structures are two views of one thing. */
     private static boolean isSamePart(Judgement one, Judgement other) {

@@ -1,20 +1,19 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.diagnosis.catalogue.Entry;
-import dev.tidemark.internal.diagnosis.catalogue.Nature;
-import dev.tidemark.internal.holders.Holders;
-import dev.tidemark.internal.holders.Holder;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
-
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Joins what was found of the heap's course with the other judgements, so that one cause still has one finding. */
 public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) {
@@ -24,21 +23,29 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
     }
 
     /** A course says more of a holder than its size does. A leak of threads, classes or native memory has its own objects in the heap. */
-    public static HeapAttribution of(Evidence evidence, HeapRule.Outcome heap, List<Judgement> judgements, List<Holding> holdings) {
+    public static HeapAttribution of(
+            Evidence evidence, HeapRule.Outcome heap, List<Judgement> judgements, List<Holding> holdings) {
         List<HeapGrowth> growths = heap.found().stream()
                 .filter(growth -> judgements.stream().noneMatch(judgement -> explains(judgement, growth)))
                 .filter(growth -> !onlyFollows(growth, heap, judgements))
-.map(growth -> isOfDeadObjects(growth, evidence.program().holders()) ? growth.with(Verdict.AWAITING_GC) : growth)
+                .map(growth -> isOfDeadObjects(growth, evidence.program().holders())
+                        ? growth.with(Verdict.AWAITING_GC)
+                        : growth)
                 .toList();
         List<Holding> left = new ArrayList<>();
         for (Holding holding : holdings) {
             String place = HolderPlace.of(holding.largest().holder().path());
             boolean ofThreads = Pile.hasVirtualThreads(holding.largest().holder());
             if (holding.shown() != Holding.Shown.FILLS_THE_HEAP) {
- if (growths.stream().noneMatch(growth -> growth.verdict() == holding.verdict() && growth.library().filter(entry -> entry.equals(holding.largest().entry())).isPresent())) {
-  left.add(holding);
- }
-} else if (growths.stream()
+                if (growths.stream()
+                        .noneMatch(growth -> growth.verdict() == holding.verdict()
+                                && growth.library()
+                                        .filter(entry ->
+                                                entry.equals(holding.largest().entry()))
+                                        .isPresent())) {
+                    left.add(holding);
+                }
+            } else if (growths.stream()
                     .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
                 left.add(
                         heap.steady().contains(place)
@@ -63,19 +70,26 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
     private static boolean isOfDeadObjects(HeapGrowth growth, @Nullable Holders holders) {
         Optional<Entry> library = growth.library().filter(entry -> entry.nature() == Nature.FREED_BY_CLEANER);
         Pile pile = growth.pile();
-        return holders != null && pile != null && library.isPresent()
+        return holders != null
+                && pile != null
+                && library.isPresent()
                 && holders.holders().stream()
-                        .filter(holder -> holder.state() == Holder.State.AWAITING_GC && Catalogue.ofClass(holder.type()).equals(library))
-                        .mapToLong(Holder::count)
-                        .sum() >= pile.holder().count() / 10;
+                                .filter(holder -> holder.state() == Holder.State.AWAITING_GC
+                                        && Catalogue.ofClass(holder.type()).equals(library))
+                                .mapToLong(Holder::count)
+                                .sum()
+                        >= pile.holder().count() / 10;
     }
 
     private static boolean explains(Judgement judgement, HeapGrowth growth) {
         Pile pile = judgement.pile();
         boolean counted = judgement.counted().isCounted() && judgement.counted().type() != Account.Type.DESCRIPTORS;
-        if (judgement.explainsGrowth() && growth.library().filter(entry -> entry.equals(judgement.entry())).isPresent()) {
- return true;
-} else if (judgement.verdict() != Verdict.LEAK || growth.threads() != null) {
+        if (judgement.explainsGrowth()
+                && growth.library()
+                        .filter(entry -> entry.equals(judgement.entry()))
+                        .isPresent()) {
+            return true;
+        } else if (judgement.verdict() != Verdict.LEAK || growth.threads() != null) {
             return false;
         } else if (pile != null && growth.pile() != null) {
             return HolderPlace.of(pile.holder().path()).equals(growth.place())

@@ -1,17 +1,16 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import dev.tidemark.internal.diagnosis.catalogue.Entry;
-import dev.tidemark.internal.holders.Holder;
-import java.util.Optional;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
-
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Rule;
 import dev.tidemark.internal.evidence.Verdict;
+import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders.ClassTotal;
 import dev.tidemark.internal.holders.Holders.Waiting;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,19 +57,19 @@ public record HeapGrowth(
     }
 
     /** The library whose native code made these objects, and keeps them by global references. */
-public Optional<Entry> library() {
- return lines.stream()
-   .filter(line -> pile != null && pile.holder().path().contains(Holder.JNI_REFERENCES))
-   .limit(1)
-   .flatMap(line -> Catalogue.ofMethod(line.frames()).stream())
-   .findFirst();
-}
+    public Optional<Entry> library() {
+        return lines.stream()
+                .filter(line -> pile != null && pile.holder().path().contains(Holder.JNI_REFERENCES))
+                .limit(1)
+                .flatMap(line -> Catalogue.ofMethod(line.frames()).stream())
+                .findFirst();
+    }
 
-HeapGrowth with(Verdict other) {
- return new HeapGrowth(seen, other, bytes, now, trend, pile, lines, threads, type);
-}
+    HeapGrowth with(Verdict other) {
+        return new HeapGrowth(seen, other, bytes, now, trend, pile, lines, threads, type);
+    }
 
-public Rule rule() {
+    public Rule rule() {
         return verdict == Verdict.CACHE || verdict == Verdict.AWAITING_GC ? Rule.usualFor(verdict) : Rule.GROWTH;
     }
 }

@@ -43,7 +43,9 @@ public final class HolderAttribution {
                 .filter(judgement -> !attribution.isReplaced(judgement, judgements))
                 .map(judgement -> attribution
                         .match
-                        .of(judgement).or(() -> attribution.match.ofLibrary(judgement, attribution.holdings)).map(pile -> attribution.heldBy(judgement, pile))
+                        .of(judgement)
+                        .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
+                        .map(pile -> attribution.heldBy(judgement, pile))
                         .orElse(judgement))
                 .toList();
         return new Joined(
@@ -128,7 +130,9 @@ public final class HolderAttribution {
         if (holders.doubt() != null) {
             return pile.isHeld() ? held : judgement;
         } else if (pile.awaitsGc()) {
-            return evidence.events().lastForced().isEmpty() && !pile.mayOutliveItsObjects() ? held.with(Verdict.AWAITING_GC) : judgement;
+            return evidence.events().lastForced().isEmpty() && !pile.mayOutliveItsObjects()
+                    ? held.with(Verdict.AWAITING_GC)
+                    : judgement;
         }
         return pile.isOrphaned() ? held.with(Verdict.LEAK) : held;
     }
@@ -151,7 +155,9 @@ public final class HolderAttribution {
                         || (holding.shown() == Holding.Shown.ORPHANED
                                 && judgement.account().nature() == Nature.POOL
                                 && judgement.isGrowth())
-                        || (pile == null && (holders.doubt() != null || holding.shown() == Holding.Shown.UNWATCHED) && judgement.isGrowth())
+                        || (pile == null
+                                && (holders.doubt() != null || holding.shown() == Holding.Shown.UNWATCHED)
+                                && judgement.isGrowth())
                         || (holding.shown() == Holding.Shown.GARBAGE && judgement.verdict() == Verdict.AWAITING_GC));
     }
 }

@@ -84,13 +84,16 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 || holders.covered() < LEAST_COVERED) {
             return Optional.empty();
         }
-        Predicate<Pile> ofSameLibrary = pile -> pile.entry() != null && Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry));
+        Predicate<Pile> ofSameLibrary =
+                pile -> pile.entry() != null && Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry));
         return only(holdings.stream()
                 .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP
                         && ofSameLibrary.test(holding.largest())
                         && holding.bytes() >= judgement.total() / 3 * 2)
                 .filter(holding -> piles.stream()
-                                .filter(pile -> !holding.piles().contains(pile) && !pile.has(Holder.Trait.JVM) && !pile.has(Holder.Trait.REST))
+                                .filter(pile -> !holding.piles().contains(pile)
+                                        && !pile.has(Holder.Trait.JVM)
+                                        && !pile.has(Holder.Trait.REST))
                                 .filter(ofSameLibrary.or(pile -> pile.entry() == null))
                                 .mapToLong(pile -> pile.holder().malloc())
                                 .sum()

@@ -66,7 +66,10 @@ record HolderRule(Evidence evidence, Holders holders) {
         if (pile.holder().malloc() == 0 || pile.has(Holder.Trait.JVM)) {
             return Optional.empty();
         } else if (!pile.isHeld()) {
-            return Optional.of(pile.isOrphaned() ? Holding.Shown.ORPHANED : pile.mayOutliveItsObjects() ? Holding.Shown.UNWATCHED : Holding.Shown.GARBAGE);
+            return Optional.of(
+                    pile.isOrphaned()
+                            ? Holding.Shown.ORPHANED
+                            : pile.mayOutliveItsObjects() ? Holding.Shown.UNWATCHED : Holding.Shown.GARBAGE);
         } else if (pile.has(Holder.Trait.REST)) {
             return Optional.empty();
         } else if (pile.lent()) {

@@ -19,8 +19,8 @@ public record Holding(Shown shown, Verdict verdict, List<Pile> piles) {
     public enum Shown {
         ORPHANED,
         GARBAGE,
-/** Only weak references reach it, and no cleaner is known to free it. */
-UNWATCHED,
+        /** Only weak references reach it, and no cleaner is known to free it. */
+        UNWATCHED,
         /** Many objects in one place have much malloc. */
         PILED_UP,
         /** One collection has many of a pool's buffers. */

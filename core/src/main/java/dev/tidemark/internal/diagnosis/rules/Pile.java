@@ -69,11 +69,11 @@ public record Pile(
     }
 
     /** Whether its objects are dead, but nothing is known to free their native memory when they are collected. */
-public boolean mayOutliveItsObjects() {
- return awaitsGc() && holder.path().contains(Holder.WEAKLY) && nature() != Nature.FREED_BY_CLEANER;
-}
+    public boolean mayOutliveItsObjects() {
+        return awaitsGc() && holder.path().contains(Holder.WEAKLY) && nature() != Nature.FREED_BY_CLEANER;
+    }
 
-/** Whether a root reaches it, in Java or in native code. */
+    /** Whether a root reaches it, in Java or in native code. */
     public boolean isHeld() {
         return !isOrphaned() && !awaitsGc();
     }

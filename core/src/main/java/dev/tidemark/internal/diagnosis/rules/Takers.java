@@ -39,10 +39,10 @@ public record Takers(
         }
 
         Line undropped() {
- return new Line(line, frames, amount, 0, null, entry);
-}
+            return new Line(line, frames, amount, 0, null, entry);
+        }
 
-public boolean isDropped() {
+        public boolean isDropped() {
             return 2 * dropped > amount;
         }
     }

@@ -1,8 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
-import dev.tidemark.internal.diagnosis.catalogue.Entry;
-
 import dev.tidemark.internal.base.Sizes;
+import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
@@ -49,7 +48,10 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                 "",
                 threads != null
                         ? VIRTUAL_THREADS
-                        : pile != null ? growth.library().flatMap(Entry::subject).orElse(growth.isOfUpcallStubs() ? UPCALL_STUBS : growth.place())
+                        : pile != null
+                                ? growth.library()
+                                        .flatMap(Entry::subject)
+                                        .orElse(growth.isOfUpcallStubs() ? UPCALL_STUBS : growth.place())
                                 : type != null ? type.name() : SUBJECT,
                 growth.bytes(),
                 events.timed()
@@ -89,9 +91,12 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                     + time + ".";
         }
         if (growth.verdict() == Verdict.AWAITING_GC) {
- return "The Java heap grew by " + Sizes.of(growth.bytes()) + time + ", with what native code keeps for " + growth.library().flatMap(Entry::subject).orElse("its objects") + ". Those only wait for a collection." + Summaries.BUILDS_UP;
-}
-Holders.ClassTotal type = growth.type(); String what =
+            return "The Java heap grew by " + Sizes.of(growth.bytes()) + time + ", with what native code keeps for "
+                    + growth.library().flatMap(Entry::subject).orElse("its objects")
+                    + ". Those only wait for a collection." + Summaries.BUILDS_UP;
+        }
+        Holders.ClassTotal type = growth.type();
+        String what =
                 growth.seen() == HeapGrowth.Seen.PROMOTED ? "The old objects in the Java heap" : "The live Java heap";
         return what + " grew by " + Sizes.of(growth.bytes()) + time
                 + (evidence.events().timed() && trend.grows()
@@ -112,9 +117,9 @@ Holders.ClassTotal type = growth.type(); String what =
             lines.addAll(HolderSentences.details(pile));
         }
         allocatedAt(growth.lines(), growth.threads() != null).ifPresent(lines::add);
-if (growth.verdict() == Verdict.AWAITING_GC) {
- return lines;
-}
+        if (growth.verdict() == Verdict.AWAITING_GC) {
+            return lines;
+        }
         lines.add(
                 switch (growth.seen()) {
                     case COUNTED ->
@@ -207,9 +212,9 @@ if (growth.verdict() == Verdict.AWAITING_GC) {
         Pile pile = growth.pile();
         if (growth.threads() != null) {
             return List.of(END_THREADS);
-} else if (growth.library().isPresent()) {
- return growth.library().get().advice(growth.verdict(), setting);
-} else if (pile != null && Places.hasSessions(pile.holder())) {
+        } else if (growth.library().isPresent()) {
+            return growth.library().get().advice(growth.verdict(), setting);
+        } else if (pile != null && Places.hasSessions(pile.holder())) {
             return List.of(
                     "Check: that sessions time out well before the heap is full. A client that keeps no cookie gets a new one with each request.");
         } else if (growth.verdict() == Verdict.CACHE) {

@@ -87,7 +87,8 @@ final class HolderSentences {
             return lines;
         } else if (pile.isOfVirtualThreads()) {
             return List.of(HeapWording.END_THREADS);
-        } else if (pile.isOrphaned() || pile.mayOutliveItsObjects()) { return List.of("Fix: free or close each object before the last reference to it is dropped.");
+        } else if (pile.isOrphaned() || pile.mayOutliveItsObjects()) {
+            return List.of("Fix: free or close each object before the last reference to it is dropped.");
         } else if (pile.awaitsGc()) {
             return List.of("Fix: close or reuse the objects that hold it, instead of leaving them to the collector.");
         }

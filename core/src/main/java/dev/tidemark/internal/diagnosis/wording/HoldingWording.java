@@ -112,8 +112,10 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                         + (holding.verdict() == Verdict.AWAITING_GC
                                 ? " only waits for a collection." + Summaries.BUILDS_UP
                                 : " may only be waiting for a collection.");
-            case UNWATCHED -> memory + " was dropped without being closed. Only weak references reach it, and no cleaner or finalizer is seen that would free it.";
-case PILED_UP, CACHED, LENT -> memory + held + ".";
+            case UNWATCHED ->
+                memory
+                        + " was dropped without being closed. Only weak references reach it, and no cleaner or finalizer is seen that would free it.";
+            case PILED_UP, CACHED, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->

@@ -74,7 +74,8 @@ public final class TakerWording {
         if (culprit.holder() != null && !culprit.isDropped()) {
             lines.add("They were not dropped."
                     + (judgement.pile() == null ? " The path is " + HolderPaths.of(culprit.holder()) + "." : ""));
-        } else if (!culprit.isDropped() && judgement.pile() == null) { lines.add("Whether they were dropped, or are only waiting somewhere, is not known.");
+        } else if (!culprit.isDropped() && judgement.pile() == null) {
+            lines.add("Whether they were dropped, or are only waiting somewhere, is not known.");
         }
         return lines;
     }

@@ -236,7 +236,7 @@ final class RootOrder {
     private void followGarbage(List<Long> tablesOfCleaners) {
         Node garbage = tree.top(Holder.State.AWAITING_GC);
         Step step = tree.step(Rows.AWAITING_GC, false);
-Step weakly = tree.step(Holder.WEAKLY, false);
+        Step weakly = tree.step(Holder.WEAKLY, false);
         EntryQueue dead = new EntryQueue();
         while (putOff.cleaners.size() + putOff.weakReferents.size() > 0 && monitor.goesOn()) {
             while (putOff.cleaners.next()) {
@@ -245,9 +245,9 @@ Step weakly = tree.step(Holder.WEAKLY, false);
                 dead.add(cleaner, 0);
             }
             followPutOff();
-while (putOff.cleaners.size() == 0 && putOff.weakReferents.next()) {
- marker.reach(putOff.weakReferents.address(), garbage, weakly);
-}
+            while (putOff.cleaners.size() == 0 && putOff.weakReferents.next()) {
+                marker.reach(putOff.weakReferents.address(), garbage, weakly);
+            }
             followPutOff();
         }
         Node cleaners = tree.child(garbage, step, tree.type("cleaners of dead objects"));

@@ -37,10 +37,13 @@ final class MetaspaceNodes {
             long object = reader.word(global);
             if (reader.pointsToData(object) && seen.add(object)) {
                 List<Region> nodes = elastic ? context(reader, object, library) : List.of();
-                // A node that was made after the mappings were read is in none of them, and must not hide the older ones behind it.
-(nodes.isEmpty() ? list(reader, object) : nodes).stream()
-  .filter(node -> isAnonymous(reader, node.start()) && isAnonymous(reader, node.end() - 1))
-  .forEach(regions::add);
+                // A node that was made after the mappings were read is in none of them, and must not hide the older
+                // ones behind it.
+                (nodes.isEmpty() ? list(reader, object) : nodes)
+                        .stream()
+                                .filter(node ->
+                                        isAnonymous(reader, node.start()) && isAnonymous(reader, node.end() - 1))
+                                .forEach(regions::add);
             }
         }
         return regions;
@@ -87,8 +90,7 @@ final class MetaspaceNodes {
         for (long node = first; node != 0 && nodes.size() < MAX_NODES && seen.add(node); node = reader.word(node)) {
             long base = reader.word(node + offset);
             long size = reader.word(node + offset + 8);
-            if (size < MIN_NODE
-                    || (base | size) % PAGE != 0 || base <= 0 || base + size < base) {
+            if (size < MIN_NODE || (base | size) % PAGE != 0 || base <= 0 || base + size < base) {
                 break;
             }
             nodes.add(new Region(base, base + size, Kind.METASPACE, name, Basis.MEASURED));
@@ -96,8 +98,8 @@ final class MetaspaceNodes {
         return nodes;
     }
 
-private static boolean isAnonymous(MemoryReader reader, long address) {
- Mapping mapping = reader.space().at(address);
- return mapping != null && mapping.anonymous();
-}
+    private static boolean isAnonymous(MemoryReader reader, long address) {
+        Mapping mapping = reader.space().at(address);
+        return mapping != null && mapping.anonymous();
+    }
 }
