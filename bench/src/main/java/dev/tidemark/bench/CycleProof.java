@@ -1,5 +1,7 @@
 package dev.tidemark.bench;
 
+import dev.tidemark.internal.process.BufferFollowing;
+
 import static dev.tidemark.harness.Kernel.MIB;
 
 import dev.tidemark.harness.Checkout;
@@ -18,10 +20,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 
-/** Loads and stops the tracker, a malloc trace and the tracepoints 1,000 times, in a JVM under load and churn. */
+/** Loads and stops the tracker, its samples, a malloc trace and the tracepoints 1,000 times, in a JVM under load and churn. */
 public final class CycleProof {
     private static final int DEFAULT_CYCLES = 1000;
     private static final int CYCLES_PER_MALLOC_TRACE = 10;
+private static final int CYCLES_PER_WALK = 25;
 
     private CycleProof() {}
 
@@ -66,15 +69,20 @@ public final class CycleProof {
     private static void cycle(Service service, Jdk jdk, int count) throws IOException {
         Proc process = Proc.find(service.child.pid()).orElseThrow();
         for (int i = 0; i < count; i++) {
-            try (StateFile state = StateSources.leased(process, new TrackerLoader.Request(() -> Checkout.TRACKER, null))
+            try (StateFile state = StateSources.leased(process, new TrackerLoader.Request(() -> Checkout.TRACKER, true))
                     .get()
                     .orElseThrow()) {
                 if (i % CYCLES_PER_MALLOC_TRACE == 0) {
                     MallocTraces.start(process, service.folder.resolve("app.mt"), null, () -> Checkout.TRACKER)
                             .close();
                 }
-                if (jdk.version() >= 17) {
-                    if (TraceRemote.ask(process, Checkout.AGENT, "maximal={mt,class},methods=*$Stock.doGet()")
+                if (i % CYCLES_PER_WALK == 0) {
+ BufferFollowing.start(process, () -> Checkout.AGENT).ifPresent(reason -> {
+   throw new IllegalStateException("no buffers are followed in " + jdk + ", since " + reason);
+ });
+ service.walk();
+}
+if (jdk.version() >= 17) { if (TraceRemote.ask(process, Checkout.AGENT, "maximal={mt,class},methods=*$Stock.doGet()")
                                     .methods()
                             != 1) {
                         throw new IllegalStateException("nothing is traced in " + jdk);

@@ -68,7 +68,7 @@ public final class KillProof {
         List<String> flags = new ArrayList<>(Service.everything(
                 jdk,
                 folder,
-                "malloc-trace=" + folder.resolve("app.mt") + ",",
+                "heap=on,malloc-trace=" + folder.resolve("app.mt") + ",",
                 ",methods=*Steps.*(),output={" + folder.resolve("app.trc") + ",128k}"));
         flags.addAll(List.of("-Xmx64m", "-XX:+PerfDisableSharedMem"));
         List<String> command = new ArrayList<>(Child.command(jdk, flags.toArray(String[]::new)));

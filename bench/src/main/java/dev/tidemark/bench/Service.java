@@ -1,5 +1,7 @@
 package dev.tidemark.bench;
 
+import dev.tidemark.harness.Look;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -74,12 +76,14 @@ final class Service implements AutoCloseable {
                 Map.of());
     }
 
-    /** Each second, 20 classes are loaded and dropped, 20 threads start and end, and a library is loaded and unloaded 4 times. */
-    void churn() throws IOException {
+    /** Each second, 20 classes are loaded and dropped, 20 threads start and end, a library is loaded and unloaded 4 times, and 210 pooled buffers are taken and released. */
+    Service churn() throws IOException {
         Path library = Files.copy(Checkout.SUBJECTS.resolve("libplanted.so"), folder.resolve("libplugin.so"));
         child.step("every 50 briefly loaders 1 dropped linked");
         child.step("every 250 library", library);
-        child.step("every 20000 gc");
+        child.step("every 100 pooled");
+child.step("every 20000 gc");
+return this;
     }
 
     void load(int connections, Duration pause) {
@@ -129,6 +133,14 @@ final class Service implements AutoCloseable {
 
     long served() {
         return served.sum();
+    }
+
+    /** Walks for holders, and fails on a leak. The collector may leave a busy JVM's walk without an answer, which is no failure. */
+    void walk() {
+        Run run = Run.tidemark("holders", child.pid(), "--json");
+        if (!run.err().contains("kept moving objects") && Look.of(run).verdicts().contains("leak")) {
+            throw new IllegalStateException("in " + folder + ", a walk found a leak: " + run.out());
+        }
     }
 
     /** Fails after a crash, a hang or a failed request. */

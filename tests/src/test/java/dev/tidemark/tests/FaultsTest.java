@@ -140,6 +140,14 @@ class FaultsTest {
     }
 
     @Test
+    void classLoadersThatNothingReachesAreAwaitingGc() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx256m", "-XX:MetaspaceSize=1g", "-XX:+UseSerialGC")) {
+            child.step("loaders", 2_500, "dropped");
+            assertThat(walked(child).verdicts()).containsExactly("awaiting-gc");
+        }
+    }
+
+    @Test
     void niosBufferPerThreadIsACache() {
         try (Child child = Child.start(Jdk.current(), "-Xmx256m");
                 Child twin = Child.start(Jdk.current(), "-Xmx256m", "-Djdk.nio.maxCachedBufferSize=262144")) {

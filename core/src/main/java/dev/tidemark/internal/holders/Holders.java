@@ -1,5 +1,7 @@
 package dev.tidemark.internal.holders;
 
+import dev.tidemark.internal.tracker.Caller;
+
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
@@ -30,7 +32,9 @@ public record Holders(
         List<ClassTotal> classes,
         List<Keeper> keepers,
         List<Branch> branches) {
-    public Holders {
+    public static final int MAX_CLASSES = 500;
+
+public Holders {
         holders = List.copyOf(holders);
         classes = List.copyOf(classes);
         keepers = List.copyOf(keepers);

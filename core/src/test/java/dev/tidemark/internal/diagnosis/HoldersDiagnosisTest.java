@@ -298,7 +298,17 @@ class HoldersDiagnosisTest {
                                 2_000,
                                 "4198400x33",
                                 Holder.Trait.SLICES)),
-                row(
+                row("objects that only weak references reach", "libunheard.so", "large suspect app.Engine " + Holder.WEAKLY, "no cleaner or finalizer is seen", holder(AWAITING_GC, Holder.WEAKLY, "app.Engine", 4_000, 0, "20016x4000")),
+row("the same of a kind that a cleaner frees", "libz.so", "awaiting-gc awaiting-gc zlib deflate streams " + Holder.WEAKLY, "only waits for a collection", holder(AWAITING_GC, Holder.WEAKLY, GZIP, 600, 0, ZLIB_BLOCKS)),
+row("a pool that is built on Netty's", "libnetty.so", "cache cache Arrow's buffers org.apache.arrow.memory.netty.NettyAllocationManager.INNER", "close every ArrowBuf",
+  kept("org.apache.arrow.memory.netty.NettyAllocationManager.INNER > io.netty.buffer.PoolArena.q100", DIRECT, 40, "4198400x40")),
+row("the pool of gRPC's Netty, with nothing in a queue", "libz.so", "cache cache Netty's pooled allocator io.grpc.netty.shaded.io.netty.buffer.PoolArena.q100", "If it grows",
+  kept("io.grpc.netty.shaded.io.netty.buffer.PoolArena.q100", DIRECT, 600, "266240x600")),
+row("the records of objects with finalizers, beside those objects", "libz.so", "large suspect zlib deflate streams app.Shop.receipts", "Fix: close",
+  kept("app.Shop.receipts", GZIP, 600, ZLIB_BLOCKS), holder(REACHABLE, Holder.CLEANERS, "java.lang.ref.Finalizer", 5_000_000, 300, "")),
+row("an object of the JDK in a local variable", "libz.so", "large suspect com.sun.jmx.mbeanserver.Repository.domainTb a local variable in app.Main.main", "unregisterMBean",
+  inHeap("a local variable in app.Main.main > com.sun.jmx.mbeanserver.Repository.domainTb > java.util.HashMap", 300)),
+row(
                         "many small holders",
                         "libz.so",
                         "large suspect zlib deflate streams",

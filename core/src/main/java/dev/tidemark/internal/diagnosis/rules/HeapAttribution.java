@@ -45,8 +45,9 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
                                         .isPresent())) {
                     left.add(holding);
                 }
-            } else if (growths.stream()
-                    .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
+            } else if (Places.hasCleanerRecords(holding.largest().holder()) && holdings.size() + judgements.size() + growths.size() > 1) {
+continue;
+} else if (growths.stream() .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
                 left.add(
                         heap.steady().contains(place)
                                         && !ofThreads

@@ -1,5 +1,9 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import java.util.function.ToLongFunction;
+import dev.tidemark.internal.evidence.Census;
+import dev.tidemark.internal.runtime.Vm;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
@@ -20,6 +24,9 @@ import java.util.stream.Stream;
 record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     /** A walk that covered less may have missed the true holder, and found another of the same kind. */
     private static final double LEAST_COVERED = 0.9;
+
+/** A class loader takes at least this much of the heap. */
+private static final int LEAST_LOADER = 64;
 
     HolderMatch {
         piles = List.copyOf(piles);
@@ -52,7 +59,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                                 .flatMap(loaders -> keeper(
                                         Holders.Kept.CLASS_LOADERS,
                                         keeper -> keeper.type().equals(loaders.type())
-                                                && 2 * keeper.count() > loaders.count()));
+                                                && 2 * keeper.count() > loaders.count()).or(() -> deadLoaders(loaders)));
                     // Mappings that grow in number and belong to no one set of files may be anybody's, and one object
                     // does not hold many.
                     case MAPPED_FILES ->
@@ -72,7 +79,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
 
     /**
      * One cause can have several rows, and its blocks can be taken for another part of their library. So a stack's growth also
-     * goes with the one finding of that library that has as much, if its other holders are too small to have that growth.
+     * goes with the one finding of that library that has as much, if that was seen to grow too, or if the other holders are too small to have the growth.
      */
     Optional<Pile> ofLibrary(Judgement judgement, List<Holding> holdings) {
         Entry entry = judgement.account().entry();
@@ -80,31 +87,55 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 || !judgement.account().isKnown()
                 || judgement.account().type() != Account.Type.STACK
                 || judgement.fact() != Judgement.Fact.GREW
-                || entry.nature() == Nature.POOL
                 || holders.covered() < LEAST_COVERED) {
             return Optional.empty();
         }
         Predicate<Pile> ofSameLibrary =
-                pile -> pile.entry() != null && Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry));
+                pile -> pile.entry() != null && (Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry)) || (entry.nature() == Nature.POOL && entry.allocatedByJvm() && pile.entry().allocatedByJvm()));
         return only(holdings.stream()
-                .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP
-                        && ofSameLibrary.test(holding.largest())
+                // Who has a pool's buffers is for their samples to say, unless the pool has let go of the memory.
+.filter(holding -> entry.nature() != Nature.POOL || holding.shown() == Holding.Shown.GARBAGE)
+.filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP && ofSameLibrary.test(holding.largest())
                         && holding.bytes() >= judgement.total() / 3 * 2)
-                .filter(holding -> piles.stream()
-                                .filter(pile -> !holding.piles().contains(pile)
-                                        && !pile.has(Holder.Trait.JVM)
-                                        && !pile.has(Holder.Trait.REST))
-                                .filter(ofSameLibrary.or(pile -> pile.entry() == null))
-                                .mapToLong(pile -> pile.holder().malloc())
-                                .sum()
-                        < judgement.total() / 2)
-                .map(Holding::largest));
+                .filter(holding -> lostMeanwhile(holding) >= judgement.total() / 2 || piles.stream()
+ .filter(pile -> !holding.piles().contains(pile) && !pile.has(Holder.Trait.JVM) && !pile.has(Holder.Trait.REST))
+ .filter(ofSameLibrary.or(pile -> pile.entry() == null))
+ .mapToLong(pile -> pile.holder().malloc())
+ .sum() < judgement.total() / 2)
+.map(Holding::largest));
+    }
+
+    /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
+    private long lostMeanwhile(Holding holding) {
+        ToLongFunction<Holders> lost = walk -> walk.holders().stream()
+                .filter(holder -> holder.state() == Holder.State.ORPHANED)
+                .mapToLong(Holder::malloc)
+                .sum();
+        return evidence.censuses().stream()
+                .map(Census::holders)
+                .filter(first -> first.everyRootRead() && holding.shown() == Holding.Shown.ORPHANED)
+                .findFirst()
+                .map(first -> holding.bytes() - lost.applyAsLong(first))
+                .orElse(0L);
     }
 
     private Optional<Pile> keeper(Holders.Kept kept, Predicate<Holders.Keeper> fits) {
         return only(holders.keepers().stream()
                 .filter(keeper -> keeper.kept() == kept && fits.test(keeper))
                 .map(Pile::of));
+    }
+
+    /** The JVM lists a class loader until a collection unloads it, and nothing need point to it meanwhile. */
+    private Optional<Pile> deadLoaders(Vm.Loaders loaders) {
+        long alive = holders.classes().stream()
+                .filter(type -> type.name().equals(loaders.type()))
+                .mapToLong(Holders.ClassTotal::count)
+                .sum();
+        // The classes with the fewest bytes are not listed.
+        long unlisted = holders.classes().size() < Holders.MAX_CLASSES ? 0 : holders.classes().get(holders.classes().size() - 1).bytes() / LEAST_LOADER;
+        return holders.doubt() == null && Math.max(alive, unlisted) < loaders.count() / 5
+                ? Optional.of(Pile.of(new Holders.Keeper(Holders.Kept.CLASS_LOADERS, Holder.State.AWAITING_GC, List.of(), loaders.type(), loaders.count() - alive)))
+                : Optional.empty();
     }
 
     /** Every thread reaches itself, which says nothing of who started it. */

@@ -115,8 +115,9 @@ final class Piles {
             pool = Catalogue.ofClass(path.get(i))
                     .filter(entry -> entry.nature().keptOnPurpose())
                     .orElse(pool);
-        }
-        return pool;
+}
+// What the pool itself has is in nobody's queue.
+return pool != null && Catalogue.queuesBuffers(pool) ? Catalogue.ofNettysPool() : pool;
     }
 
     private static boolean isManyOf(Holder holder, Entry entry) {

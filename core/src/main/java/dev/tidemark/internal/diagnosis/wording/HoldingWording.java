@@ -1,5 +1,7 @@
 package dev.tidemark.internal.diagnosis.wording;
 
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
@@ -115,7 +117,8 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             case UNWATCHED ->
                 memory
                         + " was dropped without being closed. Only weak references reach it, and no cleaner or finalizer is seen that would free it.";
-            case PILED_UP, CACHED, LENT -> memory + held + ".";
+            case CACHED -> memory + (holding.largest().entry() != null && holding.largest().entry().nature() == Nature.POOL ? "." + Summaries.POOL_KEEPS : held + ".");
+case PILED_UP, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->

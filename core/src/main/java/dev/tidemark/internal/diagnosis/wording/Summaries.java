@@ -22,7 +22,8 @@ import java.util.Objects;
 
 /** The one sentence that a finding leads with. */
 record Summaries(Evidence evidence, Subjects subjects) {
-    static final String BUILDS_UP = " This is not a leak, but it builds up again.";
+    static final String POOL_KEEPS = " A pool keeps its memory, so a plateau is no leak; growth is.";
+static final String BUILDS_UP = " This is not a leak, but it builds up again.";
 
     String of(Judgement judgement) {
         String taker = TakerWording.summary(judgement);
@@ -228,7 +229,7 @@ record Summaries(Evidence evidence, Subjects subjects) {
         }
         return share + " is most likely in " + subject + "."
                 + (account.nature() == Nature.POOL
-                        ? " A pool keeps its memory, so a plateau is no leak; growth is."
+                        ? POOL_KEEPS
                         : "");
     }
 

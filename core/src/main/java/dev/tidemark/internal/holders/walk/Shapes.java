@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Works out a class's shape when its first instance is met. All that the walk knows of particular classes and fields is here. */
 final class Shapes {
     private static final String REFERENCE = "java.lang.ref.Reference";
-    private static final int MAX_CLASSES = 500;
+    
     private static final String THREAD = "java.lang.Thread";
     private static final String THREAD_LOCAL_MAP = "java.lang.ThreadLocal$ThreadLocalMap";
 
@@ -112,7 +112,7 @@ final class Shapes {
                                 one.name(), one.count() + other.count(), one.bytes() + other.bytes())));
         return byName.values().stream()
                 .sorted(Comparator.comparingLong(total -> -total.bytes()))
-                .limit(MAX_CLASSES)
+                .limit(Holders.MAX_CLASSES)
                 .toList();
     }
 

@@ -160,7 +160,7 @@ final class Resources {
     /** Many threads raise the number of idle monitors that the JVM puts up with. */
     @SuppressWarnings("WaitNotInLoop")
     static Request monitors() {
-        new ThreadPoolExecutor(1200, 1200, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()).prestartAllCoreThreads();
+        new ThreadPoolExecutor(400, 400, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()).prestartAllCoreThreads();
         return number -> {
             for (int i = 0; i < 200; i++) {
                 Object ticket = new Object();
