@@ -1,7 +1,5 @@
 package dev.tidemark.bench;
 
-import dev.tidemark.internal.process.BufferFollowing;
-
 import static dev.tidemark.harness.Kernel.MIB;
 
 import dev.tidemark.harness.Checkout;
@@ -9,6 +7,7 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.internal.linux.Proc;
+import dev.tidemark.internal.process.BufferFollowing;
 import dev.tidemark.internal.process.TrackerLoader;
 import dev.tidemark.internal.recording.StateSources;
 import dev.tidemark.internal.replay.MallocTraces;
@@ -24,7 +23,7 @@ import java.util.Locale;
 public final class CycleProof {
     private static final int DEFAULT_CYCLES = 1000;
     private static final int CYCLES_PER_MALLOC_TRACE = 10;
-private static final int CYCLES_PER_WALK = 25;
+    private static final int CYCLES_PER_WALK = 25;
 
     private CycleProof() {}
 
@@ -77,12 +76,13 @@ private static final int CYCLES_PER_WALK = 25;
                             .close();
                 }
                 if (i % CYCLES_PER_WALK == 0) {
- BufferFollowing.start(process, () -> Checkout.AGENT).ifPresent(reason -> {
-   throw new IllegalStateException("no buffers are followed in " + jdk + ", since " + reason);
- });
- service.walk();
-}
-if (jdk.version() >= 17) { if (TraceRemote.ask(process, Checkout.AGENT, "maximal={mt,class},methods=*$Stock.doGet()")
+                    BufferFollowing.start(process, () -> Checkout.AGENT).ifPresent(reason -> {
+                        throw new IllegalStateException("no buffers are followed in " + jdk + ", since " + reason);
+                    });
+                    service.walk();
+                }
+                if (jdk.version() >= 17) {
+                    if (TraceRemote.ask(process, Checkout.AGENT, "maximal={mt,class},methods=*$Stock.doGet()")
                                     .methods()
                             != 1) {
                         throw new IllegalStateException("nothing is traced in " + jdk);

@@ -89,7 +89,11 @@ public final class RemedyProof {
 
     private void checkFinding(Outcome fault) throws IOException {
         Look finding = fault.report().list("/findings").stream()
-                .filter(each -> each.text("/verdict").equals(subject.verdict()) && subject.isNamedBy(each))
+                // Without a line, Tidemark may be unsure whose the memory is.
+                .filter(each -> (each.text("/verdict").equals(subject.verdict())
+                                || (!subject.hasLineInFindings()
+                                        && each.text("/verdict").equals("suspect")))
+                        && subject.isNamedBy(each))
                 .findFirst()
                 .orElse(null);
         if (finding == null) {

@@ -1,13 +1,12 @@
 package dev.tidemark.bench;
 
-import dev.tidemark.harness.Look;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -82,8 +81,8 @@ final class Service implements AutoCloseable {
         child.step("every 50 briefly loaders 1 dropped linked");
         child.step("every 250 library", library);
         child.step("every 100 pooled");
-child.step("every 20000 gc");
-return this;
+        child.step("every 20000 gc");
+        return this;
     }
 
     void load(int connections, Duration pause) {
@@ -138,7 +137,8 @@ return this;
     /** Walks for holders, and fails on a leak. The collector may leave a busy JVM's walk without an answer, which is no failure. */
     void walk() {
         Run run = Run.tidemark("holders", child.pid(), "--json");
-        if (!run.err().contains("kept moving objects") && Look.of(run).verdicts().contains("leak")) {
+        if (!run.err().contains("kept moving objects")
+                && Look.of(run).verdicts().contains("leak")) {
             throw new IllegalStateException("in " + folder + ", a walk found a leak: " + run.out());
         }
     }

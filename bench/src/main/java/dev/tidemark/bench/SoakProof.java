@@ -54,7 +54,12 @@ public final class SoakProof {
         List<String> flags = Service.everything(
                 jdk, folder, "heap=on,malloc-trace=" + mallocs + ",", ",output={" + folder.resolve("app.trc") + ",4m}");
         try (Service service = new Service(jdk, folder, flags).churn();
-Child leaks = Service.tidemark("leaks", service.child.pid(), "--for", time.multipliedBy(2).toSeconds() + "s", "--buffer-samples");
+                Child leaks = Service.tidemark(
+                        "leaks",
+                        service.child.pid(),
+                        "--for",
+                        time.multipliedBy(2).toSeconds() + "s",
+                        "--buffer-samples");
                 Child recorder = Service.tidemark(
                         "record", service.child.pid(), "-o", folder.resolve("app.jfr"), "--track", "--max-size", "8m");
                 Child server = Service.tidemark("serve", service.child.pid(), "--port", 0, "--json")) {
@@ -66,9 +71,9 @@ Child leaks = Service.tidemark("leaks", service.child.pid(), "--for", time.multi
             Figures early = Figures.of(service, recorder, server);
             watch(service, metrics, time.minus(time.dividedBy(4)));
             Figures late = Figures.of(service, recorder, server);
-if (!leaks.handle().isAlive()) {
- throw new IllegalStateException("the watch of " + jdk + " has ended early");
-}
+            if (!leaks.handle().isAlive()) {
+                throw new IllegalStateException("the watch of " + jdk + " has ended early");
+            }
             service.rest();
             service.requireHealth();
             service.child.kill();
@@ -93,8 +98,8 @@ if (!leaks.handle().isAlive()) {
     private static void watch(Service service, URL metrics, Duration time) throws IOException, InterruptedException {
         for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() - end < 0; ) {
             Thread.sleep(30_000);
-service.walk();
-service.requireHealth();
+            service.walk();
+            service.requireHealth();
             try (InputStream in = metrics.openConnection(Proxy.NO_PROXY).getInputStream()) {
                 if (!new String(in.readAllBytes(), UTF_8).contains("pid=\"" + service.child.pid() + "\"")) {
                     throw new IllegalStateException("serve has lost pid " + service.child.pid());

@@ -80,7 +80,9 @@ class CallersTest {
                                     .startsWith("leak")
                                     .contains("more copies of the native library libunpacked.so")
                                     .doesNotContain("kept by"),
-                            text -> assertThat(text).startsWith("leak").contains("files in /dev/shm/downloads*/"));
+                            text -> assertThat(text)
+                                    .containsPattern("^(leak|suspect)")
+                                    .contains("files in /dev/shm/downloads*/"));
         } finally {
             Run.of(List.of("rm", "-r", inMemory.toString()), Map.of());
         }

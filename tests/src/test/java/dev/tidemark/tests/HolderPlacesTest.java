@@ -30,9 +30,11 @@ class HolderPlacesTest {
             value = {
                 "thread-local, Backlogs.context, remove() on the ThreadLocal",
                 "executor, Backlogs.executors, bounded queue",
-                "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook"
+                "cleaner, their own objects, an action that does not refer to the object"
             },
             full = {
+                "shutdown-hook, ApplicationShutdownHooks.hooks, removeShutdownHook",
+                "handler, Logger.global, removeHandler",
                 "object-stream, Subject.KEPT, call reset()",
                 "future, Subject.KEPT, reuse the first result",
                 "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",

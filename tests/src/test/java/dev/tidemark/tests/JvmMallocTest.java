@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The parts of the JVM's own malloc, read without NMT, against NMT. */
@@ -112,7 +113,7 @@ class JvmMallocTest {
                             .orElseThrow()
                             .number("/allocated"))
                     .isCloseTo(taken, withinPercentage(15));
-            assertThat(HoldersTest.sum(Look.by("holders", child.pid()), "reachable", "a JNI local reference", "heap"))
+            assertThat(HoldersTest.sum(Look.by("holders", child.pid()), "reachable", "JNI local references", "heap"))
                     .isCloseTo(20 * MIB, withinPercentage(5));
         }
     }
@@ -147,6 +148,7 @@ class JvmMallocTest {
 
     /** Only JDK 8 keeps a set for every region at all times. It counts their bitmaps as Internal. */
     @Test
+    @EnabledIfSystemProperty(named = "matrix", matches = "full")
     void theCollectorsSets() {
         assertAgreesWithNmt(
                 Tools.jdk(8),

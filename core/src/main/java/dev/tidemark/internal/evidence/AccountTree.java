@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -104,19 +105,24 @@ final class AccountTree {
     }
 
     /**
-     * Other processes write to the same file systems. So their growth counts only if this one wrote as much, and if its user owns
-     * most of the new files. The folder that has most of those gives the account its name.
+     * Other processes write to the same file systems. So their growth counts only if this one wrote enough, and if its user owns
+     * most of the new files. The deepest folder that has most of those gives the account its name.
      */
     private Optional<Account> filesInMemory() {
         Series bytes = meter(Meter.FILES_IN_MEMORY);
         long least = bytes.growth() / 3 * 2;
-        ToLongFunction<String> added =
-                folder -> column(Readings.Split.NEW_FILES, folder).last();
-        Set<String> folders = names(Readings.Split.NEW_FILES);
-        return folders.stream()
-                .max(Comparator.comparingLong(added))
-                .filter(folder -> meter(Meter.WRITTEN).growth() >= least
-                        && folders.stream().mapToLong(added).sum() >= least)
+        Map<String, Long> within = new HashMap<>();
+        for (String folder : names(Readings.Split.NEW_FILES)) {
+            long added = column(Readings.Split.NEW_FILES, folder).last();
+            for (int end = folder.indexOf('/'); end >= 0; end = folder.indexOf('/', end + 1)) {
+                within.merge(folder.substring(0, end + 1), added, Long::sum);
+            }
+        }
+        return within.entrySet().stream()
+                .filter(folder ->
+                        folder.getValue() >= least && meter(Meter.WRITTEN).growth() >= least)
+                .map(Map.Entry::getKey)
+                .max(Comparator.comparingInt(String::length))
                 .map(folder -> Account.of(Account.Type.FILES_IN_MEMORY, folder, bytes, Series.UNKNOWN, List.of()));
     }
 

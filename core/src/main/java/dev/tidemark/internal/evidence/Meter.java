@@ -36,6 +36,6 @@ public enum Meter {
     JVM_COMMITTED,
     /** All files on the file systems in memory that the process can write to. */
     FILES_IN_MEMORY,
-    /** What the process has written so far, to files and sockets. */
+    /** The most that the process can have added to files so far. */
     WRITTEN
 }

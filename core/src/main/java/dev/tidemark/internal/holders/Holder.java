@@ -36,7 +36,10 @@ public record Holder(
         @Nullable String task) {
     public static final String FINALIZER_QUEUE = "the Finalizer thread's queue";
     public static final String CLEANERS = "cleaners and finalizers";
+    public static final String CLEANING_ACTIONS = "cleaning actions that refer to their own objects";
     public static final String JNI_REFERENCES = "JNI global references";
+
+    public static final String JNI_LOCALS = "JNI local references";
 
     /** The root of dead objects that no cleaner and no finalizer watches. */
     public static final String WEAKLY = "only weak references reach it";

@@ -1,8 +1,7 @@
 package dev.tidemark.internal.holders;
 
-import dev.tidemark.internal.tracker.Caller;
-
 import dev.tidemark.internal.base.Basis;
+import dev.tidemark.internal.tracker.Caller;
 import dev.tidemark.internal.tracker.Frame;
 import java.time.Duration;
 import java.util.List;
@@ -34,7 +33,7 @@ public record Holders(
         List<Branch> branches) {
     public static final int MAX_CLASSES = 500;
 
-public Holders {
+    public Holders {
         holders = List.copyOf(holders);
         classes = List.copyOf(classes);
         keepers = List.copyOf(keepers);

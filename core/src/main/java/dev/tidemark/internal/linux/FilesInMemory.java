@@ -3,6 +3,7 @@ package dev.tidemark.internal.linux;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.base.Names;
+import dev.tidemark.internal.base.Sizes;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
@@ -21,7 +22,7 @@ import java.util.Set;
 /** The files on the file systems in memory that a process can write to. They count against its container's limit, and are in no RSS. */
 public final class FilesInMemory {
     private static final int MAX_MOUNTS = 32;
-    private static final int MAX_DEPTH = 6;
+    private static final int MAX_DEPTH = 32;
     private static final int MAX_FILES = 50_000;
 
     private final Proc process;
@@ -53,9 +54,10 @@ public final class FilesInMemory {
         return Math.max(0, top.getTotalSpace() - top.getFreeSpace());
     }
 
-    /** The bytes that the process has written so far, to files and sockets alike. */
+    /** The most that the process can have added to files so far. Each write can take a page, and those to sockets count too. */
     public long written() {
-        return Fields.parse(Proc.text(process.path("io"))).number("wchar", 0);
+        Fields io = Fields.parse(Proc.text(process.path("io")));
+        return io.number("wchar", 0) + io.number("syscw", 0) * PageSize.BYTES;
     }
 
     /** The bytes of its user's files that have changed, by the pattern of their folder. Only a file system that has grown is listed. */
@@ -65,12 +67,33 @@ public final class FilesInMemory {
             try {
                 if (used(mount.point) - mount.bytesAtStart >= MIB) {
                     Files.walkFileTree(process.inRoot(mount.point), Set.of(), MAX_DEPTH, new Lister(mount, folders));
+                    addDeleted(mount, folders);
                 }
             } catch (IOException unreadable) {
                 // The folders that were read until then still count.
             }
         }
         return folders;
+    }
+
+    /** A file that is deleted takes its memory for as long as it is open. */
+    private void addDeleted(Mount mount, Map<String, Long> folders) {
+        for (int descriptor : Proc.ids(process.path("fd"))) {
+            Path link = process.path("fd/" + descriptor);
+            String target = Proc.link(link);
+            if (target.startsWith(mount.point + "/")
+                    && target.endsWith(" (deleted)")
+                    && link.toFile().lastModified() > start.toEpochMilli()) {
+                add(folders, target, link.toFile().length());
+            }
+        }
+    }
+
+    private static void add(Map<String, Long> folders, String path, long size) {
+        folders.merge(
+                Names.pattern(path.substring(0, path.lastIndexOf('/') + 1)),
+                Sizes.alignUp(size, PageSize.BYTES),
+                Long::sum);
     }
 
     /** It follows no link, and stays on its file system. */
@@ -100,8 +123,7 @@ public final class FilesInMemory {
                 String path = Path.of(mount.point)
                         .resolve(process.inRoot(mount.point).relativize(file))
                         .toString();
-                folders.merge(
-                        Names.pattern(path.substring(0, path.lastIndexOf('/') + 1)), attributes.size(), Long::sum);
+                add(folders, path, attributes.size());
             }
             return ++seen < MAX_FILES ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
         }

@@ -7,6 +7,7 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -23,6 +24,11 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.logging.MemoryHandler;
+import java.util.logging.StreamHandler;
 
 /** The places in the JDK where objects pile up, each with the remedy that Tidemark gives for it, and holders that are easy to miss. */
 final class Backlogs {
@@ -90,6 +96,12 @@ final class Backlogs {
             case "object-stream":
                 spool(count, fixed);
                 break;
+            case "cleaner":
+                clean(count, fixed);
+                break;
+            case "handler":
+                log(count, fixed);
+                break;
             case "future":
                 poll(20 * count, fixed);
                 break;
@@ -135,6 +147,29 @@ final class Backlogs {
             out.writeObject(new byte[PAYLOAD]);
             if (fixed) {
                 out.reset();
+            }
+        }
+    }
+
+    /** By reflection, since JDK 8 has no Cleaner. */
+    private static void clean(int count, boolean fixed) throws ReflectiveOperationException {
+        Class<?> type = Class.forName("java.lang.ref.Cleaner");
+        Object cleaner = type.getMethod("create").invoke(null);
+        Method register = type.getMethod("register", Object.class, Runnable.class);
+        for (int i = 0; i < count; i++) {
+            Job job = new Job();
+            Runnable action = fixed ? () -> {} : () -> job.payload[0]++;
+            register.invoke(cleaner, job, action);
+        }
+    }
+
+    private static void log(int count, boolean fixed) {
+        Logger logger = Logger.getGlobal();
+        for (int i = 0; i < count / 10; i++) {
+            Handler handler = new MemoryHandler(new StreamHandler(), 10_000, Level.OFF);
+            logger.addHandler(handler);
+            if (fixed) {
+                logger.removeHandler(handler);
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.catalogue;
 
+import dev.tidemark.internal.holders.Holder;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -21,7 +22,7 @@ public final class HolderPlace {
      */
     public static String of(List<String> path) {
         String place = path.stream()
-                .filter(step -> step.startsWith("a local variable in "))
+                .filter(step -> step.startsWith("a local variable in ") || step.equals(Holder.JNI_LOCALS))
                 .findFirst()
                 .map(local -> insideJdk(path).orElse(local))
                 .orElse(path.isEmpty() ? "" : path.get(0));

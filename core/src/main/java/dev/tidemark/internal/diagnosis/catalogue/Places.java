@@ -14,6 +14,15 @@ public final class Places {
                     Places::hasUpcallStubs,
                     "Fix: make each upcall stub once and share it, or make it in an arena that you close."),
             new Place(
+                    passes(Holder.CLEANING_ACTIONS),
+                    "Fix: give the Cleaner an action that does not refer to the object, such as a static nested class. A lambda that uses one of its fields keeps it alive for good."),
+            new Place(
+                    passes(Holder.JNI_LOCALS),
+                    "Fix: native code that does not return to Java has to call DeleteLocalRef for each object that it makes or gets."),
+            new Place(
+                    passes("java.util.logging.Logger$ConfigurationData.handlers"),
+                    "Fix: call removeHandler for each addHandler, or add one handler once."),
+            new Place(
                     Places::hasCleanerRecords,
                     "Check: who keeps, or keeps making, the objects that have a finalizer or a Cleaner. The JVM has one of these records for each, until that object is closed or collected."),
             new Place(

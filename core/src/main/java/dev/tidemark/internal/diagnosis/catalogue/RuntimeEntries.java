@@ -105,7 +105,7 @@ public final class RuntimeEntries {
             .fact(
                     "That folder is on a tmpfs. Its files are no part of RSS, but they count against a container's limit, and they stay after the JVM has ended.")
             .fact(
-                    "The JVM wrote as much in that time, and its user owns the files. Another process of that user could have written them too.")
+                    "The JVM's user owns the files, and the JVM made enough writes to have filled them. Another process of that user could have too.")
             .advice("Fix: delete each file when done with it.")
             .build();
     public static final Entry BY_NAME = entry("by-name", Nature.UNKNOWN)

@@ -118,23 +118,26 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
         boolean fits =
                 3 * added >= 2 * evidence.watched(evidence.meter(Meter.THREADS)).growth()
                         && sum(lines) <= added * MOST_FOR_A_THREAD;
-        return fits && judgement.account().line() == null
-                ? byOneLine(judgement, Caller.Taken.THREADS, lines)
-                : judgement;
+        return judgement.account().line() == null ? byLines(judgement, Caller.Taken.THREADS, lines, fits) : judgement;
     }
 
+    /** A full cache of class loaders defines new classes too, in place of older ones whose end the tracker does not see. */
     private static Judgement ofClasses(Evidence evidence, Judgement judgement) {
-        return byOneLine(
+        boolean replaced = KeeperGains.of(evidence, Holders.Kept.CLASS_LOADERS).entrySet().stream()
+                .anyMatch(gain -> gain.getKey().count() >= judgement.trend().growth() / 4
+                        && gain.getValue() < gain.getKey().count() / 50);
+        return byLines(
                 judgement,
                 Caller.Taken.CLASSES,
-                jvmLines(evidence, Caller.Taken.CLASSES, DEFINES_A_CLASS.asMatchPredicate()));
+                jvmLines(evidence, Caller.Taken.CLASSES, DEFINES_A_CLASS.asMatchPredicate()),
+                !replaced);
     }
 
-    private static Judgement byOneLine(Judgement judgement, Caller.Taken taken, List<Takers.Line> lines) {
-        return judgement.fact() == Judgement.Fact.MULTIPLIED
-                        && sum(lines) >= LEAST_SAMPLED
-                        && takers(taken, lines).culprit() != null
-                ? judgement.takenBy(takers(taken, lines))
+    /** Unless one line {@code mayBeBlamed} and has nearly all the samples, the lines are only listed. */
+    private static Judgement byLines(
+            Judgement judgement, Caller.Taken taken, List<Takers.Line> lines, boolean mayBeBlamed) {
+        return judgement.fact() == Judgement.Fact.MULTIPLIED && sum(lines) >= LEAST_SAMPLED
+                ? judgement.takenBy(mayBeBlamed ? takers(taken, lines) : new Takers(taken, lines, null))
                 : judgement;
     }
 

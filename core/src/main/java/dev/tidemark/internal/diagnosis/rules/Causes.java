@@ -39,9 +39,7 @@ final class Causes {
         List<Judgement> leaders = new ArrayList<>();
         for (Judgement judgement : all.stream()
                 .sorted(Comparator.comparingInt(Causes::rank)
-                        .thenComparing(each -> each.account().type() == Account.Type.BLOCKS
-                                && !each.account().isKnown()
-                                && all.stream().anyMatch(other -> causes.areItsRecords(each, other)))
+                        .thenComparing(Causes::mayBeRecords)
                         .thenComparingLong(each -> -each.bytes()))
                 .toList()) {
             int index = 0;
@@ -137,6 +135,11 @@ final class Causes {
                 && (areItsRecords(judgement, leader) || areItsBlocks(judgement, leader));
     }
 
+    private static boolean mayBeRecords(Judgement judgement) {
+        BlockGroup group = judgement.account().blocks();
+        return group != null && !judgement.account().isKnown() && group.leader().size() <= LARGEST_RECORD;
+    }
+
     /** The JVM keeps records in malloc for each class loader, class and thread, so there are as many of those blocks as of these. */
     private boolean areItsRecords(Judgement blocks, Judgement leader) {
         Identified counted = leader.counted();
@@ -152,8 +155,7 @@ final class Causes {
                                         .orElse(0));
                     default -> LongStream.empty();
                 };
-        return !blocks.account().isKnown()
-                && group.leader().size() <= LARGEST_RECORD
+        return mayBeRecords(blocks)
                 && (leader.explainsGrowth() || !blocks.explainsGrowth())
                 && numbers.anyMatch(number -> Math.abs(group.leader().count() - number) <= number / 10);
     }

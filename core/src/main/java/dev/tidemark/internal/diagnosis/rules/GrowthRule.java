@@ -36,7 +36,7 @@ record GrowthRule(Evidence evidence) {
         } else if (bytes.grows() && isEnough(seen, account.thresholds().growth(fromStart))) {
             return Optional.of(Judgement.of(
                     Judgement.Fact.GREW,
-                    mayBeFreedMemory(account) ? Verdict.SUSPECT : Verdict.LEAK,
+                    mayBeFreedMemory(account) || mayBeAnothers(account) ? Verdict.SUSPECT : Verdict.LEAK,
                     bytes.growth(),
                     seen));
         }
@@ -72,6 +72,12 @@ record GrowthRule(Evidence evidence) {
                         || growth >= Thresholds.COARSE_GROWTH
                         || (growth >= Math.max(Thresholds.BLOCKS.growth(false), seen.held() / 50)
                                 && new SizeRule(evidence).isLarge(seen)));
+    }
+
+    /** Whoever writes files in memory inside a container fills its limit. Without one, they may have nothing to do with this process. */
+    private boolean mayBeAnothers(Identified account) {
+        return account.type() == Account.Type.FILES_IN_MEMORY
+                && evidence.limits().memory() == null;
     }
 
     /** If the tracker saw nothing grow and malloc cannot be walked, the allocator may only be keeping what was freed. */

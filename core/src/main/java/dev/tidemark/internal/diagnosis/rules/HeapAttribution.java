@@ -13,6 +13,7 @@ import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Joins what was found of the heap's course with the other judgements, so that one cause still has one finding. */
@@ -28,6 +29,7 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
         List<HeapGrowth> growths = heap.found().stream()
                 .filter(growth -> judgements.stream().noneMatch(judgement -> explains(judgement, growth)))
                 .filter(growth -> !onlyFollows(growth, heap, judgements))
+                .flatMap(growth -> byTheirObjects(growth, evidence.program().holders()).stream())
                 .map(growth -> isOfDeadObjects(growth, evidence.program().holders())
                         ? growth.with(Verdict.AWAITING_GC)
                         : growth)
@@ -45,9 +47,11 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
                                         .isPresent())) {
                     left.add(holding);
                 }
-            } else if (Places.hasCleanerRecords(holding.largest().holder()) && holdings.size() + judgements.size() + growths.size() > 1) {
-continue;
-} else if (growths.stream() .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
+            } else if (Places.hasCleanerRecords(holding.largest().holder())
+                    && holdings.size() + judgements.size() + growths.size() > 1) {
+                continue;
+            } else if (growths.stream()
+                    .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
                 left.add(
                         heap.steady().contains(place)
                                         && !ofThreads
@@ -67,19 +71,37 @@ continue;
                 && (heap.found().size() > 1 || judgements.stream().anyMatch(Judgement::explainsGrowth));
     }
 
-    /** What a library keeps for each of its objects goes when their cleaners run, although it is reachable until then. */
+    /** The records of dead objects go with the next collection, unless those objects wait for the Finalizer thread. */
+    private static Optional<HeapGrowth> byTheirObjects(HeapGrowth growth, @Nullable Holders holders) {
+        Pile records = growth.pile();
+        if (holders == null || records == null || !Places.hasCleanerRecords(records.holder())) {
+            return Optional.of(growth);
+        }
+        long many = records.holder().count() / 4;
+        return holders.holders().stream()
+                .filter(holder -> holder.path().contains(Holder.FINALIZER_QUEUE) && holder.count() >= many)
+                .findFirst()
+                .map(queue -> growth.heldBy(Pile.of(queue)))
+                .or(() -> Optional.of(growth).filter(each -> dead(holders, type -> true) < many));
+    }
+
+    private static long dead(Holders holders, Predicate<String> types) {
+        return holders.holders().stream()
+                .filter(holder -> holder.state() == Holder.State.AWAITING_GC && types.test(holder.type()))
+                .mapToLong(Holder::count)
+                .sum();
+    }
+
+    /** What native code keeps for an object goes when its cleaner runs, although it is reachable until then. An automatic arena is such an object. */
     private static boolean isOfDeadObjects(HeapGrowth growth, @Nullable Holders holders) {
         Optional<Entry> library = growth.library().filter(entry -> entry.nature() == Nature.FREED_BY_CLEANER);
+        Predicate<String> owners = growth.isOfUpcallStubs()
+                ? type -> type.startsWith("jdk.internal.foreign.")
+                : type -> library.isPresent() && Catalogue.ofClass(type).equals(library);
         Pile pile = growth.pile();
         return holders != null
                 && pile != null
-                && library.isPresent()
-                && holders.holders().stream()
-                                .filter(holder -> holder.state() == Holder.State.AWAITING_GC
-                                        && Catalogue.ofClass(holder.type()).equals(library))
-                                .mapToLong(Holder::count)
-                                .sum()
-                        >= pile.holder().count() / 10;
+                && dead(holders, owners) > pile.holder().count() / 10;
     }
 
     private static boolean explains(Judgement judgement, HeapGrowth growth) {

@@ -65,6 +65,10 @@ public record HeapGrowth(
                 .findFirst();
     }
 
+    HeapGrowth heldBy(Pile other) {
+        return new HeapGrowth(seen, verdict, bytes, now, trend, other, lines, threads, type);
+    }
+
     HeapGrowth with(Verdict other) {
         return new HeapGrowth(seen, other, bytes, now, trend, pile, lines, threads, type);
     }

@@ -129,10 +129,8 @@ public final class HolderAttribution {
                 .with(pile.lent() && judgement.verdict() == Verdict.CACHE ? Verdict.SUSPECT : judgement.verdict());
         if (holders.doubt() != null) {
             return pile.isHeld() ? held : judgement;
-        } else if (pile.awaitsGc()) {
-            return evidence.events().lastForced().isEmpty() && !pile.mayOutliveItsObjects()
-                    ? held.with(Verdict.AWAITING_GC)
-                    : judgement;
+        } else if (pile.awaitsGc() && !pile.mayOutliveItsObjects()) {
+            return evidence.events().lastForced().isEmpty() ? held.with(Verdict.AWAITING_GC) : judgement;
         }
         return pile.isOrphaned() ? held.with(Verdict.LEAK) : held;
     }

@@ -1,23 +1,23 @@
 package dev.tidemark.internal.diagnosis.rules;
 
-import java.util.function.ToLongFunction;
-import dev.tidemark.internal.evidence.Census;
-import dev.tidemark.internal.runtime.Vm;
-
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.runtime.Vm;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** Finds the one holder that a judgement's memory is in. Where two could be meant, it finds none. */
@@ -25,8 +25,8 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     /** A walk that covered less may have missed the true holder, and found another of the same kind. */
     private static final double LEAST_COVERED = 0.9;
 
-/** A class loader takes at least this much of the heap. */
-private static final int LEAST_LOADER = 64;
+    /** A class loader takes at least this much of the heap. */
+    private static final int LEAST_LOADER = 64;
 
     HolderMatch {
         piles = List.copyOf(piles);
@@ -57,11 +57,12 @@ private static final int LEAST_LOADER = 64;
                     case METASPACE ->
                         SizeRule.tooManyLoaders(evidence)
                                 .flatMap(loaders -> keeper(
-                                        Holders.Kept.CLASS_LOADERS,
-                                        keeper -> keeper.type().equals(loaders.type())
-                                                && 2 * keeper.count() > loaders.count()).or(() -> deadLoaders(loaders)));
-                    // Mappings that grow in number and belong to no one set of files may be anybody's, and one object
-                    // does not hold many.
+                                                Holders.Kept.CLASS_LOADERS,
+                                                keeper -> keeper.type().equals(loaders.type())
+                                                        && gains(keeper, judgement)
+                                                                .orElse(2 * keeper.count() > loaders.count()))
+                                        .or(() -> deadLoaders(loaders)));
+                    // The holder of new mappings has to have several of them, and they have to be of known files.
                     case MAPPED_FILES ->
                         ofMappings(evidence.now(counted.account().bytes()))
                                 .filter(pile -> judgement.fact() != Judgement.Fact.MULTIPLIED
@@ -90,19 +91,27 @@ private static final int LEAST_LOADER = 64;
                 || holders.covered() < LEAST_COVERED) {
             return Optional.empty();
         }
-        Predicate<Pile> ofSameLibrary =
-                pile -> pile.entry() != null && (Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry)) || (entry.nature() == Nature.POOL && entry.allocatedByJvm() && pile.entry().allocatedByJvm()));
+        Predicate<Pile> ofSameLibrary = pile -> pile.entry() != null
+                && (Catalogue.whole(pile.entry()).isOfSameApi(Catalogue.whole(entry))
+                        || (entry.nature() == Nature.POOL
+                                && entry.allocatedByJvm()
+                                && pile.entry().allocatedByJvm()));
         return only(holdings.stream()
                 // Who has a pool's buffers is for their samples to say, unless the pool has let go of the memory.
-.filter(holding -> entry.nature() != Nature.POOL || holding.shown() == Holding.Shown.GARBAGE)
-.filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP && ofSameLibrary.test(holding.largest())
+                .filter(holding -> entry.nature() != Nature.POOL || holding.shown() == Holding.Shown.GARBAGE)
+                .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP
+                        && ofSameLibrary.test(holding.largest())
                         && holding.bytes() >= judgement.total() / 3 * 2)
-                .filter(holding -> lostMeanwhile(holding) >= judgement.total() / 2 || piles.stream()
- .filter(pile -> !holding.piles().contains(pile) && !pile.has(Holder.Trait.JVM) && !pile.has(Holder.Trait.REST))
- .filter(ofSameLibrary.or(pile -> pile.entry() == null))
- .mapToLong(pile -> pile.holder().malloc())
- .sum() < judgement.total() / 2)
-.map(Holding::largest));
+                .filter(holding -> lostMeanwhile(holding) >= judgement.total() / 2
+                        || piles.stream()
+                                        .filter(pile -> !holding.piles().contains(pile)
+                                                && !pile.has(Holder.Trait.JVM)
+                                                && !pile.has(Holder.Trait.REST))
+                                        .filter(ofSameLibrary.or(pile -> pile.entry() == null))
+                                        .mapToLong(pile -> pile.holder().malloc())
+                                        .sum()
+                                < judgement.total() / 2)
+                .map(Holding::largest));
     }
 
     /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
@@ -125,6 +134,15 @@ private static final int LEAST_LOADER = 64;
                 .map(Pile::of));
     }
 
+    /** Whether a keeper has most of what all of its kind gained since the first walk. It is empty where no gain was seen. */
+    private Optional<Boolean> gains(Holders.Keeper keeper, Judgement judgement) {
+        Map<Holders.Keeper, Long> gains = KeeperGains.of(evidence, keeper.kept());
+        long all = gains.values().stream().mapToLong(gain -> Math.max(0, gain)).sum();
+        return judgement.isGrowth() && all >= Thresholds.METASPACE.countGrowth(false)
+                ? Optional.of(3 * gains.getOrDefault(keeper, 0L) > 2 * all)
+                : Optional.empty();
+    }
+
     /** The JVM lists a class loader until a collection unloads it, and nothing need point to it meanwhile. */
     private Optional<Pile> deadLoaders(Vm.Loaders loaders) {
         long alive = holders.classes().stream()
@@ -132,9 +150,16 @@ private static final int LEAST_LOADER = 64;
                 .mapToLong(Holders.ClassTotal::count)
                 .sum();
         // The classes with the fewest bytes are not listed.
-        long unlisted = holders.classes().size() < Holders.MAX_CLASSES ? 0 : holders.classes().get(holders.classes().size() - 1).bytes() / LEAST_LOADER;
+        long unlisted = holders.classes().size() < Holders.MAX_CLASSES
+                ? 0
+                : holders.classes().get(holders.classes().size() - 1).bytes() / LEAST_LOADER;
         return holders.doubt() == null && Math.max(alive, unlisted) < loaders.count() / 5
-                ? Optional.of(Pile.of(new Holders.Keeper(Holders.Kept.CLASS_LOADERS, Holder.State.AWAITING_GC, List.of(), loaders.type(), loaders.count() - alive)))
+                ? Optional.of(Pile.of(new Holders.Keeper(
+                        Holders.Kept.CLASS_LOADERS,
+                        Holder.State.AWAITING_GC,
+                        List.of(),
+                        loaders.type(),
+                        loaders.count() - alive)))
                 : Optional.empty();
     }
 

@@ -107,7 +107,7 @@ final class Piles {
         return pool != null && (entry == null || entry.allocatedByJvm()) ? pool : entry;
     }
 
-    /** The pool or cache that the path ends in, past the user's own classes. One that is built on another is the one that the user knows. */
+    /** The pool or cache that the path ends in, past the user's own classes. If the path passes through two, as through Arrow's and Netty's, the outer one counts. */
     private static @Nullable Entry poolOnPath(Holder holder) {
         List<String> path = holder.path();
         Entry pool = null;
@@ -115,9 +115,9 @@ final class Piles {
             pool = Catalogue.ofClass(path.get(i))
                     .filter(entry -> entry.nature().keptOnPurpose())
                     .orElse(pool);
-}
-// What the pool itself has is in nobody's queue.
-return pool != null && Catalogue.queuesBuffers(pool) ? Catalogue.ofNettysPool() : pool;
+        }
+        // What the pool itself has is in nobody's queue.
+        return pool != null && Catalogue.queuesBuffers(pool) ? Catalogue.ofNettysPool() : pool;
     }
 
     private static boolean isManyOf(Holder holder, Entry entry) {

@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lines that took pooled buffers, mapped files or started processes, and that still have them.
+ * The lines that took pooled buffers, mapped files, defined classes, or started threads or processes that are still there.
  *
  * @param lines the one that has the most first
  * @param culprit absent unless one line has nearly all

@@ -183,16 +183,20 @@ final class CourseDetails {
         }
         Account.Type counted = judgement.seen().account().type();
         if (counted == Account.Type.MAPPED_FILES || counted == Account.Type.LIBRARY_COPIES) {
-            against(Meter.MAPPINGS, limits.mappings(), "vm.max_map_count", "every mmap fails");
+            against(Meter.MAPPINGS, limits.mappings(), "mappings that vm.max_map_count", "every mmap fails");
         } else if (counted == Account.Type.DESCRIPTORS) {
-            against(Meter.DESCRIPTORS, limits.descriptors(), "ulimit -n", "every open and accept fails");
+            against(
+                    Meter.DESCRIPTORS,
+                    limits.descriptors(),
+                    "descriptors that ulimit -n",
+                    "every open and accept fails");
         }
     }
 
     private void against(Meter meter, @Nullable Long most, String limit, String consequence) {
         Series count = evidence.watched(evidence.meter(meter));
         if (most != null && !count.isEmpty()) {
-            lines.add("The process has " + Sizes.count(count.last()) + " of the " + Sizes.count(most) + " that " + limit
+            lines.add("The process has " + Sizes.count(count.last()) + " of the " + Sizes.count(most) + " " + limit
                     + " allows. "
                     + Forecast.until(evidence, most - count.last(), judgement.isGrowth() ? count.growth() : 0)
                             .map(left -> "At this rate, " + consequence + " in " + Sizes.span(left) + ".")

@@ -85,10 +85,11 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         }
         Pile pile = growth.pile();
         if (pile != null && growth.isOfUpcallStubs()) {
-            return "FFM's upcall stubs pile up. There are "
-                    + Sizes.count(pile.holder().count()) + " of them, and the code cache grew by "
-                    + Sizes.of(evidence.growthOf(Kind.CODE_CACHE)) + " and the live heap by " + Sizes.of(growth.bytes())
-                    + time + ".";
+            return "FFM's upcall stubs pile up. The code cache grew by " + Sizes.of(evidence.growthOf(Kind.CODE_CACHE))
+                    + " and the heap by " + Sizes.of(growth.bytes()) + time + "."
+                    + (growth.verdict() == Verdict.AWAITING_GC
+                            ? " Their arenas only wait for a collection." + Summaries.BUILDS_UP
+                            : "");
         }
         if (growth.verdict() == Verdict.AWAITING_GC) {
             return "The Java heap grew by " + Sizes.of(growth.bytes()) + time + ", with what native code keeps for "

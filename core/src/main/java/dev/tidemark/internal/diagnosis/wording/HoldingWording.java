@@ -1,10 +1,9 @@
 package dev.tidemark.internal.diagnosis.wording;
 
-import dev.tidemark.internal.diagnosis.catalogue.Nature;
-
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.HeapLine;
@@ -23,6 +22,9 @@ import java.util.Optional;
 
 /** Makes a finding of what a walk showed. */
 public record HoldingWording(Evidence evidence, Setting setting, Holders holders) {
+    static final String UNWATCHED =
+            " Only weak references reach its objects, and no cleaner or finalizer is seen that would free it.";
+
     public Finding of(Holding holding) {
         Pile pile = holding.largest();
         boolean inHeap = holding.shown() == Holding.Shown.FILLS_THE_HEAP;
@@ -114,11 +116,14 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                         + (holding.verdict() == Verdict.AWAITING_GC
                                 ? " only waits for a collection." + Summaries.BUILDS_UP
                                 : " may only be waiting for a collection.");
-            case UNWATCHED ->
+            case UNWATCHED -> memory + "." + UNWATCHED;
+            case CACHED ->
                 memory
-                        + " was dropped without being closed. Only weak references reach it, and no cleaner or finalizer is seen that would free it.";
-            case CACHED -> memory + (holding.largest().entry() != null && holding.largest().entry().nature() == Nature.POOL ? "." + Summaries.POOL_KEEPS : held + ".");
-case PILED_UP, LENT -> memory + held + ".";
+                        + (holding.largest().entry() != null
+                                        && holding.largest().entry().nature() == Nature.POOL
+                                ? "." + Summaries.POOL_KEEPS
+                                : held + ".");
+            case PILED_UP, LENT -> memory + held + ".";
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->

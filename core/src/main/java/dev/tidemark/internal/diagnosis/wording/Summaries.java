@@ -23,7 +23,7 @@ import java.util.Objects;
 /** The one sentence that a finding leads with. */
 record Summaries(Evidence evidence, Subjects subjects) {
     static final String POOL_KEEPS = " A pool keeps its memory, so a plateau is no leak; growth is.";
-static final String BUILDS_UP = " This is not a leak, but it builds up again.";
+    static final String BUILDS_UP = " This is not a leak, but it builds up again.";
 
     String of(Judgement judgement) {
         String taker = TakerWording.summary(judgement);
@@ -49,8 +49,10 @@ static final String BUILDS_UP = " This is not a leak, but it builds up again.";
         return seen
                 + (pile.isOrphaned()
                         ? " It is lost: nothing points to it, so nothing can free it."
-                        : (areCounted(judgement) ? " Most of them only wait" : " Most of it only waits")
-                                + " for a collection." + BUILDS_UP);
+                        : pile.mayOutliveItsObjects()
+                                ? HoldingWording.UNWATCHED
+                                : (areCounted(judgement) ? " Most of them only wait" : " Most of it only waits")
+                                        + " for a collection." + BUILDS_UP);
     }
 
     private static boolean areCounted(Judgement judgement) {
@@ -227,10 +229,7 @@ static final String BUILDS_UP = " This is not a leak, but it builds up again.";
         } else if (account.entry() == null || account.entry().subject().isEmpty()) {
             return share + " in " + subjects.blocks(account) + ".";
         }
-        return share + " is most likely in " + subject + "."
-                + (account.nature() == Nature.POOL
-                        ? POOL_KEEPS
-                        : "");
+        return share + " is most likely in " + subject + "." + (account.nature() == Nature.POOL ? POOL_KEEPS : "");
     }
 
     private static String category(Judgement judgement) {

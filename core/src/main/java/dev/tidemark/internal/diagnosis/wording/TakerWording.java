@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** What is said of the lines that took pooled buffers, mapped files or started processes. */
+/** What is said of the lines that the tracker saw taking something other than malloc of their own. */
 public final class TakerWording {
     private static final int MOST_LISTED = 4;
     private static final String DROPPED =
@@ -34,7 +34,8 @@ public final class TakerWording {
             case FILES -> " They are mapped at " + culprit.line().text() + ".";
             case CLASSES -> " They are defined at " + culprit.line().text() + ".";
             case PROCESSES, THREADS -> " They are started at " + culprit.line().text() + ".";
-            case JVM_PART -> " The JVM takes it for " + culprit.line().text() + ".";
+            case JVM_PART ->
+                " The JVM allocates it on behalf of " + culprit.line().text() + ".";
             case BUFFERS ->
                 culprit.isDropped()
                         ? " Its buffers " + DROPPED
@@ -53,7 +54,16 @@ public final class TakerWording {
         }
         boolean buffers = takers.taken() == Caller.Taken.BUFFERS;
         Takers.Line culprit = takers.culprit();
-        if (culprit == null) {
+        if (culprit == null && (takers.taken() == Caller.Taken.THREADS || takers.taken() == Caller.Taken.CLASSES)) {
+            return List.of("Which line they come from is not certain. "
+                    + (takers.taken() == Caller.Taken.THREADS ? "Threads were started" : "Classes were defined")
+                    + " in that time at "
+                    + Sentences.list(takers.lines().stream()
+                            .limit(MOST_LISTED)
+                            .map(line -> line.line().text())
+                            .toList())
+                    + ".");
+        } else if (culprit == null) {
             String parts = "No one line has them all: "
                     + Sentences.list(takers.lines().stream()
                             .limit(MOST_LISTED)

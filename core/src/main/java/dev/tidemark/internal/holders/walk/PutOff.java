@@ -7,6 +7,8 @@ import java.util.stream.Stream;
 
 /** Follows soft, weak and phantom references, and keeps all that is put off until the roots have been followed. */
 final class PutOff {
+    private static final int[] NO_FIELDS = {};
+
     /** References that are followed only when no root has a better path: from a buffer to its pool, or between cleaners. */
     final EntryQueue late = new EntryQueue();
 
@@ -24,6 +26,7 @@ final class PutOff {
     private final Shapes shapes;
     private final Statics statics;
     private final long cleanerLink;
+    private final long[] searched = new long[16];
 
     PutOff(JavaHeap heap, PathTree tree, Shapes shapes, Statics statics) {
         this.heap = heap;
@@ -73,6 +76,31 @@ final class PutOff {
         } else {
             cleaners.add(cleaner, PathTree.tag(node, step));
         }
+    }
+
+    /** Whether what a cleaner would run leads back to its referent, which then never dies. Only its nearest objects are searched. */
+    boolean keepsItsReferent(long cleaner, HeapMarker marker) {
+        long referent = heap.contains(referent(cleaner)) ? heap.forwardee(referent(cleaner)) : 0;
+        searched[0] = cleaner;
+        for (int next = 0, found = 1; referent != 0 && next < found; next++) {
+            JavaClass type = heap.classOf(searched[next]);
+            for (int offset : type == null ? NO_FIELDS : shapes.of(type).references) {
+                long field = heap.reference(searched[next] + offset);
+                long object = heap.contains(field) ? heap.forwardee(field) : 0;
+                if (object == referent) {
+                    return true;
+                } else if (object != 0 && found < searched.length && !marker.isMarkedHere(object)) {
+                    searched[found++] = object;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether a library's or the user's own reference has been cleared, and is still there. No collection does any more for it. */
+    boolean isOverdue(long cleaner) {
+        JavaClass type = heap.classOf(cleaner);
+        return type != null && shapes.of(type).type.origin() != Origin.JDK && referent(cleaner) == 0;
     }
 
     /** Whether a cleaner is a finalizer that waits only for its thread. No collection frees its referent before that has run it. */

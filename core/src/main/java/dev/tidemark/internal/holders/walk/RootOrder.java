@@ -104,8 +104,7 @@ final class RootOrder {
         threadNodes.forEach((thread, node) -> marker.followFields(threads.object(thread), node));
         marker.drain();
         followStacks(frame -> !frame.method().isEmpty() && tree.origin(frame.method()) != Origin.JDK);
-        Node handles = tree.child(top, tree.step(Holder.JNI_REFERENCES, false), tree.tableType("the JVM's table"));
-        handles.count = 1;
+        Node handles = table(top, Holder.JNI_REFERENCES);
         handlesFound = JniHandles.global(heap, slot -> marker.reachIfObject(heap.root(slot), handles, tree.element));
         marker.drain();
         statics.followRoots(Origin.JDK, marker::reach);
@@ -120,7 +119,7 @@ final class RootOrder {
                 .keySet()
                 .forEach(thread -> marker.reach(threads.object(thread), top, tree.step("live threads", false)));
         followRest();
-        followFinalizerQueue();
+        followUncollectable();
         followGarbage(tables);
         while (putOff.boxedAddresses.next()) {
             natives.claim(putOff.boxedAddresses.address(), tree.node((int) putOff.boxedAddresses.tag()));
@@ -152,14 +151,15 @@ final class RootOrder {
 
     private void followRestOfThreads() {
         Step local = tree.step(HeapMarker.LOCAL, false);
-        Step handle = tree.step("a JNI local reference", false);
+
         Step carried = tree.step("the virtual thread that it runs", false);
         threadNodes.forEach((thread, node) -> {
             Stream.ofNullable(stopped.get(thread.tid()))
                     .flatMap(each -> each.registers().stream())
                     .forEach(word -> marker.reachIfObject(word, node, local));
+            Node handles = table(node, Holder.JNI_LOCALS);
             threads.localHandles(
-                    thread, slot -> marker.reachIfObject(heap.memory().word(slot), node, handle));
+                    thread, slot -> marker.reachIfObject(heap.memory().word(slot), handles, tree.element));
             if (threads.carried(thread) != threads.object(thread)) {
                 marker.reach(threads.carried(thread), node, carried);
             }
@@ -190,7 +190,7 @@ final class RootOrder {
             }
             for (long left = undecided.size(); left > 0 && undecided.next() && monitor.goesOn(); left--) {
                 long cleaner = heap.forwardee(undecided.address());
-                if (marker.isMarked(putOff.referent(cleaner))) {
+                if (marker.isMarked(putOff.referent(cleaner)) || putOff.isOverdue(cleaner)) {
                     marker.followFields(cleaner, tree.nodeOf(undecided.tag()));
                 } else {
                     undecided.add(cleaner, undecided.tag());
@@ -203,13 +203,17 @@ final class RootOrder {
         }
     }
 
-    private void followFinalizerQueue() {
+    /** These objects look dead, but no collection frees them: they wait for the Finalizer thread, or their own cleaners keep them. */
+    private void followUncollectable() {
         Step step = tree.step(Holder.FINALIZER_QUEUE, false);
+        Node actions = table(top, Holder.CLEANING_ACTIONS);
         long before = marker.bytes();
         for (long left = putOff.cleaners.size(); left > 0 && putOff.cleaners.next() && monitor.goesOn(); left--) {
             long cleaner = putOff.cleaners.address();
             if (putOff.waitsForFinalizerThread(cleaner)) {
                 marker.reach(putOff.referent(cleaner), top, step);
+            } else if (putOff.keepsItsReferent(heap.forwardee(cleaner), marker)) {
+                marker.reach(putOff.referent(cleaner), actions, tree.element);
             }
             putOff.cleaners.add(cleaner, putOff.cleaners.tag());
         }
@@ -217,6 +221,12 @@ final class RootOrder {
         if (marker.bytes() > before) {
             followRest();
         }
+    }
+
+    private Node table(Node parent, String step) {
+        Node table = tree.child(parent, tree.step(step, false), tree.tableType("the JVM's table"));
+        table.count = 1;
+        return table;
     }
 
     private void followPutOff() {

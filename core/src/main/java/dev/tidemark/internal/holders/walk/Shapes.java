@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Works out a class's shape when its first instance is met. All that the walk knows of particular classes and fields is here. */
 final class Shapes {
     private static final String REFERENCE = "java.lang.ref.Reference";
-    
+
     private static final String THREAD = "java.lang.Thread";
     private static final String THREAD_LOCAL_MAP = "java.lang.ThreadLocal$ThreadLocalMap";
 
@@ -128,6 +128,7 @@ final class Shapes {
                         .map(KINDS::get)
                         .findFirst()
                         .orElse(Shape.Kind.PLAIN);
+        kind = kind == Shape.Kind.WEAK && hasOnlyAnAddress(type) ? Shape.Kind.CLEANER : kind;
         Map<String, JavaField> byName = new HashMap<>();
         Shape.Fields fields =
                 new Shape.Fields(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), byName);
@@ -168,6 +169,14 @@ final class Shapes {
                 && (interfaces.contains("java.util.Map$Entry")
                         || ENTRY.matcher(type.name()).matches());
         return new Shape(type, nodeType, kind, entry, fields, slice(byName), special);
+    }
+
+    /** A weak reference with a long and no object of its own is somebody's cleaner. The entry of a weak cache has a value too. */
+    private boolean hasOnlyAnAddress(JavaClass type) {
+        List<JavaField> own = classes.instanceFields(type);
+        return tree.origin(type.name()) != Origin.JDK
+                && own.stream().anyMatch(JavaField::isLong)
+                && own.stream().noneMatch(field -> field.isReference() && !LINKS.contains(field.name()));
     }
 
     private static Shape.Kind ofArray(JavaClass type) {
