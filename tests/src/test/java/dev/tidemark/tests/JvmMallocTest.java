@@ -148,7 +148,7 @@ class JvmMallocTest {
 
     /** Only JDK 8 keeps a set for every region at all times. It counts their bitmaps as Internal. */
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full")
+    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void theCollectorsSets() {
         assertAgreesWithNmt(
                 Tools.jdk(8),

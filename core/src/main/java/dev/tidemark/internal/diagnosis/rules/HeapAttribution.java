@@ -10,7 +10,6 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -34,34 +33,36 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
                         ? growth.with(Verdict.AWAITING_GC)
                         : growth)
                 .toList();
-        List<Holding> left = new ArrayList<>();
-        for (Holding holding : holdings) {
-            String place = HolderPlace.of(holding.largest().holder().path());
-            boolean ofThreads = Pile.hasVirtualThreads(holding.largest().holder());
-            if (holding.shown() != Holding.Shown.FILLS_THE_HEAP) {
-                if (growths.stream()
-                        .noneMatch(growth -> growth.verdict() == holding.verdict()
-                                && growth.library()
-                                        .filter(entry ->
-                                                entry.equals(holding.largest().entry()))
-                                        .isPresent())) {
-                    left.add(holding);
-                }
-            } else if (Places.hasCleanerRecords(holding.largest().holder())
-                    && holdings.size() + judgements.size() + growths.size() > 1) {
-                continue;
-            } else if (growths.stream()
-                    .noneMatch(growth -> growth.place().equals(place) || (ofThreads && growth.threads() != null))) {
-                left.add(
-                        heap.steady().contains(place)
-                                        && !ofThreads
-                                        && !CensusRule.isOneArray(
-                                                holding.largest().holder())
+        boolean several = holdings.size() + judgements.size() + growths.size() > 1;
+        return new HeapAttribution(
+                growths,
+                holdings.stream()
+                        .filter(holding -> growths.stream().noneMatch(growth -> tells(growth, holding)))
+                        .filter(holding -> !several
+                                || !Places.hasCleanerRecords(holding.largest().holder()))
+                        .map(holding -> isSteady(holding, heap)
                                 ? new Holding(holding.shown(), Verdict.CACHE, holding.piles())
-                                : holding);
-            }
-        }
-        return new HeapAttribution(growths, left);
+                                : holding)
+                        .toList());
+    }
+
+    private static boolean tells(HeapGrowth growth, Holding holding) {
+        Pile pile = holding.largest();
+        return holding.shown() == Holding.Shown.FILLS_THE_HEAP
+                ? growth.place().equals(HolderPlace.of(pile.holder().path()))
+                        || (Pile.hasVirtualThreads(pile.holder()) && growth.threads() != null)
+                : growth.verdict() == holding.verdict()
+                        && growth.library()
+                                .filter(entry -> entry.equals(pile.entry()))
+                                .isPresent();
+    }
+
+    private static boolean isSteady(Holding holding, HeapRule.Outcome heap) {
+        Holder holder = holding.largest().holder();
+        return holding.shown() == Holding.Shown.FILLS_THE_HEAP
+                && heap.steady().contains(HolderPlace.of(holder.path()))
+                && !Pile.hasVirtualThreads(holder)
+                && !CensusRule.isOneArray(holder);
     }
 
     /** The JVM's records of objects with finalizers or cleaners grow along with those objects, whose own finding has the remedy. */
