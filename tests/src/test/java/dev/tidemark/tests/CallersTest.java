@@ -61,10 +61,10 @@ class CallersTest {
         Tools.require(Files.isWritable(Path.of("/dev/shm")), "/dev/shm");
         Path inMemory = Files.createTempDirectory(Path.of("/dev/shm"), "downloads");
         try (Child child = Child.start(Jdk.current(), "-Xmx128m")) {
-            child.step("every 5 thread worker");
-            child.step("every 5 loaders 2 kept");
-            child.step("every 100 library-copies", folder, 1);
-            child.step("every 100 file", inMemory);
+            child.step("times 6 1000 thread worker");
+            child.step("times 6 1000 loaders 2 kept");
+            child.step("times 100 65 library-copies", folder, 1);
+            child.step("times 100 65 file", inMemory);
             Look look = Look.by("leaks", child.pid(), "--for", "4s");
             child.kill();
             assertThat(look.list("/findings").stream()

@@ -135,10 +135,11 @@ class JvmMallocTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void internedStringsThatAreGarbageOnlyWaitForACollection() {
         try (Child child = Child.start(
                 Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn560m", "-XX:+UseSerialGC", "-XX:StringTableSize=4194304")) {
-            child.step("every 20 interned 12000 dropped");
+            child.step("times 20 300 interned 12000 dropped");
             Look look = Look.by("leaks", child.pid(), "--for", "4s");
             assertThat(look.verdicts()).as("%s", look.json().get("findings")).containsExactly("awaiting-gc");
             assertThat(look.finding("awaiting-gc").toString())

@@ -100,7 +100,7 @@ final class Backlogs {
                 clean(count, fixed);
                 break;
             case "handler":
-                log(count, fixed);
+                Handlers.add(count, fixed);
                 break;
             case "future":
                 poll(20 * count, fixed);
@@ -163,13 +163,16 @@ final class Backlogs {
         }
     }
 
-    private static void log(int count, boolean fixed) {
-        Logger logger = Logger.getGlobal();
-        for (int i = 0; i < count / 10; i++) {
-            Handler handler = new MemoryHandler(new StreamHandler(), 10_000, Level.OFF);
-            logger.addHandler(handler);
-            if (fixed) {
-                logger.removeHandler(handler);
+    /** A class of its own, since some runtimes have no logging. */
+    private static final class Handlers {
+        static void add(int count, boolean fixed) {
+            Logger logger = Logger.getGlobal();
+            for (int i = 0; i < count / 10; i++) {
+                Handler handler = new MemoryHandler(new StreamHandler(), 10_000, Level.OFF);
+                logger.addHandler(handler);
+                if (fixed) {
+                    logger.removeHandler(handler);
+                }
             }
         }
     }

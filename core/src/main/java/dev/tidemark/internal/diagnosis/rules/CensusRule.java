@@ -21,6 +21,9 @@ import java.util.stream.Collectors;
 
 /** Compares the censuses of a heap, and judges each holder, class and group of virtual threads by its course. */
 final class CensusRule {
+    /** An upcall stub takes about this many times more of the code cache than of the heap. */
+    private static final int STUB_TO_HEAP = 10;
+
     private final Evidence evidence;
     private final LiveHeap heap;
     private final List<Census> censuses;
@@ -85,12 +88,12 @@ final class CensusRule {
 
     private Optional<HeapGrowth> place(String place, List<Holder> rows) {
         Series bytes = bytesOf(place);
+
+        long least = Thresholds.GROWING_HOLDER.growth(evidence.events().fromJvmStart())
+                / (rows.stream().anyMatch(Places::hasUpcallStubs) ? STUB_TO_HEAP : 1);
         // A holder has no row until it has a two-hundredth of the heap, so it can seem to gain that much at once.
-        Trend trend = trend(
-                bytes,
-                Math.max(
-                        Thresholds.GROWING_HOLDER.growth(evidence.events().fromJvmStart()),
-                        bytes.first() == 0 ? last.heap().live() / 100 : bytes.first() / 100));
+        Trend trend =
+                trend(bytes, Math.max(least, bytes.first() == 0 ? last.heap().live() / 100 : bytes.first() / 100));
         Holder largest = Collections.max(rows, Comparator.comparingLong(Holder::heap));
         // What only moved here from another holder is no growth.
         if (heap.counted().growth() < trend.growth() / 2) {
