@@ -40,19 +40,34 @@ enum Score {
         return finding.text("/verdict") + ": " + finding.text("/subject");
     }
 
-    /** The worst of the findings about the fault counts if it is wrong, and otherwise the best. */
+    /** One wrong finding makes the answer wrong. Otherwise its best finding counts. */
     private static Score of(FaultCase subject, Look report, boolean watched) throws IOException {
         Set<Score> scores = EnumSet.noneOf(Score.class);
+        boolean cache = false;
         for (Look finding : report.list("/findings")) {
-            if (BLAMING.contains(finding.text("/verdict"))) {
+            if (isCacheWithTheRemedy(subject, finding)) {
+                cache = true;
+            } else if (BLAMING.contains(finding.text("/verdict"))) {
                 scores.add(ofFinding(subject, finding, watched));
             }
         }
-        // The all-clear of one look says that it does not cover growth, and that of a watch does cover it.
-        if (scores.contains(WRONG) || (watched && report.json().path("allClear").asBoolean())) {
+        // One look cannot see growth, and says so. A watch can, so neither an all-clear nor a cache alone is right of
+        // it.
+        boolean missed = watched
+                && scores.isEmpty()
+                && (cache || report.json().path("allClear").asBoolean());
+        if (missed || scores.contains(WRONG)) {
             return WRONG;
         }
-        return scores.stream().findFirst().orElse(SILENT);
+        return cache ? PARTLY : scores.stream().findFirst().orElse(SILENT);
+    }
+
+    /** Whether a finding calls leaked memory a cache, but names its library and says what to do if it grows. */
+    private static boolean isCacheWithTheRemedy(FaultCase subject, Look finding) {
+        return subject.verdict().equals("leak")
+                && finding.text("/verdict").equals("cache")
+                && subject.isNamedBy(finding)
+                && FaultCase.hasRemedy(finding, subject.twins().get(0));
     }
 
     private static Score ofFinding(FaultCase subject, Look finding, boolean watched) throws IOException {
@@ -65,12 +80,7 @@ enum Score {
             // One look cannot see growth, so "suspect" is all that it can say of a leak that is still held.
             return named && (!watched || FaultCase.namesPlantedLine(finding)) ? RIGHT : PARTLY;
         }
-        // Nor can one look tell a pool that leaks from one that is full. It has to say what to do if the pool grows.
-        boolean pool = !watched
-                && verdict.equals("cache")
-                && named
-                && FaultCase.hasRemedy(finding, subject.twins().get(0));
-        return verdict.equals("suspect") || pool ? PARTLY : WRONG;
+        return verdict.equals("suspect") ? PARTLY : WRONG;
     }
 
     @Override

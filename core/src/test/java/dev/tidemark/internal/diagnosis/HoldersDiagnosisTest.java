@@ -342,6 +342,16 @@ class HoldersDiagnosisTest {
                                 "a local variable in app.Main.main > com.sun.jmx.mbeanserver.Repository.domainTb > java.util.HashMap",
                                 300)),
                 row(
+                        "the JDK's own streams, with a stale address of much else",
+                        "libz.so",
+                        "large suspect blocks of 8,208 bytes",
+                        "no one holder",
+                        kept(
+                                "jdk.internal.loader.BuiltinClassLoader.ucp > java.util.ArrayList",
+                                "java.util.zip.Inflater",
+                                80,
+                                "8208x11000 32784x80 7168x80")),
+                row(
                         "many small holders",
                         "libz.so",
                         "large suspect zlib deflate streams",

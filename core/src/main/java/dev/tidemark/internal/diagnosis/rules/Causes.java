@@ -266,6 +266,7 @@ final class Causes {
                 && !twoPatterns
                 && (account.isCounted()
                         || account.type() == Account.Type.BLOCKS
+                        || (account.type() == Account.Type.LINKED_ALLOCATOR && leader.isGrowth())
                         || judgement.verdict() == leader.verdict());
     }
 

@@ -74,7 +74,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                     default -> ofMalloc(judgement);
                 };
         // Naming the pool itself would hide who keeps its buffers.
-        return found.filter(pile -> !pile.has(Holder.Trait.REST) || !pile.isHeld())
+        return found.filter(pile -> !pile.isHeld() || (!pile.has(Holder.Trait.REST) && !pile.restsOnAStaleAddress()))
                 .filter(pile -> pile.nature() != Nature.POOL || pile.lent() || !pile.isHeld());
     }
 

@@ -70,7 +70,7 @@ record HolderRule(Evidence evidence, Holders holders) {
                     pile.isOrphaned()
                             ? Holding.Shown.ORPHANED
                             : pile.mayOutliveItsObjects() ? Holding.Shown.UNWATCHED : Holding.Shown.GARBAGE);
-        } else if (pile.has(Holder.Trait.REST)) {
+        } else if (pile.has(Holder.Trait.REST) || pile.restsOnAStaleAddress()) {
             return Optional.empty();
         } else if (pile.lent()) {
             return Optional.of(Holding.Shown.LENT);

@@ -4,7 +4,9 @@ import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.BlockGroup;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
+import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
+import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.List;
@@ -89,6 +91,14 @@ public record Pile(
     /** Whether its block sizes prove that much of it is of another kind than its entry. */
     public boolean isMixed() {
         return objects > 0 && ofItsKind() < holder.malloc() / 5 * 4;
+    }
+
+    /** The JDK's own streams hold nothing but their blocks. What else they seem to hold, they reach by an address that was left in one. */
+    boolean restsOnAStaleAddress() {
+        return isMixed()
+                && ofItsKind() < holder.malloc() / 4
+                && UserCode.isJdk(holder.type())
+                && holder.path().stream().filter(HolderPlace::isField).allMatch(UserCode::isJdk);
     }
 
     long ofItsKind() {
