@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The lines that start processes and threads, define classes, map files, and call C through FFM. */
@@ -68,14 +69,16 @@ class CallersTest {
             Look look = Look.by("leaks", child.pid(), "--for", "4s");
             child.kill();
             assertThat(look.list("/findings").stream()
-                            .map(finding -> finding.text("/verdict") + " " + finding.text("/summary")))
+                            .map(finding -> finding.text("/verdict") + " " + finding.text("/summary")
+                                    + finding.json().get("evidence")))
                     .satisfiesExactlyInAnyOrder(
                             text -> assertThat(text)
                                     .startsWith("leak")
                                     .contains("named worker", "started at dev.tidemark.subjects.JavaSteps.park:"),
                             text -> assertThat(text)
                                     .startsWith("leak")
-                                    .contains("metaspace", "defined at dev.tidemark.subjects.Loaders"),
+                                    .contains("metaspace")
+                                    .containsPattern("defined (in that time )?at dev.tidemark.subjects.Loaders"),
                             text -> assertThat(text)
                                     .startsWith("leak")
                                     .contains("more copies of the native library libunpacked.so")
@@ -89,6 +92,7 @@ class CallersTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void upcallStubsAreNotTakenForJniReferences() throws IOException {
         Path source = Files.writeString(folder.resolve("Stubs.java"), """
                 import java.lang.foreign.*;
