@@ -106,7 +106,8 @@ public final class RuntimeEntries {
                     "That folder is on a tmpfs. Its files are no part of RSS, but they count against a container's limit, and they stay after the JVM has ended.")
             .fact(
                     "The JVM's user owns the files, and the JVM made enough writes to have filled them. Another process of that user could have too.")
-            .advice("Fix: delete each file when done with it.")
+            .advice(
+                    "Fix: close and delete each file when done with it. A deleted file keeps its memory for as long as it is open.")
             .build();
     public static final Entry BY_NAME = entry("by-name", Nature.UNKNOWN)
             .subject("C's malloc, called through FFM or JNA")
