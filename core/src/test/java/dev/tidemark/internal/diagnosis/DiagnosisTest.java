@@ -23,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One fault gets the same rule, verdict and subject through every source whose evidence allows it. */
 class DiagnosisTest {
@@ -267,6 +268,14 @@ class DiagnosisTest {
                 .findings();
         assertThat(findings.get(0).bytes()).isCloseTo(200 * MIB, withinPercentage(5));
         assertThat(findings.get(1).bytes()).isCloseTo(100 * MIB, withinPercentage(5));
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0.7, 1.3})
+    void theOnlyLineThatGrowsGetsTheExactFigureOfItsLibrary(double sampleError) {
+        Report report = unknown(time -> 12 * time).sampledAs(sampleError).through(SimulatedProcess.Source.LEAKS);
+        assertThat(report.findings()).map(DiagnosisTest::describe).containsExactly(LIBRARY);
+        assertThat(report.findings().get(0).bytes()).isCloseTo(12 * MIB, withinPercentage(3));
     }
 
     @Test

@@ -96,6 +96,7 @@ final class SimulatedProcess {
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
     private Holders holders;
+    private double sampleError = 1;
 
     /** The frames are leaf first, and the last is the user's, as {@code name:line}. */
     SimulatedProcess line(String library, DoubleUnaryOperator mebibytes, String... frames) {
@@ -139,6 +140,12 @@ final class SimulatedProcess {
     SimulatedProcess threads(String pattern, DoubleUnaryOperator count) {
         threadPattern = pattern;
         threads = count;
+        return this;
+    }
+
+    /** The samples show this many times what each line holds. The libraries' counters stay exact. */
+    SimulatedProcess sampledAs(double factor) {
+        sampleError = factor;
         return this;
     }
 
@@ -246,7 +253,7 @@ final class SimulatedProcess {
                 sites.add(new Site(
                         line.library,
                         line.mapped,
-                        line.at(millis),
+                        (long) (sampleError * line.at(millis)),
                         line.at(millis) / (64 * KIB),
                         line.at(peak),
                         since,

@@ -65,7 +65,10 @@ final class Observer {
     /** @param above its ancestors, the root first */
     Observation observe(Identified node, List<Identified> above) {
         Account account = node.account();
-        Trend bytes = trend(node, above, Account::bytes, node.thresholds().growth(fromStart));
+        Trend bytes = byExactCount(
+                node,
+                above,
+                trend(node, above, Account::bytes, node.thresholds().growth(fromStart)));
         Trend count = node.isCounted()
                 ? trend(node, above, Account::count, node.thresholds().countGrowth(fromStart))
                 : Trend.flat(bytes.until());
@@ -78,6 +81,34 @@ final class Observer {
                 count.withGrowth(survivors(account.count(), count.growth())),
                 evidence.now(account.bytes()),
                 evidence.now(account.count()));
+    }
+
+    /**
+     * A line that has nearly all the sampled growth of its library gets the library's exact figure, if chance can explain the
+     * difference. The JVM's own count has too much else in it.
+     */
+    private Trend byExactCount(Identified node, List<Identified> above, Trend sampled) {
+        Account library = above.stream()
+                .filter(each ->
+                        each.type() == Account.Type.LIBRARY && !each.name().equals(Owner.JVM))
+                .map(Identified::account)
+                .findFirst()
+                .orElse(null);
+        if (library == null || node.account().resolution() != Account.Resolution.SAMPLED || !sampled.grows()) {
+            return sampled;
+        }
+        Trend exact =
+                new Trends(Thresholds.LIBRARY.growth(fromStart), 0, stall, false).of(evidence.watched(library.bytes()));
+        long moved = library.children().stream()
+                .map(stack -> evidence.watched(stack.bytes()))
+                .mapToLong(stack -> Math.abs(stack.last() - stack.first()))
+                .sum();
+        double deviation = Math.sqrt((double) exact.growth() * Thresholds.BYTES_PER_SAMPLE);
+        return exact.grows()
+                        && 10 * sampled.growth() >= 9 * moved
+                        && Math.abs(sampled.growth() - exact.growth()) <= 4 * deviation
+                ? sampled.withGrowth(exact.growth())
+                : sampled;
     }
 
     /** Whether a library or an API still grows once the courses of its judged parts are taken off its own. */

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
 import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.evidence.Evidence;
@@ -92,6 +93,9 @@ public enum Thresholds {
 
     /** So large that no figure reaches it, in bytes or in MiB. */
     public static final long NEVER = 1L << 38;
+
+    /** The tracker takes one sample for about this much that is allocated. */
+    static final long BYTES_PER_SAMPLE = 128 * KIB;
 
     /** With fewer readings than this, a figure has no shape. */
     public static final int READINGS_FOR_A_SHAPE = 6;
