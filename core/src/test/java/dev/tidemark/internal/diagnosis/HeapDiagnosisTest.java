@@ -24,6 +24,7 @@ import dev.tidemark.internal.tracker.Frame;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
@@ -95,10 +96,15 @@ class HeapDiagnosisTest {
     }
 
     private static Holder holder(List<String> path, long bytes, Holder.Trait... traits) {
+        return holder(Holder.State.REACHABLE, path, "com.acme.Session", bytes, traits);
+    }
+
+    private static Holder holder(
+            Holder.State state, List<String> path, String type, long bytes, Holder.Trait... traits) {
         return new Holder(
-                Holder.State.REACHABLE,
+                state,
                 path,
-                "com.acme.Session",
+                type,
                 path.contains(ONE_ARRAY) ? 1 : bytes / 1024,
                 bytes,
                 0,
@@ -110,17 +116,25 @@ class HeapDiagnosisTest {
                 null);
     }
 
+    private static Holder kept(String root, String type, long bytes) {
+        return holder(Holder.State.REACHABLE, List.of(root), type, bytes);
+    }
+
+    private static Holder dead(String type, long bytes) {
+        return holder(Holder.State.AWAITING_GC, List.of(), type, bytes);
+    }
+
     private static Report walks(List<String> path, List<Integer> mebibytes, Holder.Trait... traits) {
+        return walks(mebibytes, bytes -> List.of(holder(path, bytes, traits)));
+    }
+
+    private static Report walks(List<Integer> mebibytes, LongFunction<List<Holder>> rows) {
         Readings readings = counters(10 * (mebibytes.size() - 1), second -> 50 * MIB, 1_000, true, 1);
         for (int i = 0; i < mebibytes.size(); i++) {
             long bytes = mebibytes.get(i) * MIB;
             readings.add(new Census(
                     START + 10_000L * i,
-                    Holders.ofHeap(
-                            null,
-                            Holders.Heap.of(bytes + MIB, 1, null, MAX),
-                            List.of(holder(path, bytes, traits)),
-                            List.of())));
+                    Holders.ofHeap(null, Holders.Heap.of(bytes + MIB, 1, null, MAX), rows.apply(bytes), List.of())));
         }
         return report(readings, 10 * (mebibytes.size() - 1), null);
     }
@@ -258,5 +272,27 @@ class HeapDiagnosisTest {
                 .containsExactly(Verdict.SUSPECT, Verdict.SIZING);
         assertThat(verdicts(walks(SESSIONS, List.of(400, 600, 800, 1000, 1000, 1000))))
                 .containsExactly(Verdict.LEAK);
+    }
+
+    @Test
+    void theRecordsOfFinalizersAreNoLeakIfTheirObjectsAreDead() {
+        List<Integer> rising = List.of(20, 40, 60, 80);
+        LongFunction<Holder> records = bytes -> kept(Holder.CLEANERS, "java.lang.ref.Finalizer", bytes);
+        assertThat(verdicts(walks(rising, bytes -> List.of(records.apply(bytes)))))
+                .containsExactly(Verdict.LEAK);
+        assertThat(verdicts(walks(rising, bytes -> List.of(records.apply(bytes), dead("com.acme.Image", bytes)))))
+                .doesNotContain(Verdict.LEAK, Verdict.SUSPECT);
+    }
+
+    @Test
+    void upcallStubsOnlyAwaitACollectionIfTheirArenasAreDead() {
+        List<Integer> rising = List.of(1, 2, 3, 4);
+        LongFunction<Holder> stubs = bytes -> kept(Holder.JNI_REFERENCES, "java.lang.invoke.BoundMethodHandle", bytes);
+        assertThat(verdicts(walks(rising, bytes -> List.of(stubs.apply(bytes)))))
+                .containsExactly(Verdict.LEAK);
+        assertThat(verdicts(walks(
+                        rising,
+                        bytes -> List.of(stubs.apply(bytes), dead("jdk.internal.foreign.ImplicitSession", bytes)))))
+                .containsExactly(Verdict.AWAITING_GC);
     }
 }

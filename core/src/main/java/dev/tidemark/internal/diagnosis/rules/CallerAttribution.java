@@ -35,8 +35,7 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
     /** A buffer that is passed on during a walk can be missed, so one or two prove nothing. */
     private static final int LEAST_DROPPED = 4;
 
-    /** This is four of the tracker's samples. */
-    private static final long LEAST_SAMPLED = 512 * KIB;
+    private static final long LEAST_SAMPLED = 4 * Thresholds.BYTES_PER_SAMPLE;
 
     private static final long MOST_FOR_A_THREAD = 12 * KIB;
     private static final Pattern DEFINES_A_CLASS = Pattern.compile(".*\\.define(Anonymous)?Class\\d?");
@@ -123,9 +122,13 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
 
     /** A full cache of class loaders defines new classes too, in place of older ones whose end the tracker does not see. */
     private static Judgement ofClasses(Evidence evidence, Judgement judgement) {
-        boolean replaced = KeeperGains.of(evidence, Holders.Kept.CLASS_LOADERS).entrySet().stream()
-                .anyMatch(gain -> gain.getKey().count() >= judgement.trend().growth() / 4
-                        && gain.getValue() < gain.getKey().count() / 50);
+        // Walks that came after the growth cannot show a gain.
+        boolean replaced = 4 * KeeperGains.riseBetweenWalks(evidence, Meter.CLASSES)
+                        >= judgement.trend().growth()
+                && KeeperGains.of(evidence, Holders.Kept.CLASS_LOADERS).entrySet().stream()
+                        .anyMatch(gain ->
+                                gain.getKey().count() >= judgement.trend().growth() / 4
+                                        && gain.getValue() < gain.getKey().count() / 50);
         return byLines(
                 judgement,
                 Caller.Taken.CLASSES,

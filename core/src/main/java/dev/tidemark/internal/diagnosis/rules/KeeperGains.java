@@ -2,6 +2,8 @@ package dev.tidemark.internal.diagnosis.rules;
 
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import java.util.List;
@@ -14,8 +16,7 @@ final class KeeperGains {
 
     /** How many more each keeper of the last walk has. It is empty unless there were two whole walks. */
     static Map<Holders.Keeper, Long> of(Evidence evidence, Holders.Kept kept) {
-        List<Census> walks =
-                evidence.censuses().stream().filter(Census::isWhole).toList();
+        List<Census> walks = wholeWalks(evidence);
         if (walks.size() < 2) {
             return Map.of();
         }
@@ -31,5 +32,19 @@ final class KeeperGains {
                                         .mapToLong(Holders.Keeper::count)
                                         .sum(),
                         Long::sum));
+    }
+
+    /** How much a figure rose between the first and the last whole walk. */
+    static long riseBetweenWalks(Evidence evidence, Meter meter) {
+        List<Census> walks = wholeWalks(evidence);
+        Series figure = evidence.meter(meter);
+        return walks.isEmpty()
+                ? 0
+                : figure.at(walks.get(walks.size() - 1).millis())
+                        - figure.at(walks.get(0).millis());
+    }
+
+    private static List<Census> wholeWalks(Evidence evidence) {
+        return evidence.censuses().stream().filter(Census::isWhole).toList();
     }
 }
