@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The lines that start processes and threads, define classes, map files, and call C through FFM. */
@@ -92,7 +91,6 @@ class CallersTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
     void upcallStubsAreNotTakenForJniReferences() throws IOException {
         Path source = Files.writeString(folder.resolve("Stubs.java"), """
                 import java.lang.foreign.*;
@@ -102,7 +100,9 @@ class CallersTest {
                     IO.println("ready");
                     for (int i = 0; ; i++) {
                         Linker.nativeLinker().upcallStub(nothing, FunctionDescriptor.ofVoid(), Arena.global());
-                        Thread.sleep(i % 30 == 0 ? 1 : 0);
+                        if (i % 30 == 0) {
+                            Thread.sleep(1);
+                        }
                     }
                 }
                 """);

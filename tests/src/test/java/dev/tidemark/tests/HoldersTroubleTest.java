@@ -93,7 +93,7 @@ class HoldersTroubleTest {
         return child;
     }
 
-    /** An estimate may fall short, but no row has more than its holder does, and there is no other large row. */
+    /** An estimate may fall short, or count the objects that moved twice. It has no other large row. */
     private static void assertNotWrong(Run run, Look truth) {
         if (run.status() != 0) {
             Tools.assertRefused(run, 1, "--pause");
@@ -101,11 +101,12 @@ class HoldersTroubleTest {
         }
         Look walk = Look.of(run);
         String rows = walk.json().path("walk") + "\n" + HoldersTest.table(walk);
+        boolean measured = walk.text("/basis").equals("measured");
         for (String field : FIELDS) {
             long expected = heap(truth, field);
             assertThat(heap(walk, field))
                     .as(field + " in " + rows)
-                    .isBetween(walk.text("/basis").equals("measured") ? expected * 95 / 100 : 0, expected * 105 / 100);
+                    .isBetween(measured ? expected * 95 / 100 : 0, measured ? expected * 105 / 100 : expected * 9 / 8);
         }
         assertThat(walk.list("/holders"))
                 .as(rows)
