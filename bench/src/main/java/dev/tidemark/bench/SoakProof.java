@@ -58,8 +58,10 @@ public final class SoakProof {
                         "leaks",
                         service.child.pid(),
                         "--for",
-                        time.multipliedBy(2).toSeconds() + "s",
-                        "--buffer-samples");
+                        time.plusHours(1).toSeconds() + "s",
+                        "--buffer-samples",
+                        "--fail-on",
+                        "leak");
                 Child recorder = Service.tidemark(
                         "record", service.child.pid(), "-o", folder.resolve("app.jfr"), "--track", "--max-size", "8m");
                 Child server = Service.tidemark("serve", service.child.pid(), "--port", 0, "--json")) {
@@ -72,11 +74,15 @@ public final class SoakProof {
             watch(service, metrics, time.minus(time.dividedBy(4)));
             Figures late = Figures.of(service, recorder, server);
             if (!leaks.handle().isAlive()) {
-                throw new IllegalStateException("the watch of " + jdk + " has ended early");
+                throw new IllegalStateException("the watch of " + jdk + " has ended early: " + leaks.lastOutput());
             }
             service.rest();
             service.requireHealth();
             service.child.kill();
+            if (leaks.status() != 0) {
+                throw new IllegalStateException(
+                        "the watch of " + jdk + " failed, or sees a leak: " + leaks.lastOutput());
+            }
             Look.by("report", folder.resolve("state"));
             Look.by("replay", mallocs, "--summary");
             if (recorder.status() != 0

@@ -121,6 +121,12 @@ public final class Child implements AutoCloseable {
         return String.join("\n", otherOutput);
     }
 
+    /** What a program that has ended printed, besides its answers. */
+    public String lastOutput() {
+        return Stream.concat(otherOutput.stream(), output.stream().filter(line -> !line.equals(ENDED)))
+                .collect(Collectors.joining("\n"));
+    }
+
     /** Waits for it to end. */
     public int status() {
         return process.onExit()
