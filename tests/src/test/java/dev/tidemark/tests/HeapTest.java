@@ -119,8 +119,10 @@ class HeapTest {
             child.handle().destroyForcibly();
             child.status();
         }
-        Look leak = Look.by("report", state).finding("leak");
-        assertThat(leak.text("/line")).startsWith(REMEMBER);
+        // It is only a leak if a collection of the whole heap happened to run.
+        Look growth = Look.by("report", state).list("/findings").get(0);
+        assertThat(growth.text("/verdict")).isIn("leak", "suspect");
+        assertThat(growth.text("/line")).startsWith(REMEMBER);
     }
 
     @Test

@@ -223,11 +223,12 @@ class HeapDiagnosisTest {
                                         .mapToObj(second -> new Series.Reading(START + 1000 * second, 40 * MIB))
                                         .toList(),
                                 List.of())));
-        Finding leak = report(readings, 100, new Ending(Ending.How.KILLED, 137))
+        Finding growth = report(readings, 100, new Ending(Ending.How.KILLED, 137))
                 .findings()
                 .get(0);
-        assertThat(leak.verdict()).isEqualTo(Verdict.LEAK);
-        assertThat(leak.line()).isEqualTo(LOGIN);
+        // No collection has looked at them, so they may be what a cache has evicted.
+        assertThat(growth.verdict()).isEqualTo(Verdict.SUSPECT);
+        assertThat(growth.line()).isEqualTo(LOGIN);
         assertThat(verdicts(report(readings, 100, null))).containsExactly(Verdict.SUSPECT);
     }
 

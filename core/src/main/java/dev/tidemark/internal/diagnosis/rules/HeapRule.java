@@ -132,10 +132,11 @@ public final class HeapRule {
     /** Samples that were born all through the time, and have all stayed, are no proof: no collection has looked at them since. */
     private Outcome unconfirmed(Trend promoted) {
         boolean much = promoted.growth() >= Math.max(Thresholds.LIVE_HEAP.growth(true), survived.last() / 4);
-        boolean died = evidence.events().endedAbruptly() || evidence.events().exhausted() == Exhaustion.HEAP;
+        // A kill proves nothing: the garbage of a cache fills a heap that is too large for its limit just as well.
+        boolean alive = evidence.events().exhausted() == Exhaustion.HEAP;
         List<HeapLine> lines = linesOf(evidence, promoted);
         return much && !lines.isEmpty() && lines.get(0).bytes() >= promoted.growth() / 3
-                ? found(HeapGrowth.Seen.PROMOTED, died ? Verdict.LEAK : Verdict.SUSPECT, promoted, survived.last())
+                ? found(HeapGrowth.Seen.PROMOTED, alive ? Verdict.LEAK : Verdict.SUSPECT, promoted, survived.last())
                 : new Outcome(List.of(), false, promoted.growth(), Set.of());
     }
 

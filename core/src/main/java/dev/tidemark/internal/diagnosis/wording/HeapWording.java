@@ -140,7 +140,7 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                         "Collections of the whole heap did not free it: the last one left " + Sizes.of(growth.now())
                                 + ".";
                     case PROMOTED ->
-                        "They outlived young collections. None of the whole heap ran meanwhile, so some of them may be garbage.";
+                        "They outlived young collections. No collection of the whole heap ran meanwhile, so they may be garbage, such as what a cache has evicted.";
                 });
         if (growth.verdict() == Verdict.CACHE && pile != null && growth.trend().grows()) {
             lines.add(
