@@ -38,7 +38,8 @@ class HolderPlacesTest {
                 "object-stream, Subject.KEPT, call reset()",
                 "future, Subject.KEPT, reuse the first result",
                 "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
-                "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
+                "timer, Subject.KEPT, call purge()",
+"delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
             })
     void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
         try (Child child = start()) {

@@ -15,6 +15,8 @@ import java.util.HashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Timer;
+import java.util.TimerTask;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -51,6 +53,15 @@ final class Backlogs {
         @Override
         public void run() {
             LockSupport.parkNanos(100_000);
+        }
+    }
+
+    static final class Timeout extends TimerTask {
+        final Job job = new Job();
+
+        @Override
+        public void run() {
+            job.run();
         }
     }
 
@@ -92,6 +103,9 @@ final class Backlogs {
                 for (int i = 0; i < 50 * count; i++) {
                     scheduler.schedule(() -> {}, 1, TimeUnit.DAYS).cancel(false);
                 }
+                break;
+            case "timer":
+                cancelTimeouts(count, fixed);
                 break;
             case "object-stream":
                 spool(count, fixed);
@@ -137,6 +151,21 @@ final class Backlogs {
         last().execute(() -> LockSupport.parkNanos(Long.MAX_VALUE));
         for (int i = 0; i < count; i++) {
             last().execute(new Job());
+        }
+    }
+
+    private static void cancelTimeouts(int count, boolean fixed) {
+        Timer timer = new Timer(true);
+        Subject.keep(timer);
+        // The timer drops the cancelled tasks that come before its first live one.
+        timer.schedule(new Timeout(), TimeUnit.HOURS.toMillis(1));
+        for (int i = 0; i < count; i++) {
+            Timeout timeout = new Timeout();
+            timer.schedule(timeout, TimeUnit.DAYS.toMillis(1));
+            timeout.cancel();
+            if (fixed) {
+                timer.purge();
+            }
         }
     }
 

@@ -53,6 +53,12 @@ public final class Places {
                     passes("java.util.concurrent.ThreadPoolExecutor.workQueue"),
                     "Fix: tasks come faster than the executor runs them. Give it a bounded queue, and CallerRunsPolicy to slow down those who submit them."),
             new Place(
+                    passes("java.util.TaskQueue.queue"),
+                    "Fix: cancel each TimerTask that is no longer needed, and then call purge() on the Timer. Without that, it keeps a cancelled task until it is due."),
+            new Place(
+                    Places::isOnePerThread,
+                    "To shrink it: each thread keeps one for as long as it lives, so make them smaller, or run fewer threads."),
+            new Place(
                     holder -> holder.traits().contains(Holder.Trait.THREAD_LOCAL),
                     "Fix: call remove() on the ThreadLocal when the work is done. Until then, each thread keeps its value for as long as it lives."));
 
@@ -88,6 +94,11 @@ public final class Places {
     public static boolean hasCleanerRecords(Holder holder) {
         return holder.state() == Holder.State.REACHABLE
                 && passes(Holder.CLEANERS).test(holder);
+    }
+
+    /** Whether it is a ThreadLocal whose value is itself the native object. Removing that would only make each task allocate a new one. */
+    public static boolean isOnePerThread(Holder holder) {
+        return holder.traits().contains(Holder.Trait.THREAD_LOCAL) && holder.path().size() == 2 && holder.malloc() > holder.heap();
     }
 
     /** Whether a holder is known to have a cap on its entries, or to let them expire. */

@@ -79,6 +79,8 @@ record HolderRule(Evidence evidence, Holders holders) {
         } else if (pile.members() < StackGrouping.FEW_BLOCKS
                 || pile.cached() >= pile.holder().malloc() / 4) {
             return Optional.empty();
+        } else if (Places.isOnePerThread(pile.holder())) {
+            return Optional.of(Holding.Shown.PER_THREAD);
         }
         return Optional.of(pile.has(Holder.Trait.SOFT) ? Holding.Shown.SOFT : Holding.Shown.PILED_UP);
     }
@@ -88,7 +90,7 @@ record HolderRule(Evidence evidence, Holders holders) {
             // A walk that is in doubt may have missed the pointer.
             case ORPHANED -> holders.doubt() == null ? Verdict.LEAK : Verdict.SUSPECT;
             case GARBAGE -> holders.doubt() == null ? Verdict.AWAITING_GC : Verdict.SUSPECT;
-            case CACHED, SOFT -> Verdict.CACHE;
+            case CACHED, PER_THREAD, SOFT -> Verdict.CACHE;
             case UNWATCHED, PILED_UP, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
         };
     }

@@ -27,6 +27,8 @@ public record Holding(Shown shown, Verdict verdict, List<Pile> piles) {
         LENT,
         /** A pool or a cache has it. */
         CACHED,
+        /** Each thread keeps one object in a ThreadLocal. */
+        PER_THREAD,
         /** Only soft references reach the objects that have it. */
         SOFT,
         FILLS_THE_HEAP

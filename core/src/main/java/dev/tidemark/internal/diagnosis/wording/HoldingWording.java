@@ -124,7 +124,8 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                                 ? "." + Summaries.POOL_KEEPS
                                 : held + ".");
             case PILED_UP, LENT -> memory + held + ".";
-            case SOFT -> memory + held + " through soft references.";
+            case PER_THREAD -> memory + held + ", with one for each thread.";
+case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->
                 size + " of heap in " + contents(holding) + (holdsMore(holding.largest()) ? " and what they hold" : "")
