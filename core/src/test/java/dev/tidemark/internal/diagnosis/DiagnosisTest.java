@@ -322,6 +322,13 @@ class DiagnosisTest {
                 .contains("20 MiB", "'Java heap'");
     }
 
+    @Test
+    void twoLooksGiveNoAllClearOnAHeapThatGrew() {
+        Report report = new SimulatedProcess().row(Kind.JAVA_HEAP, time -> 60 + 20 * time).through(SimulatedProcess.Source.SINCE);
+        assertThat(report.allClear()).isNull();
+        assertThat(report.doubts()).singleElement().asString().contains("'Java heap'", "tidemark leaks 7");
+    }
+
     /** Whatever else the same library holds, a line that stands still or levels off is never blamed for the leak. */
     @Property(seed = "1", tries = 25)
     void onlyTheLineThatLeaksIsBlamed(@ForAll long seed) {

@@ -121,7 +121,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                         .toList()) + "."
                 + (rows.get(0).name().equals(Kind.JAVA_HEAP.id())
                         ? " Garbage grows the Java heap just as a leak does. "
-                                + Sentences.command("holders", "", evidence) + " shows what is alive."
+                                + Sentences.command("leaks", "", evidence) + " tells them apart."
                         : "");
     }
 
