@@ -98,6 +98,7 @@ public record Pile(
         return isMixed()
                 && ofItsKind() < holder.malloc() / 4
                 && UserCode.isJdk(holder.type())
+                && holder.path().stream().anyMatch(HolderPlace::isField)
                 && holder.path().stream().filter(HolderPlace::isField).allMatch(UserCode::isJdk);
     }
 
