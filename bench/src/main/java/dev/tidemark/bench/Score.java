@@ -40,7 +40,7 @@ enum Score {
         return finding.text("/verdict") + ": " + finding.text("/subject");
     }
 
-    /** One wrong finding makes the answer wrong. Otherwise its best finding counts. */
+    /** One wrong finding makes the answer wrong. A leak that is also called a cache is partly right. Otherwise the best finding counts. */
     private static Score of(FaultCase subject, Look report, boolean watched) throws IOException {
         Set<Score> scores = EnumSet.noneOf(Score.class);
         boolean cache = false;

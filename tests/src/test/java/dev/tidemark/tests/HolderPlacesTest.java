@@ -39,7 +39,7 @@ class HolderPlacesTest {
                 "future, Subject.KEPT, reuse the first result",
                 "scheduler, Backlogs.executors, setRemoveOnCancelPolicy",
                 "timer, Subject.KEPT, call purge()",
-"delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
+                "delete-on-exit, DeleteOnExitHook.files, do not call deleteOnExit"
             })
     void aBacklogIsNamedAndItsRemedyPreventsIt(String place, String field, String remedy) {
         try (Child child = start()) {

@@ -105,8 +105,9 @@ public final class LeaksText {
         if (!answer.report().tooShort()) {
             limits.add("A leak that comes in only a few bursts, or is slower than "
                     + Sizes.rate(answer.leastGrowth(), watch.span())
-                    + ", or twice that in direct buffers. In what the JVM takes for itself, that is "
-                    + Sizes.rate(Thresholds.JVM_MALLOC.growth(false), watch.span()) + ". A longer --for lowers this.");
+                    + ", or twice that in direct buffers. A leak in the JVM's own malloc that is slower than "
+                    + Sizes.rate(Thresholds.JVM_MALLOC.growth(false), watch.span())
+                    + ". A longer --for lowers these rates.");
         }
         if (watch.end().classes() == null) {
             limits.add("Growth in classes, since its counters are off.");

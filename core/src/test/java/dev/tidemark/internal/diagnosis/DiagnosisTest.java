@@ -324,7 +324,9 @@ class DiagnosisTest {
 
     @Test
     void twoLooksGiveNoAllClearOnAHeapThatGrew() {
-        Report report = new SimulatedProcess().row(Kind.JAVA_HEAP, time -> 60 + 20 * time).through(SimulatedProcess.Source.SINCE);
+        Report report = new SimulatedProcess()
+                .row(Kind.JAVA_HEAP, time -> 60 + 20 * time)
+                .through(SimulatedProcess.Source.SINCE);
         assertThat(report.allClear()).isNull();
         assertThat(report.doubts()).singleElement().asString().contains("'Java heap'", "tidemark leaks 7");
     }

@@ -183,11 +183,29 @@ class HoldersDiagnosisTest {
                         "600 zlib deflate streams and others",
                         kept("app.Shop.all", GZIP, 600, ZLIB_BLOCKS + " 1052672x100")),
                 row("a few streams", "libz.so", "", "", kept("app.Shop.receipts", GZIP, 30, "65552x120 5968x30")),
-                row("one buffer for each thread", "libz.so", "cache cache direct buffers threads \"pool-*\"", "make them smaller, or run fewer threads",
-  kept("threads \"pool-*\" > app.Scratch.buffer", DIRECT, 10, "4198400x10", Holder.Trait.THREAD_LOCAL)),
-row("a list of buffers for each thread", "libz.so", "large suspect direct buffers threads \"pool-*\"", "remove() on the ThreadLocal",
-  kept("threads \"pool-*\" > app.Scratch.buffers > java.util.ArrayList", DIRECT, 300, "204816x300", Holder.Trait.THREAD_LOCAL)),
-row(
+                row(
+                        "one buffer for each thread",
+                        "libz.so",
+                        "cache cache direct buffers threads \"pool-*\"",
+                        "make them smaller, or run fewer threads",
+                        kept(
+                                "threads \"pool-*\" > app.Scratch.buffer",
+                                DIRECT,
+                                10,
+                                "4198400x10",
+                                Holder.Trait.THREAD_LOCAL)),
+                row(
+                        "a list of buffers for each thread",
+                        "libz.so",
+                        "large suspect direct buffers threads \"pool-*\"",
+                        "remove() on the ThreadLocal",
+                        kept(
+                                "threads \"pool-*\" > app.Scratch.buffers > java.util.ArrayList",
+                                DIRECT,
+                                300,
+                                "204816x300",
+                                Holder.Trait.THREAD_LOCAL)),
+                row(
                         "the field nearest to the pile",
                         "libz.so",
                         "large suspect direct buffers app.Main.SHOP",

@@ -437,6 +437,6 @@ final class Entries {
                         .fact(
                                 "java.util.concurrent.Executors gives this name, and such a pool's threads live until it is shut down.")
                         .advice(
-                                "Fix: if the names have many pool numbers, share one bounded executor, or shut each one down. One number is one pool, which grows until it has its size. jcmd {pid} Thread.print shows what they run."));
+                                "Fix: share one bounded executor, or shut each one down. But if all the names have the same pool number, they are one pool, which stops growing at its size. jcmd {pid} Thread.print shows what they run."));
     }
 }

@@ -98,7 +98,9 @@ public final class Places {
 
     /** Whether it is a ThreadLocal whose value is itself the native object. Removing that would only make each task allocate a new one. */
     public static boolean isOnePerThread(Holder holder) {
-        return holder.traits().contains(Holder.Trait.THREAD_LOCAL) && holder.path().size() == 2 && holder.malloc() > holder.heap();
+        return holder.traits().contains(Holder.Trait.THREAD_LOCAL)
+                && holder.path().size() == 2
+                && holder.malloc() > holder.heap();
     }
 
     /** Whether a holder is known to have a cap on its entries, or to let them expire. */

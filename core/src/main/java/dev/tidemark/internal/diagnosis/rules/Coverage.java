@@ -136,7 +136,8 @@ public record Coverage(
                 || (stubs && row.name().equals(Kind.CODE_CACHE.id())));
         // Between two looks, nothing at all has shown what became of the heap's objects.
         long ordinary = rows.stream()
-                .filter(row -> (row.name().equals(Kind.JAVA_HEAP.id()) && events.continuous()) || row.name().equals(Kind.MALLOC_RETAINED.id()))
+                .filter(row -> (row.name().equals(Kind.JAVA_HEAP.id()) && events.continuous())
+                        || row.name().equals(Kind.MALLOC_RETAINED.id()))
                 .mapToLong(Row.Child::resident)
                 .sum();
         long ofJvm = root.all()

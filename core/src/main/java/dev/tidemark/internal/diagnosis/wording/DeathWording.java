@@ -116,9 +116,9 @@ public record DeathWording(Evidence evidence, Death death) {
             case MARKED_OOM_KILLED ->
                 "The container's status is OOMKilled. That holds for a kill of any process in it.";
             case KILL_COUNTED -> "The kernel's count of OOM kills in its cgroup rose as it died.";
-            case NO_ROOM_LEFT -> "It ended without a word, when the container had no room left." + TO_BE_SURE;
+            case NO_ROOM_LEFT -> "It ended with no sign of an exit, when the container had no room left." + TO_BE_SURE;
             case HEADING_FOR_THE_LIMIT ->
-                "It ended without a word, while memory was rising so fast that the limit was moments away."
+                "It ended with no sign of an exit, while memory was rising so fast that the limit was moments away."
                         + TO_BE_SURE;
             case EXITED_ON_ERROR ->
                 "The JVM left with status 3, as it does under -XX:+ExitOnOutOfMemoryError. Its last line of output says what ran out.";
@@ -147,7 +147,7 @@ public record DeathWording(Evidence evidence, Death death) {
             case KILLED_BY_ANYONE ->
                 signs().has(EndSigns.Sign.CONTAINER_STATUS)
                         ? "Its exit status is that of SIGKILL, and the container is not marked OOMKilled. A failed probe, a shutdown that took too long or a full node does that. 'dmesg' on the node shows the last."
-                        : "It ended without a word, and no crash was seen." + TO_BE_SURE;
+                        : "It ended with no sign of an exit or a crash." + TO_BE_SURE;
             case NO_SIGN ->
                 signs().has(EndSigns.Sign.NO_KILL_COUNTED)
                         ? "It was no OOM kill: the kernel's count of those in its cgroup did not rise."

@@ -71,7 +71,9 @@ final class HolderSentences {
 
     /** The remedy for memory whose holder is known. The entry's ways to find that holder are left out. */
     static List<String> remedy(Pile pile, @Nullable Entry entry, Verdict verdict, Setting setting) {
-        if (verdict == Verdict.CACHE && Places.isOnePerThread(pile.holder()) && (entry == null || !entry.nature().keptOnPurpose())) {
+        if (verdict == Verdict.CACHE
+                && Places.isOnePerThread(pile.holder())
+                && (entry == null || !entry.nature().keptOnPurpose())) {
             return Places.advice(pile.holder(), setting);
         }
         List<String> lines = new ArrayList<>(entry == null ? List.of() : entry.advice(verdict, setting));

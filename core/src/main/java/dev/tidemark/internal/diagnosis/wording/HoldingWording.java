@@ -125,7 +125,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                                 : held + ".");
             case PILED_UP, LENT -> memory + held + ".";
             case PER_THREAD -> memory + held + ", with one for each thread.";
-case SOFT -> memory + held + " through soft references.";
+            case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
             case FILLS_THE_HEAP ->
                 size + " of heap in " + contents(holding) + (holdsMore(holding.largest()) ? " and what they hold" : "")
