@@ -58,7 +58,14 @@ public record Walk(
                 () -> marker.stale() > (input.stopped().isEmpty() ? 0 : STALE_IN_DEAD_OBJECTS));
         roots.walk();
         monitor.leaveHeap();
-        if (input.flags().on("UseZGC")
+        // These two move objects while the program runs, and their counters do not say when they are done.
+        boolean disturbed = monitor.disturbed()
+                || (input.stopped().isEmpty()
+                        && (input.flags().on("UseShenandoahGC")
+                                || (input.flags().on("UseZGC")
+                                        && heap.collectorState().collections() > 0)));
+        // A collection that moves the roots just as they are read leaves next to nothing to find.
+        if ((disturbed || input.flags().on("UseZGC"))
                 && marker.bytes() < LEAST_HEAP + KIB * marker.stale()
                 && monitor.cutShort() == null) {
             throw new Monitor.Spoilt();
@@ -67,12 +74,6 @@ public record Walk(
                     "the objects of this JVM are not laid out as in HotSpot 8 to 27",
                     "'tidemark memory' still shows where its memory is");
         }
-        // These two move objects while the program runs, and their counters do not say when they are done.
-        boolean disturbed = monitor.disturbed()
-                || (input.stopped().isEmpty()
-                        && (input.flags().on("UseShenandoahGC")
-                                || (input.flags().on("UseZGC")
-                                        && heap.collectorState().collections() > 0)));
         Holders.Doubt missing = heap.memory().swapped() > 0
                 ? Holders.Doubt.SWAPPED
                 : !disturbed && marker.bad() > 0

@@ -39,6 +39,7 @@ final class WatchWalks {
     private final StateFile state;
     private final LongSupplier clock;
     private final long gap;
+    private final long began;
     private final WalkSchedule schedule;
     private final List<Census> censuses = new ArrayList<>();
     private @Nullable CompletableFuture<Attempt> running;
@@ -56,6 +57,7 @@ final class WatchWalks {
         this.plan = plan;
         this.state = state;
         this.clock = clock;
+        this.began = clock.getAsLong();
         this.gap = Math.max(
                 SHORTEST_GAP, Math.min(LONGEST_FIRST_GAP, plan.duration().toMillis() / 4));
         this.schedule = new WalkSchedule(gap, MIB, REST);
@@ -122,6 +124,7 @@ final class WatchWalks {
         if (!triedAtTheEnd() || !last.access().readMemory()) {
             return last;
         }
+        long ended = clock.getAsLong();
         boolean hurried = plan.interrupted().getCount() == 0;
         BooleanSupplier stop = () -> !hurried && plan.interrupted().getCount() == 0;
         Attempt attempt = walk(hurried ? Options.DEFAULT_BUDGET : BUDGET, stop);
@@ -132,8 +135,18 @@ final class WatchWalks {
             add(attempt);
         }
         return attempt.holders() == null
-                ? FollowUpWalk.failed(last, String.valueOf(attempt.failure()))
+                ? afterFailure(last, ended, String.valueOf(attempt.failure()))
                 : FollowUpWalk.with(last, attempt.holders());
+    }
+
+    /** A leak that has filled the heap keeps the collector too busy for a last walk. One from the later half of the watch still knows its holder. */
+    private Memory afterFailure(Memory last, long ended, String why) {
+        Census latest = censuses.isEmpty() ? null : censuses.get(censuses.size() - 1);
+        if (latest == null || latest.millis() < (began + ended) / 2) {
+            return FollowUpWalk.failed(last, why);
+        }
+        return last.with(latest.holders())
+                .withNote("The holders are from an earlier walk, since the last one failed: " + why + ".");
     }
 
     /** Two walks cannot tell growth from a step, and slow ones may have left time for no more. */
