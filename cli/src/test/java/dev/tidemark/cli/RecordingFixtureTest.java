@@ -47,13 +47,13 @@ class RecordingFixtureTest {
 
     @Test
     void version1OpensWithTheHeapsEvents() throws IOException {
-        // Its subject kept 20 MiB a second among 100 of garbage, and was killed.
-        Finding leak = Diagnosis.of(
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before any collection of the whole heap.
+        Finding growth = Diagnosis.of(
                         HistoryEvidence.of(RecordingReader.read(Path.of("src/test/resources/recording-heap-v1.jfr"))))
                 .findings()
                 .get(0);
-        assertThat(leak.verdict()).isEqualTo(Verdict.LEAK);
-        assertThat(leak.subject()).isEqualTo("dev.tidemark.subjects.Services.visits");
-        assertThat(leak.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
+        assertThat(growth.verdict()).isEqualTo(Verdict.SUSPECT);
+        assertThat(growth.subject()).isEqualTo("dev.tidemark.subjects.Services.visits");
+        assertThat(growth.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
     }
 }

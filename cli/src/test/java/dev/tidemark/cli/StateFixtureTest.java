@@ -70,14 +70,14 @@ class StateFixtureTest {
 
     @Test
     void version1OpensWithTheHeapsTables() throws IOException {
-        // Its subject kept 20 MiB a second among 100 of garbage, and was killed.
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before any collection of the whole heap.
         try (InputStream in = new GZIPInputStream(getClass().getResourceAsStream("/state-heap-v1.gz"))) {
             SavedState state = StateLook.at(Files.write(folder.resolve("state"), in.readAllBytes()));
-            Finding leak = Diagnosis.of(HistoryEvidence.of(Histories.of(state)))
+            Finding growth = Diagnosis.of(HistoryEvidence.of(Histories.of(state)))
                     .findings()
                     .get(0);
-            assertThat(leak.verdict()).isEqualTo(Verdict.LEAK);
-            assertThat(leak.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
+            assertThat(growth.verdict()).isEqualTo(Verdict.SUSPECT);
+            assertThat(growth.line().name()).isEqualTo("dev.tidemark.subjects.Services.remember");
         }
         assertThat(StateLook.at(Files.write(folder.resolve("older"), fixture())).heap())
                 .isEqualTo(TrackedHeap.NONE);
