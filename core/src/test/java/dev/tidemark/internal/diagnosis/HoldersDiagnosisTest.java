@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
@@ -20,6 +21,7 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Footprint;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Access;
+import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import java.time.Duration;
@@ -166,6 +168,22 @@ class HoldersDiagnosisTest {
 
     private static Arguments row(String name, String library, String findings, String said, Holder... rows) {
         return Arguments.of(name, library, walk(rows), findings, said);
+    }
+
+    @Test
+    void aWalkFromTheLaterHalfOfAWatchStandsInForALastOneThatFailed() {
+        Holder streams = kept("app.Receipts.sent > java.util.ArrayList", GZIP, 600, ZLIB_BLOCKS);
+        Memory last = look("libz.so", 0, streams);
+        List<Census> earlier =
+                List.of(new Census(1_000, walk()), new Census(3_500, walk()), new Census(5_000, walk(streams)));
+
+        Memory recent = FollowUpWalk.failed(last, "it was spoilt", earlier, 3_000);
+        assertThat(findings(Diagnosis.of(LookEvidence.of(recent)))).contains("app.Receipts.sent");
+        assertThat(recent.access().notes()).singleElement().asString().contains("earlier walk", "it was spoilt");
+
+        Memory stale = FollowUpWalk.failed(last, "it was spoilt", earlier, 6_000);
+        assertThat(stale.holders()).isNull();
+        assertThat(stale.access().notes()).singleElement().asString().contains("not known", "it was spoilt");
     }
 
     static Stream<Arguments> looks() {

@@ -2,10 +2,13 @@ package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.diagnosis.wording.HolderPaths;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.holders.WalkProgress;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
+import java.util.Comparator;
+import java.util.List;
 
 /** The walk for holders that follows a look which has something to explain. The look stands whatever becomes of the walk. */
 public final class FollowUpWalk {
@@ -34,7 +37,17 @@ public final class FollowUpWalk {
                 : memory.with(holders).withNote("The holders are estimated. " + HolderPaths.doubt(doubt));
     }
 
-    public static Memory failed(Memory memory, String why) {
+    /** A leak that has filled the heap keeps the collector too busy for a last walk. A walk since the middle of the watch still knows its holder. */
+    public static Memory failed(Memory memory, String why, List<Census> earlier, long middle) {
+        return earlier.stream()
+                .filter(census -> census.millis() >= middle)
+                .max(Comparator.comparingLong(Census::millis))
+                .map(latest -> with(memory, latest.holders())
+                        .withNote("The holders are from an earlier walk, since the last one failed: " + why + "."))
+                .orElseGet(() -> failed(memory, why));
+    }
+
+    private static Memory failed(Memory memory, String why) {
         return memory.withNote("Who holds it is not known: " + why + ".");
     }
 }

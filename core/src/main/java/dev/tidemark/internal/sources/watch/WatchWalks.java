@@ -124,7 +124,7 @@ final class WatchWalks {
         if (!triedAtTheEnd() || !last.access().readMemory()) {
             return last;
         }
-        long ended = clock.getAsLong();
+        long middle = (began + clock.getAsLong()) / 2;
         boolean hurried = plan.interrupted().getCount() == 0;
         BooleanSupplier stop = () -> !hurried && plan.interrupted().getCount() == 0;
         Attempt attempt = walk(hurried ? Options.DEFAULT_BUDGET : BUDGET, stop);
@@ -135,18 +135,8 @@ final class WatchWalks {
             add(attempt);
         }
         return attempt.holders() == null
-                ? afterFailure(last, ended, String.valueOf(attempt.failure()))
+                ? FollowUpWalk.failed(last, String.valueOf(attempt.failure()), censuses, middle)
                 : FollowUpWalk.with(last, attempt.holders());
-    }
-
-    /** A leak that has filled the heap keeps the collector too busy for a last walk. One from the later half of the watch still knows its holder. */
-    private Memory afterFailure(Memory last, long ended, String why) {
-        Census latest = censuses.isEmpty() ? null : censuses.get(censuses.size() - 1);
-        if (latest == null || latest.millis() < (began + ended) / 2) {
-            return FollowUpWalk.failed(last, why);
-        }
-        return last.with(latest.holders())
-                .withNote("The holders are from an earlier walk, since the last one failed: " + why + ".");
     }
 
     /** Two walks cannot tell growth from a step, and slow ones may have left time for no more. */
