@@ -47,7 +47,7 @@ class RecordingFixtureTest {
 
     @Test
     void version1OpensWithTheHeapsEvents() throws IOException {
-        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before any collection of the whole heap.
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before a full collection.
         Finding growth = Diagnosis.of(
                         HistoryEvidence.of(RecordingReader.read(Path.of("src/test/resources/recording-heap-v1.jfr"))))
                 .findings()

@@ -70,7 +70,7 @@ class StateFixtureTest {
 
     @Test
     void version1OpensWithTheHeapsTables() throws IOException {
-        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before any collection of the whole heap.
+        // Its subject kept 20 MiB a second among 100 of garbage, and was killed before a full collection.
         try (InputStream in = new GZIPInputStream(getClass().getResourceAsStream("/state-heap-v1.gz"))) {
             SavedState state = StateLook.at(Files.write(folder.resolve("state"), in.readAllBytes()));
             Finding growth = Diagnosis.of(HistoryEvidence.of(Histories.of(state)))
