@@ -32,10 +32,11 @@ class JvmMallocTest {
         long grown;
         try (Child twin =
                 Child.start(jdk, Stream.concat(Stream.of(flags), Stream.of(NMT)).toArray(String[]::new))) {
-            long before = committed(jdk, twin, categories);
-            twin.step(step);
             // The tables of names are there from the start, and count in full.
-            grown = committed(jdk, twin, categories) - (part.equals("symbols") ? 0 : before);
+            long before =
+                    committed(jdk, twin, categories) - (part.equals("symbols") ? committed(jdk, twin, "Symbol") : 0);
+            twin.step(step);
+            grown = committed(jdk, twin, categories) - before;
         }
         assertThat(grown).isGreaterThan(20 * MIB);
         try (Child child = Child.start(jdk, flags)) {
@@ -46,6 +47,11 @@ class JvmMallocTest {
                             .number("/allocated"))
                     .isCloseTo(grown, withinPercentage(15));
         }
+    }
+
+    /** JDK 11 counts its blocks of references as the collector's. */
+    private static String withStorage(String category, int version) {
+        return version == 11 ? category + "|GC" : category;
     }
 
     private static long committed(Jdk jdk, Child child, String categories) {
@@ -72,6 +78,7 @@ class JvmMallocTest {
                 "-Xmn256m",
                 "-XX:+IgnoreUnrecognizedVMOptions",
                 "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:+UnlockExperimentalVMOptions",
                 "-XX:MonitorUsedDeflationThreshold=0",
                 "-XX:GuaranteedSafepointInterval=0",
                 "-Xint");
@@ -85,8 +92,10 @@ class JvmMallocTest {
                 Tools.jdk(version),
                 "interned 1500000",
                 "symbols",
-                "Symbol",
+                withStorage("Symbol", version),
+                "-Xms512m",
                 "-Xmx512m",
+                "-XX:+UseSerialGC",
                 "-XX:+IgnoreUnrecognizedVMOptions",
                 // A table that is too small is enlarged in the background, in each twin at its own time.
                 "-XX:StringTableSize=1000003");
@@ -96,7 +105,12 @@ class JvmMallocTest {
             value = 17,
             full = {8, 11, 21, 25})
     void jniReferences(int version) {
-        assertAgreesWithNmt(Tools.jdk(version), "jni-references 4000000", "jni-references", "Internal", "-Xmx64m");
+        assertAgreesWithNmt(
+                Tools.jdk(version),
+                "jni-references 4000000",
+                "jni-references",
+                withStorage("Internal", version),
+                "-Xmx64m");
     }
 
     @OnJdks(
@@ -119,17 +133,24 @@ class JvmMallocTest {
     }
 
     @OnJdks(
-            value = 17,
-            full = {11, 21, 25})
+            value = 8,
+            full = {11, 17, 21, 25})
     void threadsThatEndedWithoutDetachingAreNamed(int version) {
         try (Child child = Child.start(Tools.jdk(version), "-Xmx64m")) {
             child.step("attached-threads", 1_000, "detached");
             assertThat(Look.at(child).verdicts()).isEmpty();
+            long before = child.step("mallinfo");
             child.step("attached-threads", 10_000);
+            long taken = child.step("mallinfo") - before;
             Look look = Look.at(child);
-            assertThat(look.verdicts()).containsOnlyOnce("suspect");
+            assertThat(look.verdicts()).as("%s", look.json().get("findings")).containsExactly("suspect");
+            assertThat(look.find("/malloc/parts", "id", "ended-threads")
+                            .orElseThrow()
+                            .number("/allocated"))
+                    .isCloseTo(taken, withinPercentage(25));
             assertThat(look.finding("suspect").toString())
                     .contains("attached threads that have ended", "DetachCurrentThread");
+            assertThat(Look.by("holders", child.pid()).verdicts()).containsExactly("suspect");
             child.kill();
         }
     }

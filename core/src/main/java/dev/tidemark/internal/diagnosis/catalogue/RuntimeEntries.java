@@ -93,7 +93,7 @@ public final class RuntimeEntries {
             .subject("attached threads that have ended")
             .fact(
                     "Native code attached these threads to the JVM, and let them end without telling it. The JVM keeps its record of each, and every pause takes longer for them.")
-            .fact("The threads are counted, but their size is an estimate of about 4 KiB each.")
+            .fact("The threads are counted, but their size is an estimate of 5 to 7 KiB each.")
             .advice(
                     "Fix: in the native code, call DetachCurrentThread before a thread ends that called AttachCurrentThread.")
             .build();

@@ -88,9 +88,7 @@ record JvmParts(Evidence evidence) {
         // Headers and rounding can treble the size of the smallest blocks.
         long[] room = parts.stream()
                 .mapToLong(part -> evidence.now(part.account().bytes())
-                        * (RuntimeEntries.SYMBOLS.equals(part.entry())
-                                ? 12
-                                : RuntimeEntries.ENDED_THREADS.equals(part.entry()) ? 8 : 5)
+                        * (RuntimeEntries.SYMBOLS.equals(part.entry()) ? 12 : 5)
                         / 4)
                 .toArray();
         List<Identified> left = new ArrayList<>();
@@ -118,7 +116,7 @@ record JvmParts(Evidence evidence) {
         } else if (RuntimeEntries.JNI_REFERENCES.equals(entry)) {
             return blockSize >= 288 && blockSize <= 768;
         } else if (RuntimeEntries.ENDED_THREADS.equals(entry)) {
-            return blockSize <= 3 * KIB;
+            return blockSize <= 4 * KIB;
         } else if (RuntimeEntries.SYMBOLS.equals(entry)) {
             // A string has a node, and a share of a block of references.
             return blockSize <= 128 || (blockSize >= 600 && blockSize <= 768);

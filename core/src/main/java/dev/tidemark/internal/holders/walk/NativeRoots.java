@@ -15,7 +15,7 @@ import java.util.List;
 record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
 
     /** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
-    void followCertain(List<Claims.Range> unused, List<Long> registers) {
+    void followCertain(List<Claims.Range> unused, List<Long> registers, List<Long> endedThreads) {
         EntryQueue ofLibraries = new EntryQueue();
         EntryQueue ofJvm = new EntryQueue();
         // What a variable itself points at is reserved now, so that no longer path gets it.
@@ -30,11 +30,14 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         });
         marker.followClaimed();
         marker.followCertain(ofLibraries);
+        // The JVM lists its threads by addresses deep within their blocks, and these have no stack that would lead to
+        // them.
+        Node jvm = root(NativeMemory.JVM);
+        endedThreads.forEach(thread -> marker.claim(thread, jvm));
         marker.followCertain(ofJvm);
         marker.followGarbage();
 
         Node stacks = root(Holder.STACKS);
-        Node jvm = root(NativeMemory.JVM);
         Claims dead = new Claims();
         unused.forEach(
                 range -> dead.add(new Region(range.start(), range.end(), Kind.THREAD_STACKS, "", Basis.MEASURED)));

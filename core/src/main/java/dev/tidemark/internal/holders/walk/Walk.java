@@ -9,6 +9,7 @@ import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.runtime.hotspot.heap.DirectCounters;
 import dev.tidemark.internal.runtime.hotspot.heap.JavaHeap;
+import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -87,7 +88,8 @@ public record Walk(
                         roots.unusedStacks(),
                         input.stopped().values().stream()
                                 .flatMap(thread -> thread.registers().stream())
-                                .toList());
+                                .toList(),
+                        new JavaThreads(input.structs(), input.flags()).ended());
         BlockIndex blocks = input.blocks();
         boolean inSwap = input.structs()
                 .reader()

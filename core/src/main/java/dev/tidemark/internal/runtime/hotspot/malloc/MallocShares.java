@@ -34,8 +34,11 @@ public final class MallocShares {
     /** A block of 64 references, with its bookkeeping and alignment. */
     private static final int STORAGE_BLOCK = 624;
 
-    /** A thread's arenas, its blocks of references and its record of the system's thread. */
-    private static final int BESIDE_A_THREAD = 2_600;
+    /** A thread's arenas, its locks and its record of the system's thread. */
+    private static final int BESIDE_A_THREAD = 4_000;
+
+    /** Biased locking needs a thread's address to be a multiple of this, so the JVM allocates this much more. */
+    private static final int BIASED_ALIGNMENT = 2_048;
 
     /** The stack of a thread that started during the look is in none of the mappings that were read. */
     private static final int LEAST_ENDED = 500;
@@ -136,8 +139,10 @@ public final class MallocShares {
     }
 
     private long endedThreads() {
-        long ended = new JavaThreads(structs, flags).ended();
-        return ended < LEAST_ENDED ? 0 : ended * (structs.size("JavaThread") + BESIDE_A_THREAD);
+        long ended = new JavaThreads(structs, flags).ended().size();
+        long each =
+                structs.size("JavaThread") + BESIDE_A_THREAD + (flags.on("UseBiasedLocking") ? BIASED_ALIGNMENT : 0);
+        return ended < LEAST_ENDED ? 0 : ended * each;
     }
 
     private long jniReferences(JavaHeap heap, List<Malloc.Blocks> sizes) {

@@ -55,14 +55,15 @@ public final class JavaThreads {
         return places;
     }
 
-    /** How many have ended while they were attached. The stack of such a thread is unmapped, or has gone to another thread. */
-    public long ended() {
+    /** The addresses of those that have ended while they were attached. The stack of such a thread is unmapped, or has gone to another thread. */
+    public List<Long> ended() {
         Set<Long> stacks = new HashSet<>();
         return addresses().stream()
-                .map(thread -> structs.word(thread, "JavaThread::_stack_base"))
-                .filter(base ->
-                        base != 0 && (!stacks.add(base) || reader.space().at(base - 1) == null))
-                .count();
+                .filter(thread -> {
+                    long base = structs.word(thread, "JavaThread::_stack_base");
+                    return base != 0 && (!stacks.add(base) || reader.space().at(base - 1) == null);
+                })
+                .toList();
     }
 
     private List<Long> addresses() {

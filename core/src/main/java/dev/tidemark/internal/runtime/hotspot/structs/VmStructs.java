@@ -28,6 +28,7 @@ public final class VmStructs {
             VmFlag.Origin.ATTACH,
             VmFlag.Origin.OTHER);
     private static final Set<String> SWITCHES = Set.of(
+            "UseBiasedLocking",
             "UseG1GC",
             "UseParallelGC",
             "UseSerialGC",
