@@ -54,6 +54,19 @@ class HoldersTroubleTest {
     }
 
     @Test
+    void aThreadThatWorksAndRestsInTurnKeepsItsLocalVariables() {
+        try (Child child = Child.start(Jdk.current(), "-Xms200m", "-Xmx200m", "-Xmn150m", "-XX:+UseSerialGC")) {
+            child.step("shifts", 4);
+            for (int i = 0; i < (Tools.fullMatrix() ? 8 : 3); i++) {
+                Look walk = Look.by("holders", child.pid());
+                assertThat(walk.number("/heap/live"))
+                        .as(HoldersTest.table(walk))
+                        .isBetween(32 * MIB, 36 * MIB);
+            }
+        }
+    }
+
+    @Test
     void wildPointersAndBadHeadersLeaveTheOtherRowsRight() {
         try (Child child = crowded(100_000, "-Xms400m", "-Xmx400m", "-Xmn300m", "-XX:+UseSerialGC")) {
             Look whole = Look.by("holders", child.pid());

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 
 /** Heaps that are hard to walk: many small objects, a long list, a wide array, constant change, and damage. */
 final class Crowds {
@@ -47,6 +49,7 @@ final class Crowds {
         steps.put("revisit", words -> revisit(words.number(0)));
         steps.put("events", words -> addEvents(words.number(0)));
         steps.put("slots", words -> fillSlots(words.number(0)));
+        steps.put("shifts", words -> startShifts(words.number(0)));
         steps.put("damage", words -> damage(words.number(0)));
     }
 
@@ -80,6 +83,36 @@ final class Crowds {
             slots[i] = i % 100 == 0 ? new Event() : slots[i - 1];
         }
         return slots.length;
+    }
+
+    /** Each thread has 8 MiB in a local variable, and is running Java code for about half of the time. */
+    private static long startShifts(int count) throws InterruptedException {
+        CountDownLatch allocated = new CountDownLatch(count);
+        for (int i = 0; i < count; i++) {
+            Thread thread = new Thread(() -> work(allocated), "shift-" + i);
+            thread.setDaemon(true);
+            thread.start();
+        }
+        allocated.await();
+        return count;
+    }
+
+    /** No frame but this one has the large array. */
+    private static void work(CountDownLatch allocated) {
+        long[] results = new long[Subject.MIB];
+        allocated.countDown();
+        results[0] = workAndRest(new long[1024]);
+    }
+
+    private static long workAndRest(long[] totals) {
+        while (!Thread.interrupted()) {
+            long start = System.nanoTime();
+            for (int i = 1; i < 500_000; i++) {
+                totals[i % totals.length] += i;
+            }
+            LockSupport.parkNanos(System.nanoTime() - start);
+        }
+        return totals[0];
     }
 
     /**

@@ -109,7 +109,8 @@ final class RootOrder {
         marker.drain();
         statics.followRoots(Origin.JDK, marker::reach);
         marker.drain();
-        followStacks(frame -> frame.method().isEmpty() || tree.origin(frame.method()) == Origin.JDK);
+        // A thread that was running had no known frames before, so this takes the user's frames again.
+        followStacks(frame -> true);
         followRestOfThreads();
         Step classes = tree.step("classes and their loaders", false);
         reserved.forEach(object -> marker.visitReserved(object, top, classes));

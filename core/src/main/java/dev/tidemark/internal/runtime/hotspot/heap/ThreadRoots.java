@@ -76,18 +76,24 @@ public final class ThreadRoots {
      */
     public List<StackRange> stack(LiveThread thread, long stackPointer) {
         long anchor = structs.address(thread.address(), "JavaThread::_anchor");
+        // The thread may leave or enter Java code at any moment, so its state is read both before and after its anchor.
+        boolean ranJava = runsJava(thread);
         heap.memory().forget(anchor);
-        heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_state"));
         long base = metadata.word(thread.address(), "JavaThread::_stack_base");
         long limit = stackLimit(thread);
         long last = metadata.word(anchor, "JavaFrameAnchor::_last_Java_sp");
         if (last > limit && last < base) {
             return frames.from(anchor, base);
-        } else if ((metadata.int32(thread.address(), "JavaThread::_thread_state") & ~IN_TRANSITION) != IN_JAVA) {
+        } else if (!ranJava && !runsJava(thread)) {
             return List.of();
         }
         return List.of(
                 new StackRange(stackPointer > limit && stackPointer < base ? stackPointer & -8 : limit, base, ""));
+    }
+
+    private boolean runsJava(LiveThread thread) {
+        heap.memory().forget(structs.address(thread.address(), "JavaThread::_thread_state"));
+        return (metadata.int32(thread.address(), "JavaThread::_thread_state") & ~IN_TRANSITION) == IN_JAVA;
     }
 
     /** The lowest address of its stack. */
