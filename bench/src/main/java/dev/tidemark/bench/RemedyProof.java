@@ -88,21 +88,25 @@ public final class RemedyProof {
     }
 
     private void checkFinding(Outcome fault) throws IOException {
-        Look finding = fault.report().list("/findings").stream()
+        List<Look> fitting = fault.report().list("/findings").stream()
                 // Without a line, Tidemark may be unsure whose the memory is.
                 .filter(each -> (each.text("/verdict").equals(subject.verdict())
                                 || (!subject.hasLineInFindings()
                                         && each.text("/verdict").equals("suspect")))
                         && subject.isNamedBy(each))
-                .findFirst()
-                .orElse(null);
-        if (finding == null) {
+                .toList();
+        if (fitting.isEmpty()) {
             failures.add("found "
                     + fault.report().list("/findings").stream()
                             .map(Score::title)
                             .toList());
             return;
         }
+        // A database can have two caches that fill, and the twin shrinks one of them.
+        Look finding = fitting.stream()
+                .filter(each -> FaultCase.hasRemedy(each, subject.twins().get(0)))
+                .findFirst()
+                .orElse(fitting.get(0));
         List<String> others = fault.alarms().stream()
                 .filter(title -> !title.equals(Score.title(finding)))
                 .toList();
