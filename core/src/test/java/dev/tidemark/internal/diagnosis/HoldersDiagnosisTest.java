@@ -497,7 +497,22 @@ class HoldersDiagnosisTest {
                         "awaiting-gc awaiting-gc zlib deflate streams"),
                 Arguments.of(
                         walk(Holders.Doubt.MOVED, List.of(), holder(AWAITING_GC, "", GZIP, 60, 0, "65552x240")), leak),
-                Arguments.of(walk(kept("app.Shop.few", GZIP, 10, "65552x40")), leak),
+                // A collection came just before this walk.
+                Arguments.of(
+                        walk(kept("app.Shop.few", GZIP, 10, "65552x40")),
+                        "awaiting-gc awaiting-gc zlib deflate streams"),
+                Arguments.of(
+                        walk(
+                                kept("app.Shop.few", GZIP, 10, "65552x40"),
+                                holder(
+                                        Holder.State.NATIVE,
+                                        "no holder",
+                                        "smaller holders",
+                                        900,
+                                        0,
+                                        "65552x2400",
+                                        Holder.Trait.REST)),
+                        leak),
                 Arguments.of(
                         walk(kept("app.Tiles.frames", DIRECT, 2_400, "65552x2400")),
                         leak + ", large suspect direct buffers app.Tiles.frames"),
@@ -516,6 +531,23 @@ class HoldersDiagnosisTest {
                 .through(SimulatedProcess.Source.LEAKS);
         assertThat(findings(report)).isEqualTo(findings);
         assertThat(report.findings().get(0).summary()).contains("app.Reply.send:7");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, false, 1", "150, false, 2", "0, true, 2"})
+    void growthIsInTheLostBlocksIfNoOtherHolderHasRoomForIt(long elsewhere, boolean mapped, int findings) {
+        Holder lost = holder(ORPHANED, "", "blocks of 176 bytes", 300, 0, "524304x300 98592x300 16400x600");
+        Holder tiles = kept("app.Tiles.frames", "app.Tile", 1, "8000x" + elsewhere * 128);
+        Report report = new SimulatedProcess()
+                .line("libcodec.so", time -> 150 * time, "app.Codec.open", "app.Reply.send:7")
+                .written(time -> 150 * time, mapped)
+                .walked(walk(lost, tiles))
+                .through(SimulatedProcess.Source.LEAKS);
+        assertThat(report.findings()).as(findings(report)).hasSize(findings);
+        assertThat(report.findings())
+                .filteredOn(finding -> finding.summary().contains("app.Reply.send:7"))
+                .singleElement()
+                .matches(finding -> finding.summary().contains("It is lost") == (findings == 1));
     }
 
     @ParameterizedTest

@@ -46,7 +46,8 @@ public final class HolderAttribution {
                         .of(judgement)
                         .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
                         .map(pile -> attribution.heldBy(judgement, pile))
-                        .orElse(judgement))
+                        .orElseGet(
+                                () -> attribution.match.wasCollected(judgement) ? judgement.asCollected() : judgement))
                 .toList();
         return new Joined(
                 left,

@@ -114,6 +114,29 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .map(Holding::largest));
     }
 
+    /** Whether a stack's growth has gone since the last reading: malloc fell by as much, and what could still hold it is too small. */
+    boolean wasCollected(Judgement growth) {
+        Identified stack = growth.account();
+        Entry entry = stack.entry();
+        Long before = evidence.program().malloc().inUse();
+        Long after = holders.malloc();
+        if (!growth.isGrowth()
+                || entry == null
+                || entry.nature() != Nature.FREED_BY_CLEANER
+                || stack.thresholds() != Thresholds.STACK
+                || holders.doubt() != null
+                || evidence.events().lastForced().isPresent()
+                || before == null
+                || after == null) {
+            return false;
+        }
+        long left = piles.stream()
+                .filter(pile -> !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
+                .mapToLong(pile -> pile.entry() == null ? pile.holder().malloc() : has(pile, stack))
+                .sum();
+        return before - after >= growth.bytes() / 3 * 2 && left < growth.bytes() / 3;
+    }
+
     /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
     private long lostMeanwhile(Holding holding) {
         ToLongFunction<Holders> lost = walk -> walk.holders().stream()
@@ -215,7 +238,22 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .mapToLong(pile -> has(pile, account))
                 .sum();
         return only(piles.stream().filter(pile -> mayHave(pile, account) >= wanted / 2))
-                .filter(pile -> has(pile, account) >= wanted / 3 * 2 && others < wanted / 2);
+                .filter(pile -> (has(pile, account) >= wanted / 3 * 2 && others < wanted / 2)
+                        || isOnlyPlaceFor(pile, account, wanted));
+    }
+
+    /** Lost blocks of many sizes show nothing of their stack. They are still its blocks if all other holders are too small to have those. */
+    private boolean isOnlyPlaceFor(Pile lost, Identified stack, long bytes) {
+        long elsewhere = piles.stream()
+                .filter(pile -> !pile.equals(lost))
+                .mapToLong(pile -> pile.holder().malloc())
+                .sum();
+        // A collection may have freed what has a cleaner, just before the walk.
+        return lost.isOrphaned()
+                && stack.thresholds() == Thresholds.STACK
+                && stack.nature() != Nature.FREED_BY_CLEANER
+                && lost.holder().malloc() >= bytes / 3 * 2
+                && elsewhere < bytes / 2;
     }
 
     /** The bytes of a holder that show themselves to be of an account's kind. */

@@ -54,7 +54,7 @@ public record Judgement(
         TURNS_OVER,
         LARGE,
         MANY,
-        /** A collection that we ran freed it. */
+        /** A collection freed it: one that we ran, or one between the last reading and the walk. */
         COLLECTED,
         /** The same, of blocks from before the tracker came. */
         COLLECTED_OLDER,
@@ -99,6 +99,11 @@ public record Judgement(
 
     Judgement asCompilation() {
         return new Judgement(Fact.COMPILING, Verdict.SPIKE, bytes, account, above, seen, peak, along, pile, takers);
+    }
+
+    Judgement asCollected() {
+        return new Judgement(
+                Fact.COLLECTED, Verdict.AWAITING_GC, bytes, account, above, seen, peak, along, pile, takers);
     }
 
     /** The one line that has nearly all of its buffers, files or processes. */
