@@ -27,6 +27,7 @@ record FaultCase(
         List<Twin> twins) {
     static final String ZLIB_NG = "TIDEMARK_ZLIB_NG";
     static final String ALONE = "alone";
+    static final String IN_HEAP = "in-heap";
 
     private static final Path FOLDER = Checkout.ROOT.resolve("subjects/cases");
     private static final String PACKAGE = "dev.tidemark.subjects.cases.";

@@ -5,10 +5,12 @@ import static dev.tidemark.harness.Kernel.MIB;
 import dev.tidemark.bench.FaultCase.Twin;
 import dev.tidemark.harness.Checkout;
 import dev.tidemark.harness.Child;
+import dev.tidemark.harness.Histogram;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
 import java.io.IOException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,14 +20,14 @@ import java.util.concurrent.CompletableFuture;
 
 /** Watches each case and its twins, and checks the finding of the fault and that each remedy makes the fault go. */
 public final class RemedyProof {
-    private static final String WATCH = "5s";
+    private static final String WATCH = "6s";
     private static final long LEAST_BYTES = 10 * MIB;
     private static final long LEAST_DESCRIPTORS = 100;
 
     /** A twin may grow by this share of its fault's growth, since a JVM that is warming up grows too. */
     private static final int SHARE = 3;
 
-    /** The growth is the kernel's figure, from the start of the watch to its highest. */
+    /** The growth is the kernel's figure, from the start of the watch to its highest, and that of what RSS does not show. */
     private record Outcome(Look report, long bytes, long descriptors, long requests) {
         List<String> alarms() {
             return Score.alarms(report).map(Score::title).toList();
@@ -125,6 +127,7 @@ public final class RemedyProof {
             if (twin.equals(Twin.NONE) && subject.verdict().equals("awaiting-gc")) {
                 command.add("--gc");
             }
+            long besideRss = besideRss(child);
             long requests = child.step("count");
             long rss = Kernel.rss(child.pid());
             long descriptors = Kernel.descriptors(child.pid());
@@ -143,10 +146,22 @@ public final class RemedyProof {
                                             .replace(' ', '.') + ".json"),
                     report.join().json().toPrettyString());
             return new Outcome(
-                    report.join(), mostRss - rss, mostDescriptors - descriptors, child.step("count") - requests);
+                    report.join(),
+                    mostRss - rss + besideRss(child) - besideRss,
+                    mostDescriptors - descriptors,
+                    child.step("count") - requests);
         } finally {
             Run.of(List.of("rm", "-rf", temporary.toString()), Map.of());
         }
+    }
+
+    /** The heaps are resident from the start, and a file in memory is no part of RSS. */
+    private long besideRss(Child child) throws IOException {
+        if (subject.options().contains(FaultCase.IN_HEAP)) {
+            return Histogram.of(child).bytes();
+        }
+        FileStore files = Files.getFileStore(Path.of("/dev/shm"));
+        return subject.options().contains(FaultCase.ALONE) ? files.getTotalSpace() - files.getUnallocatedSpace() : 0;
     }
 
     private void require(boolean holds, String failure) {
