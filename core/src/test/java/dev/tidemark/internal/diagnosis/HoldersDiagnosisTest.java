@@ -539,9 +539,11 @@ class HoldersDiagnosisTest {
         Holder lost = holder(ORPHANED, "", "blocks of 176 bytes", 300, 0, "524304x300 98592x300 16400x600");
         Holder tiles = kept("app.Tiles.frames", "app.Tile", 1, "8000x" + elsewhere * 128);
         Report report = new SimulatedProcess()
-                .line("libcodec.so", time -> 150 * time, "app.Codec.open", "app.Reply.send:7")
-                .written(time -> 150 * time, mapped)
-                .walked(walk(lost, tiles))
+                .line("libcodec.so", time -> 5 * time, "app.Codec.open", "app.Reply.send:7")
+                .written(time -> 5 * time, mapped)
+                .line("libcodec.so", time -> 145 * time, "app.Codec.write", "app.Reply.send:8")
+                .written(time -> 145 * time, mapped)
+                .walked(walk(lost, tiles, kept("app.Jars.open", "app.Jar", 1, "8000x1000")))
                 .through(SimulatedProcess.Source.LEAKS);
         assertThat(report.findings()).as(findings(report)).hasSize(findings);
         assertThat(report.findings())

@@ -238,8 +238,9 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .mapToLong(pile -> has(pile, account))
                 .sum();
         return only(piles.stream().filter(pile -> mayHave(pile, account) >= wanted / 2))
-                .filter(pile -> (has(pile, account) >= wanted / 3 * 2 && others < wanted / 2)
-                        || isOnlyPlaceFor(pile, account, wanted));
+                .filter(pile -> has(pile, account) >= wanted / 3 * 2 && others < wanted / 2)
+                .or(() -> only(piles.stream()
+                        .filter(pile -> isOnlyPlaceFor(pile, account, Math.max(wanted, judgement.total())))));
     }
 
     /** Lost blocks of many sizes show nothing of their stack. They are still its blocks if all other holders are too small to have those. */
@@ -250,6 +251,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .sum();
         // A collection may have freed what has a cleaner, just before the walk.
         return lost.isOrphaned()
+                && lost.entry() == null
                 && stack.thresholds() == Thresholds.STACK
                 && stack.nature() != Nature.FREED_BY_CLEANER
                 && lost.holder().malloc() >= bytes / 3 * 2
