@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.tidemark.harness.Child;
 import dev.tidemark.harness.Jdk;
+import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -76,6 +78,24 @@ class LeaksTest {
             Look look = repeat(child, 20, "deflaters 1 dropped", "--gc");
             assertThat(look.verdicts()).doesNotContain("leak", "suspect");
             assertThat(words(look.finding("awaiting-gc"))).contains("zlib", "collection", "StreamSteps.deflaters");
+        }
+    }
+
+    /** To the tracker this looks like a cache that replaces its old blocks, except that they all go at once. */
+    @Test
+    void olderGarbageThatTheJvmCollectsDuringAWatchIsNamed() throws InterruptedException {
+        try (Child child = Child.start(Jdk.current(), "-Xms300m", "-Xmx300m", "-Xmn200m", "-XX:+UseSerialGC")) {
+            child.step("deflaters 200 dropped");
+            child.step("every 100 deflaters 1 dropped");
+            CompletableFuture<Look> watch = CompletableFuture.supplyAsync(
+                    () -> Look.by("leaks", child.pid(), "--for", "4s"), task -> new Thread(task).start());
+            Tools.await(
+                    "the tracker runs", () -> Kernel.threadNames(child.pid()).contains("tidemark-clock"));
+            // The verdict has to be the same wherever in the watch this puts the collection.
+            Thread.sleep(1_500);
+            child.step("gc");
+            assertThat(watch.join().verdicts()).contains("awaiting-gc").doesNotContain("leak", "suspect");
+            assertThat(words(watch.join().finding("awaiting-gc"))).contains("zlib deflate streams", "close every");
         }
     }
 

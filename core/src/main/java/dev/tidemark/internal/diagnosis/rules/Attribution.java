@@ -89,7 +89,6 @@ public final class Attribution {
                 .findFirst()
                 .orElse(null);
         Optional<Judgement> lasting = growth.growing(seen)
-                .map(garbage::ofStrings)
                 .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
@@ -98,7 +97,7 @@ public final class Attribution {
                         .map(held -> held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
                                 ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), seen)
                                 : held))
-                .map(judgement -> byNature(naming.byLargestPart(judgement, above, below)));
+                .map(judgement -> garbage.ofStrings(byNature(naming.byLargestPart(judgement, above, below))));
         List<Judgement> explaining =
                 Stream.concat(below.stream(), lasting.stream()).toList();
         Optional<Judgement> spike =
@@ -154,7 +153,7 @@ public final class Attribution {
         if (RuntimeEntries.COMPILER.equals(judgement.account().entry())
                 && judgement.verdict() != Verdict.SPIKE
                 && judgement.account().type() != Account.Type.JVM_CATEGORY) {
-            return judgement.asCompilation();
+            return judgement.as(Judgement.Fact.COMPILING, Verdict.SPIKE);
         } else if (judgement.account().type() == Account.Type.PROCESSES && judgement.fact() == Judgement.Fact.GREW) {
             // A child that is at work grows too.
             return judgement.with(Verdict.SUSPECT);

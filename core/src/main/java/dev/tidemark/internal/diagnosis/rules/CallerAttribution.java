@@ -54,11 +54,10 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                     case PROCESSES -> ofCounted(evidence, judgement, Caller.Taken.PROCESSES);
                     case THREADS -> ofThreads(evidence, judgement);
                     case METASPACE -> ofClasses(evidence, judgement);
-                    case JVM_PART, JVM_CATEGORY ->
-                        judgement.account().nature() == Nature.JVM
+                    default ->
+                        isJvmPart(judgement)
                                 ? ofJvmPart(evidence, judgement)
                                 : ofPool(judgement, buffers, bytesPerSample(evidence));
-                    default -> ofPool(judgement, buffers, bytesPerSample(evidence));
                 })
                 .toList();
         return new CallerAttribution(
@@ -94,6 +93,14 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 ? judgement.trend().growth()
                 : evidence.now(account.account().count());
         return 2 * sum(lines) < Math.max(1, wanted) ? judgement : judgement.takenBy(takers(taken, lines));
+    }
+
+    /** The growth of all the JVM's malloc can be told by one part of it. */
+    private static boolean isJvmPart(Judgement judgement) {
+        return judgement.account().nature() == Nature.JVM
+                && Stream.of(judgement.counted(), judgement.account())
+                        .anyMatch(each ->
+                                each.type() == Account.Type.JVM_PART || each.type() == Account.Type.JVM_CATEGORY);
     }
 
     /** The JVM's frames seldom have names, so its stacks are only known to be a part's if they grew by as much as it did. */
@@ -205,8 +212,10 @@ public record CallerAttribution(List<Judgement> judgements, List<Takers.Line> dr
                 .findFirst()
                 .orElse(null);
         Pile pile = judgement.pile();
-        if (culprit != null && pile != null && pile.awaitsGc() && judgement.verdict() == Verdict.AWAITING_GC) {
-            // With little memory Netty pools nothing, and then a collection does free a buffer that was dropped.
+        if (culprit != null
+                && judgement.verdict() == Verdict.AWAITING_GC
+                && (judgement.fact() == Judgement.Fact.COLLECTED || (pile != null && pile.awaitsGc()))) {
+            // These buffers were not pooled after all, so dropping them loses nothing.
             return judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit.undropped()));
         }
         Judgement told = judgement.takenBy(new Takers(Caller.Taken.BUFFERS, lines, culprit));

@@ -16,6 +16,7 @@ import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Judges memory that only waits for a collection. */
@@ -23,11 +24,15 @@ record GarbageRule(Evidence evidence) {
     /** An interned string takes at most this much of the JVM's table. */
     private static final int TABLE_ENTRY = 40;
 
+    /** Cleaners have mostly finished this long after their collection. */
+    private static final long CLEANERS_MILLIS = 1_000;
+
     /** The table of strings does not keep them alive. So its growth is garbage if the live strings did not grow with it, and nor did the classes. */
     Judgement ofStrings(Judgement growth) {
         List<Census> walks =
                 evidence.censuses().stream().filter(Census::isWhole).toList();
-        if (!RuntimeEntries.SYMBOLS.equals(growth.account().entry())
+        if (!growth.isGrowth()
+                || !RuntimeEntries.SYMBOLS.equals(growth.account().entry())
                 || walks.isEmpty()
                 || evidence.watched(evidence.meter(Meter.CLASSES)).growth()
                         >= Thresholds.METASPACE.countGrowth(false)) {
@@ -39,7 +44,7 @@ record GarbageRule(Evidence evidence) {
         long before = first.millis() <= watched.from() + watched.millis() / 4 ? strings(first) : 0;
         return last.millis() >= watched.to() - watched.millis() / 4
                         && strings(last) - before < growth.bytes() / TABLE_ENTRY / 3
-                ? Judgement.of(Judgement.Fact.DEAD_STRINGS, Verdict.AWAITING_GC, growth.bytes(), growth.seen())
+                ? growth.as(Judgement.Fact.DEAD_STRINGS, Verdict.AWAITING_GC)
                 : growth;
     }
 
@@ -56,7 +61,11 @@ record GarbageRule(Evidence evidence) {
         // Threads end with a collection only if they belong to an object that it frees.
         boolean cleaned = account.type() == Account.Type.THREADS
                 && account.all().anyMatch(part -> part.nature() == Nature.FREED_BY_CLEANER);
-        if (!account.nature().mayAwaitCollection() && !cleaned) {
+        // With little memory Netty pools nothing, and then a collection does free a buffer that was dropped.
+        boolean unpooled = account.type() == Account.Type.STACK
+                && account.nature() == Nature.POOL
+                && freed(account.account().bytes()) >= Math.max(Thresholds.FREED_BY_COLLECTION, seen.held() / 3 * 2);
+        if (!account.nature().mayAwaitCollection() && !cleaned && !unpooled) {
             return Optional.empty();
         }
         long explained = below.stream()
@@ -144,13 +153,16 @@ record GarbageRule(Evidence evidence) {
                 .orElse(series.at(fall.to()));
     }
 
-    /** Older blocks that our first collection freed have no stack, but the library that freed them is known. */
+    /** Older blocks that a collection freed have no stack, but the library that freed them is known. */
     private Optional<Judgement> ofOlderBlocks(Observation seen) {
         String library = seen.account().name();
-        if (evidence.events().forced().isEmpty() || library.equals(Owner.RUNTIME)) {
+        Interval first = evidence.events().forced().stream()
+                .findFirst()
+                .or(() -> jvmsOwnCollection(seen.account()))
+                .orElse(null);
+        if (first == null || library.equals(Owner.RUNTIME)) {
             return Optional.empty();
         }
-        Interval first = evidence.events().forced().get(0);
         Series replaced = seen.account().account().marks().replaced();
         Series taken = seen.account().account().bytes();
         Series direct = evidence.meter(Meter.DIRECT);
@@ -162,6 +174,23 @@ record GarbageRule(Evidence evidence) {
                         - replaced.at(first.from())
                         - Math.max(0, taken.at(first.to()) - taken.at(first.from()));
         return found(Judgement.Fact.COLLECTED_OLDER, freed, seen).filter(judgement -> freed >= Thresholds.NOTABLE);
+    }
+
+    /** The collection after which a library with cleaners freed most of its older blocks at once. A cache replaces them gradually. */
+    private Optional<Interval> jvmsOwnCollection(Identified library) {
+        if (library.name().equals(Owner.JVM)
+                || library.all().noneMatch(part -> part.nature() == Nature.FREED_BY_CLEANER)) {
+            return Optional.empty();
+        }
+        Series replaced = evidence.watched(library.account().marks().replaced());
+        List<Series.Reading> counts =
+                evidence.watched(evidence.meter(Meter.COLLECTIONS)).points();
+        return IntStream.range(1, counts.size())
+                .filter(i -> counts.get(i).value() > counts.get(i - 1).value())
+                .mapToObj(i ->
+                        new Interval(counts.get(i - 1).millis(), counts.get(i).millis() + CLEANERS_MILLIS))
+                .filter(after -> replaced.at(after.to()) - replaced.at(after.from()) > replaced.growth() / 3 * 2)
+                .findFirst();
     }
 
     /** Classes, mappings or descriptors that grew in number, and went in our collection. */

@@ -46,8 +46,9 @@ public final class HolderAttribution {
                         .of(judgement)
                         .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
                         .map(pile -> attribution.heldBy(judgement, pile))
-                        .orElseGet(
-                                () -> attribution.match.wasCollected(judgement) ? judgement.asCollected() : judgement))
+                        .orElseGet(() -> attribution.match.wasCollected(judgement)
+                                ? judgement.as(Judgement.Fact.COLLECTED, Verdict.AWAITING_GC)
+                                : judgement))
                 .toList();
         return new Joined(
                 left,

@@ -97,13 +97,8 @@ public record Judgement(
         return new Judgement(fact, verdict, bytes, account, above, seen, peak, along, pile, lines);
     }
 
-    Judgement asCompilation() {
-        return new Judgement(Fact.COMPILING, Verdict.SPIKE, bytes, account, above, seen, peak, along, pile, takers);
-    }
-
-    Judgement asCollected() {
-        return new Judgement(
-                Fact.COLLECTED, Verdict.AWAITING_GC, bytes, account, above, seen, peak, along, pile, takers);
+    Judgement as(Fact otherFact, Verdict otherVerdict) {
+        return new Judgement(otherFact, otherVerdict, bytes, account, above, seen, peak, along, pile, takers);
     }
 
     /** The one line that has nearly all of its buffers, files or processes. */

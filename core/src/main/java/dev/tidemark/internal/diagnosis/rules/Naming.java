@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.AccountPeak;
 import dev.tidemark.internal.evidence.Evidence;
@@ -103,6 +104,9 @@ record Naming(Evidence evidence, Observer observer) {
                         : part.isCounted() && part.nature().mayAwaitCollection()
                                 ? account.count().last()
                                 : 0;
+            // The older blocks may be another line's, so this goes no further than the API.
+            case COLLECTED_OLDER ->
+                part.level() == Identified.Level.API && part.nature() == Nature.FREED_BY_CLEANER ? bytes.last() : 0;
             default -> 0;
         };
     }

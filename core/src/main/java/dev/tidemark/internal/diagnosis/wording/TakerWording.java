@@ -77,6 +77,8 @@ public final class TakerWording {
                     : List.of(parts);
         } else if (!buffers) {
             return List.of();
+        } else if (judgement.fact() == Judgement.Fact.COLLECTED) {
+            return List.of("A sample of buffers was followed, and this line never released its own.");
         }
         List<String> lines =
                 new ArrayList<>(List.of("A sample of buffers was followed from allocation to release. About "
