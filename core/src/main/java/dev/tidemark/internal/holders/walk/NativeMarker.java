@@ -7,7 +7,11 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -47,6 +51,9 @@ final class NativeMarker {
     private final EntryQueue pointedIntoLast = new EntryQueue();
     private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
+    /** The neighbours of each member of a list that the JVM has taken, most likely by a stale address. */
+    private final Map<Long, List<Long>> neighbours = new HashMap<>();
+
     private boolean ofGarbageWaits = true;
     private long bytes;
 
@@ -326,12 +333,32 @@ final class NativeMarker {
                         } else if (near) {
                             takeFrom(node, next);
                         } else if (!unwritten && isLink(node, size, next)) {
-                            spare(next);
-                            linked.add(next, node.id);
+                            link(next, node);
                         } else if (!unwritten || size < BlockIndex.LARGE) {
                             note(next, node);
+                            linkPastJvm(node, start, size, next);
                         }
                     });
+        }
+    }
+
+    private void link(long next, Node node) {
+        spare(next);
+        linked.add(next, node.id);
+    }
+
+    /** The JVM follows no links between larger blocks. A list of which it has taken one member would otherwise end there, and the rest seem lost. */
+    private void linkPastJvm(Node node, long start, long size, long next) {
+        if (size <= LIST_MEMBER || !blocks.startsSmall(next) || blocks.sizeOfSmall(next) != size) {
+            return;
+        } else if (!node.isJvm()) {
+            for (long member : neighbours.getOrDefault(next, List.of())) {
+                if (isLink(node, size, member)) {
+                    link(member, node);
+                }
+            }
+        } else if (neighbours.size() < MANY && !marked.contains(next)) {
+            neighbours.computeIfAbsent(start, member -> new ArrayList<>()).add(next);
         }
     }
 
