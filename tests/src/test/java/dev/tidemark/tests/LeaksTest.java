@@ -223,7 +223,8 @@ class LeaksTest {
                 "netty 10 closed",
                 "executors 1 closed",
                 "descriptors 2 closed",
-                "spike 100 40000");
+                // A reading that catches a spike of 2 MiB or more can rightly leave a doubt.
+                "spike 40 40000");
         try (Child child = Child.withLibraries(Jdk.current(), "-Xmx48m")) {
             twins.forEach(child::step);
             twins.forEach(step -> child.step("every", 20, step));
