@@ -246,6 +246,23 @@ class HeapDiagnosisTest {
     }
 
     @Test
+    void aHolderKeepsItsNameIfOneWalkReachedItsObjectsByAnotherPath() {
+        List<String> local = List.of("a local variable in com.acme.Shop.login", "java.util.HashMap");
+        Report report =
+                walks(List.of(20, 30, 40), bytes -> List.of(holder(bytes == 30 * MIB ? local : SESSIONS, bytes)));
+        assertThat(verdicts(report)).containsExactly(Verdict.LEAK);
+        assertThat(report.findings().get(0).path()).isEqualTo(SESSIONS);
+        assertThat(report.findings().get(0).bytes()).isEqualTo(20 * MIB);
+    }
+
+    @Test
+    void aLargeHolderIsNotBlamedForGrowthThatIsSpreadOverOthers() {
+        Report report = walks(List.of(40, 50, 60), bytes -> List.of(holder(SESSIONS, 30 * MIB)));
+        assertThat(verdicts(report)).containsExactly(Verdict.LEAK);
+        assertThat(report.findings().get(0).path()).isEmpty();
+    }
+
+    @Test
     void anArrayThatDoublesHasNotLevelledOff() {
         List<String> builder = List.of("com.acme.Shop.log", ONE_ARRAY);
         assertThat(verdicts(walks(builder, List.of(8, 16, 32, 32, 64, 64, 64)))).containsExactly(Verdict.LEAK);

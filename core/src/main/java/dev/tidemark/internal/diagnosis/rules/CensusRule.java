@@ -56,7 +56,7 @@ final class CensusRule {
             }
         });
         if (found.isEmpty()) {
-            whole().ifPresent(found::add);
+            whole().map(growth -> withHolder(growth, places)).ifPresent(found::add);
         }
         return found;
     }
@@ -88,18 +88,17 @@ final class CensusRule {
 
     private Optional<HeapGrowth> place(String place, List<Holder> rows) {
         Series bytes = bytesOf(place);
-
         long least = Thresholds.GROWING_HOLDER.growth(evidence.events().fromJvmStart())
                 / (rows.stream().anyMatch(Places::hasUpcallStubs) ? STUB_TO_HEAP : 1);
         // A holder has no row until it has a two-hundredth of the heap, so it can seem to gain that much at once.
         Trend trend =
                 trend(bytes, Math.max(least, bytes.first() == 0 ? last.heap().live() / 100 : bytes.first() / 100));
-        Holder largest = Collections.max(rows, Comparator.comparingLong(Holder::heap));
+        Holder largest = largest(rows);
         // What only moved here from another holder is no growth.
         if (heap.counted().growth() < trend.growth() / 2) {
             return Optional.empty();
         }
-        boolean capped = largest.traits().contains(Holder.Trait.SOFT) || Places.isCapped(largest);
+        boolean capped = isBounded(largest);
         boolean inSteps = !capped && isOneArray(largest) && !trend.grows() && trend.shape() != Trend.Shape.FLAT;
         Trend course = inSteps ? ofOneArray(bytes, trend) : trend;
         return (inSteps && !course.grows()
@@ -118,6 +117,14 @@ final class CensusRule {
                         HeapLine.of(evidence, last, rows::contains),
                         null,
                         null));
+    }
+
+    private static Holder largest(List<Holder> rows) {
+        return Collections.max(rows, Comparator.comparingLong(Holder::heap));
+    }
+
+    private static boolean isBounded(Holder holder) {
+        return holder.traits().contains(Holder.Trait.SOFT) || Places.isCapped(holder);
     }
 
     /** A builder or a buffer is replaced by a larger one whenever it is full, and stands still in between. */
@@ -160,7 +167,7 @@ final class CensusRule {
     private Optional<HeapGrowth> whole() {
         Series live = series(walk -> walk.heap().live()
                 - walk.holders().stream()
-                        .filter(holder -> holder.traits().contains(Holder.Trait.SOFT) || Places.isCapped(holder))
+                        .filter(CensusRule::isBounded)
                         .mapToLong(Holder::heap)
                         .sum());
         Trend trend = trend(live, HeapRule.leastGrowth(evidence, live));
@@ -178,6 +185,37 @@ final class CensusRule {
                         HeapRule.linesOf(evidence, trend),
                         null,
                         grownClass(trend.growth()).orElse(null)));
+    }
+
+    /**
+     * One holder can have gained nearly all of it and still have no clear course of its own. A walk in between may have reached
+     * its objects by another path.
+     */
+    private HeapGrowth withHolder(HeapGrowth whole, Map<String, List<Holder>> places) {
+        return places.entrySet().stream()
+                .filter(place -> !isBounded(largest(place.getValue())) && isNear(gainOf(place.getKey()), whole.bytes()))
+                .findFirst()
+                .map(place -> new HeapGrowth(
+                        whole.seen(),
+                        whole.verdict(),
+                        Math.min(whole.bytes(), gainOf(place.getKey())),
+                        bytesOf(place.getKey()).last(),
+                        whole.trend(),
+                        Pile.of(largest(place.getValue())),
+                        HeapLine.of(evidence, last, place.getValue()::contains),
+                        null,
+                        null))
+                .orElse(whole);
+    }
+
+    /** A holder that gained far more than the whole heap has only been given another's objects. */
+    private static boolean isNear(long gain, long growth) {
+        return Math.abs(gain - growth) <= growth / 4;
+    }
+
+    private long gainOf(String place) {
+        Series bytes = bytesOf(place);
+        return bytes.last() - bytes.first();
     }
 
     private Optional<Holders.ClassTotal> grownClass(long growth) {
