@@ -40,6 +40,7 @@ static void release(void *block, size_t size, unsigned mark) {
 }
 
 RARE void *remember_slowly(void *block, unsigned owner) {
+  uint64_t began = LOAD(epoch);
   if (block == NULL || !tracking()) {
     return block;
   }
@@ -55,8 +56,12 @@ RARE void *remember_slowly(void *block, unsigned owner) {
       lose(LOST_FREES);
     }
     // The sample comes first, so that it is part of the peak that this block may make.
-    STORE(*mark, (uint8_t)(owner | (sample_block(block, size, owner) ? SAMPLED : 0)));
-    count_block(owner, (int64_t)size, 1);
+    bool sampled = sample_block(block, size, owner);
+    // A sample can outlast a stop and the next start, and then this mark is another address's.
+    if (LOAD(epoch) == began) {
+      STORE(*mark, (uint8_t)(owner | (sampled ? SAMPLED : 0)));
+      count_block(owner, (int64_t)size, 1);
+    }
   }
   errno = saved;
   return block;

@@ -45,7 +45,7 @@ static void add_weight(struct site *site, int64_t bytes) {
 
 // With `tables` held.
 static bool insert(jweak reference, int64_t weight, const struct stack *stack) {
-  if (!tracking() || rows_used == MAX_HEAP_SAMPLES || !sites_have_room()) {
+  if (rows_used == MAX_HEAP_SAMPLES || !sites_have_room()) {
     return false;
   }
   struct site *site = site_for(stack, TOTAL, JAVA_OBJECT);

@@ -112,7 +112,10 @@ typedef void (*applier)(const struct range *, const struct stack *);
 
 static void apply_locked(applier apply, const struct range *change, const struct stack *stack) {
   pthread_mutex_lock(&tables);
-  apply(change, stack);
+  // The thread may have waited here from before a stop.
+  if (tracking()) {
+    apply(change, stack);
+  }
   pthread_mutex_unlock(&tables);
 }
 

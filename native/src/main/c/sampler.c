@@ -161,11 +161,12 @@ static void account(const struct sample *sample, size_t size, int sign) {
 
 static __attribute__((noinline)) bool take(void *block, size_t size, unsigned owner, unsigned bucket, uint64_t weight,
                                            unsigned shift) {
+  uint64_t began = LOAD(epoch);
   struct stack stack;
   stack_capture(&stack);
   pthread_mutex_lock(&tables);
   struct sample *sample = find(block, 0);
-  struct site *site = sample == NULL ? NULL : site_for(&stack, owner, MALLOCED);
+  struct site *site = sample == NULL || LOAD(epoch) != began ? NULL : site_for(&stack, owner, MALLOCED);
   if (site != NULL) {
     weight = weight < 1ULL << (40 - shift) ? weight << shift : 1ULL << 40;
     *sample = (struct sample){untagged(block), bucket, weight, (uint64_t)(site - state->sites), shift};

@@ -79,8 +79,13 @@ static bool holds_nothing(const struct site *site) {
   return site->live.bytes == 0 && (site->saved.bytes == 0 || site->saved_at != LOAD(state->owners[TOTAL].peak));
 }
 
-// NULL if there is no room. A site that holds nothing, now or at the peak, gives its place to a new one.
+// NULL if there is no room, or if tracking is off. A site that holds nothing, now or at the peak, gives its place to a
+// new one.
 struct site *site_for(const struct stack *stack, unsigned owner, enum kind kind) {
+  // A thread can get here long after a stop, when the state is already the next start's and the tables are not.
+  if (!tracking()) {
+    return NULL;
+  }
   uint16_t frames[MAX_DEPTH];
   uint64_t hash = mix(mix(0xcbf29ce484222325, owner), kind);
   for (unsigned i = 0; i < stack->depth; i++) {

@@ -55,4 +55,5 @@ void survives_fork(void);
 void survives_loading_and_unloading(void);
 void names_a_frame_while_its_library_is_unloaded(void);
 void stops_and_starts_under_load(void);
+void gives_no_site_to_a_thread_that_comes_after_a_stop(void);
 void keeps_the_scope_of_dlsym_and_exceptions(void);

@@ -129,6 +129,16 @@ void stops_and_starts_under_load(void) {
   worker->release(0, block);
 }
 
+void gives_no_site_to_a_thread_that_comes_after_a_stop(void) {
+  static const struct stack stack = {.depth = 1, .keys = {0x1234}};
+  pthread_mutex_lock(&tables);
+  CHECK(site_for(&stack, TOTAL, MALLOCED) != NULL);
+  pthread_mutex_unlock(&tables);
+  tracker_stop();
+  CHECK(site_for(&stack, TOTAL, MALLOCED) == NULL);
+  CHECK_EQUAL(state->header.frames, 0);
+}
+
 void keeps_the_scope_of_dlsym_and_exceptions(void) {
   // Only the worker's own scope has this.
   CHECK(dlsym(RTLD_DEFAULT, "worker_functions") == NULL);

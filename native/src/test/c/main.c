@@ -105,6 +105,7 @@ int main(void) {
       TEST(survives_loading_and_unloading),
       TEST(names_a_frame_while_its_library_is_unloaded),
       TEST(stops_and_starts_under_load),
+      TEST(gives_no_site_to_a_thread_that_comes_after_a_stop),
       TEST(keeps_the_scope_of_dlsym_and_exceptions),
       TEST(keeps_a_pointer_that_the_library_changed),
       TEST(keeps_the_order_of_constructors_and_the_binding_of_operators),
