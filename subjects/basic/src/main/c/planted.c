@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -135,6 +136,21 @@ JNIEXPORT jlong STEP(release)(JNI_PARAMETERS) {
     drop_oldest();
   }
   return 0;
+}
+
+JNIEXPORT jint STEP(watchMemoryMap)(JNI_PARAMETERS) {
+  int events = inotify_init1(IN_CLOEXEC);
+  if (events < 0 || inotify_add_watch(events, "/proc/self/smaps", IN_CLOSE_NOWRITE) < 0) {
+    abort();
+  }
+  return events;
+}
+
+JNIEXPORT void STEP(awaitEvent)(JNI_PARAMETERS, jint events) {
+  struct inotify_event event;
+  if (read(events, &event, sizeof event) < 0) {
+    abort();
+  }
 }
 
 JNIEXPORT jlong STEP(replace)(JNI_PARAMETERS, jint count) {

@@ -69,6 +69,18 @@ class MallocTest {
     }
 
     @Test
+    void whatIsGivenBackDuringALookIsNotCalledKept() {
+        try (Child child = quiet(Map.of("MALLOC_ARENA_MAX", "1"))) {
+            child.step("freed", 1_500, 21_000, 100);
+            child.step("release-when-read");
+            child.step("hold", 1_500, 100_000);
+            Look look = Look.at(child);
+            assertThat(look.number("/rss")).isCloseTo(Kernel.rss(child.pid()), withinPercentage(10));
+            assertThat(look.resident("malloc-retained")).isLessThan(48 * MIB);
+        }
+    }
+
+    @Test
     void pagesThatWereOnlyReadAreNotResident() {
         try (Child child = quiet(Map.of())) {
             child.step("malloc-read", 4_000, 100_000);

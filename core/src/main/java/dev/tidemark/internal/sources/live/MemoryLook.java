@@ -2,6 +2,7 @@ package dev.tidemark.internal.sources.live;
 
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Problem;
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.image.Mapping;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
@@ -40,6 +41,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes one look at a running process: its ledger, its JVM and its container. */
 public final class MemoryLook {
+    private static final long NOTABLE_FALL = 16 * Sizes.MIB;
+    private static final int MOST_LOOKS = 3;
+
     private final Target target;
     private final Options options;
     private final @Nullable HotSpot jvm;
@@ -64,6 +68,18 @@ public final class MemoryLook {
 
     /** Looks with a tracker's state that is open already, or finds the state itself if {@code state} is null. */
     public static Memory at(Proc process, Options options, @Nullable StateFile state) {
+        for (int looks = 1; ; looks++) {
+            long before = process.status().number("VmRSS", 0);
+            Memory memory = once(process, options, state);
+            // What malloc gave back after the sizes were read is in no block, and so would count as freed but kept.
+            long fall = before - process.status().number("VmRSS", 0);
+            if (looks == MOST_LOOKS || Math.min(fall, memory.ledger().resident(Kind.MALLOC_RETAINED)) < NOTABLE_FALL) {
+                return memory;
+            }
+        }
+    }
+
+    private static Memory once(Proc process, Options options, @Nullable StateFile state) {
         Optional<String> image = process.stat().map(Proc.Stat::image);
         try (Target target = new Target(process, options.readMemory())) {
             Memory memory = new MemoryLook(target, options, state).look();
