@@ -201,7 +201,9 @@ class JvmMallocTest {
     void aHugeCompilationIsNamedByItsMethodAndTheAdvisedFlagPreventsIt(@TempDir Path folder) {
         String[] flags = {"-Xmx64m", "-XX:-DontCompileHugeMethods", "-Xbatch"};
         String remedy = "-XX:CompileCommand=exclude,Rules::score";
-        try (Child child = Child.start(Tools.jdk(25), flags)) {
+        // The JVM frees the compiler's memory within five seconds, and glibc must not give it back before the look.
+        try (Child child = Child.start(
+                Child.command(Tools.jdk(25), flags), Map.of("MALLOC_TRIM_THRESHOLD_", String.valueOf(1024 * MIB)))) {
             child.step("huge-method", folder);
             child.step("score", 20_000);
             assertThat(Look.at(child).json().get("findings").toString())

@@ -217,13 +217,19 @@ class RecordTest {
             assertThat(shape(events(ours, "jdk." + type).get(0).getEventType()))
                     .isEqualTo(shape(events(own, "jdk." + type).get(0).getEventType()));
         }
+        double busiest = events(own, "jdk.ThreadCPULoad").stream()
+                .filter(burner)
+                .mapToDouble(event -> event.getDouble("user") + event.getDouble("system"))
+                .max()
+                .orElseThrow();
         assertThat(Look.by("report", own)
                         .find("/cpu/threads", "name", "burner")
                         .orElseThrow()
                         .json()
                         .get("highest")
                         .asDouble())
-                .isBetween(0.5, 1.01);
+                .isGreaterThan(0.1)
+                .isCloseTo(busiest * Runtime.getRuntime().availableProcessors(), within(0.05));
     }
 
     private static List<Object> shape(EventType type) {
