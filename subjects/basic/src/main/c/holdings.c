@@ -1,6 +1,7 @@
 // The native half of Holdings.
 #define _GNU_SOURCE
 #include <jni.h>
+#include <jvmti.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,15 @@ JNIEXPORT jlong STEP(link)(JNI_PARAMETERS, jint size, jlong next) {
   char *block = filled(size);
   memcpy(block + size / 2, &next, sizeof next);
   return (jlong)block;
+}
+
+JNIEXPORT void STEP(pointFromJvm)(JNIEnv *env, __attribute__((unused)) jclass type, jlong block) {
+  JavaVM *vm;
+  jvmtiEnv *tool;
+  if ((*env)->GetJavaVM(env, &vm) != JNI_OK || (*vm)->GetEnv(vm, (void **)&tool, JVMTI_VERSION_1_0) != JNI_OK ||
+      (*tool)->SetEnvironmentLocalStorage(tool, (void *)block) != JVMTI_ERROR_NONE) {
+    abort();
+  }
 }
 
 JNIEXPORT void STEP(keepGlobally)(JNIEnv *env, __attribute__((unused)) jclass type, jobject object) {

@@ -69,6 +69,19 @@ class HolderPlacesTest {
     }
 
     @Test
+    void aNativeListGoesOnPastMembersThatTheJvmHasAddressesOf() {
+        try (Child child = start()) {
+            long all = child.step("briefly chain 3");
+            Look walk = Look.by("holders", child.pid(), "--all");
+            // The upper bound shows that the JVM did take those members.
+            assertThat(HoldersTest.sum(walk, "reachable", "Holdings.index", "native"))
+                    .as(HoldersTest.table(walk))
+                    .isBetween(all - all / 50, all - 3 * 4 * KIB);
+            assertThat(HoldersTest.sum(walk, "orphaned", "", "native")).isLessThan(MIB);
+        }
+    }
+
+    @Test
     void aQueueInUseAndSharedMembersAndAddressesInBytesAreFound() {
         try (Child child = Child.start(Jdk.current(), "-Xms400m", "-Xmx400m", "-Xmn200m", "-XX:+UseSerialGC")) {
             long queued = child.step("briefly inbox", JOBS / 2);

@@ -104,6 +104,7 @@ final class Holdings {
     static void addTo(Map<String, Subject.Step> steps) {
         steps.put("holders", words -> plant(words.text(0), words.text(1)));
         steps.put("holders-garbage", words -> dropBuffersAndDeflaters());
+        steps.put("chain", words -> chain(words.number(0)));
         steps.put("native-bytes", words -> Objects.requireNonNull(NATIVE_BYTES.get(words.text(0))));
     }
 
@@ -128,7 +129,7 @@ final class Holdings {
                 .anyMatch(method -> method.getName().equals("ofVirtual"))) {
             fillers.add(filler(260, Upload::new, give(new ArrayList<>(), virtual(Holdings::upload, "uploader"))::add));
         }
-        chain();
+        chain(0);
         slices();
         map(file);
         idleThreads();
@@ -210,12 +211,19 @@ final class Holdings {
         }
     }
 
-    /** Each block points into the middle of the next, as the nodes of an intrusive list do. */
-    private static void chain() {
+    /**
+     * Each block points into the middle of the next, as the nodes of an intrusive list do. The JVM gets the addresses of so many
+     * neighbours halfway along. Returns the bytes of all.
+     */
+    private static long chain(int knownToJvm) {
         for (int i = 0; i < 5_000; i++) {
             index.head = link(4 * KIB, i == 0 ? 0 : index.head + KIB);
             note("index", usableSize(index.head));
+            if (i >= 2_500 && i < 2_500 + knownToJvm) {
+                pointFromJvm(index.head);
+            }
         }
+        return Objects.requireNonNull(NATIVE_BYTES.get("index"));
     }
 
     private static void slices() {
@@ -271,6 +279,9 @@ final class Holdings {
 
     /** Allocates a block with this pointer in its middle. */
     private static native long link(int size, long next);
+
+    /** Leaves an address in the JVM's own memory, where it looks like a stale one. */
+    private static native void pointFromJvm(long block);
 
     static native void keepGlobally(Object object);
 

@@ -7,11 +7,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -23,8 +19,6 @@ final class NativeMarker {
 
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
-    /** The JVM links some objects of up to this size by a field deep within them. */
-    private static final long LIST_MEMBER = 512;
 
     private final PageCache memory;
     private final NativeMemory ranges;
@@ -35,9 +29,9 @@ final class NativeMarker {
     private final BlockScanner scanner;
     private final StaleAddresses stale;
     private final GrowingLists growingLists;
+    private final ListLinks links;
     private final AddressSet marked;
     private final AddressSet noted;
-    private final AddressSet notedAsLink;
     private final AddressSet notedOtherwise;
     /** The blocks that no orphan may take. */
     private final AddressSet spared;
@@ -51,8 +45,6 @@ final class NativeMarker {
     private final EntryQueue pointedIntoLast = new EntryQueue();
     private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
-    /** The neighbours of each member of a list that the JVM has taken, most likely by a stale address. */
-    private final Map<Long, List<Long>> neighbours = new HashMap<>();
 
     private boolean ofGarbageWaits = true;
     private long bytes;
@@ -63,7 +55,7 @@ final class NativeMarker {
         this.blocks = Objects.requireNonNullElseGet(input.blocks(), BlockIndex::new);
         this.marked = new AddressSet(blocks.spacingBits());
         this.noted = new AddressSet(blocks.spacingBits());
-        this.notedAsLink = new AddressSet(blocks.spacingBits());
+        this.links = new ListLinks(blocks, marked);
         this.notedOtherwise = new AddressSet(blocks.spacingBits());
         this.spared = new AddressSet(blocks.spacingBits());
         this.work = new Worklist(memory::prefetch);
@@ -249,7 +241,7 @@ final class NativeMarker {
     void note(long start, Node node) {
         if (marked.contains(start)) {
             return;
-        } else if (node.isJvm() && !(blocks.startsSmall(start) && blocks.sizeOfSmall(start) <= LIST_MEMBER)) {
+        } else if (node.isJvm() && !(blocks.startsSmall(start) && blocks.sizeOfSmall(start) <= ListLinks.JVM_MEMBER)) {
             noteAlone(start, node);
         } else if (node.state == Holder.State.ORPHANED) {
             if (notedOtherwise.add(start)) {
@@ -332,11 +324,15 @@ final class NativeMarker {
                             noteToFollow(next, node);
                         } else if (near) {
                             takeFrom(node, next);
-                        } else if (!unwritten && isLink(node, size, next)) {
+                        } else if (!unwritten && followsLinks(node) && links.leadsToNewMember(size, next)) {
                             link(next, node);
                         } else if (!unwritten || size < BlockIndex.LARGE) {
                             note(next, node);
-                            linkPastJvm(node, start, size, next);
+                            if (node.isJvm()) {
+                                links.noteOfJvm(start, size, next);
+                            } else if (followsLinks(node)) {
+                                links.pastJvm(size, next, member -> link(member, node));
+                            }
                         }
                     });
         }
@@ -347,29 +343,8 @@ final class NativeMarker {
         linked.add(next, node.id);
     }
 
-    /** The JVM follows no links between larger blocks. A list of which it has taken one member would otherwise end there, and the rest seem lost. */
-    private void linkPastJvm(Node node, long start, long size, long next) {
-        if (size <= LIST_MEMBER || !blocks.startsSmall(next) || blocks.sizeOfSmall(next) != size) {
-            return;
-        } else if (!node.isJvm()) {
-            for (long member : neighbours.getOrDefault(next, List.of())) {
-                if (isLink(node, size, member)) {
-                    link(member, node);
-                }
-            }
-        } else if (neighbours.size() < MANY && !marked.contains(next)) {
-            neighbours.computeIfAbsent(start, member -> new ArrayList<>()).add(next);
-        }
-    }
-
-    /** The nodes of an intrusive list or tree have one size, and point into each other. Few stale addresses look like that. */
-    private boolean isLink(Node node, long size, long next) {
-        return !marked.contains(next)
-                && blocks.startsSmall(next)
-                && blocks.sizeOfSmall(next) == size
-                && !hasManyStale(node)
-                && node.state != Holder.State.ORPHANED
-                && notedAsLink.add(next);
+    private static boolean followsLinks(Node node) {
+        return !hasManyStale(node) && node.state != Holder.State.ORPHANED;
     }
 
     private static boolean hasManyStale(Node node) {
