@@ -1,5 +1,8 @@
 package dev.tidemark.internal.recording.jfr;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+import static dev.tidemark.internal.base.Sizes.MIB;
+
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.evidence.Finding;
@@ -13,6 +16,8 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.history.Topic;
+import dev.tidemark.internal.sources.live.Memory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -23,9 +28,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ledgers, what else the looks saw, and the findings that were recorded. */
+/** The ledgers, what else the looks saw, and the findings that were recorded, written and read. */
 final class LedgerEvents {
     private static final int MAX_ITEMS = 200;
+    private static final int MAX_CHILDREN = 8;
+    private static final long LEAST_BLOCKS = 256 * KIB;
 
     private final History.Builder draft;
     private final Batches<Row> rows = new Batches<>(this::ledger);
@@ -67,6 +74,103 @@ final class LedgerEvents {
 
     LedgerEvents(History.Builder draft) {
         this.draft = draft;
+    }
+
+    static void writeRows(Chunks chunks, long now, Ledger ledger) {
+        for (Row row : ledger.rows()) {
+            chunks.add(
+                    EventKind.ROW,
+                    now,
+                    row.kind().id(),
+                    row.resident(),
+                    row.committed(),
+                    row.reserved(),
+                    row.basis() == Basis.ESTIMATED,
+                    row.hugePages());
+        }
+    }
+
+    static void writeChildren(Chunks chunks, long now, Ledger ledger, List<Row.Child> deleted) {
+        for (Row row : ledger.rows()) {
+            row.children().stream()
+                    .filter(child -> child.resident() >= MIB && !child.name().equals(Row.Child.OTHERS))
+                    .limit(MAX_CHILDREN)
+                    .forEach(child -> write(chunks, now, row.kind(), child, false));
+        }
+        deleted.stream().limit(MAX_CHILDREN).forEach(files -> write(chunks, now, Kind.MAPPED_FILES, files, true));
+    }
+
+    private static void write(Chunks chunks, long now, Kind kind, Row.Child child, boolean deleted) {
+        chunks.add(
+                EventKind.CHILD,
+                now,
+                kind.id(),
+                RecordingWriter.cut(child.name()),
+                child.resident(),
+                child.count(),
+                deleted);
+    }
+
+    /** What a look saw besides its ledger. */
+    static void write(Chunks chunks, long now, Memory memory) {
+        Vm vm = memory.vm();
+        chunks.add(
+                EventKind.LOOK,
+                now,
+                memory.files().mappings(),
+                vm == null ? null : vm.liveClasses(),
+                memory.malloc().inUse(),
+                memory.footprint().hugePages(),
+                RecordingWriter.cut(memory.malloc().allocator()),
+                vm == null
+                        ? ""
+                        : RecordingWriter.lines(
+                                vm.traits().stream().map(Enum::name).sorted().toList()),
+                RecordingWriter.lines(memory.libraries()),
+                vm == null ? "" : RecordingWriter.lines(vm.heapOptions()));
+        // The largest size is kept however little it holds, which shows that the sizes could be read.
+        for (Malloc.Blocks blocks : memory.malloc().sizes()) {
+            if (blocks.resident() >= LEAST_BLOCKS
+                    || blocks.size() == memory.malloc().sizes().get(0).size()) {
+                chunks.add(EventKind.BLOCKS, now, blocks.size(), blocks.count(), blocks.resident());
+            }
+        }
+    }
+
+    static void writeFindings(Chunks chunks, long now, String source, List<Finding> findings, Duration watched) {
+        for (Finding finding : findings) {
+            Duration since = finding.since();
+            chunks.add(
+                    EventKind.FINDING,
+                    now,
+                    finding.frames(),
+                    source,
+                    finding.verdict().id(),
+                    RecordingWriter.cut(finding.subject()),
+                    finding.bytes(),
+                    RecordingWriter.cut(finding.summary()),
+                    RecordingWriter.lines(finding.evidence()),
+                    RecordingWriter.lines(finding.advice()),
+                    finding.rule().id(),
+                    RecordingWriter.cut(finding.account()),
+                    since == null ? null : watched.minus(since).toMillis());
+        }
+        if (findings.isEmpty()) {
+            chunks.add(
+                    EventKind.FINDING,
+                    now,
+                    List.of(),
+                    source,
+                    null,
+                    null,
+                    0,
+                    "No finding.",
+                    null,
+                    null,
+                    null,
+                    null,
+                    null);
+        }
     }
 
     private static Optional<Kind> kind(EventValues event) {

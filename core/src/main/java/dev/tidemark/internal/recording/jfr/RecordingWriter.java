@@ -5,19 +5,16 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.CpuLoad;
 import dev.tidemark.ThreadKind;
-import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
 import dev.tidemark.internal.base.Names;
 import dev.tidemark.internal.evidence.Finding;
 import dev.tidemark.internal.holders.Holders;
-import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Category;
-import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.ending.ProcessEnd;
 import dev.tidemark.internal.sources.history.History;
 import dev.tidemark.internal.sources.live.Memory;
@@ -51,10 +48,7 @@ public final class RecordingWriter implements Closeable {
 
     private static final int BUSIEST_THREADS = 40;
     private static final int MOST_ALLOCATING_THREADS = 20;
-    private static final int MAX_OWNERS = 12;
     private static final int MAX_SITES = 200;
-    private static final int MAX_CHILDREN = 8;
-    private static final long LEAST_BLOCKS = 256 * KIB;
     private static final int MAX_TEXT = 1_000;
 
     private final ChunkFile file;
@@ -183,7 +177,7 @@ public final class RecordingWriter implements Closeable {
 
     /** The rows alone. */
     public synchronized void ledger(Ledger ledger) {
-        rows(ledger, clock.getAsLong());
+        LedgerEvents.writeRows(chunks, clock.getAsLong(), ledger);
     }
 
     /** The rows with their largest children, and the findings of that moment. */
@@ -195,90 +189,19 @@ public final class RecordingWriter implements Closeable {
     public synchronized void look(Memory memory, List<Finding> findings) {
         long now = clock.getAsLong();
         details(memory.ledger(), memory.files().deleted(), findings, now);
-        Vm vm = memory.vm();
-        chunks.add(
-                EventKind.LOOK,
-                now,
-                memory.files().mappings(),
-                vm == null ? null : vm.liveClasses(),
-                memory.malloc().inUse(),
-                memory.footprint().hugePages(),
-                cut(memory.malloc().allocator()),
-                vm == null
-                        ? ""
-                        : lines(vm.traits().stream().map(Enum::name).sorted().toList()),
-                lines(memory.libraries()),
-                vm == null ? "" : lines(vm.heapOptions()));
-        // The largest size is kept however little it holds, which shows that the sizes could be read.
-        for (Malloc.Blocks blocks : memory.malloc().sizes()) {
-            if (blocks.resident() >= LEAST_BLOCKS
-                    || blocks.size() == memory.malloc().sizes().get(0).size()) {
-                chunks.add(EventKind.BLOCKS, now, blocks.size(), blocks.count(), blocks.resident());
-            }
-        }
-    }
-
-    private void rows(Ledger ledger, long now) {
-        for (Row row : ledger.rows()) {
-            chunks.add(
-                    EventKind.ROW,
-                    now,
-                    row.kind().id(),
-                    row.resident(),
-                    row.committed(),
-                    row.reserved(),
-                    row.basis() == Basis.ESTIMATED,
-                    row.hugePages());
-        }
+        LedgerEvents.write(chunks, now, memory);
     }
 
     private void details(Ledger ledger, List<Row.Child> deleted, List<Finding> findings, long now) {
-        rows(ledger, now);
+        LedgerEvents.writeRows(chunks, now, ledger);
+        LedgerEvents.writeChildren(chunks, now, ledger, deleted);
         highestLedger = Math.max(
                 highestLedger, ledger.rows().stream().mapToLong(Row::resident).sum());
-        for (Row row : ledger.rows()) {
-            row.children().stream()
-                    .filter(child -> child.resident() >= MIB && !child.name().equals(Row.Child.OTHERS))
-                    .limit(MAX_CHILDREN)
-                    .forEach(child -> child(row.kind(), child, false, now));
-        }
-        deleted.stream().limit(MAX_CHILDREN).forEach(files -> child(Kind.MAPPED_FILES, files, true, now));
-        findings(EventKind.BY_LOOK, findings, Duration.ZERO, now);
-    }
-
-    private void child(Kind kind, Row.Child child, boolean deleted, long now) {
-        chunks.add(EventKind.CHILD, now, kind.id(), cut(child.name()), child.resident(), child.count(), deleted);
+        LedgerEvents.writeFindings(chunks, now, EventKind.BY_LOOK, findings, Duration.ZERO);
     }
 
     public synchronized void owners(Tracking tracking) {
-        long now = clock.getAsLong();
-        Tracking.TrackedRun run = tracking.run();
-        chunks.add(
-                EventKind.TRACKER,
-                now,
-                run.allocator(),
-                run.fromStart(),
-                run.elapsed().toMillis(),
-                tracking.gauges().directUsed(),
-                tracking.gauges().directMax());
-        Stream.concat(
-                        Stream.of(tracking.total()),
-                        tracking.owners().stream()
-                                .filter(owner -> owner.peak() >= 64 * KIB)
-                                .sorted(Comparator.comparingLong(owner -> -owner.peak()))
-                                .limit(MAX_OWNERS))
-                .forEach(owner -> chunks.add(
-                        EventKind.OWNER,
-                        now,
-                        owner.name(),
-                        owner.live(),
-                        owner.liveBlocks(),
-                        owner.mapped(),
-                        owner.peak(),
-                        owner.blocksAtPeak(),
-                        owner.peakTime().toMillis(),
-                        owner.atTotalPeak(),
-                        owner.earlierFreed()));
+        TrackerEvents.write(chunks, clock.getAsLong(), tracking);
     }
 
     /** The largest stacks, and the findings of all the time that was tracked. Returns how many bytes they took. */
@@ -288,20 +211,10 @@ public final class RecordingWriter implements Closeable {
         hasStacks = true;
         for (Site site : sites) {
             if (chunks.size() - before < LEAST_MAX_SIZE / 8) {
-                chunks.add(
-                        EventKind.SITE,
-                        now,
-                        site.frames(),
-                        site.owner(),
-                        site.mapped(),
-                        site.live(),
-                        site.blocks(),
-                        site.atPeak(),
-                        site.since(),
-                        site.until());
+                TrackerEvents.write(chunks, now, site);
             }
         }
-        findings(EventKind.BY_TRACKER, findings, tracked, now);
+        LedgerEvents.writeFindings(chunks, now, EventKind.BY_TRACKER, findings, tracked);
         return chunks.size() - before;
     }
 
@@ -323,42 +236,6 @@ public final class RecordingWriter implements Closeable {
                 .filter(site -> site.isNative() && Math.max(site.live(), site.atPeak()) >= 32 * KIB)
                 .limit(MAX_SITES)
                 .toList();
-    }
-
-    private void findings(String source, List<Finding> findings, Duration watched, long now) {
-        for (Finding finding : findings) {
-            Duration since = finding.since();
-            chunks.add(
-                    EventKind.FINDING,
-                    now,
-                    finding.frames(),
-                    source,
-                    finding.verdict().id(),
-                    cut(finding.subject()),
-                    finding.bytes(),
-                    cut(finding.summary()),
-                    lines(finding.evidence()),
-                    lines(finding.advice()),
-                    finding.rule().id(),
-                    cut(finding.account()),
-                    since == null ? null : watched.minus(since).toMillis());
-        }
-        if (findings.isEmpty()) {
-            chunks.add(
-                    EventKind.FINDING,
-                    now,
-                    List.of(),
-                    source,
-                    null,
-                    null,
-                    0,
-                    "No finding.",
-                    null,
-                    null,
-                    null,
-                    null,
-                    null);
-        }
     }
 
     static String lines(List<String> lines) {

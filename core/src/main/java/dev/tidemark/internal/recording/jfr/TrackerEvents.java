@@ -1,5 +1,7 @@
 package dev.tidemark.internal.recording.jfr;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Readings;
 import dev.tidemark.internal.sources.history.History;
@@ -17,11 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The tracker's owners and stacks. */
+/** The tracker's owners and stacks, written and read. */
 final class TrackerEvents {
     private static final int MAX_SITES = 10_000;
+    private static final int MAX_OWNERS = 12;
 
     private final History.Builder draft;
     private final Batches<Owner> owners = new Batches<>(this::owners);
@@ -36,6 +40,50 @@ final class TrackerEvents {
 
     TrackerEvents(History.Builder draft) {
         this.draft = draft;
+    }
+
+    static void write(Chunks chunks, long now, Tracking tracking) {
+        Tracking.TrackedRun run = tracking.run();
+        chunks.add(
+                EventKind.TRACKER,
+                now,
+                run.allocator(),
+                run.fromStart(),
+                run.elapsed().toMillis(),
+                tracking.gauges().directUsed(),
+                tracking.gauges().directMax());
+        Stream.concat(
+                        Stream.of(tracking.total()),
+                        tracking.owners().stream()
+                                .filter(owner -> owner.peak() >= 64 * KIB)
+                                .sorted(Comparator.comparingLong(owner -> -owner.peak()))
+                                .limit(MAX_OWNERS))
+                .forEach(owner -> chunks.add(
+                        EventKind.OWNER,
+                        now,
+                        owner.name(),
+                        owner.live(),
+                        owner.liveBlocks(),
+                        owner.mapped(),
+                        owner.peak(),
+                        owner.blocksAtPeak(),
+                        owner.peakTime().toMillis(),
+                        owner.atTotalPeak(),
+                        owner.earlierFreed()));
+    }
+
+    static void write(Chunks chunks, long now, Site site) {
+        chunks.add(
+                EventKind.SITE,
+                now,
+                site.frames(),
+                site.owner(),
+                site.mapped(),
+                site.live(),
+                site.blocks(),
+                site.atPeak(),
+                site.since(),
+                site.until());
     }
 
     void tracker(long time, EventValues event) {
