@@ -210,6 +210,15 @@ JNIEXPORT jlong STEP(unhooked)(JNI_PARAMETERS, jint size) {
   return size;
 }
 
+JNIEXPORT jlong STEP(allocateByName)(JNI_PARAMETERS, jint size) {
+  static void *(*allocate)(size_t);
+  if (allocate == NULL) {
+    *(void **)&allocate = dlsym(RTLD_DEFAULT, "malloc");
+  }
+  sink = memset(allocate((size_t)size), 0x5a, (size_t)size);
+  return size;
+}
+
 JNIEXPORT void STEP(touchStack)(JNI_PARAMETERS, jint bytes) {
   volatile char frame[bytes];
   for (int at = bytes - 1; at >= 0; at -= PAGE) {

@@ -100,6 +100,15 @@ class LeaksTest {
     }
 
     @Test
+    void aLeakFromTheLineOfSomeGarbageIsNotCleared() {
+        try (Child child = Child.start(Jdk.current(), "-Xms300m", "-Xmx300m", "-Xmn200m", "-XX:+UseSerialGC")) {
+            child.step("every 10 deflaters 1 dropped");
+            Look look = repeat(child, 80, "deflaters 1 kept");
+            assertThat(look.json().get("findings").toString()).containsPattern("\"(leak|suspect)\".*Subject.KEPT");
+        }
+    }
+
+    @Test
     void aCollectionIsFullEvenWhereSystemGcIsConcurrent() throws IOException {
         Path log = folder.resolve("gc.log");
         try (Child child = Child.start(
@@ -197,7 +206,8 @@ class LeaksTest {
             value = {
                 "executors 1 kept, pool-*-thread-*, resident stack, shut each one down",
                 "descriptors 2 kept, file descriptors, /dev/null, ulimit -n",
-                "unhooked 1, past the hooks, raw system calls, libplanted.so"
+                "unhooked 1, past the hooks, raw system calls, libplanted.so",
+                "malloc-by-name 120000, blocks of 120, It is lost, jvm-options"
             },
             full = {
                 "loaders 20 kept, metaspace, Loaders$RequestLoader, unloaded",

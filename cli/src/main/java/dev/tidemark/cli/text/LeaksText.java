@@ -107,6 +107,11 @@ public final class LeaksText {
                     + Sizes.rate(answer.leastGrowth(), watch.span())
                     + ", or twice that in direct buffers. A leak in the JVM's own malloc that is slower than "
                     + Sizes.rate(Thresholds.JVM_MALLOC.growth(false), watch.span())
+                    + (watch.tracking().run().fromStart()
+                            ? ""
+                            : ". A leak through a malloc that FFM or JNA calls by name, if it is slower than "
+                                    + Sizes.rate(Thresholds.BLOCKS.growth(false), watch.span())
+                                    + " or its blocks differ in size")
                     + ". A longer --for lowers these rates.");
         }
         if (watch.end().classes() == null) {

@@ -122,6 +122,10 @@ public final class Diagnosis {
                 HeapSummary.of(evidence, live, heap.leaks()),
                 Ownership.of(evidence),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
+                        || (evidence.events().lastForced().isEmpty()
+                                && judgements.stream()
+                                        .anyMatch(judgement -> judgement.mayHideALeak()
+                                                && judgement.account().nature() == Nature.FREED_BY_CLEANER))
                         || !heap.growths().isEmpty()
                         || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)),
                 death == null ? null : DeathSummary.of(evidence, death));

@@ -1,6 +1,14 @@
 package dev.tidemark.internal.diagnosis;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.MAX_HEAP;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.bytes;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.findings;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.holder;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.inHeap;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.kept;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.text;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.walk;
 import static dev.tidemark.internal.holders.Holder.State.AWAITING_GC;
 import static dev.tidemark.internal.holders.Holder.State.ORPHANED;
 import static dev.tidemark.internal.holders.Holder.State.REACHABLE;
@@ -24,7 +32,6 @@ import dev.tidemark.internal.sources.live.Access;
 import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -39,71 +46,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** What made-up walks add to a diagnosis. A finding reads as its rule, verdict, subject and the root of its path. */
 class HoldersDiagnosisTest {
-    private static final long MAX_HEAP = 512 * MIB;
     private static final String GZIP = "java.util.zip.GZIPOutputStream";
     private static final String ZLIB_BLOCKS = "65552x2400 5968x600";
     private static final String DIRECT = "java.nio.DirectByteBuffer";
     private static final String BLOCK_CACHE = "4080x25001 112x25348 96x25199";
     private static final String NETTY_BUFFER = "io.netty.buffer.PooledUnsafeDirectByteBuf";
-
-    /** Blocks read as {@code SIZExCOUNT}. */
-    private static List<Malloc.Blocks> blocks(String text) {
-        return Stream.of(text.split(" "))
-                .filter(each -> !each.isEmpty())
-                .map(each ->
-                        Stream.of(each.split("x")).mapToLong(Long::parseLong).toArray())
-                .map(each -> new Malloc.Blocks(each[0], each[1], each[0] * each[1]))
-                .toList();
-    }
-
-    private static long bytes(List<Malloc.Blocks> sizes) {
-        return sizes.stream().mapToLong(Malloc.Blocks::bytes).sum();
-    }
-
-    private static Holder holder(
-            Holder.State state, String path, String type, long count, long heap, String sizes, Holder.Trait... traits) {
-        List<String> steps = path.isEmpty() ? List.of() : List.of(path.split(" > "));
-        return new Holder(
-                state,
-                steps,
-                type,
-                count,
-                heap * MIB,
-                bytes(blocks(sizes)),
-                0,
-                List.of(type),
-                blocks(sizes),
-                Set.of(traits),
-                null,
-                null);
-    }
-
-    private static Holder kept(String path, String type, long count, String sizes, Holder.Trait... traits) {
-        return holder(REACHABLE, path, type, count, 0, sizes, traits);
-    }
-
-    private static Holder inHeap(String path, long mebibytes, Holder.Trait... traits) {
-        return holder(REACHABLE, path, "app.Session", 1_000_000, mebibytes, "", traits);
-    }
-
-    private static Holders walk(Holders.Doubt doubt, List<Holders.Keeper> keepers, Holder... rows) {
-        return new Holders(
-                doubt,
-                1,
-                Duration.ofSeconds(1),
-                null,
-                Holders.Heap.of(Stream.of(rows).mapToLong(Holder::heap).sum(), 1, null, MAX_HEAP),
-                Stream.of(rows).mapToLong(Holder::malloc).sum(),
-                Stream.of(rows).anyMatch(row -> row.state() == ORPHANED),
-                List.of(rows),
-                List.of(),
-                keepers,
-                List.of());
-    }
-
-    private static Holders walk(Holder... rows) {
-        return walk(null, List.of(), rows);
-    }
 
     private static Row row(Kind kind, long bytes, Row.Child... children) {
         return new Row(kind, bytes, null, null, Basis.MEASURED, List.of(children), 0);
@@ -146,24 +93,6 @@ class HoldersDiagnosisTest {
         Holder[] rows = holders.holders().toArray(Holder[]::new);
         return Diagnosis.of(
                 LookEvidence.of(look(library, holders.heap().live(), rows).with(holders)));
-    }
-
-    private static String findings(Report report) {
-        return report.findings().stream()
-                .map(finding -> String.join(
-                                " ",
-                                finding.rule().id(),
-                                finding.verdict().id(),
-                                finding.subject(),
-                                finding.path().stream().findFirst().orElse(""))
-                        .strip())
-                .collect(Collectors.joining(", "));
-    }
-
-    private static String text(Report report) {
-        return report.findings().stream()
-                .map(finding -> finding.summary() + finding.evidence() + finding.advice())
-                .collect(Collectors.joining());
     }
 
     private static Arguments row(String name, String library, String findings, String said, Holder... rows) {

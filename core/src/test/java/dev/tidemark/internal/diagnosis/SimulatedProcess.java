@@ -6,6 +6,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
@@ -96,6 +97,10 @@ final class SimulatedProcess {
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
     private Holders holders;
+    private Holders atFirst;
+    private double collection = -1;
+    private long olderGarbage;
+    private long untracked = 8 * MIB;
     private double sampleError = 1;
 
     /** The frames are leaf first, and the last is the user's, as {@code name:line}. */
@@ -157,6 +162,25 @@ final class SimulatedProcess {
     /** What a walk finds at the end. */
     SimulatedProcess walked(Holders found) {
         holders = found;
+        return this;
+    }
+
+    /** What the first walk of a watch finds. */
+    SimulatedProcess walkedAtFirst(Holders found) {
+        atFirst = found;
+        return this;
+    }
+
+    /** The JVM collects once, and each library then frees this much from before the tracker came. */
+    SimulatedProcess collects(double time, long mebibytes) {
+        collection = time;
+        olderGarbage = mebibytes * MIB;
+        return this;
+    }
+
+    /** Malloc has this much in use beside the lines. */
+    SimulatedProcess untracked(long mebibytes) {
+        untracked = mebibytes * MIB;
         return this;
     }
 
@@ -228,7 +252,11 @@ final class SimulatedProcess {
                 1_000,
                 Duration.ofMillis(peak),
                 0,
-                0);
+                olderGarbage * collections(millis));
+    }
+
+    private long collections(long millis) {
+        return collection >= 0 && (double) millis / MILLIS >= collection ? 1 : 0;
     }
 
     private List<Owner> owners(long millis) {
@@ -293,7 +321,7 @@ final class SimulatedProcess {
                 all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
         all.add(row(
                 Kind.MALLOC_IN_USE,
-                8 * MIB + resident(line -> !line.mapped, millis),
+                untracked + resident(line -> !line.mapped, millis),
                 lines.stream()
                         .map(Line::library)
                         .distinct()
@@ -325,7 +353,7 @@ final class SimulatedProcess {
                 Instant.ofEpochMilli(START + millis),
                 new Footprint(rss(millis), rss(millis), 0, 0, rss(millis), 0, huge, 0),
                 ledger(millis),
-                new Malloc(Malloc.GLIBC, null, 8 * MIB + held(null, millis), Basis.MEASURED, 4, null, List.of()),
+                new Malloc(Malloc.GLIBC, null, untracked + held(null, millis), Basis.MEASURED, 4, null, List.of()),
                 new MappedFiles(200, null, List.of()),
                 null,
                 null,
@@ -369,7 +397,7 @@ final class SimulatedProcess {
                     null,
                     200 + 2L * workers(millis) + files(millis),
                     10,
-                    null,
+                    collection < 0 ? null : collections(millis),
                     null,
                     List.of(),
                     0,
@@ -409,7 +437,8 @@ final class SimulatedProcess {
                 tracking(MILLIS),
                 samples,
                 seen,
-                new WatchedHeap(TrackedHeap.NONE, List.of(), false),
+                new WatchedHeap(
+                        TrackedHeap.NONE, atFirst == null ? List.of() : List.of(new Census(START, atFirst)), false),
                 List.of(),
                 false,
                 Map.of(),

@@ -31,6 +31,7 @@ final class NativeSteps {
             steps.put("replace", words -> replace(words.number(0)));
             steps.put("rarely", words -> leakRarely(words.number(0), words.number(1)));
             steps.put("unhooked", words -> unhooked(words.number(0) * MIB));
+            steps.put("malloc-by-name", words -> allocateByName(words.number(0)));
             steps.put("library", words -> useCopy(words.text(0)));
             steps.put("mi-malloc", words -> allocateIn(words.text(0), words.number(1), words.number(2)));
             steps.put("push", words -> push(words.number(0), words.number(1)));
@@ -101,6 +102,9 @@ final class NativeSteps {
 
     /** Maps memory by a raw system call. */
     private static native long unhooked(int size);
+
+    /** Loses a block of a malloc that it looks up once, as FFM does. */
+    private static native long allocateByName(int size);
 
     /** Loads a copy of this library, has it allocate and free, and unloads it. */
     private static native long useCopy(String path);

@@ -92,11 +92,7 @@ public final class Attribution {
                 .filter(judgement -> node.library().isEmpty() || below.isEmpty() || observer.restGrows(node, below))
                 .or(() -> garbage.judge(seen, library, below))
                 .or(() -> node.nature().keptOnPurpose() ? Optional.empty() : spikes.roseBeforeDeath(seen, below))
-                .or(() -> growth.risen(seen)
-                        .or(() -> sized(seen, below))
-                        .map(held -> held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
-                                ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), seen)
-                                : held))
+                .or(() -> growth.risen(seen).or(() -> sized(seen, below)).map(held -> byTurnover(held, above)))
                 .map(judgement -> garbage.ofStrings(byNature(naming.byLargestPart(judgement, above, below))));
         List<Judgement> explaining =
                 Stream.concat(below.stream(), lasting.stream()).toList();
@@ -121,6 +117,18 @@ public final class Attribution {
             unclear.add(seen);
         }
         return all;
+    }
+
+    /** What is freed as often as it is taken is no suspect, however much there is of it now. */
+    private Judgement byTurnover(Judgement held, List<Identified> above) {
+        Identified node = held.account();
+        if (node.type() == Account.Type.STACK && observer.comesAndGoes(node)) {
+            return Judgement.of(
+                    Judgement.Fact.COMES_AND_GOES, Verdict.SPIKE, node.account().highest(), held.seen());
+        }
+        return held.verdict() == Verdict.SUSPECT && observer.turnsOver(node, above)
+                ? Judgement.of(Judgement.Fact.TURNS_OVER, Verdict.CACHE, held.bytes(), held.seen())
+                : held;
     }
 
     private Optional<Judgement> sized(Observation seen, List<Judgement> below) {

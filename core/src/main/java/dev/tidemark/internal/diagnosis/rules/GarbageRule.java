@@ -25,7 +25,7 @@ record GarbageRule(Evidence evidence) {
     private static final int TABLE_ENTRY = 40;
 
     /** Cleaners have mostly finished this long after their collection. */
-    private static final long CLEANERS_MILLIS = 1_000;
+    static final long CLEANERS_MILLIS = 1_000;
 
     /** The table of strings does not keep them alive. So its growth is garbage if the live strings did not grow with it, and nor did the classes. */
     Judgement ofStrings(Judgement growth) {
@@ -112,18 +112,20 @@ record GarbageRule(Evidence evidence) {
                 : sawtooth(seen, library);
     }
 
-    /** Without a collection of ours, garbage shows by falling and building up again. One fall alone is a spike. */
+    /** Without a collection of ours, garbage shows by falling and building up again. One fall alone is a spike, unless a rare collection brought it at the very end. */
     private Optional<Judgement> sawtooth(Observation seen, Series exact) {
         Series bytes = evidence.watched(seen.account().account().bytes());
         List<Fall> falls = Fall.all(bytes.points(), Thresholds.NOTABLE).stream()
                 .filter(fall -> exact.at(fall.from()) - lowest(exact, fall) >= fall.bytes() / 3 * 2)
                 .toList();
         long largest = falls.stream().mapToLong(Fall::bytes).max().orElse(0);
-        if (falls.isEmpty()
-                || (falls.size() == 1 && bytes.last() - bytes.at(falls.get(0).to()) < largest / 10)) {
+        boolean buildsUp =
+                falls.size() > 1 || falls.stream().anyMatch(fall -> bytes.last() - bytes.at(fall.to()) >= largest / 10);
+        boolean hadNoTime = falls.stream().anyMatch(fall -> bytes.end() - fall.to() < fall.riseMillis() / 5);
+        if (!buildsUp && !hadNoTime) {
             return Optional.empty();
         }
-        boolean cleaner = seen.account().nature() == Nature.FREED_BY_CLEANER;
+        boolean cleaner = buildsUp && seen.account().nature() == Nature.FREED_BY_CLEANER;
         Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
         if (collections.size() < Thresholds.READINGS_FOR_A_SHAPE) {
             return found(Judgement.Fact.SAWTOOTH, Math.max(largest, seen.held()), seen)

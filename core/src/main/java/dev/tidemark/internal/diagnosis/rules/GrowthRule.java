@@ -65,13 +65,26 @@ record GrowthRule(Evidence evidence) {
     /** A large leak grows by only a small share of itself between two looks. */
     private boolean isEnough(Observation seen, long least) {
         long growth = seen.bytes().growth();
-        boolean coarse =
-                seen.bytes().shape() == Trend.Shape.HIGHER || seen.account().type() == Account.Type.BLOCKS;
+        boolean coarse = seen.bytes().shape() == Trend.Shape.HIGHER
+                || (seen.account().type() == Account.Type.BLOCKS && !isPastTheTracker(seen));
         return growth >= least
                 && (!coarse
                         || growth >= Thresholds.COARSE_GROWTH
                         || (growth >= Math.max(Thresholds.BLOCKS.growth(false), seen.held() / 50)
                                 && new SizeRule(evidence).isLarge(seen)));
+    }
+
+    /** A tracker that came late misses a malloc that was looked up by name, so no stack will ever speak for these blocks. */
+    private boolean isPastTheTracker(Observation blocks) {
+        long tracked = evidence.rss()
+                .all()
+                .filter(account -> account.type() == Account.Type.LIBRARY)
+                .mapToLong(library -> evidence.watched(library.bytes()).growth())
+                .sum();
+        return evidence.program().tracker() == ProcessFacts.Tracker.LATE
+                && evidence.events().continuous()
+                && blocks.account().entry() == null
+                && tracked < blocks.bytes().growth() / 2;
     }
 
     /** Whoever writes files in memory inside a container fills its limit. Without one, they may have nothing to do with this process. */

@@ -45,16 +45,30 @@ public final class HolderAttribution {
                         .match
                         .of(judgement)
                         .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
+                        .or(() -> attribution.match.byGain(judgement, judgements))
                         .map(pile -> attribution.heldBy(judgement, pile))
-                        .orElseGet(() -> attribution.match.wasCollected(judgement)
-                                ? judgement.as(Judgement.Fact.COLLECTED, Verdict.AWAITING_GC)
-                                : judgement))
+                        .or(() -> attribution.match.gone(judgement))
+                        .orElse(judgement))
                 .toList();
         return new Joined(
                 left,
-                attribution.holdings.stream()
+                Stream.concat(attribution.holdings.stream(), attribution.gainedBesideGarbage(left))
                         .filter(holding -> left.stream().noneMatch(judgement -> attribution.tells(judgement, holding)))
                         .toList());
+    }
+
+    /** Garbage can hide a leak of its own kind, above all one from the same line. The holder of that leak still gains. */
+    private Stream<Holding> gainedBesideGarbage(List<Judgement> judgements) {
+        if (judgements.stream().noneMatch(Judgement::mayHideALeak)
+                || evidence.events().lastForced().isPresent()) {
+            return Stream.empty();
+        }
+        return new HolderRule(evidence, holders)
+                .gained(match.piles())
+                .filter(gained -> piles(holdings).noneMatch(gained.largest()::equals))
+                .filter(gained -> judgements.stream()
+                        .noneMatch(leak ->
+                                leak.verdict() == Verdict.LEAK && leak.pile() == null && isOfSameApi(leak, gained)));
     }
 
     private boolean isReplaced(Judgement judgement, List<Judgement> all) {

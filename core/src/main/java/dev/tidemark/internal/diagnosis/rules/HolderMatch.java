@@ -8,6 +8,9 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
+import dev.tidemark.internal.evidence.Meter;
+import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
@@ -33,7 +36,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     }
 
     Optional<Pile> of(Judgement judgement) {
-        if (judgement.verdict() == Verdict.SPIKE
+        if ((judgement.verdict() == Verdict.SPIKE && judgement.fact() != Judgement.Fact.COMES_AND_GOES)
                 || judgement.verdict() == Verdict.RETAINED
                 || judgement.verdict() == Verdict.AWAITING_GC) {
             return Optional.empty();
@@ -73,9 +76,39 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                     case LIBRARY_COPIES, FILES_IN_MEMORY -> Optional.empty();
                     default -> ofMalloc(judgement);
                 };
-        // Naming the pool itself would hide who keeps its buffers.
-        return found.filter(pile -> !pile.isHeld() || (!pile.has(Holder.Trait.REST) && !pile.restsOnAStaleAddress()))
-                .filter(pile -> pile.nature() != Nature.POOL || pile.lent() || !pile.isHeld());
+        return found.filter(HolderMatch::mayBeNamed);
+    }
+
+    /** Naming the pool itself would hide who keeps its buffers. */
+    private static boolean mayBeNamed(Pile pile) {
+        return !pile.isHeld()
+                || (!pile.has(Holder.Trait.REST)
+                        && !pile.restsOnAStaleAddress()
+                        && (pile.nature() != Nature.POOL || pile.lent()));
+    }
+
+    /** Of several holders with a stack's kind of blocks, the one that gained as much as this stack did, and as no other did. */
+    Optional<Pile> byGain(Judgement growth, List<Judgement> all) {
+        List<Judgement> stacks = all.stream()
+                .filter(each ->
+                        each.fact() == Judgement.Fact.GREW && each.account().thresholds() == Thresholds.STACK)
+                .toList();
+        return only(piles.stream()
+                        .filter(pile -> stacks.contains(growth) && !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
+                        .filter(pile -> mayHave(pile, growth.account()) >= growth.total() / 3 * 2)
+                        .filter(pile -> gainedAsMuch(pile, growth)))
+                .filter(pile ->
+                        stacks.stream().filter(each -> gainedAsMuch(pile, each)).count() == 1)
+                .filter(HolderMatch::mayBeNamed);
+    }
+
+    private boolean gainedAsMuch(Pile pile, Judgement growth) {
+        long gain = gains().of(pile).orElse(0);
+        return gain >= growth.total() / 3 * 2 && gain <= growth.total() / 2 * 3;
+    }
+
+    private HolderGains gains() {
+        return new HolderGains(evidence, holders);
     }
 
     /**
@@ -114,27 +147,37 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .map(Holding::largest));
     }
 
-    /** Whether a stack's growth has gone since the last reading: malloc fell by as much, and what could still hold it is too small. */
-    boolean wasCollected(Judgement growth) {
+    /** What to say of a stack's growth that has gone since the last reading: malloc fell by as much, and what could still hold it is too small. */
+    Optional<Judgement> gone(Judgement growth) {
         Identified stack = growth.account();
-        Entry entry = stack.entry();
-        Long before = evidence.program().malloc().inUse();
+        boolean cleaner = stack.nature() == Nature.FREED_BY_CLEANER;
+        Series inUse = evidence.watched(evidence.meter(Meter.MALLOC_IN_USE));
+        Long looked = evidence.program().malloc().inUse();
         Long after = holders.malloc();
+        // The JVM frees some megabytes of its own at any time.
         if (!growth.isGrowth()
-                || entry == null
-                || entry.nature() != Nature.FREED_BY_CLEANER
+                || (!cleaner
+                        && (growth.bytes() < Thresholds.NOTABLE
+                                || stack.nature().keptOnPurpose()))
                 || stack.thresholds() != Thresholds.STACK
                 || holders.doubt() != null
                 || evidence.events().lastForced().isPresent()
-                || before == null
+                || looked == null
                 || after == null) {
-            return false;
+            return Optional.empty();
         }
+        // It may have gone before the last look too.
+        long before = Math.max(looked, inUse.size() < 2 ? 0 : inUse.first() + growth.bytes());
         long left = piles.stream()
                 .filter(pile -> !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
-                .mapToLong(pile -> pile.entry() == null ? pile.holder().malloc() : has(pile, stack))
+                .mapToLong(pile -> pile.entry() == null || !cleaner ? gains().atMost(pile) : has(pile, stack))
                 .sum();
-        return before - after >= growth.bytes() / 3 * 2 && left < growth.bytes() / 3;
+        boolean garbage = cleaner || piles.stream().anyMatch(pile -> pile.awaitsGc() && has(pile, stack) > 0);
+        return Optional.of(
+                        garbage
+                                ? growth.as(Judgement.Fact.COLLECTED, Verdict.AWAITING_GC)
+                                : growth.as(Judgement.Fact.COMES_AND_GOES, Verdict.SPIKE))
+                .filter(judgement -> before - after >= growth.bytes() / 3 * 2 && left < growth.bytes() / 3);
     }
 
     /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
@@ -230,17 +273,26 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
         } else if (holders.covered() < LEAST_COVERED || account.nature() == Nature.JVM) {
             return Optional.empty();
         }
-        long wanted = account.type() == Account.Type.STACK
-                ? evidence.now(account.account().bytes())
-                : judgement.bytes();
-        long others = piles.stream()
+        Series bytes = account.account().bytes();
+        Interval collection = evidence.events().lastForced().orElse(null);
+        long wanted = account.type() != Account.Type.STACK
+                ? judgement.bytes()
+                : Math.min(evidence.now(bytes), collection == null ? Long.MAX_VALUE : bytes.at(collection.to()));
+        // Garbage that is newer than our collection has nothing of what outlived it.
+        List<Pile> candidates = piles.stream()
+                .filter(pile -> collection == null || !pile.awaitsGc() || pile.mayOutliveItsObjects())
+                .toList();
+        long others = candidates.stream()
                 .filter(pile -> mayHave(pile, account) < wanted / 2)
                 .mapToLong(pile -> has(pile, account))
                 .sum();
-        return only(piles.stream().filter(pile -> mayHave(pile, account) >= wanted / 2))
+        return only(candidates.stream().filter(pile -> mayHave(pile, account) >= wanted / 2))
                 .filter(pile -> has(pile, account) >= wanted / 3 * 2 && others < wanted / 2)
                 .or(() -> only(piles.stream()
-                        .filter(pile -> isOnlyPlaceFor(pile, account, Math.max(wanted, judgement.total())))));
+                        .filter(pile -> isOnlyPlaceFor(pile, account, Math.max(wanted, judgement.total())))))
+                // What was lost before the watch is not where its growth went.
+                .filter(pile ->
+                        !pile.isOrphaned() || !judgement.isGrowth() || gains().atMost(pile) >= judgement.bytes() / 3);
     }
 
     /** Lost blocks of many sizes show nothing of their stack. They are still its blocks if all other holders are too small to have those. */

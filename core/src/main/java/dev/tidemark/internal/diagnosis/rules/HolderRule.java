@@ -16,11 +16,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Judges what a walk found, by the state and the size of each holder. */
 record HolderRule(Evidence evidence, Holders holders) {
     /** The JVM has nearly this much in holders of its own. */
     private static final long LEAST_IN_A_FULL_HEAP = 4 * MIB;
+
+    /** Fewer objects than this may all be in use at once. */
+    private static final int MANY_GAINED = 20;
 
     List<Holding> judge(List<Pile> piles) {
         // Garbage, lost memory and a cache are each one cause, however many rows the walk has for them.
@@ -51,6 +55,17 @@ record HolderRule(Evidence evidence, Holders holders) {
             }
         }
         return found;
+    }
+
+    /** The collections that gained malloc between the first and the last walk of a watch. */
+    Stream<Holding> gained(List<Pile> piles) {
+        HolderGains gains = new HolderGains(evidence, holders);
+        return piles.stream()
+                .filter(pile -> shown(pile).equals(Optional.of(Holding.Shown.PILED_UP))
+                        && !Places.isCapped(pile.holder())
+                        && pile.members() >= MANY_GAINED
+                        && gains.of(pile).orElse(0) >= Thresholds.FREED_BY_COLLECTION)
+                .map(pile -> new Holding(Holding.Shown.GAINED, Verdict.SUSPECT, List.of(pile)));
     }
 
     private static String cause(Holding.Shown shown, Pile pile) {
@@ -91,7 +106,7 @@ record HolderRule(Evidence evidence, Holders holders) {
             case ORPHANED -> holders.doubt() == null ? Verdict.LEAK : Verdict.SUSPECT;
             case GARBAGE -> holders.doubt() == null ? Verdict.AWAITING_GC : Verdict.SUSPECT;
             case CACHED, PER_THREAD, SOFT -> Verdict.CACHE;
-            case UNWATCHED, PILED_UP, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
+            case UNWATCHED, PILED_UP, GAINED, LENT, FILLS_THE_HEAP -> Verdict.SUSPECT;
         };
     }
 

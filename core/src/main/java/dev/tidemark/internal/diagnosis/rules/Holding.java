@@ -23,6 +23,8 @@ public record Holding(Shown shown, Verdict verdict, List<Pile> piles) {
         UNWATCHED,
         /** Many objects in one place have much malloc. */
         PILED_UP,
+        /** Such a place gained malloc during a watch, beside garbage that hides its course. */
+        GAINED,
         /** One collection has many of a pool's buffers. */
         LENT,
         /** A pool or a cache has it. */

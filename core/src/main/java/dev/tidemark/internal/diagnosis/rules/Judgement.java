@@ -52,6 +52,8 @@ public record Judgement(
         LEVELLED_OFF,
         /** Its new blocks only take the place of older ones. */
         TURNS_OVER,
+        /** Nearly all of it was freed, earlier in the watch or just after it, with no sign that a collection did that. */
+        COMES_AND_GOES,
         LARGE,
         MANY,
         /** A collection freed it: one that we ran, or one between the last reading and the walk. */
@@ -114,6 +116,11 @@ public record Judgement(
                 && (account.type() != Account.Type.JVM_PART
                         || account.nature() != Nature.JVM
                         || RuntimeEntries.SYMBOLS.equals(account.entry()));
+    }
+
+    /** Whether it clears a library's memory as garbage, of which a part may be reachable. */
+    public boolean mayHideALeak() {
+        return verdict == Verdict.AWAITING_GC && !account.library().isEmpty();
     }
 
     /** Whether its holder shows that nothing uses it any more. */

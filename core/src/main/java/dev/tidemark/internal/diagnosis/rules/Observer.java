@@ -12,6 +12,7 @@ import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
@@ -222,22 +223,24 @@ final class Observer {
      * freed of those, so a part of it keeps its growth if it alone matches what is left of the library's.
      */
     long unreplaced(Identified node, List<Identified> above, long growth) {
-        long replaced = node.library().isEmpty() ? 0 : replaced(node);
+        Identified library = above.stream()
+                .filter(each -> each.type() == Account.Type.LIBRARY)
+                .findFirst()
+                .orElse(node);
+        long replaced = node.library().isEmpty() ? 0 : replaced(node) - freedWithAnother(node, library);
         Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
         // The JVM frees old working memory at any time, and counts its direct buffers apart.
         boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;
         if (confirmed || replaced <= growth / 8) {
             return growth;
         }
-        Identified library = above.stream()
-                .filter(each -> each.type() == Account.Type.LIBRARY)
-                .findFirst()
-                .orElse(node);
+        if (replaced < replaced(node) / 2) {
+            return Math.max(0, growth - replaced);
+        }
         long net = evidence.watched(library.account().bytes()).growth() - replaced;
         LongPredicate matches = bytes -> 2 * bytes >= net && 2 * bytes <= 3 * net;
         List<Long> grown = library.all()
-                .filter(part ->
-                        part.type() == Account.Type.STACK && part.children().isEmpty())
+                .filter(Observer::isLine)
                 .map(part -> evidence.watched(part.account().bytes()).growth())
                 .filter(bytes -> bytes >= Math.max(MIB, net / 4))
                 .toList();
@@ -245,10 +248,59 @@ final class Observer {
         if (net < replaced / 16) {
             return 0;
         }
-        if (node.type() == Account.Type.STACK && node.children().isEmpty() && grown.size() > 1) {
+        if (isLine(node) && grown.size() > 1) {
             return matches.test(growth) && grown.stream().filter(matches::test).count() == 1 ? growth : 0;
         }
         return Math.max(0, growth - replaced);
+    }
+
+    private static boolean isLine(Identified node) {
+        return node.type() == Account.Type.STACK && node.children().isEmpty();
+    }
+
+    /** Older blocks that went just as another line's did, as in a collection, were that line's. They made no room for this one's. */
+    private long freedWithAnother(Identified line, Identified library) {
+        Series older = evidence.watched(line.account().marks().replaced());
+        if (!isLine(line)
+                || older.size() < 2
+                || older.growth() == 0
+                || !suddenFalls(line).isEmpty()) {
+            return 0;
+        }
+        long freed = 0;
+        long counted = Long.MIN_VALUE;
+        for (Fall fall : library.all()
+                .filter(Observer::isLine)
+                .flatMap(other -> suddenFalls(other).stream())
+                .sorted(Comparator.comparingLong(Fall::from))
+                .toList()) {
+            long from = Math.max(counted, fall.from() - GarbageRule.CLEANERS_MILLIS / 4);
+            counted = Math.max(from, fall.to() + GarbageRule.CLEANERS_MILLIS / 4);
+            freed += older.at(counted) - older.at(from);
+        }
+        return freed;
+    }
+
+    private List<Fall> suddenFalls(Identified line) {
+        Series bytes = evidence.watched(line.account().bytes());
+        if (line.account().resolution() != Account.Resolution.SAMPLED
+                || bytes.size() < Thresholds.READINGS_FOR_A_SHAPE) {
+            return List.of();
+        }
+        long longest = GarbageRule.CLEANERS_MILLIS + 2 * (bytes.end() - bytes.start()) / bytes.size();
+        return Fall.all(bytes.points(), Thresholds.STACK.growth(false)).stream()
+                .filter(fall -> fall.to() - fall.from() <= longest && fall.bytes() >= fall.peak() / 2)
+                .toList();
+    }
+
+    /** Whether a stack has had about as much as now before, and freed nearly all of that. */
+    boolean comesAndGoes(Identified node) {
+        Series bytes = evidence.watched(node.account().bytes());
+        long now = evidence.now(bytes);
+        return node.account().resolution() == Account.Resolution.SAMPLED
+                && node.nature() != Nature.JVM
+                && Fall.all(bytes.points(), Thresholds.NOTABLE).stream()
+                        .anyMatch(fall -> fall.bytes() >= now / 2 && fall.peak() - fall.bytes() <= now / 10);
     }
 
     /** Whether a stack goes on allocating and gains nothing by it, as a cache that is full does. */

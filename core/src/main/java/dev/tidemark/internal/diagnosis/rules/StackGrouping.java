@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
@@ -90,12 +91,21 @@ final class StackGrouping {
         return groups.values();
     }
 
+    /** The MiB that outlived our last collection. One line can have a caller that leaks, and a busier one that makes garbage. */
+    private long outlived(Sampled member) {
+        return evidence.events()
+                .lastForced()
+                .map(collection -> member.stack().bytes().at(collection.to()) / Sizes.MIB)
+                .orElse(0L);
+    }
+
     private Identified group(String name, Identified.Level level, List<Sampled> stacks, List<Identified> lines) {
         // A stack with the user's line says more than a somewhat larger one on a library's own thread.
         Sampled largest = Collections.max(
                 stacks,
-                Comparator.comparingLong(member ->
-                        (member.line() == null ? 1 : 8) * member.stack().highest()));
+                Comparator.<Sampled>comparingLong(member -> level == Identified.Level.LINE ? outlived(member) : 0)
+                        .thenComparingLong(member ->
+                                (member.line() == null ? 1 : 8) * member.stack().highest()));
         Series bytes =
                 Series.sum(stacks.stream().map(member -> member.stack().bytes()).toList());
         Series count = Series.of(

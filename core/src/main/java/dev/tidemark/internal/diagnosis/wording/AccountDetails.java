@@ -140,7 +140,8 @@ final class AccountDetails {
         } else if (java.isEmpty()) {
             lines.add("Allocated by " + account.library()
                     + " with no Java frame on the stack, as on a thread of its own or during a collection.");
-        } else if (account.children().size() > 1 && judgement.verdict() == Verdict.SPIKE) {
+        } else if (account.children().size() > 1
+                && (judgement.verdict() == Verdict.SPIKE || judgement.fact() == Judgement.Fact.COLLECTED_OLDER)) {
             lines.add("Which of its lines took it is not known.");
         } else if (account.children().size() > 1) {
             parts(account.children(), "It comes from several lines: ");

@@ -83,6 +83,7 @@ final class Advice {
 
     private void remedy() {
         Entry entry = judgement.entry();
+        boolean byName = false;
         if (account.type() == Account.Type.THREADS
                 && (judgement.fact() == Judgement.Fact.LARGE || judgement.fact() == Judgement.Fact.GREW)) {
             entry = RuntimeEntries.DEEP_STACKS;
@@ -96,17 +97,20 @@ final class Advice {
                 && judgement.isGrowth()
                 && (account.type() == Account.Type.BLOCKS || account.type() == Account.Type.MALLOC)) {
             entry = Catalogue.pastTheHooks(setting).orElse(null);
+            byName = entry == null && program.tracker() == ProcessFacts.Tracker.LATE;
         }
         Pile pile = judgement.pile();
         if (pile != null) {
             lines.addAll(HolderSentences.remedy(pile, entry, judgement.verdict(), setting));
-            return;
         } else if (entry != null) {
             lines.addAll(entry.advice(judgement.verdict(), setting));
         }
         add(
-                entry == null && judgement.verdict() == Verdict.AWAITING_GC,
+                pile == null && entry == null && judgement.verdict() == Verdict.AWAITING_GC,
                 "Fix: close or reuse the objects that hold it, instead of leaving them to the collector.");
+        add(
+                byName,
+                "Code: if FFM or JNA calls malloc by name, the tracker sees the line only if it is there from the start: tidemark jvm-options");
     }
 
     private void whoHoldsIt() {

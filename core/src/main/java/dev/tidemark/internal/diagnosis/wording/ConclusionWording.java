@@ -106,7 +106,7 @@ public record ConclusionWording(Evidence evidence, Coverage coverage) {
                 .toList();
         String lead = "RSS grew by " + Sizes.of(coverage.unexplained()) + (anyFinding ? " more" : "")
                 + (evidence.events().fromJvmStart() ? " in the later half of the run" : "");
-        if (rows.isEmpty()) {
+        if (rows.stream().mapToLong(Row.Child::resident).sum() < coverage.unexplained() / 3) {
             return lead
                     + Stream.ofNullable(evidence.ledger())
                             .flatMap(ledger -> ledger.rows().stream())

@@ -7,6 +7,7 @@ import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.diagnosis.catalogue.Setting;
 import dev.tidemark.internal.diagnosis.rules.HeapLine;
+import dev.tidemark.internal.diagnosis.rules.HolderGains;
 import dev.tidemark.internal.diagnosis.rules.Holding;
 import dev.tidemark.internal.diagnosis.rules.Pile;
 import dev.tidemark.internal.diagnosis.rules.Thresholds;
@@ -124,6 +125,12 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
                                 ? "." + Summaries.POOL_KEEPS
                                 : held + ".");
             case PILED_UP, LENT -> memory + held + ".";
+            case GAINED ->
+                memory + held + ", which gained "
+                        + Sizes.of(new HolderGains(evidence, holders)
+                                .of(holding.largest())
+                                .orElseThrow())
+                        + " during the watch. That part is reachable, so no collection frees it.";
             case PER_THREAD -> memory + held + ", with one for each thread.";
             case SOFT -> memory + held + " through soft references.";
             // Whatever a thread waits for has a reference to it, but it lives until it ends.
@@ -201,7 +208,10 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             lines.add("Code: if it still grows, " + Sentences.command("leaks", "", evidence)
                     + " names the line that allocates it");
         }
-        if (pile.isHeld()
+        if (holding.shown() == Holding.Shown.GAINED) {
+            lines.add("Code: " + Sentences.command("leaks", "--gc", evidence)
+                    + " (pauses the JVM) tells it from the garbage, and names its line");
+        } else if (pile.isHeld()
                 && inHeap
                 && urgent
                 && evidence.program().attach()

@@ -1,0 +1,110 @@
+package dev.tidemark.internal.diagnosis;
+
+import static dev.tidemark.internal.base.Sizes.MIB;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.holder;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.walk;
+import static dev.tidemark.internal.holders.Holder.State.AWAITING_GC;
+import static dev.tidemark.internal.holders.Holder.State.ORPHANED;
+import static dev.tidemark.internal.holders.Holder.State.REACHABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.internal.holders.Holder;
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Leaks beside garbage, and memory that only comes and goes, in made-up watches. */
+class GarbageDiagnosisTest {
+    private static final String DEFLATER = "java.util.zip.Deflater";
+    private static final String INIT = DEFLATER + ".init";
+
+    private static Holder streams(Holder.State state, String path, long mebibytes) {
+        return holder(state, path, DEFLATER, 4 * mebibytes, 0, "65552x" + 16 * mebibytes);
+    }
+
+    private static Holder lost(long mebibytes, long size) {
+        return holder(ORPHANED, "", "blocks of " + size + " bytes", 1, 0, size + "x" + mebibytes * MIB / size);
+    }
+
+    /** Each finding as its verdict, its line and the root of its path. */
+    private static List<String> watched(SimulatedProcess process) {
+        return process.through(SimulatedProcess.Source.LEAKS).findings().stream()
+                .map(finding -> String.join(
+                                " ",
+                                finding.verdict().id(),
+                                finding.line() == null ? "-" : finding.line().text(),
+                                finding.path().stream().findFirst().orElse(""))
+                        .strip())
+                .toList();
+    }
+
+    private static DoubleUnaryOperator collectedAt(double moment) {
+        return time -> 60 * (time < moment ? time : time - moment);
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0.4, 0.7, 0.97})
+    void aLeakStaysOneWhenAnotherLinesOlderGarbageIsCollected(double moment) {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", collectedAt(moment), INIT, "app.Reply.send:7")
+                        .line("libz.so.1", time -> 15 * time, INIT, "app.Audit.open:9")
+                        .collects(moment, 30)))
+                .containsExactly("leak app.Audit.open:9", "awaiting-gc app.Reply.send:7");
+    }
+
+    @Test
+    void aLineThatOnlyReplacesItsOwnOlderGarbageIsNoLeak() {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", time -> 30 * time, INIT, "app.Cache.put:9")
+                        .collects(0.9, 30)))
+                .containsExactly("awaiting-gc app.Cache.put:9");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5, true", "20, false"})
+    void aHolderThatGainsBesideTheGarbageOfItsLineIsASuspect(long atFirst, boolean gains) {
+        List<String> found = watched(new SimulatedProcess()
+                .line("libz.so.1", time -> 90 * time, INIT, "app.Streams.open:5")
+                .walkedAtFirst(walk(streams(REACHABLE, "app.Audit.open", atFirst)))
+                .walked(walk(streams(REACHABLE, "app.Audit.open", 20), streams(AWAITING_GC, "", 80))));
+        assertThat(found).contains("awaiting-gc app.Streams.open:5").hasSize(gains ? 2 : 1);
+        assertThat(found.contains("suspect - app.Audit.open")).isEqualTo(gains);
+    }
+
+    @Test
+    void ofTwoLinesTheOneThatGrewAsMuchAsAHolderGetsIt() {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", time -> 80 * time, INIT, "app.Reply.send:7")
+                        .line("libz.so.1", time -> 15 * time, INIT, "app.Audit.open:9")
+                        .walkedAtFirst(walk(streams(REACHABLE, "app.Audit.open", 5)))
+                        .walked(walk(streams(REACHABLE, "app.Audit.open", 20), streams(AWAITING_GC, "", 80)))))
+                .containsExactly("leak app.Audit.open:9 app.Audit.open", "awaiting-gc app.Reply.send:7");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"40, 'leak -,spike app.Tiles.load:3'", "1, leak app.Tiles.load:3"})
+    void whatWasLostBeforeTheWatchIsNotBlamedOnALineThatHasFreedItsOwn(long atFirst, String found) {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libtiles.so", time -> 40 * time, "app.Native.alloc", "app.Tiles.load:3")
+                        .untracked(atFirst)
+                        .walkedAtFirst(walk(lost(atFirst, 4_016)))
+                        .walked(walk(lost(40, 4_016)))))
+                .containsExactly(found.split(","));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, spike", "40, cache"})
+    void whatIsFreedAsOftenAsItIsTakenIsASpikeUnlessMuchOfItStays(long stays, String verdict) {
+        assertThat(watched(new SimulatedProcess()
+                        .line(
+                                "libtiles.so",
+                                time -> stays + (time * 10 % 2 >= 1 || time == 1 ? 60 : 0),
+                                "app.Native.alloc",
+                                "app.Tiles.load:3")))
+                .first()
+                .isEqualTo(verdict + " app.Tiles.load:3");
+    }
+}
