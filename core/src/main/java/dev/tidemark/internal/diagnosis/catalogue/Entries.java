@@ -171,7 +171,7 @@ final class Entries {
                                 "DuckDB has an allocator of its own. It holds the whole result of each open Statement, and table data up to memory_limit, which is 80% of all memory unless it is set.")
                         .advice("Fix: close every Statement.")
                         .advice(
-                                "To shrink it: SET memory_limit to what is left beside the JVM, so that table data goes to disk."),
+                                "To shrink it: SET memory_limit to what is left beside the JVM, so that table data goes to disk. A table that keeps growing still makes queries fail at that limit in the end."),
                 entry("lucene", UNKNOWN)
                         .subject("Lucene's index files")
                         .packages("org.apache.lucene.")

@@ -66,7 +66,7 @@ final class Stores {
         Statement statement = DriverManager.getConnection("jdbc:duckdb:" + folder().resolve("db"))
                 .createStatement();
         if (applies("limit")) {
-            statement.execute("set memory_limit = '16MB'");
+            statement.execute("set memory_limit = '48MB'");
         }
         statement.execute("create temporary table events (value double)");
         return number -> statement.execute("insert into events select random() from range(30000)"); // Planted
