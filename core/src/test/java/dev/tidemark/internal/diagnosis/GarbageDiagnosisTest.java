@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis;
 
 import static dev.tidemark.internal.base.Sizes.MIB;
 import static dev.tidemark.internal.diagnosis.SimulatedWalks.holder;
+import static dev.tidemark.internal.diagnosis.SimulatedWalks.kept;
 import static dev.tidemark.internal.diagnosis.SimulatedWalks.walk;
 import static dev.tidemark.internal.holders.Holder.State.AWAITING_GC;
 import static dev.tidemark.internal.holders.Holder.State.ORPHANED;
@@ -9,6 +10,7 @@ import static dev.tidemark.internal.holders.Holder.State.REACHABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -93,6 +95,21 @@ class GarbageDiagnosisTest {
                         .walkedAtFirst(walk(lost(atFirst, 4_016)))
                         .walked(walk(lost(40, 4_016)))))
                 .containsExactly(found.split(","));
+    }
+
+    @Test
+    void threadsAreNotTakenToHaveEndedBecauseMallocStayedSmall() {
+        assertThat(watched(new SimulatedProcess()
+                        .line(
+                                Owner.JVM,
+                                time -> 3 * time,
+                                "jdk.internal.misc.Unsafe.allocateMemory0",
+                                "jdk.internal.net.http.HttpClientImpl.<init>",
+                                "java.net.http.HttpClient.newHttpClient",
+                                "app.Prices.fetch:4")
+                        .threads("HttpClient-*-SelectorManager", time -> 400 * time)
+                        .walked(walk(kept("app.Prices.few", "app.Price", 1, "8000x1")))))
+                .containsExactly("leak app.Prices.fetch:4");
     }
 
     @ParameterizedTest

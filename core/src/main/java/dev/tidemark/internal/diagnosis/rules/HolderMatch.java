@@ -155,7 +155,8 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
         Long looked = evidence.program().malloc().inUse();
         Long after = holders.malloc();
         // The JVM frees some megabytes of its own at any time.
-        if (!growth.isGrowth()
+        if (growth.fact() != Judgement.Fact.GREW
+                || growth.counted().isCounted()
                 || (!cleaner
                         && (growth.bytes() < Thresholds.NOTABLE
                                 || stack.nature().keptOnPurpose()))

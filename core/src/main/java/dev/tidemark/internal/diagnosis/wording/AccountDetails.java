@@ -140,9 +140,10 @@ final class AccountDetails {
         } else if (java.isEmpty()) {
             lines.add("Allocated by " + account.library()
                     + " with no Java frame on the stack, as on a thread of its own or during a collection.");
-        } else if (account.children().size() > 1
-                && (judgement.verdict() == Verdict.SPIKE || judgement.fact() == Judgement.Fact.COLLECTED_OLDER)) {
+        } else if (account.children().size() > 1 && judgement.verdict() == Verdict.SPIKE) {
             lines.add("Which of its lines took it is not known.");
+        } else if (account.children().size() > 1 && judgement.fact() == Judgement.Fact.COLLECTED_OLDER) {
+            parts(account.children(), "Those blocks have no stack. The newer ones, which need not be garbage, are ");
         } else if (account.children().size() > 1) {
             parts(account.children(), "It comes from several lines: ");
         } else {
