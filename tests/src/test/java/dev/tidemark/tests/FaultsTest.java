@@ -11,6 +11,7 @@ import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -136,6 +137,15 @@ class FaultsTest {
             assertThat(look.finding("awaiting-gc").text("/subject")).contains(subject);
             assertThat(look.finding("awaiting-gc").json().get("advice").toString())
                     .contains(advice);
+        }
+    }
+
+    @Test
+    void classLoadersAreCountedIfTheNewestIsInAMappingThatCameDuringTheLook() {
+        try (Child child = Child.start(Child.command(Jdk.current(), "-Xmx128m"), Map.of("MALLOC_ARENA_MAX", "200"))) {
+            child.step("loaders", 2_500, "kept");
+            child.step("when-read loaders 1 kept");
+            assertThat(Look.at(child).finding("suspect").text("/summary")).containsPattern("2,50[01] class loaders");
         }
     }
 

@@ -72,7 +72,7 @@ class MallocTest {
     void whatIsGivenBackDuringALookIsNotCalledKept() {
         try (Child child = quiet(Map.of("MALLOC_ARENA_MAX", "1"))) {
             child.step("freed", 1_500, 21_000, 100);
-            child.step("release-when-read");
+            child.step("when-read release");
             child.step("hold", 1_500, 100_000);
             Look look = Look.at(child);
             assertThat(look.number("/rss")).isCloseTo(Kernel.rss(child.pid()), withinPercentage(10));

@@ -81,7 +81,7 @@ public final class Target implements ProcessImage, Residency, Closeable {
     }
 
     /** Lets {@link #reader} reach what has been mapped since. */
-    void remap() {
+    public void remap() {
         if (reader != null) {
             reader.forget(readSmaps(process, "maps").space());
         }

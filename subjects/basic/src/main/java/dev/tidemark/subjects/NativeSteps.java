@@ -26,7 +26,6 @@ final class NativeSteps {
             steps.put("churn", words -> churnForever(words.number(0)));
             steps.put("hold", words -> hold(words.number(0), words.number(1)));
             steps.put("release", words -> release());
-            steps.put("release-when-read", words -> releaseWhenRead());
             steps.put("spike", words -> hold(words.number(0), words.number(1)) + release());
             steps.put("replace", words -> replace(words.number(0)));
             steps.put("rarely", words -> leakRarely(words.number(0), words.number(1)));
@@ -46,17 +45,6 @@ final class NativeSteps {
         for (long left = (long) mebibytes * MIB; left > 0; ) {
             left -= allocate(1, 100 + random.nextInt(30_000), 1);
         }
-        return 0;
-    }
-
-    /** Frees what is held as soon as somebody has read this process's smaps. */
-    private static long releaseWhenRead() {
-        int events = watchMemoryMap();
-        new Thread(() -> {
-                    awaitEvent(events);
-                    release();
-                })
-                .start();
         return 0;
     }
 
@@ -90,9 +78,10 @@ final class NativeSteps {
 
     private static native long release();
 
-    private static native int watchMemoryMap();
+    /** Returns a descriptor that gets an event once somebody has read this process's smaps. */
+    static native int watchMemoryMap();
 
-    private static native void awaitEvent(int events);
+    static native void awaitEvent(int events);
 
     /** Gives the oldest of the held blocks for new ones of the same size, as a full cache does. */
     private static native long replace(int count);

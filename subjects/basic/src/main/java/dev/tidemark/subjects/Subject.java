@@ -86,6 +86,7 @@ public final class Subject {
         steps.put("every", words -> repeat(steps, words, Long.MAX_VALUE, 1));
         steps.put("times", words -> repeat(steps, words, words.number(1), 2));
         steps.put("briefly", words -> briefly(steps, words));
+        steps.put("when-read", words -> whenRead(steps, words));
         steps.put("caught", words -> caught(steps, words));
         steps.put("together", words -> together(steps, words));
         int status = 1;
@@ -152,6 +153,17 @@ public final class Subject {
                 new FutureTask<>(() -> step(steps, String.join(" ", words.words.subList(1, words.words.size()))));
         new Thread(task).start();
         return task.get();
+    }
+
+    /** {@code when-read STEP} runs a step on a new thread, as soon as somebody has read this process's smaps. */
+    private static long whenRead(Map<String, Step> steps, Words words) {
+        int events = NativeSteps.watchMemoryMap();
+        new Thread(new FutureTask<>(() -> {
+                    NativeSteps.awaitEvent(events);
+                    return briefly(steps, words);
+                }))
+                .start();
+        return 0;
     }
 
     private static long step(Map<String, Step> steps, String line) throws Exception {

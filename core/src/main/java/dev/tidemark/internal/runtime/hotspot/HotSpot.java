@@ -292,9 +292,13 @@ public final class HotSpot implements ManagedRuntime {
     }
 
     /** With {@code watched}, the loaders are counted in any case, to compare two looks by. */
+    public boolean countsLoaders(long metaspaceResident, boolean watched) {
+        return metaspaceResident >= METASPACE_WORTH_A_COUNT || (watched && structs != null);
+    }
+
     public Vm describe(long metaspaceResident, boolean watched) {
         List<Vm.Loaders> loaders = List.of();
-        if (metaspaceResident >= METASPACE_WORTH_A_COUNT || (watched && structs != null)) {
+        if (countsLoaders(metaspaceResident, watched)) {
             loaders = structs != null
                     ? ClassLoaders.read(structs, flags, Deadline.after(Duration.ofSeconds(2)))
                     : ClassLoaders.parse(commands.run("VM.classloader_stats", line -> line.startsWith("0x")));

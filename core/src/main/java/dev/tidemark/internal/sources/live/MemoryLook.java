@@ -114,6 +114,10 @@ public final class MemoryLook {
         }
         BuiltLedger built = builder.build();
         Ledger ledger = built.ledger();
+        if (jvm != null && jvm.countsLoaders(ledger.resident(Kind.METASPACE), tracking != null)) {
+            // The list of loaders starts with the newest, which may be in a mapping that has come since.
+            target.remap();
+        }
         Vm vm = jvm == null ? null : jvm.describe(ledger.resident(Kind.METASPACE), tracking != null);
 
         Footprint footprint = footprint(status, built.repeated());
