@@ -100,6 +100,13 @@ class HoldersDiagnosisTest {
     }
 
     @Test
+    void lostBlocksAreNotNettysIfItsClassesWereNeverLoaded() {
+        Report report =
+                report("netty-buffer-4.1.100.jar", walk(holder(ORPHANED, "", "blocks of 32 bytes", 4, 0, "4198400x4")));
+        assertThat(findings(report)).isEqualTo("orphaned leak blocks of 4,198,400 bytes");
+    }
+
+    @Test
     void aWalkFromTheLaterHalfOfAWatchStandsInForALastOneThatFailed() {
         Holder streams = kept("app.Receipts.sent > java.util.ArrayList", GZIP, 600, ZLIB_BLOCKS);
         Memory last = look("libz.so", 0, streams);

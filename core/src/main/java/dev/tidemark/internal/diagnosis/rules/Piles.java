@@ -50,6 +50,13 @@ final class Piles {
                 sized.merge(group.entry(), bytes, Long::sum);
             }
         }
+        Vm vm = evidence.program().vm();
+        if (holder.state() == Holder.State.ORPHANED
+                && vm != null
+                && !vm.ownMalloc().netty()) {
+            // Its jar is on many class paths, but it can have lost nothing if its classes were never loaded.
+            sized.remove(Catalogue.ofNettysPool());
+        }
         Entry onPath = poolOnPath(holder);
         Entry byClass = byClass(holder, onPath);
         // The sizes only tell the parts of a library apart if it has few objects. Otherwise they are those objects'
