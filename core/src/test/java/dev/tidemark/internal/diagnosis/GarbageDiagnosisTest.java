@@ -57,6 +57,18 @@ class GarbageDiagnosisTest {
                 .containsExactly("leak app.Audit.open:9", "awaiting-gc app.Reply.send:7");
     }
 
+    @ParameterizedTest
+    @CsvSource({"20, cache", "5, leak"})
+    void aLineBesideGarbageIsAFullCacheIfItsHolderGainedNothing(long atFirst, String verdict) {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", collectedAt(0.97), INIT, "app.Reply.send:7")
+                        .line("libz.so.1", time -> 15 * time, INIT, "app.Cache.put:9")
+                        .collects(0.97, 30)
+                        .walkedAtFirst(walk(streams(REACHABLE, "app.Cache.all", atFirst)))
+                        .walked(walk(streams(REACHABLE, "app.Cache.all", 20)))))
+                .containsExactlyInAnyOrder(verdict + " app.Cache.put:9 app.Cache.all", "awaiting-gc app.Reply.send:7");
+    }
+
     @Test
     void aLineThatOnlyReplacesItsOwnOlderGarbageIsNoLeak() {
         assertThat(watched(new SimulatedProcess()

@@ -49,6 +49,9 @@ public final class HolderAttribution {
                         .map(pile -> attribution.heldBy(judgement, pile))
                         .or(() -> attribution.match.gone(judgement))
                         .orElse(judgement))
+                .map(judgement -> attribution.match.onlyTurnsOver(judgement)
+                        ? judgement.as(Judgement.Fact.TURNS_OVER, Verdict.CACHE)
+                        : judgement)
                 .toList();
         return new Joined(
                 left,

@@ -181,6 +181,24 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .filter(judgement -> before - after >= growth.bytes() / 3 * 2 && left < growth.bytes() / 3);
     }
 
+    /** Whether a line's new blocks only replaced older ones that cleaners freed, since nothing that is alive or lost gained them. */
+    boolean onlyTurnsOver(Judgement growth) {
+        Identified stack = growth.account();
+        return growth.fact() == Judgement.Fact.GREW
+                && growth.verdict() == Verdict.LEAK
+                && stack.thresholds() == Thresholds.STACK
+                && stack.nature() == Nature.FREED_BY_CLEANER
+                && evidence.watched(stack.account().marks().replaced()).growth() >= growth.bytes() / 2
+                && evidence.events().lastForced().isEmpty()
+                && holders.doubt() == null
+                && holders.malloc() != null
+                && piles.stream()
+                                .filter(pile -> !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
+                                .mapToLong(gains()::atMost)
+                                .sum()
+                        < growth.bytes() / 3;
+    }
+
     /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
     private long lostMeanwhile(Holding holding) {
         ToLongFunction<Holders> lost = walk -> walk.holders().stream()
