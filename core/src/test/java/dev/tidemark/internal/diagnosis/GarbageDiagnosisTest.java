@@ -69,6 +69,19 @@ class GarbageDiagnosisTest {
                 .containsExactlyInAnyOrder(verdict + " app.Cache.put:9 app.Cache.all", "awaiting-gc app.Reply.send:7");
     }
 
+    @ParameterizedTest
+    @CsvSource({"0.001, 0.8, spike", "0.001, 0.995, spike", "0.03, 0.995, spike", "0.6, 0.995, awaiting-gc"})
+    void aBurstThatACollectionFreesIsASpikeEvenIfTheWatchEndsThen(double rise, double fall, String verdict) {
+        assertThat(watched(new SimulatedProcess()
+                        .line(
+                                "libz.so.1",
+                                time -> time >= fall ? 0 : 100 * Math.max(0, Math.min(1, (time - 0.395) / rise)),
+                                INIT,
+                                "app.Batch.run:7")
+                        .collects(fall, 0)))
+                .containsExactly(verdict + " app.Batch.run:7");
+    }
+
     @Test
     void aLineThatOnlyReplacesItsOwnOlderGarbageIsNoLeak() {
         assertThat(watched(new SimulatedProcess()

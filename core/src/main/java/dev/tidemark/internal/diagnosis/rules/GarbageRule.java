@@ -24,6 +24,9 @@ record GarbageRule(Evidence evidence) {
     /** An interned string takes at most this much of the JVM's table. */
     private static final int TABLE_ENTRY = 40;
 
+    /** A burst can be caught on its way up by a reading or two. */
+    private static final int STEPS_OF_A_RISE = 3;
+
     /** Cleaners have mostly finished this long after their collection. */
     static final long CLEANERS_MILLIS = 1_000;
 
@@ -112,7 +115,7 @@ record GarbageRule(Evidence evidence) {
                 : sawtooth(seen, library);
     }
 
-    /** Without a collection of ours, garbage shows by falling and building up again. One fall alone is a spike, unless a rare collection brought it at the very end. */
+    /** Without a collection of ours, garbage shows by falling and building up again. One fall alone is a spike, unless a rare collection ended a gradual rise at the very end. */
     private Optional<Judgement> sawtooth(Observation seen, Series exact) {
         Series bytes = evidence.watched(seen.account().account().bytes());
         List<Fall> falls = Fall.all(bytes.points(), Thresholds.NOTABLE).stream()
@@ -121,7 +124,8 @@ record GarbageRule(Evidence evidence) {
         long largest = falls.stream().mapToLong(Fall::bytes).max().orElse(0);
         boolean buildsUp =
                 falls.size() > 1 || falls.stream().anyMatch(fall -> bytes.last() - bytes.at(fall.to()) >= largest / 10);
-        boolean hadNoTime = falls.stream().anyMatch(fall -> bytes.end() - fall.to() < fall.riseMillis() / 5);
+        boolean hadNoTime = falls.stream()
+                .anyMatch(fall -> roseGradually(bytes, fall) && bytes.end() - fall.to() < fall.riseMillis() / 5);
         if (!buildsUp && !hadNoTime) {
             return Optional.empty();
         }
@@ -146,6 +150,17 @@ record GarbageRule(Evidence evidence) {
                         Math.max(largest, seen.held()),
                         seen)
                 .filter(judgement -> together && (rare || cleaner));
+    }
+
+    /** What came all at once and then stayed was in use, whether or not the watch ended with its fall. */
+    private static boolean roseGradually(Series bytes, Fall fall) {
+        long margin = fall.rise() / 10;
+        return bytes.between(fall.from() - fall.riseMillis(), fall.from()).points().stream()
+                        .map(Series.Reading::value)
+                        .filter(value -> value > fall.peak() - fall.rise() + margin && value < fall.peak() - margin)
+                        .distinct()
+                        .count()
+                >= STEPS_OF_A_RISE;
     }
 
     private static long lowest(Series series, Fall fall) {
