@@ -82,8 +82,8 @@ class LedgerTest {
             child.step("malloc", 100, MIB);
             child.step("freed", 10_000, 21_000, 1_000);
             child.step("map", folder.resolve("index.dat"), 200);
-            Look planted = balanced(child);
-            for (String kind : List.of("thread-stacks", "malloc-in-use", "malloc-retained", "mapped-files")) {
+            Look planted = withMappedFile(child);
+            for (String kind : List.of("thread-stacks", "malloc-in-use", "malloc-retained")) {
                 assertPlanted(kind, planted.resident(kind) - idle.resident(kind));
             }
             assertThat(planted.row("thread-stacks").text("/children/0/name")).isEqualTo("deep-*");
@@ -118,14 +118,19 @@ class LedgerTest {
         }
     }
 
+    /** The kernel may drop a file's pages at any time, so its own figure is read on both sides of the look. */
+    private static Look withMappedFile(Child child, Object... flags) {
+        long before = Kernel.mapped(child.pid(), "index.dat");
+        Look look = balanced(child, flags);
+        assertThat(look.resident("mapped-files"))
+                .as("mapped files with %s", List.of(flags))
+                .isBetween(Kernel.mapped(child.pid(), "index.dat"), before + PLANTED / 10);
+        return look;
+    }
+
     private static void assertNarrowerLevelsAgree(Child child, Pair pair, Look full) {
         for (String level : pair.jdk() >= 17 ? NARROWER : NARROWER.subList(0, 1)) {
-            // The kernel may drop a file's pages at any time.
-            long mapped = Kernel.mapped(child.pid(), "index.dat");
-            Look look = balanced(child, level);
-            assertThat(look.resident("mapped-files"))
-                    .as(level)
-                    .isBetween(Kernel.mapped(child.pid(), "index.dat"), mapped + PLANTED / 10);
+            Look look = withMappedFile(child, level);
             assertThat(look.resident("unattributed")).as(level).isLessThanOrEqualTo(look.number("/pss") / 10);
             for (String kind : List.of("java-heap", "metaspace", "thread-stacks", "malloc-in-use", "malloc-retained")) {
                 assertThat(look.resident(kind))
