@@ -39,6 +39,7 @@ public final class HolderAttribution {
 
     public static Joined of(Evidence evidence, Setting setting, Holders holders, List<Judgement> judgements) {
         HolderAttribution attribution = new HolderAttribution(evidence, setting, holders);
+        UnheldGrowth unheld = new UnheldGrowth(evidence, holders, attribution.match);
         List<Judgement> left = judgements.stream()
                 .filter(judgement -> !attribution.isReplaced(judgement, judgements))
                 .map(judgement -> attribution
@@ -47,9 +48,9 @@ public final class HolderAttribution {
                         .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
                         .or(() -> attribution.match.byGain(judgement, judgements))
                         .map(pile -> attribution.heldBy(judgement, pile))
-                        .or(() -> attribution.match.gone(judgement))
+                        .or(() -> unheld.gone(judgement))
                         .orElse(judgement))
-                .map(judgement -> attribution.match.onlyTurnsOver(judgement)
+                .map(judgement -> unheld.onlyTurnsOver(judgement)
                         ? judgement.as(Judgement.Fact.TURNS_OVER, Verdict.CACHE)
                         : judgement)
                 .toList();

@@ -32,6 +32,16 @@ public record HolderGains(Evidence evidence, Holders last) {
         return Math.max(0, of(pile).orElse(pile.holder().malloc()));
     }
 
+    /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
+    long lost(Holding holding) {
+        return evidence.censuses().stream()
+                .map(Census::holders)
+                .filter(first -> first.everyRootRead() && holding.shown() == Holding.Shown.ORPHANED)
+                .findFirst()
+                .map(first -> holding.bytes() - malloc(first, holder -> holder.state() == Holder.State.ORPHANED))
+                .orElse(0L);
+    }
+
     private boolean isOtherRow(Holder old, Holder now) {
         return !old.key().equals(now.key())
                 && last.holders().stream().anyMatch(other -> other.key().equals(old.key()));

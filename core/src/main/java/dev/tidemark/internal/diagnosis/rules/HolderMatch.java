@@ -6,10 +6,8 @@ import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.Nature;
 import dev.tidemark.internal.evidence.Account;
-import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Interval;
-import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
@@ -20,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** Finds the one holder that a judgement's memory is in. Where two could be meant, it finds none. */
@@ -135,7 +132,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 .filter(holding -> holding.shown() != Holding.Shown.FILLS_THE_HEAP
                         && ofSameLibrary.test(holding.largest())
                         && holding.bytes() >= judgement.total() / 3 * 2)
-                .filter(holding -> lostMeanwhile(holding) >= judgement.total() / 2
+                .filter(holding -> gains().lost(holding) >= judgement.total() / 2
                         || piles.stream()
                                         .filter(pile -> !holding.piles().contains(pile)
                                                 && !pile.has(Holder.Trait.JVM)
@@ -145,72 +142,6 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                                         .sum()
                                 < judgement.total() / 2)
                 .map(Holding::largest));
-    }
-
-    /** What to say of a stack's growth that has gone since the last reading: malloc fell by as much, and what could still hold it is too small. */
-    Optional<Judgement> gone(Judgement growth) {
-        Identified stack = growth.account();
-        boolean cleaner = stack.nature() == Nature.FREED_BY_CLEANER;
-        Series inUse = evidence.watched(evidence.meter(Meter.MALLOC_IN_USE));
-        Long looked = evidence.program().malloc().inUse();
-        Long after = holders.malloc();
-        // The JVM frees some megabytes of its own at any time.
-        if (growth.fact() != Judgement.Fact.GREW
-                || growth.counted().isCounted()
-                || (!cleaner
-                        && (growth.bytes() < Thresholds.NOTABLE
-                                || stack.nature().keptOnPurpose()))
-                || stack.thresholds() != Thresholds.STACK
-                || holders.doubt() != null
-                || evidence.events().lastForced().isPresent()
-                || looked == null
-                || after == null) {
-            return Optional.empty();
-        }
-        // It may have gone before the last look too.
-        long before = Math.max(looked, inUse.size() < 2 ? 0 : inUse.first() + growth.bytes());
-        long left = piles.stream()
-                .filter(pile -> !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
-                .mapToLong(pile -> pile.entry() == null || !cleaner ? gains().atMost(pile) : has(pile, stack))
-                .sum();
-        boolean garbage = cleaner || piles.stream().anyMatch(pile -> pile.awaitsGc() && has(pile, stack) > 0);
-        return Optional.of(
-                        garbage
-                                ? growth.as(Judgement.Fact.COLLECTED, Verdict.AWAITING_GC)
-                                : growth.as(Judgement.Fact.COMES_AND_GOES, Verdict.SPIKE))
-                .filter(judgement -> before - after >= growth.bytes() / 3 * 2 && left < growth.bytes() / 3);
-    }
-
-    /** Whether a line's new blocks only replaced older ones that cleaners freed, since nothing that is alive or lost gained them. */
-    boolean onlyTurnsOver(Judgement growth) {
-        Identified stack = growth.account();
-        return growth.fact() == Judgement.Fact.GREW
-                && growth.verdict() == Verdict.LEAK
-                && stack.thresholds() == Thresholds.STACK
-                && stack.nature() == Nature.FREED_BY_CLEANER
-                && evidence.watched(stack.account().marks().replaced()).growth() >= growth.bytes() / 2
-                && evidence.events().lastForced().isEmpty()
-                && holders.doubt() == null
-                && holders.malloc() != null
-                && piles.stream()
-                                .filter(pile -> !pile.awaitsGc() && !pile.has(Holder.Trait.JVM))
-                                .mapToLong(gains()::atMost)
-                                .sum()
-                        < growth.bytes() / 3;
-    }
-
-    /** By how much this lost memory exceeds all that was lost at the first walk that read every root. */
-    private long lostMeanwhile(Holding holding) {
-        ToLongFunction<Holders> lost = walk -> walk.holders().stream()
-                .filter(holder -> holder.state() == Holder.State.ORPHANED)
-                .mapToLong(Holder::malloc)
-                .sum();
-        return evidence.censuses().stream()
-                .map(Census::holders)
-                .filter(first -> first.everyRootRead() && holding.shown() == Holding.Shown.ORPHANED)
-                .findFirst()
-                .map(first -> holding.bytes() - lost.applyAsLong(first))
-                .orElse(0L);
     }
 
     private Optional<Pile> keeper(Holders.Kept kept, Predicate<Holders.Keeper> fits) {
@@ -330,7 +261,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     }
 
     /** The bytes of a holder that show themselves to be of an account's kind. */
-    private long has(Pile pile, Identified account) {
+    long has(Pile pile, Identified account) {
         Entry entry = account.isKnown() ? account.entry() : null;
         long malloc = pile.holder().malloc();
         if (account.type() == Account.Type.MALLOC || account.type() == Account.Type.LIBRARY) {
