@@ -209,11 +209,16 @@ final class AccountTree {
                 : Account.of(Account.Type.NATIVE, Account.NATIVE, all, Series.UNKNOWN, parts);
     }
 
-    /** What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. */
+    /**
+     * What the JVM has committed need not be resident, so only RSS beyond all of it is surely someone else's. What it gives
+     * back later is left out from the start, since that would otherwise look like growth.
+     */
     private Series beyondJvm() {
         Series all = meter(Meter.JVM_COMMITTED);
-        Series committed =
-                all.isEmpty() ? meter(Meter.HEAP_COMMITTED).map((millis, heap) -> heap + JVM_OUTSIDE_HEAP) : all;
+        Series committed = (all.isEmpty()
+                        ? meter(Meter.HEAP_COMMITTED).map((millis, heap) -> heap + JVM_OUTSIDE_HEAP)
+                        : all)
+                .floor();
         return committed.isEmpty()
                 ? committed
                 : meter(Meter.RSS).map((millis, rss) -> Math.max(0, rss - committed.at(millis)));

@@ -33,6 +33,8 @@ import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Ten minutes of made-up timelines. */
 class HistoryDiagnosisTest {
@@ -78,6 +80,24 @@ class HistoryDiagnosisTest {
         assertThat(findings(Topic.LEDGER, "malloc-in-use", rise, Ending.How.STOPPED))
                 .extracting(Finding::verdict)
                 .containsExactly(Verdict.SUSPECT);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0, 0", "0, -400, 0", "-400, -400, 0", "300, 300, 0", "300, 0, 1", "300, -100, 1"})
+    void rssBeyondTheHeapIsALeakOnlyIfRssItselfGrows(long rssRise, long heapRise, int leaks) {
+        History.Builder draft = new History.Builder(History.OWN_RECORDING);
+        draft.start = 0L;
+        draft.end = 600_000L;
+        for (int second = 0; second <= 600; second += 10) {
+            draft.add(Topic.RSS, second * 1000L, 1_100 * MIB + rssRise * MIB * second / 600);
+            draft.add(
+                    Topic.HEAP,
+                    second * 1000L,
+                    Map.of(Topic.USED, 50 * MIB, Topic.COMMITTED, 600 * MIB + heapRise * MIB * second / 600));
+        }
+        assertThat(findings(draft.build()))
+                .filteredOn(finding -> finding.verdict() == Verdict.LEAK)
+                .hasSize(leaks);
     }
 
     @Test
