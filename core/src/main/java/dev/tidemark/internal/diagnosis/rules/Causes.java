@@ -21,6 +21,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -53,6 +54,38 @@ final class Causes {
             }
         }
         return leaders;
+    }
+
+    /** One call can leak memory of two kinds, such as an iterator and the cached block that it keeps. One holder then has both. */
+    static List<Judgement> mergedByHolder(List<Judgement> all) {
+        List<Judgement> leaders = new ArrayList<>();
+        for (Judgement judgement : all) {
+            IntStream.range(0, leaders.size())
+                    .filter(index -> areOneLeak(judgement, leaders.get(index)))
+                    .findFirst()
+                    .ifPresentOrElse(
+                            index -> leaders.set(index, withTheLargerFirst(leaders.get(index), judgement)),
+                            () -> leaders.add(judgement));
+        }
+        return leaders;
+    }
+
+    private static boolean areOneLeak(Judgement one, Judgement other) {
+        return one.pile() != null
+                && one.pile().equals(other.pile())
+                && Stream.of(one, other)
+                        .allMatch(each -> each.verdict() == Verdict.LEAK && each.fact() == Judgement.Fact.GREW)
+                && one.account().library().equals(other.account().library())
+                && lines(one).anyMatch(line -> lines(other).anyMatch(line::equals));
+    }
+
+    private static Stream<Frame.Java> lines(Judgement judgement) {
+        return judgement.parts().stream()
+                .flatMap(part -> Stream.ofNullable(part.account().line()));
+    }
+
+    private static Judgement withTheLargerFirst(Judgement one, Judgement other) {
+        return one.total() >= other.total() ? one.alongWith(other) : other.alongWith(one);
     }
 
     /** What says most about a cause comes first, and leads its finding. */

@@ -55,7 +55,7 @@ public final class HolderAttribution {
                         : judgement)
                 .toList();
         return new Joined(
-                left,
+                Causes.mergedByHolder(left),
                 Stream.concat(attribution.holdings.stream(), attribution.gainedBesideGarbage(left))
                         .filter(holding -> left.stream().noneMatch(judgement -> attribution.tells(judgement, holding)))
                         .toList());

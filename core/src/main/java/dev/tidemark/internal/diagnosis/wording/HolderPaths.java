@@ -76,7 +76,9 @@ public final class HolderPaths {
 
     /** What a pile is full of, as in {@code 600 GZIPOutputStream}; empty if that is not known. */
     public static String contents(String type, long count) {
-        String name = count == 1 ? name(type).replaceFirst("^(native )?blocks\\b", "$1block") : name(type);
+        String name = count == 1
+                ? name(type).replaceFirst("^((native )?block|live thread|smaller holder)s\\b", "$1")
+                : name(type);
         return type.isEmpty() ? "" : (count > 0 ? Sizes.count(count) + " " : "") + name;
     }
 

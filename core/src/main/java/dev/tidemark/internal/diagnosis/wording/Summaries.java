@@ -37,7 +37,13 @@ record Summaries(Evidence evidence, Subjects subjects) {
         if (pile == null || judgement.taker().filter(Takers.Line::isDropped).isPresent()) {
             return withoutHolder(judgement);
         } else if (pile.isHeld()) {
-            return withoutHolder(judgement) + (areCounted(judgement) ? " They are kept by " : " It is held by ")
+            // The holder was matched with the leading part, and need not have the others.
+            boolean partly = judgement.parts().size() > 1
+                    && pile.holder().malloc() + pile.holder().mapped() < judgement.total() / 3 * 2;
+            return withoutHolder(judgement)
+                    + (areCounted(judgement)
+                            ? " They are kept by "
+                            : partly ? " Part of it is held by " : " It is held by ")
                     + HolderSentences.name(pile) + ".";
         }
         // What a course suggests, such as a cache that has filled, is wrong of memory that nothing uses.
