@@ -6,44 +6,19 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
-import dev.tidemark.internal.evidence.Census;
-import dev.tidemark.internal.evidence.EndSigns;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
 import dev.tidemark.internal.ledger.MappedFiles;
 import dev.tidemark.internal.ledger.Row;
-import dev.tidemark.internal.linux.Cgroup;
-import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.linux.Footprint;
-import dev.tidemark.internal.recording.jfr.RecordingReader;
-import dev.tidemark.internal.recording.jfr.RecordingWriter;
-import dev.tidemark.internal.sources.ending.ProcessEnd;
-import dev.tidemark.internal.sources.history.Histories;
-import dev.tidemark.internal.sources.history.History;
-import dev.tidemark.internal.sources.history.HistoryEvidence;
 import dev.tidemark.internal.sources.live.Access;
-import dev.tidemark.internal.sources.live.Baseline;
-import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
-import dev.tidemark.internal.sources.state.SavedState;
-import dev.tidemark.internal.sources.watch.Watch;
-import dev.tidemark.internal.sources.watch.WatchEvidence;
-import dev.tidemark.internal.sources.watch.WatchSample;
-import dev.tidemark.internal.sources.watch.WatchedHeap;
-import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Frame;
 import dev.tidemark.internal.tracker.OtherTools;
 import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Site;
-import dev.tidemark.internal.tracker.Tick;
-import dev.tidemark.internal.tracker.TrackedHeap;
 import dev.tidemark.internal.tracker.Tracking;
-import dev.tidemark.internal.vitals.Vitals;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,16 +29,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** A made-up JVM of 30 seconds, which gives its evidence through each real source. Its figures are MiB, of a time from 0 to 1. */
+/** A made-up JVM of 30 seconds. Its figures are MiB, of a time from 0 to 1. */
 final class SimulatedProcess {
-    private static final long START = 1_800_000_000_000L;
-    private static final int MILLIS = 30_000;
-    private static final int TICK = 100;
-    private static final Identity IDENTITY = new Identity(7, "app.Main", 1);
+    static final long START = 1_800_000_000_000L;
+    static final int MILLIS = 30_000;
+    static final int TICK = 100;
+    static final Identity IDENTITY = new Identity(7, "app.Main", 1);
 
     enum Source {
         LEAKS,
@@ -191,20 +165,14 @@ final class SimulatedProcess {
     }
 
     Report through(Source source) {
-        return Diagnosis.of(
-                switch (source) {
-                    case LEAKS -> WatchEvidence.of(watch());
-                    case SINCE -> LookEvidence.of(memory(MILLIS), baseline());
-                    case STATE -> HistoryEvidence.of(Histories.of(state()));
-                    case RECORDING -> HistoryEvidence.of(recording());
-                });
+        return new SimulatedSources(this, limit, atFirst, collection >= 0).through(source);
     }
 
-    private int workers(long millis) {
+    int workers(long millis) {
         return (int) threads.applyAsDouble((double) millis / MILLIS);
     }
 
-    private int files(long millis) {
+    int files(long millis) {
         return (int) files.applyAsDouble((double) millis / MILLIS);
     }
 
@@ -226,7 +194,7 @@ final class SimulatedProcess {
                 .sum();
     }
 
-    private long held(String library, long millis) {
+    long held(String library, long millis) {
         return lines.stream()
                 .filter(line -> library == null || line.library.equals(library))
                 .mapToLong(line -> line.at(millis))
@@ -255,19 +223,19 @@ final class SimulatedProcess {
                 olderGarbage * collections(millis));
     }
 
-    private long collections(long millis) {
+    long collections(long millis) {
         return collection >= 0 && (double) millis / MILLIS >= collection ? 1 : 0;
     }
 
-    private List<Owner> owners(long millis) {
-        return lines.stream()
-                .map(Line::library)
-                .distinct()
-                .map(library -> owner(library, millis))
-                .toList();
+    Stream<String> libraries() {
+        return lines.stream().map(Line::library).distinct();
     }
 
-    private Tracking tracking(long millis) {
+    List<Owner> owners(long millis) {
+        return libraries().map(library -> owner(library, millis)).toList();
+    }
+
+    Tracking tracking(long millis) {
         List<Site> sites = new ArrayList<>();
         long peak = peakTime(null, millis);
         for (Line line : lines) {
@@ -315,16 +283,14 @@ final class SimulatedProcess {
         return new Row(kind, bytes, null, null, Basis.MEASURED, children, 0);
     }
 
-    private Ledger ledger(long millis) {
+    Ledger ledger(long millis) {
         List<Row> all = new ArrayList<>();
         rows.forEach((kind, size) ->
                 all.add(row(kind, (long) (MIB * size.applyAsDouble((double) millis / MILLIS)), List.of())));
         all.add(row(
                 Kind.MALLOC_IN_USE,
                 untracked + resident(line -> !line.mapped, millis),
-                lines.stream()
-                        .map(Line::library)
-                        .distinct()
+                libraries()
                         .map(name -> new Row.Child(
                                 name, resident(line -> !line.mapped && line.library.equals(name), millis), null))
                         .toList()));
@@ -342,11 +308,11 @@ final class SimulatedProcess {
         return new Ledger(all);
     }
 
-    private long rss(long millis) {
+    long rss(long millis) {
         return ledger(millis).rows().stream().mapToLong(Row::resident).sum();
     }
 
-    private Memory memory(long millis) {
+    Memory memory(long millis) {
         long huge = (long) (MIB * hugePages.applyAsDouble((double) millis / MILLIS));
         return new Memory(
                 IDENTITY,
@@ -362,163 +328,5 @@ final class SimulatedProcess {
                 millis == MILLIS ? holders : null,
                 tracking(millis),
                 new Access(true, true, null, List.of()));
-    }
-
-    private Baseline baseline() {
-        Memory first = memory(0);
-        return new Baseline(
-                IDENTITY,
-                first.time(),
-                first.rss(),
-                first.footprint().hugePages(),
-                first.ledger(),
-                first.malloc().inUse(),
-                List.of(),
-                Map.of(),
-                new Baseline.Tracked(Owner.byName(owners(0), Owner::nativeBytes), Map.of(), Map.of("none", 0L)),
-                List.of(),
-                true,
-                true);
-    }
-
-    private Watch watch() {
-        List<WatchSample> samples = new ArrayList<>();
-        List<Site> seen = new ArrayList<>();
-        for (long millis = 0; millis <= MILLIS; millis += 500) {
-            Tracking now = tracking(millis);
-            seen.addAll(now.sites());
-            samples.add(new WatchSample(
-                    START + millis,
-                    rss(millis),
-                    now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
-                    Site.liveByStack(now.sites()),
-                    0,
-                    20 + workers(millis),
-                    null,
-                    200 + 2L * workers(millis) + files(millis),
-                    10,
-                    collection < 0 ? null : collections(millis),
-                    null,
-                    List.of(),
-                    0,
-                    0));
-        }
-        Memory first = memory(0);
-        Memory limited = new Memory(
-                first.process(),
-                first.time(),
-                first.footprint(),
-                first.ledger(),
-                first.malloc(),
-                first.files(),
-                null,
-                null,
-                limit == null
-                        ? null
-                        : new Container(
-                                new Cgroup(
-                                        2,
-                                        limit,
-                                        new Cgroup.Charges(0, 0, 0, 0, 0, 0, null, 0),
-                                        null,
-                                        null,
-                                        null,
-                                        null,
-                                        null),
-                                new Cgroup.Shares(0, 0, 0, 0, 0, 0, 0),
-                                List.of()),
-                List.of(),
-                null,
-                first.tracking(),
-                first.access());
-        return new Watch(
-                limited,
-                limit == null ? memory(MILLIS) : null,
-                tracking(MILLIS),
-                samples,
-                seen,
-                new WatchedHeap(
-                        TrackedHeap.NONE, atFirst == null ? List.of() : List.of(new Census(START, atFirst)), false),
-                List.of(),
-                false,
-                Map.of(),
-                Map.of(),
-                null,
-                Map.of(),
-                end(),
-                List.of());
-    }
-
-    private SavedState state() {
-        List<Tick> ticks = new ArrayList<>();
-        for (long millis = 0; millis <= MILLIS; millis += TICK) {
-            long now = millis;
-            ticks.add(new Tick(
-                    millis,
-                    rss(millis),
-                    null,
-                    held(null, millis),
-                    20 + workers(millis),
-                    lines.stream()
-                            .map(Line::library)
-                            .distinct()
-                            .collect(Collectors.toMap(name -> name, name -> held(name, now))),
-                    Map.of()));
-        }
-        return new SavedState(
-                tracking(MILLIS),
-                ticks,
-                TrackedHeap.NONE,
-                new SavedState.HighMark(MILLIS, rss(MILLIS), ledger(MILLIS), List.of()),
-                end(),
-                List.of());
-    }
-
-    private ProcessEnd end() {
-        return new ProcessEnd(
-                new Ending(limit == null ? Ending.How.STOPPED : Ending.How.KILLED, null), EndSigns.NONE, null);
-    }
-
-    private History recording() {
-        long[] clock = {0};
-        try {
-            Path file = Files.createTempDirectory("simulated").resolve("a.jfr");
-            try (RecordingWriter writer =
-                    new RecordingWriter(file, null, IDENTITY, Instant.ofEpochMilli(START), () -> clock[0])) {
-                for (long millis = 0; millis <= MILLIS; millis += 1_000) {
-                    clock[0] = millis;
-                    Tracking now = tracking(millis);
-                    writer.vitals(
-                            new Vitals(rss(millis), rss(millis), rss(millis), null, null, null, null),
-                            20 + workers(millis),
-                            limit == null
-                                    ? null
-                                    : new Cgroup(
-                                            2,
-                                            limit,
-                                            new Cgroup.Charges(rss(millis), rss(millis), 0, 0, 0, 0, null, 0),
-                                            null,
-                                            null,
-                                            null,
-                                            null,
-                                            null));
-                    writer.owners(now);
-                    if (millis % 2_000 == 0) {
-                        writer.stacks(now.sites(), List.of(), Duration.ZERO);
-                    }
-                    if (millis % 5_000 == 0) {
-                        writer.look(memory(millis), List.of());
-                    }
-                }
-                writer.end(end());
-                writer.flush();
-                return RecordingReader.read(file);
-            } finally {
-                Files.delete(file);
-                Files.delete(file.getParent());
-            }
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
     }
 }
