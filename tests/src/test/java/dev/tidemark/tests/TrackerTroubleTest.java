@@ -9,7 +9,6 @@ import dev.tidemark.harness.Jdk;
 import dev.tidemark.harness.Kernel;
 import dev.tidemark.harness.Look;
 import dev.tidemark.harness.Run;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,7 +50,11 @@ class TrackerTroubleTest {
                             .orElseThrow()
                             .number("/resident"))
                     .isLessThan(MIB);
-            assertThat(new File("/tmp").list()).noneMatch(name -> name.startsWith("libtidemark-"));
+            // Other tests load their own copies meanwhile, so the folder itself cannot tell.
+            assertThat(Files.readAllLines(Path.of("/proc/" + child.pid() + "/maps")))
+                    .filteredOn(mapping -> mapping.contains("/libtidemark-"))
+                    .isNotEmpty()
+                    .allMatch(mapping -> mapping.endsWith(" (deleted)"));
         }
     }
 
