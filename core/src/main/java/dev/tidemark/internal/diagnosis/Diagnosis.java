@@ -57,7 +57,7 @@ public final class Diagnosis {
         List<Judgement> judgements = outcome.judgements();
         List<Holding> holdings = List.of();
         if (holders != null) {
-            HolderAttribution.Joined joined = HolderAttribution.of(evidence, setting, holders, judgements);
+            HolderAttribution.Joined joined = HolderAttribution.of(evidence, setting, holders, outcome);
             judgements = joined.judgements();
             holdings = joined.holdings();
         }
@@ -122,10 +122,7 @@ public final class Diagnosis {
                 HeapSummary.of(evidence, live, heap.leaks()),
                 Ownership.of(evidence),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
-                        || (evidence.events().lastForced().isEmpty()
-                                && judgements.stream()
-                                        .anyMatch(judgement -> judgement.mayHideALeak()
-                                                && judgement.account().nature() == Nature.FREED_BY_CLEANER))
+                        || outcome.mayHideALeak()
                         || !heap.growths().isEmpty()
                         || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)),
                 death == null ? null : DeathSummary.of(evidence, death));

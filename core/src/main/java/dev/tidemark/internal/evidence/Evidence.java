@@ -52,6 +52,14 @@ public record Evidence(
         return series.between(events.watched().from(), events.watched().to());
     }
 
+    /** The readings from the end of our first collection to the end of our last, which have no garbage at either end. Without those, it is the regular ones. */
+    public Series collected(Series series) {
+        return events.lastForced()
+                .map(last -> series.between(
+                        Math.min(events.watched().from(), events.forced().get(0).to()), last.to()))
+                .orElseGet(() -> watched(series));
+    }
+
     /** The figure at the last regular reading. */
     public long now(Series series) {
         return series.at(events.watched().to());

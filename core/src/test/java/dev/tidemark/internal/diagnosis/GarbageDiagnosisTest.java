@@ -82,6 +82,76 @@ class GarbageDiagnosisTest {
                 .containsExactly(verdict + " app.Batch.run:7");
     }
 
+    /** A line that takes 120 MiB in the watch, of which so much outlives our collection. */
+    private static DoubleUnaryOperator leaving(long mebibytes) {
+        return time -> time < SimulatedProcess.COLLECTED ? 120 * Math.max(0, time) : mebibytes;
+    }
+
+    @ParameterizedTest
+    @CsvSource({"50, awaiting-gc", "0, leak"})
+    void whatOutlivesOurCollectionIsNoLeakIfThatFreedAsMuchThatWasOlder(long older, String verdict) {
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", leaving(50), INIT, "app.Cache.put:9")
+                        .withGc(older)))
+                .first()
+                .isEqualTo(verdict + " app.Cache.put:9");
+    }
+
+    @Test
+    void aLeakOnTheLineOfAFullCacheIsHeldByWhatGained() {
+        Holder cache = streams(REACHABLE, "app.Cache.all", 50);
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", leaving(62), INIT, "app.Streams.open:5")
+                        .withGc(50)
+                        .walkedAtFirst(walk(cache, streams(REACHABLE, "app.Audit.open", 2)))
+                        .walked(walk(cache, streams(REACHABLE, "app.Audit.open", 14)))))
+                .filteredOn(finding -> finding.startsWith("leak"))
+                .containsExactly("leak app.Streams.open:5 app.Audit.open");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"12, leak", "0, awaiting-gc"})
+    void ourCollectionsShowWhetherTheTroughsOfAShortSawtoothRise(long leaked, String verdict) {
+        assertThat(watched(new SimulatedProcess()
+                        .line(
+                                "libz.so.1",
+                                time -> time < 0
+                                        ? 0
+                                        : leaked * time
+                                                + (time < SimulatedProcess.COLLECTED ? 110 * ((time + 0.2) % 0.42) : 0),
+                                INIT,
+                                "app.Streams.open:5")
+                        .withGc(0)))
+                .first()
+                .isEqualTo(verdict + " app.Streams.open:5");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 'suspect - app.Album.all'", "15, ''"})
+    void aHolderThatGainsIsASuspectThoughItsLibraryFreedMoreThatWasOlder(long atFirst, String found) {
+        SimulatedProcess process = new SimulatedProcess()
+                .line("libimage.so", time -> 12 * time, "app.Native.alloc", "app.Image.<init>:4")
+                .collects(0.6, 50);
+        assertThat(process.through(SimulatedProcess.Source.LEAKS).worthAWalk()).isTrue();
+        assertThat(String.join(
+                        ",",
+                        watched(process.walkedAtFirst(
+                                        walk(kept("app.Album.all", "app.Image", 4 * atFirst, "262144x" + 4 * atFirst)))
+                                .walked(walk(kept("app.Album.all", "app.Image", 60, "262144x60"))))))
+                .isEqualTo(found);
+    }
+
+    @Test
+    void aFullCacheDoesNotMakeALeakOfItsOwnGarbage() {
+        Holder cache = streams(REACHABLE, "app.Cache.all", 70);
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", time -> 120 * time, INIT, "app.Cache.put:9")
+                        .walkedAtFirst(walk(cache))
+                        .walked(walk(cache, streams(AWAITING_GC, "", 120)))))
+                .contains("awaiting-gc app.Cache.put:9")
+                .noneMatch(finding -> finding.startsWith("leak"));
+    }
+
     @Test
     void aLineThatOnlyReplacesItsOwnOlderGarbageIsNoLeak() {
         assertThat(watched(new SimulatedProcess()

@@ -37,6 +37,10 @@ final class SimulatedProcess {
     static final long START = 1_800_000_000_000L;
     static final int MILLIS = 30_000;
     static final int TICK = 100;
+
+    /** The time of our collection at the end of a watch with {@code --gc}. */
+    static final double COLLECTED = 1.005;
+
     static final Identity IDENTITY = new Identity(7, "app.Main", 1);
 
     enum Source {
@@ -74,6 +78,7 @@ final class SimulatedProcess {
     private Holders atFirst;
     private double collection = -1;
     private long olderGarbage;
+    private boolean forced;
     private long untracked = 8 * MIB;
     private double sampleError = 1;
 
@@ -152,6 +157,12 @@ final class SimulatedProcess {
         return this;
     }
 
+    /** It is watched with {@code --gc}, and each library frees this much from before the tracker in the last collection. */
+    SimulatedProcess withGc(long mebibytes) {
+        forced = true;
+        return collects(COLLECTED, mebibytes);
+    }
+
     /** Malloc has this much in use beside the lines. */
     SimulatedProcess untracked(long mebibytes) {
         untracked = mebibytes * MIB;
@@ -165,7 +176,7 @@ final class SimulatedProcess {
     }
 
     Report through(Source source) {
-        return new SimulatedSources(this, limit, atFirst, collection >= 0).through(source);
+        return new SimulatedSources(this, limit, atFirst, collection >= 0, forced).through(source);
     }
 
     int workers(long millis) {
@@ -202,7 +213,7 @@ final class SimulatedProcess {
     }
 
     private long peakTime(String library, long millis) {
-        return LongStream.rangeClosed(0, millis / TICK)
+        return LongStream.rangeClosed(0, Math.max(0, millis / TICK))
                 .map(tick -> TICK * tick)
                 .boxed()
                 .max(Comparator.comparingLong(time -> held(library, time)))

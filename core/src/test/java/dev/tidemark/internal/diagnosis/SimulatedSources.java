@@ -43,7 +43,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Gives the evidence of a made-up JVM through each real source. */
-record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, boolean collects) {
+record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, boolean collects, boolean forced) {
     Report through(SimulatedProcess.Source source) {
         return Diagnosis.of(
                 switch (source) {
@@ -71,27 +71,31 @@ record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, b
                 true);
     }
 
+    private WatchSample sample(long millis) {
+        Tracking now = process.tracking(millis);
+        return new WatchSample(
+                START + millis,
+                process.rss(millis),
+                now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
+                Site.liveByStack(now.sites()),
+                0,
+                20 + process.workers(millis),
+                null,
+                200 + 2L * process.workers(millis) + process.files(millis),
+                10,
+                collects ? process.collections(millis) : null,
+                null,
+                List.of(),
+                0,
+                0);
+    }
+
     private Watch watch() {
         List<WatchSample> samples = new ArrayList<>();
         List<Site> seen = new ArrayList<>();
         for (long millis = 0; millis <= MILLIS; millis += 500) {
-            Tracking now = process.tracking(millis);
-            seen.addAll(now.sites());
-            samples.add(new WatchSample(
-                    START + millis,
-                    process.rss(millis),
-                    now.owners().stream().collect(Collectors.toMap(Owner::name, owner -> owner)),
-                    Site.liveByStack(now.sites()),
-                    0,
-                    20 + process.workers(millis),
-                    null,
-                    200 + 2L * process.workers(millis) + process.files(millis),
-                    10,
-                    collects ? process.collections(millis) : null,
-                    null,
-                    List.of(),
-                    0,
-                    0));
+            seen.addAll(process.tracking(millis).sites());
+            samples.add(sample(millis));
         }
         Memory first = process.memory(0);
         Memory limited = new Memory(
@@ -129,7 +133,11 @@ record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, b
                 seen,
                 new WatchedHeap(
                         TrackedHeap.NONE, atFirst == null ? List.of() : List.of(new Census(START, atFirst)), false),
-                List.of(),
+                forced
+                        ? List.of(
+                                new Watch.Collected(sample(-200), sample(-100)),
+                                new Watch.Collected(sample(MILLIS + 100), sample(MILLIS + 200)))
+                        : List.of(),
                 false,
                 Map.of(),
                 Map.of(),

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  */
 public final class Attribution {
     private final Evidence evidence;
+    private final OlderBlocks older;
     private final Observer observer;
     private final GrowthRule growth;
     private final GarbageRule garbage;
@@ -30,14 +31,17 @@ public final class Attribution {
     private final Naming naming;
     private final boolean hasBlocks;
     private final List<Observation> unclear = new ArrayList<>();
+    private boolean mayHideALeak;
 
     /**
      * All that the rules found.
      *
      * @param unclear the libraries and APIs that were rising at the end, but by too little or for too short a time for a judgement
+     * @param mayHideALeak whether garbage, or older blocks that were freed, could hide the growth of a holder
      * @param tooShort whether a watch was too short to show growth or its absence
      */
-    public record Outcome(List<Judgement> judgements, List<Observation> unclear, boolean tooShort) {
+    public record Outcome(
+            List<Judgement> judgements, List<Observation> unclear, boolean mayHideALeak, boolean tooShort) {
         public Outcome {
             judgements = List.copyOf(judgements);
             unclear = List.copyOf(unclear);
@@ -46,13 +50,14 @@ public final class Attribution {
 
     private Attribution(Evidence evidence, Identified root) {
         this.evidence = evidence;
-        this.observer = new Observer(evidence);
+        this.older = new OlderBlocks(evidence);
+        this.observer = new Observer(evidence, older);
         this.growth = new GrowthRule(evidence);
         this.garbage = new GarbageRule(evidence);
         this.size = new SizeRule(evidence);
         this.spikes = new SpikeRule(evidence);
         this.hugePages = new HugePageRule(evidence, observer);
-        this.naming = new Naming(evidence, observer);
+        this.naming = new Naming(evidence, older);
         this.hasBlocks = root.all().anyMatch(part -> part.type() == Account.Type.BLOCKS);
     }
 
@@ -64,6 +69,9 @@ public final class Attribution {
                         .map(judgement -> Naming.byLineOfThreads(judgement, root))
                         .toList(),
                 attribution.unclear,
+                attribution.mayHideALeak
+                        || (evidence.events().lastForced().isEmpty()
+                                && all.stream().anyMatch(Judgement::mayHideALeak)),
                 GrowthRule.tooShort(evidence));
     }
 
@@ -83,6 +91,7 @@ public final class Attribution {
             return all;
         }
         Observation seen = observer.observe(node, above).less(below);
+        mayHideALeak |= older.mayHideALeak(node, above);
         Series library = above.stream()
                 .filter(each -> each.type() == Account.Type.LIBRARY)
                 .map(each -> each.account().bytes())

@@ -121,7 +121,11 @@ public record Coverage(
                         ? Math.max(0, resident.last() - resident.at(from))
                         : heap.found().isEmpty() ? 0 : rss.growth();
         boolean stubs = heap.found().stream().anyMatch(HeapGrowth::isOfUpcallStubs);
+        // The last ledger is from after our collection, so it does not have the garbage whose pages went then.
+        long givenBack = Math.max(
+                0, rss.last() - evidence.collected(evidence.rss().bytes()).last());
         long rest = rss.growth()
+                - givenBack
                 - ofHeap
                 - (stubs ? evidence.growthOf(Kind.CODE_CACHE) : 0)
                 - Math.min(allocated, evidence.nativeGrowth())

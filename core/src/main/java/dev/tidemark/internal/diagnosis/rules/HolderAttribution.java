@@ -37,7 +37,8 @@ public final class HolderAttribution {
         this.holdings = new HolderRule(evidence, holders).judge(piles);
     }
 
-    public static Joined of(Evidence evidence, Setting setting, Holders holders, List<Judgement> judgements) {
+    public static Joined of(Evidence evidence, Setting setting, Holders holders, Attribution.Outcome outcome) {
+        List<Judgement> judgements = outcome.judgements();
         HolderAttribution attribution = new HolderAttribution(evidence, setting, holders);
         UnheldGrowth unheld = new UnheldGrowth(evidence, holders, attribution.match);
         List<Judgement> left = judgements.stream()
@@ -45,26 +46,38 @@ public final class HolderAttribution {
                 .map(judgement -> attribution
                         .match
                         .of(judgement)
+                        // What a holder gained says more than how much it has.
+                        .map(pile -> pile.isHeld()
+                                ? attribution
+                                        .match
+                                        .byGain(judgement, judgements)
+                                        .orElse(pile)
+                                : pile)
                         .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
                         .or(() -> attribution.match.byGain(judgement, judgements))
                         .map(pile -> attribution.heldBy(judgement, pile))
                         .or(() -> unheld.gone(judgement))
                         .orElse(judgement))
-                .map(judgement -> unheld.onlyTurnsOver(judgement)
-                        ? judgement.as(Judgement.Fact.TURNS_OVER, Verdict.CACHE)
-                        : judgement)
+                .map(judgement -> unheld.onlyTurnsOver(judgement) ? attribution.fullCache(judgement) : judgement)
                 .toList();
         return new Joined(
                 Causes.mergedByHolder(left),
-                Stream.concat(attribution.holdings.stream(), attribution.gainedBesideGarbage(left))
+                Stream.concat(attribution.holdings.stream(), attribution.hiddenGains(outcome, left))
                         .filter(holding -> left.stream().noneMatch(judgement -> attribution.tells(judgement, holding)))
                         .toList());
     }
 
+    /** Its holder gained nothing, which ruled that holder out for as long as this was a leak. */
+    private Judgement fullCache(Judgement growth) {
+        Judgement cache = growth.as(Judgement.Fact.TURNS_OVER, Verdict.CACHE);
+        return cache.heldBy(match.of(cache).filter(Pile::isHeld).orElse(null));
+    }
+
     /** Garbage can hide a leak of its own kind, above all one from the same line. The holder of that leak still gains. */
-    private Stream<Holding> gainedBesideGarbage(List<Judgement> judgements) {
-        if (judgements.stream().noneMatch(Judgement::mayHideALeak)
-                || evidence.events().lastForced().isPresent()) {
+    private Stream<Holding> hiddenGains(Attribution.Outcome outcome, List<Judgement> judgements) {
+        if (!outcome.mayHideALeak()
+                && (evidence.events().lastForced().isPresent()
+                        || judgements.stream().noneMatch(Judgement::mayHideALeak))) {
             return Stream.empty();
         }
         return new HolderRule(evidence, holders)
@@ -160,11 +173,23 @@ public final class HolderAttribution {
         Pile pile = judgement.pile();
         if (pile != null
                 && pile.holder().key().equals(holding.largest().holder().key())) {
-            // One collection can have both threads and buffers, but a cache must not hide a suspect.
-            return (judgement.verdict() != Verdict.CACHE || holding.verdict() == Verdict.CACHE)
+            // One collection can have both threads and buffers, but a cache must not hide a suspect that may be
+            // growing.
+            // A walk misses some of what is replaced while it runs.
+            boolean full = judgement.fact() == Judgement.Fact.TURNS_OVER
+                    && new HolderGains(evidence, holders)
+                            .isBelow(pile, pile.holder().malloc() / 5);
+            return (judgement.verdict() != Verdict.CACHE || holding.verdict() == Verdict.CACHE || full)
                     && (!judgement.counted().isCounted()
                             || holding.shown() == Holding.Shown.FILLS_THE_HEAP
                             || isOfSameApi(judgement, holding));
+        }
+        // Garbage that the catalogue does not know is matched by the size of its blocks.
+        if (holding.shown() == Holding.Shown.GARBAGE
+                && judgement.verdict() == Verdict.AWAITING_GC
+                && judgement.account().type() == Account.Type.STACK
+                && match.has(holding.largest(), judgement.account()) >= holding.bytes() / 3 * 2) {
+            return true;
         }
         return judgement.verdict() != Verdict.SPIKE
                 && isOfSameApi(judgement, holding)

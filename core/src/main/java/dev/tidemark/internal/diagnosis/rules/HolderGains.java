@@ -27,6 +27,14 @@ public record HolderGains(Evidence evidence, Holders last) {
                 .orElse(OptionalLong.empty());
     }
 
+    /** Whether the first walk shows that this same holder had all but less than so much already. */
+    boolean isBelow(Pile pile, long bytes) {
+        Holder now = pile.holder();
+        return first().filter(first ->
+                        now.malloc() - malloc(first, old -> old.key().equals(now.key())) < bytes)
+                .isPresent();
+    }
+
     /** Its gain, or else all that it has. */
     long atMost(Pile pile) {
         return Math.max(0, of(pile).orElse(pile.holder().malloc()));

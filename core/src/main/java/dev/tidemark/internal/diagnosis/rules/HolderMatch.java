@@ -141,7 +141,8 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                                         .mapToLong(pile -> pile.holder().malloc())
                                         .sum()
                                 < judgement.total() / 2)
-                .map(Holding::largest));
+                .map(Holding::largest)
+                .filter(pile -> !stoodStill(pile, judgement)));
     }
 
     private Optional<Pile> keeper(Holders.Kept kept, Predicate<Holders.Keeper> fits) {
@@ -231,6 +232,7 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
         // Garbage that is newer than our collection has nothing of what outlived it.
         List<Pile> candidates = piles.stream()
                 .filter(pile -> collection == null || !pile.awaitsGc() || pile.mayOutliveItsObjects())
+                .filter(pile -> !stoodStill(pile, judgement))
                 .toList();
         long others = candidates.stream()
                 .filter(pile -> mayHave(pile, account) < wanted / 2)
@@ -243,6 +245,15 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
                 // What was lost before the watch is not where its growth went.
                 .filter(pile ->
                         !pile.isOrphaned() || !judgement.isGrowth() || gains().atMost(pile) >= judgement.bytes() / 3);
+    }
+
+    /** A full cache has the new blocks of its line, but it is not where a leak went. */
+    private boolean stoodStill(Pile pile, Judgement growth) {
+        return pile.isHeld()
+                && growth.fact() == Judgement.Fact.GREW
+                && growth.account().thresholds() == Thresholds.STACK
+                && !growth.account().nature().keptOnPurpose()
+                && gains().isBelow(pile, growth.bytes() / 4);
     }
 
     /** Lost blocks of many sizes show nothing of their stack. They are still its blocks if all other holders are too small to have those. */

@@ -90,4 +90,9 @@ public record Identified(
     public Stream<Identified> all() {
         return Stream.concat(Stream.of(this), children.stream().flatMap(Identified::all));
     }
+
+    /** Whether it is one line's stacks, or those of an API that is not split by line. */
+    boolean isLine() {
+        return type() == Account.Type.STACK && children.isEmpty();
+    }
 }

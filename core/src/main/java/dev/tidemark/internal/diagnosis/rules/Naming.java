@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Chooses the account that a judgement is told by, which may be more exact than the one that was judged. */
-record Naming(Evidence evidence, Observer observer) {
+record Naming(Evidence evidence, OlderBlocks older) {
     /**
      * The deepest part that has most of what was found, though too little for a judgement of its own.
      *
@@ -90,7 +90,7 @@ record Naming(Evidence evidence, Observer observer) {
             case GREW, STILL_RISING, ROSE_ONCE, LEVELLED_OFF ->
                 bounded || part.thresholds() == Thresholds.FEW_BLOCKS
                         ? 0
-                        : observer.unreplaced(part, above, bytes.growth());
+                        : older.unreplaced(part, above, bytes.growth());
             case LARGE -> bounded || part.type() == Account.Type.BLOCKS ? 0 : bytes.last();
             case PEAKED ->
                 account.resolution() == Account.Resolution.INFERRED || peak == null || peak.millis() == null

@@ -12,10 +12,8 @@ import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 
 /** Measures how each account moved, with all that the evidence knows of why a figure can mislead. */
 final class Observer {
@@ -33,19 +31,13 @@ final class Observer {
     private final Evidence evidence;
     private final boolean fromStart;
     private final long stall;
+    private final OlderBlocks older;
 
-    /** The C and C++ runtimes free older blocks for callers that cannot be found, so these may be any library's. */
-    private final long freedByRuntime;
-
-    Observer(Evidence evidence) {
+    Observer(Evidence evidence, OlderBlocks older) {
         this.evidence = evidence;
         this.fromStart = evidence.events().fromJvmStart();
         this.stall = stall(evidence);
-        this.freedByRuntime = evidence.rss()
-                .all()
-                .filter(account -> account.name().equals(Owner.RUNTIME))
-                .mapToLong(this::freedOfOlder)
-                .sum();
+        this.older = older;
     }
 
     /** If the container is full at the end, the time from which RSS was within 7% of its highest. */
@@ -66,10 +58,12 @@ final class Observer {
     /** @param above its ancestors, the root first */
     Observation observe(Identified node, List<Identified> above) {
         Account account = node.account();
-        Trend bytes = byExactCount(
+        Trend bytes = byCollections(
                 node,
-                above,
-                trend(node, above, Account::bytes, node.thresholds().growth(fromStart)));
+                byExactCount(
+                        node,
+                        above,
+                        trend(node, above, Account::bytes, node.thresholds().growth(fromStart))));
         Trend count = node.isCounted()
                 ? trend(node, above, Account::count, node.thresholds().countGrowth(fromStart))
                 : Trend.flat(bytes.until());
@@ -78,10 +72,23 @@ final class Observer {
         return new Observation(
                 node,
                 bytes.withGrowth(
-                        account.resolution() == Account.Resolution.ROUNDED ? 0 : unreplaced(node, above, growth)),
+                        account.resolution() == Account.Resolution.ROUNDED ? 0 : older.unreplaced(node, above, growth)),
                 count.withGrowth(survivors(account.count(), count.growth())),
                 evidence.now(account.bytes()),
                 evidence.now(account.count()));
+    }
+
+    /** A short sawtooth has too few troughs to show that they rise. Our own collections add one at each end. */
+    private Trend byCollections(Identified node, Trend watched) {
+        if (watched.shape() != Trend.Shape.FLAT
+                || !node.isLine()
+                || !node.nature().mayAwaitCollection()
+                || evidence.events().forced().size() < 2) {
+            return watched;
+        }
+        Trend troughs = new Trends(Thresholds.FREED_BY_COLLECTION, 0, stall, false)
+                .of(evidence.collected(node.account().bytes()).floor());
+        return troughs.shape() == Trend.Shape.GROWING ? troughs : watched;
     }
 
     /**
@@ -218,81 +225,6 @@ final class Observer {
         return freed && left <= Math.min(fresh + fresh / 2, growth / 2) ? 0 : Math.max(0, Math.min(growth, left));
     }
 
-    /**
-     * To a tracker that came late, a full cache that replaces its old blocks seems to grow. Only the library knows how much it
-     * freed of those, so a part of it keeps its growth if it alone matches what is left of the library's.
-     */
-    long unreplaced(Identified node, List<Identified> above, long growth) {
-        Identified library = above.stream()
-                .filter(each -> each.type() == Account.Type.LIBRARY)
-                .findFirst()
-                .orElse(node);
-        long replaced = node.library().isEmpty() ? 0 : replaced(node) - freedWithAnother(node, library);
-        Series direct = evidence.watched(evidence.meter(Meter.DIRECT));
-        // The JVM frees old working memory at any time, and counts its direct buffers apart.
-        boolean confirmed = node.library().equals(Owner.JVM) && direct.growth() >= growth / 2;
-        if (confirmed || replaced <= growth / 8) {
-            return growth;
-        }
-        if (replaced < replaced(node) / 2) {
-            return Math.max(0, growth - replaced);
-        }
-        long net = evidence.watched(library.account().bytes()).growth() - replaced;
-        LongPredicate matches = bytes -> 2 * bytes >= net && 2 * bytes <= 3 * net;
-        List<Long> grown = library.all()
-                .filter(Observer::isLine)
-                .map(part -> evidence.watched(part.account().bytes()).growth())
-                .filter(bytes -> bytes >= Math.max(MIB, net / 4))
-                .toList();
-        // New blocks differ in size from those that they replace, by chance.
-        if (net < replaced / 16) {
-            return 0;
-        }
-        if (isLine(node) && grown.size() > 1) {
-            return matches.test(growth) && grown.stream().filter(matches::test).count() == 1 ? growth : 0;
-        }
-        return Math.max(0, growth - replaced);
-    }
-
-    private static boolean isLine(Identified node) {
-        return node.type() == Account.Type.STACK && node.children().isEmpty();
-    }
-
-    /** Older blocks that went just as another line's did, as in a collection, were that line's. They made no room for this one's. */
-    private long freedWithAnother(Identified line, Identified library) {
-        Series older = evidence.watched(line.account().marks().replaced());
-        if (!isLine(line)
-                || older.size() < 2
-                || older.growth() == 0
-                || !suddenFalls(line).isEmpty()) {
-            return 0;
-        }
-        long freed = 0;
-        long counted = Long.MIN_VALUE;
-        for (Fall fall : library.all()
-                .filter(Observer::isLine)
-                .flatMap(other -> suddenFalls(other).stream())
-                .sorted(Comparator.comparingLong(Fall::from))
-                .toList()) {
-            long from = Math.max(counted, fall.from() - GarbageRule.CLEANERS_MILLIS / 4);
-            counted = Math.max(from, fall.to() + GarbageRule.CLEANERS_MILLIS / 4);
-            freed += older.at(counted) - older.at(from);
-        }
-        return freed;
-    }
-
-    private List<Fall> suddenFalls(Identified line) {
-        Series bytes = evidence.watched(line.account().bytes());
-        if (line.account().resolution() != Account.Resolution.SAMPLED
-                || bytes.size() < Thresholds.READINGS_FOR_A_SHAPE) {
-            return List.of();
-        }
-        long longest = GarbageRule.CLEANERS_MILLIS + 2 * (bytes.end() - bytes.start()) / bytes.size();
-        return Fall.all(bytes.points(), Thresholds.STACK.growth(false)).stream()
-                .filter(fall -> fall.to() - fall.from() <= longest && fall.bytes() >= fall.peak() / 2)
-                .toList();
-    }
-
     /** Whether a stack has had about as much as now before, and freed nearly all of that. */
     boolean comesAndGoes(Identified node) {
         Series bytes = evidence.watched(node.account().bytes());
@@ -311,7 +243,7 @@ final class Observer {
         if (node.type() != Account.Type.STACK || node.nature() == Nature.JVM || bytes.size() < 2) {
             return false;
         } else if (bytes.growth() >= Thresholds.NOTABLE
-                && unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8) {
+                && older.unreplaced(node, above, bytes.growth()) <= bytes.growth() / 8) {
             return true;
         }
         // A sampled block adds to the estimate, so a stack that took one and did not rise has freed as much.
@@ -322,15 +254,6 @@ final class Observer {
                 && (bytes.last() <= bytes.at(later) + MIB / 8
                         || (bytes.last() <= bytes.at(later) / 50 * 51
                                 && !Fall.all(bytes.points(), 1).isEmpty()));
-    }
-
-    private long replaced(Identified node) {
-        return freedOfOlder(node.account()) + (node.library().equals(Owner.RUNTIME) ? 0 : freedByRuntime);
-    }
-
-    private long freedOfOlder(Account account) {
-        Series freed = evidence.watched(account.marks().replaced());
-        return freed.size() == 1 ? freed.last() : freed.growth();
     }
 
     /** The part of a row's growth that may only be the kernel filling in huge pages around what was there before. */

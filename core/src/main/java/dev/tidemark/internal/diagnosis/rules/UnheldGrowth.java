@@ -52,7 +52,11 @@ record UnheldGrowth(Evidence evidence, Holders holders, HolderMatch match) {
         return growth.fact() == Judgement.Fact.GREW
                 && growth.verdict() == Verdict.LEAK
                 && stack.thresholds() == Thresholds.STACK
-                && stack.nature() == Nature.FREED_BY_CLEANER
+                && (stack.nature() == Nature.FREED_BY_CLEANER
+                        || match.piles().stream()
+                                .anyMatch(pile -> pile.awaitsGc()
+                                        && !pile.mayOutliveItsObjects()
+                                        && match.has(pile, stack) >= growth.bytes() / 2))
                 && evidence.watched(stack.account().marks().replaced()).growth() >= growth.bytes() / 2
                 && evidence.events().lastForced().isEmpty()
                 && holders.doubt() == null

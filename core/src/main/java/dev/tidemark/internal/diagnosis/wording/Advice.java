@@ -176,6 +176,9 @@ final class Advice {
         Events events = evidence.events();
         if (program.pid() == null) {
             add(
+                    judgement.mayHideALeak(),
+                    "Check: garbage can hide a leak. 'tidemark leaks PID --gc' on the running process tells them apart");
+            add(
                     judgement.fact() == Judgement.Fact.LARGE && events.watched().millis() == 0,
                     "Check: one reading cannot tell a leak from a cache, so give a later one too");
         } else if (!events.continuous()) {

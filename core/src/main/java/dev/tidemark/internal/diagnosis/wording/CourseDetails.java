@@ -129,6 +129,15 @@ final class CourseDetails {
         Series collections = evidence.watched(evidence.meter(Meter.COLLECTIONS));
         if (events.lastForced().isPresent() && !events.refused()) {
             lines.add("It outlived a full collection.");
+            add(
+                    judgement.fact() == Judgement.Fact.GREW
+                            && account.type() == Account.Type.STACK
+                            && judgement.bytes()
+                                    < evidence.watched(account.account().bytes())
+                                                    .growth()
+                                            / 2,
+                    "Most of what this line took was garbage, so this growth rests on our two collections alone. "
+                            + "A batch that was fuller at the second one would look the same. A leak has the same rate in a longer watch.");
         } else if (judgement.pile() != null) {
             // Its holder shows that it is no garbage.
             return;
@@ -160,12 +169,17 @@ final class CourseDetails {
                 && entry.allocatedByJvm()
                 && limits.direct() != null
                 && direct.last() >= Math.max(MIB, judgement.bytes() / 2)) {
-            lines.add("Direct memory takes " + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
+            lines.add((evidence.events().lastForced().isPresent()
+                            ? "Before our last collection, direct memory took "
+                            : "Direct memory takes ")
+                    + Sizes.of(direct.last()) + " of the " + Sizes.of(limits.direct())
                     + " that MaxDirectMemorySize allows.");
+            // Not all that Unsafe allocates counts as direct memory, so that may have grown for another reason.
+            boolean counts = entry.nature() != Nature.UNKNOWN || direct.growth() <= 2 * judgement.total();
             Forecast.until(
                             evidence,
                             limits.direct() - direct.last(),
-                            leak
+                            leak && counts
                                     ? Math.min(
                                             direct.growth(),
                                             Sizes.share(

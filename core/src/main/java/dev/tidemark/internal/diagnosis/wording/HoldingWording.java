@@ -208,7 +208,11 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             lines.add("Code: if it still grows, " + Sentences.command("leaks", "", evidence)
                     + " names the line that allocates it");
         }
-        if (holding.shown() == Holding.Shown.GAINED) {
+        if (holding.shown() == Holding.Shown.GAINED
+                && evidence.events().lastForced().isPresent()) {
+            lines.add("Check: " + Sentences.command("leaks", "--gc --for 2m", evidence)
+                    + " shows whether that goes on, and names its line");
+        } else if (holding.shown() == Holding.Shown.GAINED) {
             lines.add("Code: " + Sentences.command("leaks", "--gc", evidence)
                     + " (pauses the JVM) tells it from the garbage, and names its line");
         } else if (pile.isHeld()

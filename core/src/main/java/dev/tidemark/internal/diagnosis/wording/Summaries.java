@@ -89,12 +89,13 @@ record Summaries(Evidence evidence, Subjects subjects) {
                                 : ", but none of it has been freed.");
             case TURNS_OVER ->
                 (evidence.program().tracker() == ProcessFacts.Tracker.LATE ? "At least " : "About ") + size
-                        + " is held by " + title
+                        + " is in " + title
                         + ". Its new blocks only take the place of older ones, as in a cache that is full.";
             case COMES_AND_GOES -> "Up to " + size + " in " + title + " comes and goes: it was taken, and freed again.";
             case LARGE, MANY -> large(judgement, title);
             case FALLS_WITH_COLLECTIONS ->
-                "Up to " + size + " in " + title + " waits for a collection: it fell with the JVM's own." + BUILDS_UP;
+                "Up to " + size + " in " + title + " waits for a collection: it fell when the JVM collected."
+                        + BUILDS_UP;
             case COLLECTED ->
                 judgement.counted().isCounted()
                         ? Subjects.counted(
