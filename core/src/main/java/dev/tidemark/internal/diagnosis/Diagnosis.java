@@ -122,7 +122,9 @@ public final class Diagnosis {
                 HeapSummary.of(evidence, live, heap.leaks()),
                 Ownership.of(evidence),
                 judgements.stream().anyMatch(Judgement::needsAHolder)
-                        || outcome.mayHideALeak()
+                        || !outcome.hiddenLeaks().isEmpty()
+                        || (evidence.events().lastForced().isEmpty()
+                                && judgements.stream().anyMatch(Judgement::mayHideALeak))
                         || !heap.growths().isEmpty()
                         || (!evidence.events().continuous() && SizeRule.usesMuchHeap(evidence)),
                 death == null ? null : DeathSummary.of(evidence, death));

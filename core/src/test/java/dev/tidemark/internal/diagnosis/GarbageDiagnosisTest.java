@@ -127,7 +127,7 @@ class GarbageDiagnosisTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"3, 'suspect - app.Album.all'", "15, ''"})
+    @CsvSource({"3, 'suspect - app.Album.all'", "10, ''", "15, ''"})
     void aHolderThatGainsIsASuspectThoughItsLibraryFreedMoreThatWasOlder(long atFirst, String found) {
         SimulatedProcess process = new SimulatedProcess()
                 .line("libimage.so", time -> 12 * time, "app.Native.alloc", "app.Image.<init>:4")

@@ -31,20 +31,21 @@ public final class Attribution {
     private final Naming naming;
     private final boolean hasBlocks;
     private final List<Observation> unclear = new ArrayList<>();
-    private boolean mayHideALeak;
+    private final List<Long> hiddenLeaks = new ArrayList<>();
 
     /**
      * All that the rules found.
      *
      * @param unclear the libraries and APIs that were rising at the end, but by too little or for too short a time for a judgement
-     * @param mayHideALeak whether garbage, or older blocks that were freed, could hide the growth of a holder
+     * @param hiddenLeaks the bytes that lines may have leaked, where only the gain of a holder could show that
      * @param tooShort whether a watch was too short to show growth or its absence
      */
     public record Outcome(
-            List<Judgement> judgements, List<Observation> unclear, boolean mayHideALeak, boolean tooShort) {
+            List<Judgement> judgements, List<Observation> unclear, List<Long> hiddenLeaks, boolean tooShort) {
         public Outcome {
             judgements = List.copyOf(judgements);
             unclear = List.copyOf(unclear);
+            hiddenLeaks = List.copyOf(hiddenLeaks);
         }
     }
 
@@ -69,9 +70,7 @@ public final class Attribution {
                         .map(judgement -> Naming.byLineOfThreads(judgement, root))
                         .toList(),
                 attribution.unclear,
-                attribution.mayHideALeak
-                        || (evidence.events().lastForced().isEmpty()
-                                && all.stream().anyMatch(Judgement::mayHideALeak)),
+                attribution.hiddenLeaks,
                 GrowthRule.tooShort(evidence));
     }
 
@@ -91,7 +90,7 @@ public final class Attribution {
             return all;
         }
         Observation seen = observer.observe(node, above).less(below);
-        mayHideALeak |= older.mayHideALeak(node, above);
+        older.hiddenLeak(node, above).ifPresent(hiddenLeaks::add);
         Series library = above.stream()
                 .filter(each -> each.type() == Account.Type.LIBRARY)
                 .map(each -> each.account().bytes())

@@ -75,13 +75,15 @@ public final class HolderAttribution {
 
     /** Garbage can hide a leak of its own kind, above all one from the same line. The holder of that leak still gains. */
     private Stream<Holding> hiddenGains(Attribution.Outcome outcome, List<Judgement> judgements) {
-        if (!outcome.mayHideALeak()
-                && (evidence.events().lastForced().isPresent()
-                        || judgements.stream().noneMatch(Judgement::mayHideALeak))) {
-            return Stream.empty();
-        }
+        boolean besideGarbage =
+                evidence.events().lastForced().isEmpty() && judgements.stream().anyMatch(Judgement::mayHideALeak);
+        HolderGains gains = new HolderGains(evidence, holders);
         return new HolderRule(evidence, holders)
                 .gained(match.piles())
+                // A queue that happens to be longer at the end has kept only a small part of what its line took.
+                .filter(gained -> besideGarbage
+                        || outcome.hiddenLeaks().stream()
+                                .anyMatch(bytes -> gains.atMost(gained.largest()) >= bytes / 3 * 2))
                 .filter(gained -> piles(holdings).noneMatch(gained.largest()::equals))
                 .filter(gained -> judgements.stream()
                         .noneMatch(leak ->

@@ -9,6 +9,7 @@ import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 
@@ -84,16 +85,21 @@ final class OlderBlocks {
     }
 
     /**
-     * Whether a line may leak although it is not seen to grow. Without a collection of ours, the older blocks that its library
-     * freed may have been another line's garbage. With one, some of its own blocks outlived that.
+     * How much a line may have leaked although it is not seen to grow. Without a collection of ours, the older blocks that its
+     * library freed may have been another line's garbage. With one, some of its own blocks outlived that.
      */
-    boolean mayHideALeak(Identified node, List<Identified> above) {
+    OptionalLong hiddenLeak(Identified node, List<Identified> above) {
         long growth = lasting(node.account().bytes());
         if (!node.isLine() || !node.nature().mayAwaitCollection() || growth < Thresholds.FREED_BY_COLLECTION) {
-            return false;
+            return OptionalLong.empty();
         }
         long left = unreplaced(node, above, growth);
-        return evidence.events().lastForced().isPresent() ? left >= Thresholds.FREED_BY_COLLECTION : left < growth / 2;
+        // A line that has freed much of its own is only on its way up again.
+        boolean excused = left < growth / 2
+                && Fall.all(evidence.watched(node.account().bytes()).points(), growth)
+                        .isEmpty();
+        long hidden = evidence.events().lastForced().isPresent() ? left : excused ? growth : 0;
+        return hidden >= Thresholds.FREED_BY_COLLECTION ? OptionalLong.of(hidden) : OptionalLong.empty();
     }
 
     /** Older blocks that went just as another line's did, as in a collection, were that line's. They made no room for this one's. */
