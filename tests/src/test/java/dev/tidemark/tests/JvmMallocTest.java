@@ -206,9 +206,16 @@ class JvmMallocTest {
                 Child.command(Tools.jdk(25), flags), Map.of("MALLOC_TRIM_THRESHOLD_", String.valueOf(1024 * MIB)))) {
             child.step("huge-method", folder);
             child.step("score", 20_000);
-            assertThat(Look.at(child).json().get("findings").toString())
-                    .contains("compiler", "Rules.score", remedy)
-                    .doesNotContain("\"leak\"");
+            Look first = Look.at(child);
+            // A look is no snapshot. One that the JVM's freeing falls into sees only a part in each row.
+            boolean undisturbed = child.step("mallinfo") >= 48 * MIB;
+            Tools.await("the compiler's memory is freed", () -> child.step("mallinfo") < 16 * MIB);
+            Look freed = Look.at(child);
+            assertThat(undisturbed ? List.of(first, freed) : List.of(freed))
+                    .allSatisfy(look -> assertThat(look.json().get("findings").toString())
+                            .contains("compiler", "Rules.score", remedy));
+            assertThat(List.of(first, freed))
+                    .allSatisfy(look -> assertThat(look.verdicts()).doesNotContain("leak"));
         }
         try (Child child = Child.start(Tools.jdk(25), flags[0], flags[1], flags[2], remedy)) {
             child.step("huge-method", folder);
