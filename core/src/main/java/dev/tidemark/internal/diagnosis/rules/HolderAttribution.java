@@ -9,6 +9,7 @@ import dev.tidemark.internal.evidence.Evidence;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holders;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -40,31 +41,29 @@ public final class HolderAttribution {
     public static Joined of(Evidence evidence, Setting setting, Holders holders, Attribution.Outcome outcome) {
         List<Judgement> judgements = outcome.judgements();
         HolderAttribution attribution = new HolderAttribution(evidence, setting, holders);
-        UnheldGrowth unheld = new UnheldGrowth(evidence, holders, attribution.match);
         List<Judgement> left = judgements.stream()
                 .filter(judgement -> !attribution.isReplaced(judgement, judgements))
-                .map(judgement -> attribution
-                        .match
-                        .of(judgement)
-                        // What a holder gained says more than how much it has.
-                        .map(pile -> pile.isHeld()
-                                ? attribution
-                                        .match
-                                        .byGain(judgement, judgements)
-                                        .orElse(pile)
-                                : pile)
-                        .or(() -> attribution.match.ofLibrary(judgement, attribution.holdings))
-                        .or(() -> attribution.match.byGain(judgement, judgements))
-                        .map(pile -> attribution.heldBy(judgement, pile))
-                        .or(() -> unheld.gone(judgement))
-                        .orElse(judgement))
-                .map(judgement -> unheld.onlyTurnsOver(judgement) ? attribution.fullCache(judgement) : judgement)
+                .map(judgement -> attribution.judgedAgain(judgement, judgements))
                 .toList();
         return new Joined(
                 Causes.mergedByHolder(left),
                 Stream.concat(attribution.holdings.stream(), attribution.hiddenGains(outcome, left))
                         .filter(holding -> left.stream().noneMatch(judgement -> attribution.tells(judgement, holding)))
                         .toList());
+    }
+
+    private Judgement judgedAgain(Judgement judgement, List<Judgement> all) {
+        UnheldGrowth unheld = new UnheldGrowth(evidence, holders, match);
+        Optional<Pile> gainer = match.byGain(judgement, all);
+        // What a holder gained says more than how much it has.
+        Judgement judged = match.of(judgement)
+                .map(pile -> pile.isHeld() ? gainer.orElse(pile) : pile)
+                .or(() -> match.ofLibrary(judgement, holdings))
+                .or(() -> gainer)
+                .map(pile -> heldBy(judgement, pile))
+                .or(() -> unheld.gone(judgement))
+                .orElse(judgement);
+        return unheld.onlyTurnsOver(judged) ? fullCache(judged) : judged;
     }
 
     /** Its holder gained nothing, which ruled that holder out for as long as this was a leak. */
