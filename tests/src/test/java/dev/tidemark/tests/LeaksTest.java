@@ -103,7 +103,9 @@ class LeaksTest {
     void aLeakFromTheLineOfSomeGarbageIsNotCleared() {
         try (Child child = Child.start(Jdk.current(), "-Xms300m", "-Xmx300m", "-Xmn200m", "-XX:+UseSerialGC")) {
             child.step("every 10 deflaters 1 dropped");
-            Look look = repeat(child, 80, "deflaters 1 kept");
+            child.step("every 60 deflaters 1 kept");
+            // The holder has to gain 4 MiB between two walks, which a busy machine brings closer together.
+            Look look = Look.by("leaks", child.pid(), "--for", "6s");
             assertThat(look.json().get("findings").toString()).containsPattern("\"(leak|suspect)\".*Subject.KEPT");
         }
     }

@@ -161,11 +161,11 @@ class GarbageDiagnosisTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"5, true", "20, false"})
-    void aHolderThatGainsBesideTheGarbageOfItsLineIsASuspect(long atFirst, boolean gains) {
+    @CsvSource({"0, 5, true", "0, 20, false", "0.5, 12, true"})
+    void aHolderThatGainsBesideTheGarbageOfItsLineIsASuspect(double firstWalk, long atFirst, boolean gains) {
         List<String> found = watched(new SimulatedProcess()
                 .line("libz.so.1", time -> 90 * time, INIT, "app.Streams.open:5")
-                .walkedAtFirst(walk(streams(REACHABLE, "app.Audit.open", atFirst)))
+                .walkedAtFirst(firstWalk, walk(streams(REACHABLE, "app.Audit.open", atFirst)))
                 .walked(walk(streams(REACHABLE, "app.Audit.open", 20), streams(AWAITING_GC, "", 80))));
         assertThat(found).contains("awaiting-gc app.Streams.open:5").hasSize(gains ? 2 : 1);
         assertThat(found.contains("suspect - app.Audit.open")).isEqualTo(gains);

@@ -6,6 +6,7 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 import dev.tidemark.internal.allocator.Malloc;
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.base.Identity;
+import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Ledger;
@@ -75,7 +76,7 @@ final class SimulatedProcess {
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
     private Holders holders;
-    private Holders atFirst;
+    private Census atFirst;
     private double collection = -1;
     private long olderGarbage;
     private boolean forced;
@@ -146,7 +147,11 @@ final class SimulatedProcess {
 
     /** What the first walk of a watch finds. */
     SimulatedProcess walkedAtFirst(Holders found) {
-        atFirst = found;
+        return walkedAtFirst(0, found);
+    }
+
+    SimulatedProcess walkedAtFirst(double time, Holders found) {
+        atFirst = new Census(START + (long) (time * MILLIS), found);
         return this;
     }
 

@@ -7,7 +7,6 @@ import static dev.tidemark.internal.diagnosis.SimulatedProcess.TICK;
 
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.EndSigns;
-import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.linux.Cgroup;
 import dev.tidemark.internal.linux.Container;
 import dev.tidemark.internal.recording.jfr.RecordingReader;
@@ -43,7 +42,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Gives the evidence of a made-up JVM through each real source. */
-record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, boolean collects, boolean forced) {
+record SimulatedSources(SimulatedProcess process, Long limit, Census atFirst, boolean collects, boolean forced) {
     Report through(SimulatedProcess.Source source) {
         return Diagnosis.of(
                 switch (source) {
@@ -131,8 +130,7 @@ record SimulatedSources(SimulatedProcess process, Long limit, Holders atFirst, b
                 process.tracking(MILLIS),
                 samples,
                 seen,
-                new WatchedHeap(
-                        TrackedHeap.NONE, atFirst == null ? List.of() : List.of(new Census(START, atFirst)), false),
+                new WatchedHeap(TrackedHeap.NONE, atFirst == null ? List.of() : List.of(atFirst), false),
                 forced
                         ? List.of(
                                 new Watch.Collected(sample(-200), sample(-100)),

@@ -82,7 +82,7 @@ public final class HolderAttribution {
                 // A queue that happens to be longer at the end has kept only a small part of what its line took.
                 .filter(gained -> besideGarbage
                         || outcome.hiddenLeaks().stream()
-                                .anyMatch(bytes -> gains.atMost(gained.largest()) >= bytes / 3 * 2))
+                                .anyMatch(bytes -> gains.atLeast(gained.largest()) >= bytes / 3 * 2))
                 .filter(gained -> piles(holdings).noneMatch(gained.largest()::equals))
                 .filter(gained -> judgements.stream()
                         .noneMatch(leak ->

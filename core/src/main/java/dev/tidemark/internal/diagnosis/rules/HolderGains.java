@@ -11,9 +11,18 @@ import java.util.function.Predicate;
 /** Compares the malloc of each holder at the end of a watch with what it had in the first walk. */
 public record HolderGains(Evidence evidence, Holders last) {
     /** It is empty unless the watch began with a whole walk. */
-    public OptionalLong of(Pile pile) {
+    OptionalLong of(Pile pile) {
+        return since(first(), pile);
+    }
+
+    /** A first walk that came late, as on a busy machine, still shows a part of the gain. */
+    public long atLeast(Pile pile) {
+        return since(firstBy(Long.MAX_VALUE), pile).orElse(0);
+    }
+
+    private OptionalLong since(Optional<Holders> walk, Pile pile) {
         Holder now = pile.holder();
-        return first().filter(first -> !pile.isOrphaned() || first.everyRootRead())
+        return walk.filter(first -> !pile.isOrphaned() || first.everyRootRead())
                 .map(first -> {
                     // Lost blocks get their rows by their sizes, which can differ from walk to walk.
                     Predicate<Holder> same = pile.isOrphaned()
@@ -56,12 +65,15 @@ public record HolderGains(Evidence evidence, Holders last) {
     }
 
     private Optional<Holders> first() {
-        long early =
-                evidence.events().watched().from() + evidence.events().watched().millis() / 3;
+        return firstBy(
+                evidence.events().watched().from() + evidence.events().watched().millis() / 3);
+    }
+
+    private Optional<Holders> firstBy(long millis) {
         return evidence.censuses().stream()
                 .filter(census ->
                         evidence.events().continuous() && evidence.program().pid() != null)
-                .filter(census -> census.millis() <= early && census.isWhole())
+                .filter(census -> census.millis() <= millis && census.isWhole())
                 .map(Census::holders)
                 .filter(first -> first.doubt() == null && last.doubt() == null && first.malloc() != null)
                 .findFirst();

@@ -64,7 +64,7 @@ record HolderRule(Evidence evidence, Holders holders) {
                 .filter(pile -> shown(pile).equals(Optional.of(Holding.Shown.PILED_UP))
                         && !Places.isCapped(pile.holder())
                         && pile.members() >= MANY_GAINED
-                        && gains.of(pile).orElse(0) >= Thresholds.FREED_BY_COLLECTION)
+                        && gains.atLeast(pile) >= Thresholds.FREED_BY_COLLECTION)
                 .map(pile -> new Holding(Holding.Shown.GAINED, Verdict.SUSPECT, List.of(pile)));
     }
 

@@ -127,9 +127,7 @@ public record HoldingWording(Evidence evidence, Setting setting, Holders holders
             case PILED_UP, LENT -> memory + held + ".";
             case GAINED ->
                 memory + held + ", which gained "
-                        + Sizes.of(new HolderGains(evidence, holders)
-                                .of(holding.largest())
-                                .orElseThrow())
+                        + Sizes.of(new HolderGains(evidence, holders).atLeast(holding.largest()))
                         + " during the watch. That part is reachable, so no collection frees it.";
             case PER_THREAD -> memory + held + ", with one for each thread.";
             case SOFT -> memory + held + " through soft references.";
