@@ -16,7 +16,6 @@ import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Judges memory that only waits for a collection. */
@@ -193,21 +192,13 @@ record GarbageRule(Evidence evidence) {
         return found(Judgement.Fact.COLLECTED_OLDER, freed, seen).filter(judgement -> freed >= Thresholds.NOTABLE);
     }
 
-    /** The collection after which a library with cleaners freed most of its older blocks at once. A cache replaces them gradually. */
+    /** The collection after which a library with cleaners freed most of its older blocks at once. */
     private Optional<Interval> jvmsOwnCollection(Identified library) {
         if (library.name().equals(Owner.JVM)
                 || library.all().noneMatch(part -> part.nature() == Nature.FREED_BY_CLEANER)) {
             return Optional.empty();
         }
-        Series replaced = evidence.watched(library.account().marks().replaced());
-        List<Series.Reading> counts =
-                evidence.watched(evidence.meter(Meter.COLLECTIONS)).points();
-        return IntStream.range(1, counts.size())
-                .filter(i -> counts.get(i).value() > counts.get(i - 1).value())
-                .mapToObj(i ->
-                        new Interval(counts.get(i - 1).millis(), counts.get(i).millis() + CLEANERS_MILLIS))
-                .filter(after -> replaced.at(after.to()) - replaced.at(after.from()) > replaced.growth() / 3 * 2)
-                .findFirst();
+        return new OlderBlocks(evidence).collectionThatFreedMost(library);
     }
 
     /** Classes, mappings or descriptors that grew in number, and went in our collection. */

@@ -4,13 +4,16 @@ import static dev.tidemark.internal.base.Sizes.MIB;
 
 import dev.tidemark.internal.evidence.Account;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Interval;
 import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Tells growth from new blocks that only take the place of those which were there before the tracker came. */
@@ -96,10 +99,24 @@ final class OlderBlocks {
         long left = unreplaced(node, above, growth);
         // A line that has freed much of its own is only on its way up again.
         boolean excused = left < growth / 2
+                && collectionThatFreedMost(node).isPresent()
                 && Fall.all(evidence.watched(node.account().bytes()).points(), growth)
                         .isEmpty();
         long hidden = evidence.events().lastForced().isPresent() ? left : excused ? growth : 0;
         return hidden >= Thresholds.FREED_BY_COLLECTION ? OptionalLong.of(hidden) : OptionalLong.empty();
+    }
+
+    /** The JVM's own collection after which a library freed most of its older blocks at once. A cache replaces them gradually. */
+    Optional<Interval> collectionThatFreedMost(Identified library) {
+        Series replaced = evidence.watched(library.account().marks().replaced());
+        List<Series.Reading> counts =
+                evidence.watched(evidence.meter(Meter.COLLECTIONS)).points();
+        return IntStream.range(1, counts.size())
+                .filter(i -> counts.get(i).value() > counts.get(i - 1).value())
+                .mapToObj(i ->
+                        new Interval(counts.get(i - 1).millis(), counts.get(i).millis() + GarbageRule.CLEANERS_MILLIS))
+                .filter(after -> replaced.at(after.to()) - replaced.at(after.from()) > replaced.growth() / 3 * 2)
+                .findFirst();
     }
 
     /** Older blocks that went just as another line's did, as in a collection, were that line's. They made no room for this one's. */
