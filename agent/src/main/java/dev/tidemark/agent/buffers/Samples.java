@@ -1,6 +1,7 @@
 package dev.tidemark.agent.buffers;
 
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -34,6 +35,9 @@ final class Samples implements ObjIntConsumer<Object> {
     private final AtomicInteger live = new AtomicInteger();
     private volatile long interval = LEAST_INTERVAL;
     private volatile boolean on = true;
+
+    /** Finding the method costs more than the rest of a sample. It is held weakly, so that Netty can still be unloaded. */
+    private volatile WeakReference<@Nullable Method> lastIsDirect = new WeakReference<>(null);
 
     /** A sample whose buffer has been collected stays, since that buffer was never released. */
     private static final class Sample extends WeakReference<Object> {
@@ -95,12 +99,17 @@ final class Samples implements ObjIntConsumer<Object> {
     }
 
     /** Netty's pools lend buffers in the Java heap too. Their own classes are not public. */
-    private static boolean isDirect(Object buffer) throws ReflectiveOperationException {
-        Class<?> type = buffer.getClass();
-        while (!type.getName().endsWith(".ByteBuf")) {
-            type = Objects.requireNonNull(type.getSuperclass());
+    private boolean isDirect(Object buffer) throws ReflectiveOperationException {
+        Method method = lastIsDirect.get();
+        if (method == null || !method.getDeclaringClass().isInstance(buffer)) {
+            Class<?> type = buffer.getClass();
+            while (!type.getName().endsWith(".ByteBuf")) {
+                type = Objects.requireNonNull(type.getSuperclass());
+            }
+            method = type.getMethod("isDirect");
+            lastIsDirect = new WeakReference<>(method);
         }
-        return (Boolean) type.getMethod("isDirect").invoke(buffer);
+        return (Boolean) method.invoke(buffer);
     }
 
     /** A weight of 0 frees the slot. */

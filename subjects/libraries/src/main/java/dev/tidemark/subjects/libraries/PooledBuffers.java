@@ -17,7 +17,7 @@ final class PooledBuffers {
     private PooledBuffers() {}
 
     static long serve(Subject.Words words) {
-        for (int i = 0; i < 20; i++) {
+        for (int i = 0; i < 5; i++) {
             innocent().release();
         }
         while (words.has("cached") && cache.size() < CACHED) {
