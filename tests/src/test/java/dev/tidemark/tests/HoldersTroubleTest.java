@@ -145,4 +145,16 @@ class HoldersTroubleTest {
             assertThat(holder.number("/native")).isGreaterThan(200_000L * 200);
         }
     }
+
+    @Test
+    void aQueueWhoseMembersAreReplacedDuringTheWalkIsNotLost() {
+        try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
+            child.step("hold", 3_000, 10_000);
+            child.step("every 1 replace 30");
+            for (int i = 0; i < 2; i++) {
+                Look look = Look.by("holders", child.pid(), "--all");
+                assertThat(look.verdicts()).as(HoldersTest.table(look)).doesNotContain("leak");
+            }
+        }
+    }
 }

@@ -8,6 +8,8 @@ import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 import dev.tidemark.internal.ledger.Claims;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -19,6 +21,8 @@ final class NativeMarker {
 
     /** A buffer that is aligned leaves this much of its own block unused. */
     private static final long ALIGNMENT_SLACK = 8 * KIB;
+
+    private static final int TOPS_OF_A_NODE = 16;
 
     private final PageCache memory;
     private final NativeMemory ranges;
@@ -46,6 +50,9 @@ final class NativeMarker {
     private final EntryQueue pointedIntoByOrphans = new EntryQueue();
     private final EntryQueue alone = new EntryQueue();
 
+    /** The first few blocks of each node, which have the heads of its lists. */
+    private final Map<Long, Node> tops = new LinkedHashMap<>();
+
     private boolean ofGarbageWaits = true;
     private long bytes;
 
@@ -69,6 +76,14 @@ final class NativeMarker {
 
     BlockScanner scanner() {
         return scanner;
+    }
+
+    StaleAddresses stale() {
+        return stale;
+    }
+
+    Map<Long, Node> tops() {
+        return new LinkedHashMap<>(tops);
     }
 
     boolean mayBeAddress(long word) {
@@ -314,6 +329,9 @@ final class NativeMarker {
                 && (range == null || range.kind == LargeRange.Kind.BLOCK || range.kind == LargeRange.Kind.ANONYMOUS);
         Node node = goesOn ? place(start, from) : from;
         long size = count(start, node);
+        if (node.visits <= TOPS_OF_A_NODE && range == null && tops.size() < MANY && !hasManyStale(node)) {
+            tops.put(start, node);
+        }
         if (goesOn) {
             boolean unwritten = node.state != Holder.State.ORPHANED && stale.startsAsIfFree(start);
             scanner.scan(

@@ -6,6 +6,7 @@ import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /**
  * Takes the roots of native memory in the order of their certainty. A block often has stale addresses from its last use, and one of
@@ -56,6 +57,15 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         memory.large().stream()
                 .filter(range -> range.kind != LargeRange.Kind.BLOCK)
                 .forEach(range -> marker.note(range.start, unknown));
+    }
+
+    /** Gives the variables of each library but the JVM, with that library's node. */
+    void forEachLibraryRange(BiConsumer<Claims.Range, Node> action) {
+        memory.variables().forEach((name, variables) -> {
+            if (!name.equals(NativeMemory.JVM)) {
+                variables.forEach(range -> action.accept(range, root(name)));
+            }
+        });
     }
 
     private Node root(String name) {

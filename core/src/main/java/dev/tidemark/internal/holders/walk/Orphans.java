@@ -34,6 +34,10 @@ public final class Orphans {
 
     private long cached;
     private long freed;
+
+    /** The bytes of the unreached blocks that point at others, as the members of a list do. */
+    private long linked;
+
     private boolean noneInArrays;
 
     Orphans() {}
@@ -58,12 +62,11 @@ public final class Orphans {
      * certain addresses have been followed. It follows the doubtful ones itself, after those from blocks that are surely lost.
      */
     static Orphans find(
-            NativeMarker marker,
-            BlockIndex blocks,
-            PageCache memory,
-            PathTree tree,
-            @Nullable Orphans earlier,
-            boolean noneInArrays) {
+            NativeMarker marker, NativeRoots roots, PathTree tree, @Nullable Orphans earlier, boolean noneInArrays) {
+        BlockIndex blocks = marker.scanner().blocks();
+        PageCache memory = marker.scanner().memory();
+        boolean linksKeepChanging =
+                earlier != null && earlier.linked >= FEW / 2 && !new ChangedLinks(marker, roots, tree).follow();
         Orphans orphans = new Orphans();
         orphans.noneInArrays = noneInArrays;
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
@@ -89,15 +92,16 @@ public final class Orphans {
             }
             long hash = hash(memory, start, size);
             orphans.fingerprints.set(orphans.bit(hash));
-            boolean confirmed = earlier == null || earlier.fingerprints.get(earlier.bit(hash));
+            boolean hasAddresses = marker.scanner().hasCandidate(start, start + size);
+            boolean confirmed = (earlier == null || earlier.fingerprints.get(earlier.bit(hash)))
+                    && !(linksKeepChanging && hasAddresses);
             if (!confirmed) {
                 unconfirmed.add(start);
                 marker.spare(start);
             }
             confirmedLessOthers.merge(size, confirmed ? 1L : -1L, Long::sum);
-            if (marker.scanner().hasCandidate(start, start + size)
-                    || marker.typeOf(start).isPresent()) {
-                scanForTargets(marker, start, start + size, pointedAt);
+            if (hasAddresses || marker.typeOf(start).isPresent()) {
+                orphans.linked += scanForTargets(marker, start, start + size, pointedAt) ? size : 0;
             } else {
                 plain.add(start);
             }
@@ -157,12 +161,16 @@ public final class Orphans {
         }
     }
 
-    private static void scanForTargets(NativeMarker marker, long start, long end, AddressSet pointedAt) {
+    /** Returns whether the range points at some other block that no root has reached. */
+    private static boolean scanForTargets(NativeMarker marker, long start, long end, AddressSet pointedAt) {
+        boolean[] found = {false};
         marker.scanner().scan(start, end, (next, near) -> {
             if (next != start && !marker.isMarked(next)) {
                 pointedAt.add(next);
+                found[0] = true;
             }
         });
+        return found[0];
     }
 
     private static void take(NativeMarker marker, PathTree tree, long start, long size, boolean plain) {

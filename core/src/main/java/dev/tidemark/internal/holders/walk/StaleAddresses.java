@@ -2,10 +2,30 @@ package dev.tidemark.internal.holders.walk;
 
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.image.AddressSet;
 import dev.tidemark.internal.image.PageCache;
 
 /** The signs that an address in a block is only left over from the block's last use. */
-record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, NativeTypes types) {
+final class StaleAddresses {
+    private final PageCache memory;
+    private final NativeMemory ranges;
+    private final BlockIndex blocks;
+    private final NativeTypes types;
+    private final AddressSet refused;
+
+    StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, NativeTypes types) {
+        this.memory = memory;
+        this.ranges = ranges;
+        this.blocks = blocks;
+        this.types = types;
+        this.refused = new AddressSet(blocks.spacingBits());
+    }
+
+    /** Whether an address of this block has been taken for stale. */
+    boolean wasRefused(long start) {
+        return refused.contains(start);
+    }
+
     /** The JVM and the libraries do not keep each other's objects, so an address that says otherwise is stale. */
     boolean mayHold(Node node, long start) {
         boolean jvm = node.isJvm();
@@ -18,7 +38,11 @@ record StaleAddresses(PageCache memory, NativeMemory ranges, BlockIndex blocks, 
         for (long at = start; at < start + (jvm ? 3L : 1L) * Long.BYTES; at += Long.BYTES) {
             NativeTypes.Code code = types.codeAt(memory.word(at));
             if (code != NativeTypes.Code.NEITHER) {
-                return jvm == (code == NativeTypes.Code.JVM);
+                boolean fits = jvm == (code == NativeTypes.Code.JVM);
+                if (!fits) {
+                    refused.add(start);
+                }
+                return fits;
             }
         }
         return true;

@@ -83,13 +83,13 @@ public record Walk(
         if (missing == Holders.Doubt.DAMAGED) {
             marker.dropOverlapping();
         }
-        new NativeRoots(natives, outside, tree)
-                .followCertain(
-                        roots.unusedStacks(),
-                        input.stopped().values().stream()
-                                .flatMap(thread -> thread.registers().stream())
-                                .toList(),
-                        new JavaThreads(input.structs(), input.flags()).ended());
+        NativeRoots nativeRoots = new NativeRoots(natives, outside, tree);
+        nativeRoots.followCertain(
+                roots.unusedStacks(),
+                input.stopped().values().stream()
+                        .flatMap(thread -> thread.registers().stream())
+                        .toList(),
+                new JavaThreads(input.structs(), input.flags()).ended());
         BlockIndex blocks = input.blocks();
         boolean inSwap = input.structs()
                 .reader()
@@ -109,9 +109,8 @@ public record Walk(
             natives.followClaimed();
             noneInArrays = natives.bytes() == before;
         }
-        Orphans orphans = blocks != null && whole
-                ? Orphans.find(natives, blocks, heap.memory(), tree, earlier, noneInArrays)
-                : null;
+        Orphans orphans =
+                blocks != null && whole ? Orphans.find(natives, nativeRoots, tree, earlier, noneInArrays) : null;
         natives.followDoubtful();
         natives.settle();
         input.check().run();
