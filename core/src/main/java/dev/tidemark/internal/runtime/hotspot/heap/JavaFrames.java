@@ -15,6 +15,7 @@ final class JavaFrames {
 
     // These are in words from a frame's pointer.
     private static final int SENDER_SP = -1;
+    private static final int LAST_SP = -2;
     private static final int METHOD = -3;
     private static final int CALL_WRAPPER = ARM ? -8 : -6;
 
@@ -46,6 +47,7 @@ final class JavaFrames {
         List<ThreadRoots.StackRange> frames = new ArrayList<>();
         Registers at = registers(anchor);
         long savedRegister = 0;
+        String callee = "";
         while (at.sp != 0 && at.sp < base) {
             long pc = at.pc & (AddressMap.END - 1);
             long blob = code.blobAt(pc);
@@ -71,7 +73,12 @@ final class JavaFrames {
                 break;
             }
             String name = methods.computeIfAbsent(method, metadata::methodName);
-            frames.add(new ThreadRoots.StackRange(at.sp, end, name));
+            long start = kind.equals("Interpreter") && !frames.isEmpty() ? endOfCallee(at) : at.sp;
+            if (start > at.sp) {
+                frames.add(new ThreadRoots.StackRange(at.sp, start, callee));
+            }
+            frames.add(new ThreadRoots.StackRange(start, end, name));
+            callee = name;
             // Compiled code may keep a variable in the frame pointer's register, which its callee saves.
             if (savedRegister != 0) {
                 frames.add(new ThreadRoots.StackRange(savedRegister, savedRegister + Long.BYTES, name));
@@ -80,6 +87,16 @@ final class JavaFrames {
             at = caller;
         }
         return frames;
+    }
+
+    /**
+     * An interpreted frame records where it ended when it made its call. Below that, a callee that was compiled in the middle of a loop
+     * leaves a copy of its first variable. Newer JDKs record a number of words from the frame's pointer, and older ones an address.
+     */
+    private long endOfCallee(Registers interpreted) {
+        long recorded = slot(interpreted.fp, LAST_SP);
+        long address = recorded < 0 ? interpreted.fp + 8 * recorded : recorded;
+        return address > interpreted.sp && address < interpreted.fp ? address : interpreted.sp;
     }
 
     private Registers registers(long anchor) {
