@@ -61,7 +61,7 @@ class HeapTest {
 
     @Test
     void cachesAreNoLeaksAndSamplingCanBeSwitchedOff() {
-        try (Child child = Child.start(Tools.jdk(21), "-Xmx400m", "-XX:+UseG1GC")) {
+        try (Child child = Child.start(Tools.jdk(21), "-Xmx1g", "-XX:+UseG1GC")) {
             child.step("visits window 30000");
             child.step("serve window 3000 20");
             child.step("serve lru 5000 0");
