@@ -60,6 +60,9 @@ final class StaleAddresses {
     /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
     boolean isArenaChunk(long start, long size) {
         long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
-        return size > 200 && unused >= 16 && unused <= 40;
+        // The smallest chunks have about 256 bytes and the next about 1,024. A count in any other block can be near its
+        // size too.
+        boolean hasSuchASize = size > 900 || (size > 200 && size < 300);
+        return hasSuchASize && unused % Long.BYTES == 0 && unused >= 16 && unused <= 40;
     }
 }
