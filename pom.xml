@@ -21,6 +21,7 @@
     <module>agent</module>
     <module>cli</module>
     <module>dist</module>
+    <module>native/tests</module>
     <module>subjects/libraries</module>
     <module>tests</module>
     <module>bench</module>

@@ -15,9 +15,6 @@
     <!-- The root of an old system's headers and libraries, for a build that loads there too. -->
     <sysroot></sysroot>
     <arm64.sysroot></arm64.sysroot>
-    <skipTests>false</skipTests>
-    <!-- Leaves out only the tracker's own tests. -->
-    <native.skip>${skipTests}</native.skip>
   </properties>
 
   <build>
@@ -39,51 +36,6 @@
                 <argument>${java.home}</argument>
                 <argument>${sysroot}</argument>
               </arguments>
-            </configuration>
-          </execution>
-          <execution>
-            <id>test</id>
-            <phase>integration-test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <executable>sh</executable>
-              <commandlineArgs>check</commandlineArgs>
-              <environmentVariables>
-                <JAVA_HOME>${java.home}</JAVA_HOME>
-              </environmentVariables>
-              <skip>${native.skip}</skip>
-            </configuration>
-          </execution>
-          <execution>
-            <id>test-musl</id>
-            <phase>integration-test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <executable>sh</executable>
-              <arguments>
-                <argument>check</argument>
-                <argument>musl</argument>
-              </arguments>
-              <skip>${native.skip}</skip>
-            </configuration>
-          </execution>
-          <execution>
-            <id>test-arm64</id>
-            <phase>integration-test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <executable>sh</executable>
-              <arguments>
-                <argument>check</argument>
-                <argument>arm64</argument>
-              </arguments>
-              <skip>${native.skip}</skip>
             </configuration>
           </execution>
         </executions>

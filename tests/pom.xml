@@ -15,6 +15,14 @@
       <artifactId>tidemark-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The tracker's own tests would take the processors from these. -->
+    <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-native-tests</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+    </dependency>
     <!-- These four only order the build: the tests run them as processes. -->
     <dependency>
       <groupId>dev.tidemark</groupId>

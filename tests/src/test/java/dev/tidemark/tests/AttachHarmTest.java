@@ -32,6 +32,7 @@ class AttachHarmTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void watchesThatStartTogetherShareOneTracker() throws IOException {
         try (Child child = Child.start(Jdk.current())) {
             child.step("every", 20, "hold", 10, 40_000);

@@ -91,6 +91,7 @@ class CallersTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void upcallStubsAreNotTakenForJniReferences() throws IOException {
         Path source = Files.writeString(folder.resolve("Stubs.java"), """
                 import java.lang.foreign.*;

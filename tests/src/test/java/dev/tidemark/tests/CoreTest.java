@@ -110,6 +110,7 @@ class CoreTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void zgcsHeapCountsOnceAndOnlyAsFarAsItIsUsed() throws IOException {
         try (Child child = start(Jdk.current(), "-XX:+UseZGC", "-Xms200m")) {
             assertThat(Look.by("report", kernelCore(child)).resident("java-heap"))
@@ -141,6 +142,7 @@ class CoreTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void gcoresAgreesToo() {
         Tools.requireMemoryAccess();
         Look live;

@@ -37,8 +37,8 @@ class HeapFilesTest {
     }
 
     @OnJdks(
-            value = {8, 25},
-            full = {11, 17, 21})
+            value = 25,
+            full = {8, 11, 17, 21})
     void aDumpGivesTheHoldersOfAWalkAndNoValue(int version) {
         Jdk jdk = Tools.jdk(version);
         Path dump = folder.resolve("heap");

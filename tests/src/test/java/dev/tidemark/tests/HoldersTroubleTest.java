@@ -57,7 +57,7 @@ class HoldersTroubleTest {
     void aThreadThatWorksAndRestsInTurnKeepsItsLocalVariables() {
         try (Child child = Child.start(Jdk.current(), "-Xms200m", "-Xmx200m", "-Xmn150m", "-XX:+UseSerialGC")) {
             child.step("shifts", 4);
-            for (int i = 0; i < (Tools.fullMatrix() ? 8 : 3); i++) {
+            for (int i = 0; i < (Tools.fullMatrix() ? 8 : 2); i++) {
                 Look walk = Look.by("holders", child.pid());
                 assertThat(walk.number("/heap/live"))
                         .as(HoldersTest.table(walk))

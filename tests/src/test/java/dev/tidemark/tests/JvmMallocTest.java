@@ -15,7 +15,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The parts of the JVM's own malloc, read without NMT, against NMT. */
@@ -156,7 +155,7 @@ class JvmMallocTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void internedStringsThatAreGarbageOnlyWaitForACollection() {
         try (Child child = Child.start(
                 Jdk.current(), "-Xms600m", "-Xmx600m", "-Xmn560m", "-XX:+UseSerialGC", "-XX:StringTableSize=4194304")) {
@@ -170,7 +169,7 @@ class JvmMallocTest {
 
     /** Only JDK 8 keeps a set for every region at all times. It counts their bitmaps as Internal. */
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void theCollectorsSets() {
         assertAgreesWithNmt(
                 Tools.jdk(8),
@@ -198,6 +197,7 @@ class JvmMallocTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void aHugeCompilationIsNamedByItsMethodAndTheAdvisedFlagPreventsIt(@TempDir Path folder) {
         String[] flags = {"-Xmx64m", "-XX:-DontCompileHugeMethods", "-Xbatch"};
         String remedy = "-XX:CompileCommand=exclude,Rules::score";

@@ -16,7 +16,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -92,7 +91,7 @@ class MallocTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void aProcessThatAllocatesFuriouslyStillBalances() {
         try (Child child = Child.start(Jdk.current(), "-Xmx64m")) {
             child.step("malloc", 10_000, 10_000);

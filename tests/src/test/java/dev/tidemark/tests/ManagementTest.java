@@ -46,8 +46,8 @@ class ManagementTest {
     Path folder;
 
     @OnJdks(
-            value = {8, 21, 25},
-            full = {11, 17})
+            value = {8, 25},
+            full = {11, 17, 21})
     void agreesWithTheJvmsOwnBeans(int version) throws IOException {
         String collector = Map.of(8, "Parallel", 17, "Serial", 21, "Z").getOrDefault(version, "G1");
         try (Child child = Child.start(

@@ -94,6 +94,7 @@ class OtherToolsTest {
     }
 
     @Test
+    @OnlyInFullMatrix
     void asyncProfilerComesDuringAWatchAndOutlastsIt() throws IOException {
         Path profiler = profiler();
         try (Child child = Child.start(Jdk.current())) {

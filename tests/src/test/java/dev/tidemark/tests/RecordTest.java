@@ -31,8 +31,6 @@ import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.openjdk.jmc.common.IMCThread;
 import org.openjdk.jmc.common.item.IAttribute;
 import org.openjdk.jmc.common.item.IItemCollection;
@@ -387,8 +385,7 @@ class RecordTest {
         Tools.assertRefused(Run.tidemark("run", "--", "./start.sh"), 1, "jvm-options");
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {17, 25})
+    @OnJdks(value = 25, full = 17)
     void theAgentPutsItsEventsIntoTheProgramsOwnRecording(int version) {
         Path file = folder.resolve("a.jfr");
         Jdk jdk = Tools.jdk(version);

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The tarballs and jars, used away from the checkout. */
@@ -204,7 +203,7 @@ class ReleaseTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void aCloneBuildsItselfAndRuns() {
         Tools.requireProgram("git");
         Tools.require(Files.exists(Checkout.ROOT.resolve(".git")), "a git checkout");

@@ -18,7 +18,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -97,7 +96,7 @@ class TraceMethodsTest extends AbstractTraceTest {
     @OnJdks(
             value = 25,
             full = {17, 21})
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void tracingTheJdkAndTheEngineItselfNeitherRecursesNorHangs(int version) {
         try (Child child = start(
                 Tools.jdk(version),

@@ -25,7 +25,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -281,7 +280,7 @@ class VmCommandTest {
 
     /** With no safepoint in its counted loops, the subject cannot be paused, so whatever needs a pause hangs. */
     @Test
-    @EnabledIfSystemProperty(named = "matrix", matches = "full", disabledReason = "needs -Dmatrix=full")
+    @OnlyInFullMatrix
     void aJvmThatHangsOrDiesInTheMiddleOfACallGetsOneLine() {
         try (Child hung = Child.start(
                 Jdk.current(),
