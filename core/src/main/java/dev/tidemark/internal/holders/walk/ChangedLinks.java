@@ -23,14 +23,18 @@ record ChangedLinks(NativeMarker marker, NativeRoots roots, PathTree tree) {
     /** A member has its links this near to its start. */
     private static final long BYTES_READ = KIB;
 
-    /** Returns false if each round still found much, so that more may have been cut off. */
-    boolean follow() {
+    /**
+     * Returns false if each round still found much, so that more may have been cut off.
+     *
+     * @param inDoubt the bytes of the linked blocks that the earlier walk did not reach
+     */
+    boolean follow(long inDoubt) {
         for (int round = 0; round < MOST_ROUNDS; round++) {
             long before = marker.bytes();
             marker.scanner().memory().forget();
             roots.forEachLibraryRange(this::followVariables);
             followBlocks();
-            if (marker.bytes() - before < QUIET) {
+            if (marker.bytes() - before < Math.max(QUIET, inDoubt / 16)) {
                 return true;
             }
         }

@@ -66,7 +66,7 @@ public final class Orphans {
         BlockIndex blocks = marker.scanner().blocks();
         PageCache memory = marker.scanner().memory();
         boolean linksKeepChanging =
-                earlier != null && earlier.linked >= FEW / 2 && !new ChangedLinks(marker, roots, tree).follow();
+                earlier != null && earlier.linked >= FEW / 2 && !new ChangedLinks(marker, roots, tree).follow(earlier.linked);
         Orphans orphans = new Orphans();
         orphans.noneInArrays = noneInArrays;
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);
