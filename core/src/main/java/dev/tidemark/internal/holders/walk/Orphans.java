@@ -65,8 +65,9 @@ public final class Orphans {
             NativeMarker marker, NativeRoots roots, PathTree tree, @Nullable Orphans earlier, boolean noneInArrays) {
         BlockIndex blocks = marker.scanner().blocks();
         PageCache memory = marker.scanner().memory();
-        boolean linksKeepChanging =
-                earlier != null && earlier.linked >= FEW / 2 && !new ChangedLinks(marker, roots, tree).follow(earlier.linked);
+        boolean linksKeepChanging = earlier != null
+                && earlier.linked >= FEW / 2
+                && !new ChangedLinks(marker, roots, tree).follow(earlier.linked);
         Orphans orphans = new Orphans();
         orphans.noneInArrays = noneInArrays;
         marker.scanner().forEachBlock((start, size) -> orphans.bits += marker.isMarked(start) ? 0 : BITS_PER_BLOCK);

@@ -46,11 +46,40 @@ final class WatchWalks {
     private boolean started;
     private boolean hasBuffers;
 
+    /** {@code lastTry} is when the last of its walks began, which is the one that gives the figures. */
     private record Attempt(
             long start,
+            long lastTry,
             long end,
             @Nullable Holders holders,
             @Nullable String failure) {}
+
+    /** Notes when the latest try began. */
+    private static final class Tries implements WalkProgress {
+        private final LongSupplier clock;
+        private final BooleanSupplier stop;
+        private int number = 1;
+        private long began;
+
+        Tries(LongSupplier clock, BooleanSupplier stop) {
+            this.clock = clock;
+            this.stop = stop;
+            this.began = clock.getAsLong();
+        }
+
+        @Override
+        public void reached(int walk, double share) {
+            if (walk != number) {
+                number = walk;
+                began = clock.getAsLong();
+            }
+        }
+
+        @Override
+        public boolean interrupted() {
+            return stop.getAsBoolean();
+        }
+    }
 
     WatchWalks(Proc process, LeakWatch.WatchPlan plan, StateFile state, LongSupplier clock) {
         this.process = process;
@@ -82,17 +111,14 @@ final class WatchWalks {
     }
 
     private Attempt walk(Duration budget, BooleanSupplier stop) {
-        long start = clock.getAsLong();
+        Tries tries = new Tries(clock, stop);
+        long start = tries.began;
         try {
             Holders holders = HoldersLook.at(
-                    process,
-                    new Options(true, true, budget, plan.options().cgroup()),
-                    false,
-                    WalkProgress.until(stop),
-                    state);
-            return new Attempt(start, clock.getAsLong(), holders, null);
+                    process, new Options(true, true, budget, plan.options().cgroup()), false, tries, state);
+            return new Attempt(start, tries.began, clock.getAsLong(), holders, null);
         } catch (Problem problem) {
-            return new Attempt(start, clock.getAsLong(), null, problem.getMessage());
+            return new Attempt(start, tries.began, clock.getAsLong(), null, problem.getMessage());
         }
     }
 
@@ -106,8 +132,7 @@ final class WatchWalks {
 
     private void add(Attempt attempt) {
         Holders holders = attempt.holders();
-        Census census = holders == null ? null : new Census((attempt.start() + attempt.end()) / 2, holders);
-
+        Census census = holders == null ? null : new Census((attempt.lastTry() + attempt.end()) / 2, holders);
         schedule.walked(attempt.start(), attempt.end(), census != null && census.isWhole());
         Optional.ofNullable(census).filter(Census::isWhole).ifPresent(censuses::add);
     }
