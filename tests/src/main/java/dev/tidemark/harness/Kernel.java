@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The kernel's own figures, as an oracle. */
@@ -68,15 +69,16 @@ public final class Kernel {
         }
     }
 
-    /** The resident bytes of the first mapping whose file has this name. */
+    /** The resident bytes of all mappings whose file has this name. */
     public static long mapped(long pid, String fileName) {
-        try (Stream<String> lines = Files.lines(Path.of("/proc/" + pid, "smaps"))) {
+        try {
             return KIB
-                    * Long.parseLong(lines.dropWhile(line -> !line.endsWith("/" + fileName))
-                            .filter(line -> line.startsWith("Rss:"))
-                            .findFirst()
-                            .orElseThrow()
-                            .replaceAll("\\D", ""));
+                    * Pattern.compile("/" + Pattern.quote(fileName) + "\n(?s:.*?)\nRss: +(\\d+)")
+                            .matcher(Files.readString(Path.of("/proc/" + pid, "smaps")))
+                            .results()
+                            .map(mapping -> Long.parseLong(mapping.group(1)))
+                            .reduce(Long::sum)
+                            .orElseThrow();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }

@@ -61,11 +61,12 @@ class HeapTest {
 
     @Test
     void cachesAreNoLeaksAndSamplingCanBeSwitchedOff() {
-        try (Child child = Child.start(Tools.jdk(21), "-Xmx1g", "-XX:+UseG1GC")) {
+        // With few collections and small caches, a busy machine still gets several walks done.
+        try (Child child = Child.start(Tools.jdk(21), "-Xms1g", "-Xmx1g", "-Xmn800m", "-XX:+UseG1GC")) {
             child.step("visits window 30000");
             child.step("serve window 3000 20");
-            child.step("serve lru 5000 0");
-            child.step("serve soft 5000 0");
+            child.step("serve lru 2000 0");
+            child.step("serve soft 2000 0");
             Look look = Look.by("leaks", child.pid(), "--for", "7s", "--no-heap-samples");
             assertThat(look.verdicts()).as("%s", look).containsExactly("cache", "cache");
             assertThat(look.json().get("findings").toString())

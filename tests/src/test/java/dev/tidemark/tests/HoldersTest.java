@@ -141,6 +141,7 @@ class HoldersTest {
             child.step("briefly holders-garbage");
 
             long rss = Kernel.rss(child.pid());
+            long mappedBefore = Kernel.mapped(child.pid(), "segments.dat");
             Look walk = setup.needsPause()
                     ? Look.by("holders", child.pid(), "--all", "--pause")
                     : Look.by("holders", child.pid(), "--all");
@@ -160,6 +161,10 @@ class HoldersTest {
                         .forEach(member -> checkMembers(softly, walk, child, histogram, member, payload));
                 checkShared(softly, walk);
                 checkBlocks(softly, walk, child);
+                // The kernel may drop a file's pages at any time.
+                softly.assertThat(sum(walk, "reachable", HOLDINGS + ".segments", "mapped"))
+                        .as("segments")
+                        .isBetween(Kernel.mapped(child.pid(), "segments.dat"), mappedBefore);
                 softly.assertThat(sum(walk, "native", "libplanted.so", "native"))
                         .as("a library's variable")
                         .isCloseTo(global, CLOSE);
@@ -209,9 +214,8 @@ class HoldersTest {
     }
 
     private static void checkBlocks(SoftAssertions softly, Look walk, Child child) {
-        for (String field : List.of("index", "requests", "responses", "segments")) {
-            softly.assertThat(sum(
-                            walk, "reachable", HOLDINGS + "." + field, field.equals("segments") ? "mapped" : "native"))
+        for (String field : List.of("index", "requests", "responses")) {
+            softly.assertThat(sum(walk, "reachable", HOLDINGS + "." + field, "native"))
                     .as(field)
                     .isCloseTo(child.step("native-bytes", field), CLOSE);
         }

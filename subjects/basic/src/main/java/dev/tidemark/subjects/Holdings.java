@@ -243,7 +243,6 @@ final class Holdings {
                 // The gaps keep the kernel from merging the mappings.
                 segments.add(file.getChannel().map(FileChannel.MapMode.READ_WRITE, 2L * i * MIB, MIB));
                 segments.get(i).put(new byte[MIB]);
-                note("segments", MIB);
             }
         }
     }
