@@ -368,18 +368,18 @@ public final class Readings {
     /** With the findings that a recording has kept: its last ones, and those of its highest RSS. */
     public Evidence evidence(
             ProcessFacts program, Limits limits, Events events, List<Finding> recorded, List<Finding> recordedAtPeak) {
-        AccountTree tree = new AccountTree(this, program, events.watched().to());
+        ReadingSeries figures = new ReadingSeries(this);
         Map<Meter, Series> series = new EnumMap<>(Meter.class);
-        meters.keySet().forEach(meter -> series.put(meter, tree.meter(meter)));
+        meters.keySet().forEach(meter -> series.put(meter, figures.meter(meter)));
         Ledger ledger =
                 details.isEmpty() ? null : details.lastEntry().getValue().ledger();
         return new Evidence(
                 program,
                 limits,
                 events,
-                tree.root(),
+                new AccountTree(this, program, events.watched().to()).root(),
                 series,
-                tree.rows(),
+                figures.rows(),
                 ledger,
                 censuses(),
                 survivors,
