@@ -59,7 +59,12 @@ final class StaleAddresses {
 
     /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
     boolean isArenaChunk(long start, long size) {
-        long unused = memory.resident(start) ? size - memory.word(start + Long.BYTES) : 0;
+        return memory.resident(start) && isLengthOfChunk(memory.word(start + Long.BYTES), size);
+    }
+
+    /** Whether a chunk of this length, with its header, would get a block of this size. */
+    static boolean isLengthOfChunk(long length, long size) {
+        long unused = size - length;
         // The smallest chunks have about 256 bytes and the next about 1,024. A count in any other block can be near its
         // size too.
         boolean hasSuchASize = size > 900 || (size > 200 && size < 300);

@@ -6,7 +6,6 @@ import dev.tidemark.internal.base.Deadline;
 import dev.tidemark.internal.base.Problem;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.holders.Holders;
-import dev.tidemark.internal.holders.WalkProgress;
 import dev.tidemark.internal.linux.Proc;
 import dev.tidemark.internal.process.Options;
 import dev.tidemark.internal.sources.live.FollowUpWalk;
@@ -46,40 +45,13 @@ final class WatchWalks {
     private boolean started;
     private boolean hasBuffers;
 
-    /** {@code lastTry} is when the last of its walks began, which is the one that gives the figures. */
+    /** Its figures are those of the moment {@code seenAt}. */
     private record Attempt(
             long start,
-            long lastTry,
+            long seenAt,
             long end,
             @Nullable Holders holders,
             @Nullable String failure) {}
-
-    /** Notes when the latest try began. */
-    private static final class Tries implements WalkProgress {
-        private final LongSupplier clock;
-        private final BooleanSupplier stop;
-        private int number = 1;
-        private long began;
-
-        Tries(LongSupplier clock, BooleanSupplier stop) {
-            this.clock = clock;
-            this.stop = stop;
-            this.began = clock.getAsLong();
-        }
-
-        @Override
-        public void reached(int walk, double share) {
-            if (walk != number) {
-                number = walk;
-                began = clock.getAsLong();
-            }
-        }
-
-        @Override
-        public boolean interrupted() {
-            return stop.getAsBoolean();
-        }
-    }
 
     WatchWalks(Proc process, LeakWatch.WatchPlan plan, StateFile state, LongSupplier clock) {
         this.process = process;
@@ -111,14 +83,14 @@ final class WatchWalks {
     }
 
     private Attempt walk(Duration budget, BooleanSupplier stop) {
-        Tries tries = new Tries(clock, stop);
-        long start = tries.began;
+        long start = clock.getAsLong();
+        WalkTimer timer = new WalkTimer(clock, stop);
         try {
             Holders holders = HoldersLook.at(
-                    process, new Options(true, true, budget, plan.options().cgroup()), false, tries, state);
-            return new Attempt(start, tries.began, clock.getAsLong(), holders, null);
+                    process, new Options(true, true, budget, plan.options().cgroup()), false, timer, state);
+            return new Attempt(start, timer.middleOfLastTry(), clock.getAsLong(), holders, null);
         } catch (Problem problem) {
-            return new Attempt(start, tries.began, clock.getAsLong(), null, problem.getMessage());
+            return new Attempt(start, timer.middleOfLastTry(), clock.getAsLong(), null, problem.getMessage());
         }
     }
 
@@ -132,7 +104,7 @@ final class WatchWalks {
 
     private void add(Attempt attempt) {
         Holders holders = attempt.holders();
-        Census census = holders == null ? null : new Census((attempt.lastTry() + attempt.end()) / 2, holders);
+        Census census = holders == null ? null : new Census(attempt.seenAt(), holders);
         schedule.walked(attempt.start(), attempt.end(), census != null && census.isWhole());
         Optional.ofNullable(census).filter(Census::isWhole).ifPresent(censuses::add);
     }
