@@ -203,7 +203,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-Xshare:dump -XX:SharedClassListFile=target/look.classes -XX:SharedArchiveFile=target/look.jsa -Xmx512m -Xlog:disable -cp "${project.build.directory}/tidemark.jar"</commandlineArgs>
+              <commandlineArgs>-Xshare:dump -XX:SharedClassListFile=target/look.classes -XX:SharedArchiveFile=target/look.jsa -Xmx512m -Xlog:disable "-Xbootclasspath/a:${project.build.directory}/tidemark.jar:${project.build.directory}/lib/tidemark-core.jar:${project.build.directory}/lib/jackson-core.jar:${project.build.directory}/lib/picocli.jar" -cp "${project.build.directory}/tidemark.jar"</commandlineArgs>
             </configuration>
           </execution>
         </executions>

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.internal.linux.StopGuard;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -35,6 +36,8 @@ public final class StartupTraining {
     private StartupTraining() {}
 
     public static void main(String[] arguments) throws IOException {
+        // Main does this first, and one class that is not archived has its jar opened at every start.
+        StopGuard.enable();
         Path built = Path.of(arguments[0]);
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Files.writeString(built, java + "\n");

@@ -17,6 +17,7 @@ import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
 import dev.tidemark.Jvm;
+import dev.tidemark.cli.command.UsualLook;
 import dev.tidemark.internal.image.MemoryReader;
 import dev.tidemark.internal.linux.Proc;
 import java.nio.file.Files;
@@ -174,6 +175,27 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(
                         leadTo("a process", belongToAnyOf(Proc.class, MemoryReader.class, ProcessBuilder.class)))
+                .check(CLASSES);
+    }
+
+    /** The launcher runs that look from the boot path, from which the other jars cannot be seen. */
+    @Test
+    void theUsualLookNeedsOnlyTheJarsOnItsBootPath() {
+        DescribedPredicate<JavaClass> otherJars = DescribedPredicate.not(resideInAnyPackage(
+                        "java..",
+                        "javax..",
+                        "com.sun.management",
+                        "org.jspecify..",
+                        "dev.tidemark..",
+                        "com.fasterxml.jackson.core..",
+                        "picocli..")
+                .or(DescribedPredicate.describe(
+                        "primitive",
+                        (JavaClass type) -> type.getBaseComponentType().isPrimitive())));
+        noClasses()
+                .that(belongToAnyOf(UsualLook.class))
+                .should()
+                .dependOnClassesThat(leadTo("other jars", otherJars))
                 .check(CLASSES);
     }
 

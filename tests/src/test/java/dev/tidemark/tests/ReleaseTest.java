@@ -114,6 +114,35 @@ class ReleaseTest {
         assertThat(mappedBy(home)).contains("tidemark.jsa");
     }
 
+    /** This Java refuses to start with an archive that does not fit its class paths, and lists what it loads. */
+    private void assertTheUsualLookLoadsFromItsArchive(Path home) throws IOException {
+        Path java = Files.createDirectories(folder.resolve("strict/bin")).resolve("java");
+        Path loaded = folder.resolve("loaded");
+        Files.writeString(java, """
+            #!/bin/sh
+            for word; do
+                shift
+                case $word in
+                -Xshare:auto) set -- "$@" -Xshare:on ;;
+                -cp) set -- "$@" -Xlog:class+load:file=%s -cp ;;
+                *) set -- "$@" "$word" ;;
+                esac
+            done
+            exec %s "$@"
+            """.formatted(loaded, Jdk.current().tool("java")));
+        assertThat(java.toFile().setExecutable(true)).isTrue();
+        try (Child idle = Child.start(Jdk.current())) {
+            Run.of(
+                            List.of(home.resolve("bin/tidemark").toString(), "memory", String.valueOf(idle.pid())),
+                            Map.of("JAVA_HOME", folder.resolve("strict").toString()))
+                    .succeeded();
+        }
+        assertThat(Files.readAllLines(loaded))
+                .filteredOn(line -> line.matches(".* dev\\.tidemark\\S*\\.(Main|StopGuard|LedgerBuilder) .*"))
+                .hasSize(3)
+                .allMatch(line -> line.endsWith("shared objects file"));
+    }
+
     private static String mappedBy(Path home) throws IOException {
         try (Child idle = Child.start(Jdk.current());
                 Child server = Child.launch(
@@ -161,6 +190,7 @@ class ReleaseTest {
     @Test
     void theTarballWorksAnywhere() throws IOException {
         Path home = unpack("tidemark-" + VERSION + ".tar.gz");
+        assertTheUsualLookLoadsFromItsArchive(home);
         assertUsesItsArchiveOnlyWhileThatFits(home);
         assertWorks(home, Jdk.current().home().toString(), Tools.fullMatrix());
         assertThat(home.resolve("share/man/man1/tidemark-vm-watch.1"))
