@@ -54,6 +54,7 @@ final class LedgerSampler implements Runnable {
         long start = context.now();
         try {
             Memory memory = tracker.withState(state -> MemoryLook.at(process, options, state));
+            long readAt = Math.max(start, context.timeOf(memory.time()));
             // A look that has raced a burst cannot tell whose the new mappings are.
             boolean raced = Math.abs(process.status().number("VmRSS", 0) - memory.rss()) > memory.rss() / 10;
             List<Finding> now = raced
@@ -65,14 +66,14 @@ final class LedgerSampler implements Runnable {
                     || start - lastDetails >= BETWEEN_DETAILS
                     || !subjects(now).equals(subjects(findings));
             if (!raced) {
-                context.writer().rss(memory.rss(), memory.footprint().peakRss());
+                context.writer().rss(readAt, memory.rss(), memory.footprint().peakRss());
             }
             if (detailed && !raced) {
-                context.writer().look(memory, now);
+                context.writer().look(readAt, memory, now);
             } else if (detailed) {
-                context.writer().ledger(memory.ledger(), now);
+                context.writer().ledger(readAt, memory.ledger(), now);
             } else {
-                context.writer().ledger(memory.ledger());
+                context.writer().ledger(readAt, memory.ledger());
             }
             memory.access().notes().stream()
                     .filter(note -> !note.startsWith("malloc's figures") && !note.startsWith("Not attached"))
@@ -106,6 +107,7 @@ final class LedgerSampler implements Runnable {
                 && state.tracking().gauges().rss() >= high.rss() / 10 * 9) {
             context.writer()
                     .ledger(
+                            context.now(),
                             high.ledger(),
                             findings.stream()
                                     .filter(finding -> finding.verdict() != Verdict.SUSPECT)

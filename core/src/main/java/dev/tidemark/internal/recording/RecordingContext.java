@@ -49,6 +49,11 @@ final class RecordingContext implements Closeable {
         return (System.nanoTime() - origin) / 1_000_000;
     }
 
+    /** The same for a moment that has just passed. It is counted back from now, since the machine's time can be reset. */
+    long timeOf(Instant recent) {
+        return now() - Math.max(0, Duration.between(recent, Instant.now()).toMillis());
+    }
+
     /** Whether the process is one that we have only just started. */
     boolean young() {
         return young && now() < STARTING.toMillis();

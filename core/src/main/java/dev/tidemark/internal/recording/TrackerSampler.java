@@ -110,25 +110,26 @@ final class TrackerSampler implements Closeable {
         if (tracking.run().status() != Tracking.Status.RUNNING) {
             return;
         }
-        context.writer().owners(tracking);
+        context.writer().owners(start, tracking);
         long held = tracking.owners().stream().mapToLong(Owner::nativeBytes).sum();
         long least = Math.max(MIB, held / 100);
         long since = start - lastStacks;
         boolean moved = Math.abs(held - heldThen) >= least || tracking.total().peak() - peakThen >= least;
         long credit = Math.min(MOST_SAVED, saved + since * STACK_BYTES / 1000);
         if (credit > 0 && since >= (moved ? Math.min(60_000, Math.max(LEAST_STACKS_REST, start / 8)) : 600_000)) {
-            saved = credit - stacks(open, tracking);
+            saved = credit - stacks(start, open, tracking);
             lastStacks = start;
             heldThen = held;
             peakThen = tracking.total().peak();
         }
     }
 
-    private int stacks(StateFile open, Tracking tracking) {
+    private int stacks(long readAt, StateFile open, Tracking tracking) {
         Tracking named = symbols.name(tracking);
         tracking.lossNotes().forEach(context::note);
         return context.writer()
                 .stacks(
+                        readAt,
                         RecordingWriter.largest(named.sites()),
                         Diagnosis.of(HistoryEvidence.of(Histories.of(new SavedState(
                                         named,
@@ -147,6 +148,7 @@ final class TrackerSampler implements Closeable {
 
     /** The state outlives the process, so this is exact to its last moment. Returns that state if the process is gone. */
     synchronized Optional<SavedState> finish(Ending ending) {
+        long readAt = context.now();
         Tracking tracking = read();
         StateFile open = state;
         if (open == null || tracking == null) {
@@ -156,10 +158,10 @@ final class TrackerSampler implements Closeable {
             tracking = tracking.killed();
         }
         if (ending.how() != Ending.How.STOPPED && tracking.gauges().rss() > 0) {
-            context.writer().rss(tracking.gauges().rss(), tracking.gauges().peakRss());
+            context.writer().rss(readAt, tracking.gauges().rss(), tracking.gauges().peakRss());
         }
-        context.writer().owners(tracking);
-        stacks(open, tracking);
+        context.writer().owners(readAt, tracking);
+        stacks(readAt, open, tracking);
         return ending.how() == Ending.How.STOPPED ? Optional.empty() : Optional.of(StateLook.of(open, tracking));
     }
 

@@ -203,14 +203,16 @@ record SimulatedSources(SimulatedProcess process, Long limit, Census atFirst, bo
                                             null,
                                             null,
                                             null));
-                    writer.owners(now);
+                    writer.owners(millis, now);
                     if (millis % 2_000 == 0) {
-                        writer.stacks(now.sites(), List.of(), Duration.ZERO);
+                        writer.stacks(millis, now.sites(), List.of(), Duration.ZERO);
                     }
                     if (millis % 5_000 == 0) {
-                        writer.look(process.memory(millis), List.of());
+                        writer.look(millis, process.memory(millis), List.of());
                     }
                 }
+                // A recorder that is short of processor time ends well after its last readings.
+                clock[0] += limit == null ? MILLIS / 2 : 0;
                 writer.end(end());
                 writer.flush();
                 return RecordingReader.read(file);

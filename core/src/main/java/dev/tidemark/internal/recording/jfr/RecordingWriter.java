@@ -41,7 +41,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the model as events, each call at one moment. Threads may share it. */
+/**
+ * Writes the model as events, each call at one moment. Threads may share it.
+ *
+ * <p>On a starved processor, seconds can pass between reading a figure and writing it. So whatever takes work in between is
+ * given with {@code readAt}, the time of its reading by the clock.
+ */
 public final class RecordingWriter implements Closeable {
     /** Under a smaller limit, a chunk of stacks would not fit into a third of it. */
     public static final long LEAST_MAX_SIZE = 2 * MIB;
@@ -78,14 +83,14 @@ public final class RecordingWriter implements Closeable {
         jvm = description;
     }
 
-    public synchronized void rss(long rss, long peak) {
+    public synchronized void rss(long readAt, long rss, long peak) {
         highestRss = Math.max(highestRss, rss);
-        chunks.add(EventKind.RSS, clock.getAsLong(), rss, peak);
+        chunks.add(EventKind.RSS, readAt, rss, peak);
     }
 
     public synchronized void vitals(Vitals vitals, int threads, @Nullable Cgroup cgroup) {
-        rss(vitals.rss(), vitals.peakRss());
         long now = clock.getAsLong();
+        rss(now, vitals.rss(), vitals.peakRss());
         Vitals.Heap heap = vitals.heap();
         if (heap != null) {
             chunks.add(EventKind.HEAP, now, heap.used(), heap.committed(), heap.max());
@@ -176,20 +181,19 @@ public final class RecordingWriter implements Closeable {
     }
 
     /** The rows alone. */
-    public synchronized void ledger(Ledger ledger) {
-        LedgerEvents.writeRows(chunks, clock.getAsLong(), ledger);
+    public synchronized void ledger(long readAt, Ledger ledger) {
+        LedgerEvents.writeRows(chunks, readAt, ledger);
     }
 
     /** The rows with their largest children, and the findings of that moment. */
-    public synchronized void ledger(Ledger ledger, List<Finding> findings) {
-        details(ledger, List.of(), findings, clock.getAsLong());
+    public synchronized void ledger(long readAt, Ledger ledger, List<Finding> findings) {
+        details(ledger, List.of(), findings, readAt);
     }
 
     /** All of a look that a later diagnosis needs. */
-    public synchronized void look(Memory memory, List<Finding> findings) {
-        long now = clock.getAsLong();
-        details(memory.ledger(), memory.files().deleted(), findings, now);
-        LedgerEvents.write(chunks, now, memory);
+    public synchronized void look(long readAt, Memory memory, List<Finding> findings) {
+        details(memory.ledger(), memory.files().deleted(), findings, readAt);
+        LedgerEvents.write(chunks, readAt, memory);
     }
 
     private void details(Ledger ledger, List<Row.Child> deleted, List<Finding> findings, long now) {
@@ -200,21 +204,20 @@ public final class RecordingWriter implements Closeable {
         LedgerEvents.writeFindings(chunks, now, EventKind.BY_LOOK, findings, Duration.ZERO);
     }
 
-    public synchronized void owners(Tracking tracking) {
-        TrackerEvents.write(chunks, clock.getAsLong(), tracking);
+    public synchronized void owners(long readAt, Tracking tracking) {
+        TrackerEvents.write(chunks, readAt, tracking);
     }
 
     /** The largest stacks, and the findings of all the time that was tracked. Returns how many bytes they took. */
-    public synchronized int stacks(List<Site> sites, List<Finding> findings, Duration tracked) {
-        long now = clock.getAsLong();
+    public synchronized int stacks(long readAt, List<Site> sites, List<Finding> findings, Duration tracked) {
         int before = chunks.size();
         hasStacks = true;
         for (Site site : sites) {
             if (chunks.size() - before < LEAST_MAX_SIZE / 8) {
-                TrackerEvents.write(chunks, now, site);
+                TrackerEvents.write(chunks, readAt, site);
             }
         }
-        LedgerEvents.writeFindings(chunks, now, EventKind.BY_TRACKER, findings, tracked);
+        LedgerEvents.writeFindings(chunks, readAt, EventKind.BY_TRACKER, findings, tracked);
         return chunks.size() - before;
     }
 

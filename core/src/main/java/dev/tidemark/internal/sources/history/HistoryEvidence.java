@@ -15,10 +15,13 @@ import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.runtime.Breakdown;
 import dev.tidemark.internal.runtime.Vm;
+import dev.tidemark.internal.tracker.Owner;
 import dev.tidemark.internal.tracker.Tracking;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The evidence of what files say: a state, a recording, snapshots, or other tools' output. */
@@ -101,7 +104,11 @@ public final class HistoryEvidence {
 
     /** Adds what the history has only once, and not as a timeline. */
     private static void addLastReading(Readings readings, History history, long end) {
-        readings.add(Meter.RSS, end, history.levels().rss())
+        Long rss = history.levels().rss();
+        readings.add(
+                        Meter.RSS,
+                        readAt(history, Topic.RSS, last -> rss != null && last.total() == rss, end),
+                        rss)
                 .addPeakRss(history.levels().peakRss());
         History.LedgerAt at = history.ledger();
         if (at != null && !readings.hasDetail()) {
@@ -114,7 +121,11 @@ public final class HistoryEvidence {
                 readings.addPeaks(breakdown)
                         .add(
                                 named ? Readings.Split.NAMED_CATEGORIES : Readings.Split.JVM_CATEGORIES,
-                                end,
+                                readAt(
+                                        history,
+                                        named ? Topic.NAMED : Topic.NMT,
+                                        last -> last.values().equals(breakdown.committed()),
+                                        end),
                                 breakdown.committed());
             }
         }
@@ -127,13 +138,28 @@ public final class HistoryEvidence {
         }
         Tracking tracking = history.tracking();
         if (tracking != null && !history.background().severalProcesses()) {
+            Map<String, Long> owners = Owner.byName(tracking.owners(), Owner::nativeBytes);
+            long read = readAt(history, Topic.OWNERS, last -> last.values().equals(owners), end);
             readings.add(
-                            end,
+                            read,
                             tracking,
                             Objects.requireNonNullElse(history.about().start(), 0L))
-                    .add(Meter.DIRECT, end, tracking.gauges().directUsed())
+                    .add(Meter.DIRECT, read, tracking.gauges().directUsed())
                     .withCallers(tracking.callers());
         }
+    }
+
+    /**
+     * When a last figure was read. A recording can end seconds after its last reading, and the same figure at both times
+     * would look as if growth had stopped.
+     */
+    private static long readAt(History history, Topic topic, Predicate<Timeline.Point> isSame, long end) {
+        return Optional.ofNullable(history.timelines().get(topic))
+                .filter(timeline -> history.formats().contains(History.OWN_RECORDING) && !timeline.isEmpty())
+                .map(Timeline::last)
+                .filter(isSame)
+                .map(Timeline.Point::millis)
+                .orElse(end);
     }
 
     private static ProcessFacts facts(History history, long end) {

@@ -87,7 +87,7 @@ class RecordingFileTest {
         try (RecordingWriter writer = writer(file, null)) {
             for (int i = 1; i <= 4; i++) {
                 clock.addAndGet(1_000);
-                writer.rss(i * MIB, i * MIB);
+                writer.rss(clock.get(), i * MIB, i * MIB);
                 writer.flush();
                 ends.add(Files.size(file));
             }
@@ -112,7 +112,7 @@ class RecordingFileTest {
         Path file = folder.resolve("a.jfr");
         try (RecordingWriter writer = writer(file, null)) {
             for (int i = 1; i <= 2; i++) {
-                writer.ledger(ledger(i * MIB), List.of());
+                writer.ledger(clock.get(), ledger(i * MIB), List.of());
                 writer.flush();
             }
         }
@@ -144,11 +144,11 @@ class RecordingFileTest {
             for (int i = 0; i < chunks; i++) {
                 long rss = i == 1_234 ? GIB : (100 + i % 7) * MIB;
                 clock.set(5_000L * i);
-                writer.rss(rss, 0);
+                writer.rss(clock.get(), rss, 0);
                 if (i % 12 == 0 || rss == GIB) {
-                    writer.ledger(ledger(rss), List.of());
+                    writer.ledger(clock.get(), ledger(rss), List.of());
                 } else {
-                    writer.ledger(ledger(rss));
+                    writer.ledger(clock.get(), ledger(rss));
                 }
                 writer.flush();
                 assertThat(Files.size(file)).isLessThanOrEqualTo(RecordingWriter.LEAST_MAX_SIZE / 3 * 2);
