@@ -1,5 +1,6 @@
 package dev.tidemark.tests;
 
+import static dev.tidemark.harness.Kernel.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.harness.Child;
@@ -67,6 +68,24 @@ class PooledBuffersTest {
             Look leak = watch(child, "queued cached").finding("leak");
             assertThat(leak.text("/summary")).doesNotContain("PooledBuffers.cache");
             assertThat(leak.toString()).contains("PooledBuffers.guilty:");
+        }
+    }
+
+    /** The walk finds some of the cache's buffers given back, and those still lead to the pool's chunks. */
+    @Test
+    void aBusyCacheIsNotChargedForTheRestOfThePool() {
+        try (Child child = Child.withLibraries(Jdk.current(), "-Xmx1g")) {
+            child.step("pooled cached");
+            child.step("times 0 1500 pooled dropped");
+            child.step("every 1 pooled cached");
+            Look walk = Look.by("holders", child.pid());
+            assertThat(
+                            HoldersTest.rows(walk, "reachable", "dev.tidemark.subjects.libraries.PooledBuffers.cache")
+                                    .stream()
+                                    .mapToLong(row -> row.number("/native"))
+                                    .sum())
+                    .as(HoldersTest.table(walk))
+                    .isBetween(94 * MIB, 190 * MIB);
         }
     }
 

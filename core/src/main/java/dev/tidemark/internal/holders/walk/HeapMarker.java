@@ -270,7 +270,8 @@ final class HeapMarker {
 
     void followFields(long object, Shape shape, Node node) {
         Shape.Slice slice = shape.slice;
-        boolean lent = slice != null && claimSlice(object, slice, node);
+        // A pool's buffer leads to the whole pool, and may have been given back since its holder was read.
+        boolean lent = slice != null && (claimSlice(object, slice, node) || slice.source() != 0);
         for (int offset : shape.longs) {
             if (slice == null || offset != slice.address()) {
                 long word = memory.word(object + offset);
