@@ -102,20 +102,21 @@ public record Walk(
                 && monitor.cutShort() == null
                 && !inSwap
                 && missing == null;
-        boolean noneInArrays = earlier != null && earlier.noneInArrays();
+        boolean noneInArrays = earlier != null && earlier.noneInArrays;
         if (blocks != null && whole && !noneInArrays && blocks.usable() - natives.bytes() >= Orphans.FEW) {
             long before = natives.bytes();
             marker.byteArrays().search(heap, tree, natives, monitor);
             natives.followClaimed();
             noneInArrays = natives.bytes() == before;
         }
-        Orphans orphans =
-                blocks != null && whole ? Orphans.find(natives, nativeRoots, tree, earlier, noneInArrays) : null;
+        Orphans orphans = blocks != null && whole
+                ? new OrphanSearch(natives, tree, earlier).run(nativeRoots, noneInArrays)
+                : null;
         natives.followDoubtful();
         natives.settle();
         input.check().run();
 
-        if (blocks != null && orphans != null && orphans.freed() >= Math.max(MUCH_REPLACED, blocks.usable() / 4)) {
+        if (blocks != null && orphans != null && orphans.freed >= Math.max(MUCH_REPLACED, blocks.usable() / 4)) {
             missing = Holders.Doubt.OUTRUN;
         }
         Holders.Doubt doubt = monitor.cutShort() != null ? monitor.cutShort() : missing;
@@ -138,7 +139,7 @@ public record Walk(
                                 .map(group -> new Holders.Waiting(group.frames(), group.count(), group.bytes()))
                                 .toList(),
                         marker.buffers().fates(doubt == null && !disturbed && roots.complete(), rows::keyOf)),
-                blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached()),
+                blocks == null ? null : blocks.usable() - (orphans == null ? 0 : orphans.cached),
                 false,
                 rows.holders(),
                 Shapes.totals(marker.shapes()),
