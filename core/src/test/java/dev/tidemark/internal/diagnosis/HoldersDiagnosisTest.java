@@ -29,12 +29,14 @@ import dev.tidemark.internal.ledger.Row;
 import dev.tidemark.internal.linux.Footprint;
 import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.sources.live.Access;
+import dev.tidemark.internal.sources.live.Baseline;
 import dev.tidemark.internal.sources.live.FollowUpWalk;
 import dev.tidemark.internal.sources.live.LookEvidence;
 import dev.tidemark.internal.sources.live.Memory;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -119,7 +121,41 @@ class HoldersDiagnosisTest {
 
         Memory stale = FollowUpWalk.failed(last, "it was spoilt", earlier, 6_000);
         assertThat(stale.holders()).isNull();
-        assertThat(stale.access().notes()).singleElement().asString().contains("not known", "it was spoilt");
+        assertThat(stale.access().notes())
+                .singleElement()
+                .asString()
+                .contains("walk for holders failed", "it was spoilt");
+    }
+
+    private static String grownTo(int kept, int garbage) {
+        String cache = "app.Tiles.cache > java.util.HashMap";
+        Memory first = look("libz.so", 0, kept(cache, DIRECT, 800, "65552x800"));
+        Holder[] rows = {
+            kept(cache, DIRECT, kept, "65552x" + kept),
+            holder(Holder.State.AWAITING_GC, "", DIRECT, garbage, 0, "65552x" + garbage)
+        };
+        Baseline earlier = new Baseline(
+                first.process(),
+                first.time().minusSeconds(60),
+                first.rss(),
+                0,
+                first.ledger(),
+                first.malloc().inUse(),
+                first.malloc().sizes(),
+                Map.of(),
+                null,
+                null,
+                true,
+                true);
+        return findings(Diagnosis.of(LookEvidence.of(look("libz.so", 0, rows).with(walk(rows)), earlier)));
+    }
+
+    @Test
+    void blocksThatGrewBetweenTwoLooksAreNoLeakIfAsManyOfThemAreGarbage() {
+        assertThat(grownTo(800, 1_000))
+                .containsOnlyOnce("awaiting-gc awaiting-gc")
+                .doesNotContain("leak");
+        assertThat(grownTo(1_800, 600)).contains("growth leak");
     }
 
     static Stream<Arguments> looks() {

@@ -25,6 +25,9 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
     /** A walk that covered less may have missed the true holder, and found another of the same kind. */
     private static final double LEAST_COVERED = 0.9;
 
+    /** A walk comes a moment after its look, so their figures differ a little. */
+    private static final double MOST_OF_GROWTH = 0.85;
+
     /** A class loader takes at least this much of the heap. */
     private static final int LEAST_LOADER = 64;
 
@@ -220,7 +223,12 @@ record HolderMatch(Evidence evidence, Holders holders, List<Pile> piles) {
             long all = evidence.now(account.account().bytes());
             double least =
                     judgement.isGrowth() ? Math.max(2 / 3.0, 1 - judgement.bytes() / 2.0 / Math.max(1, all)) : 2 / 3.0;
-            return only(piles.stream().filter(pile -> pile.share(group, all) >= least));
+            // Beside a holder of the same blocks, the garbage alone can be as much as all the growth.
+            return only(piles.stream().filter(pile -> pile.share(group, all) >= least))
+                    .or(() -> only(piles.stream()
+                            .filter(pile -> judgement.isGrowth()
+                                    && pile.awaitsGc()
+                                    && pile.share(group, all) * all >= MOST_OF_GROWTH * judgement.bytes())));
         } else if (holders.covered() < LEAST_COVERED || account.nature() == Nature.JVM) {
             return Optional.empty();
         }

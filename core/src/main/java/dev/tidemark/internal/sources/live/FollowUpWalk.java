@@ -48,6 +48,6 @@ public final class FollowUpWalk {
     }
 
     private static Memory failed(Memory memory, String why) {
-        return memory.withNote("Who holds it is not known: " + why + ".");
+        return memory.withNote("The walk for holders failed: " + why + ".");
     }
 }
