@@ -29,6 +29,7 @@ public final class HolderRows {
     private static final int SMALLEST_SHARE = 100;
 
     private static final String SMALLER = "small holders";
+    private static final String UNCONFIRMED = "they may be lost, but no second walk has confirmed that";
 
     private final boolean all;
     private final int most;
@@ -115,6 +116,9 @@ public final class HolderRows {
 
     private static Line line(
             Holder holder, long heap, long malloc, long mapped, String contents, List<String> remarks) {
+        if (holder.path().contains(Holder.NOT_FOUND)) {
+            return new Line(holder.state(), heap, malloc, mapped, holder.path(), "native blocks", List.of(UNCONFIRMED));
+        }
         return holder.traits().contains(Holder.Trait.REST)
                 ? new Line(holder.state(), heap, malloc, mapped, List.of(), SMALLER, List.of())
                 : new Line(holder.state(), heap, malloc, mapped, holder.path(), contents, remarks);

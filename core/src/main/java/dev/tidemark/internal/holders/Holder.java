@@ -47,6 +47,8 @@ public record Holder(
     /** These roots say nothing of whose the memory is. */
     public static final String STACKS = "threads' stacks and thread-local variables";
 
+    public static final String NOT_FOUND = "no holder was found";
+
     public static final String NUMBERS = "numbers in the heap that may be addresses";
     public static final String UNKNOWN_MAPPINGS = "mappings with no known holder";
 

@@ -18,6 +18,9 @@ public interface WalkProgress {
     /** The walk, which is the first or a later try, has reached about this share of the memory. */
     default void reached(int walk, double share) {}
 
+    /** The answer has the figures of this try. */
+    default void answered(int walk) {}
+
     /** The JVM is about to be paused, probably for this long. */
     default void pausing(Duration expected) {}
 

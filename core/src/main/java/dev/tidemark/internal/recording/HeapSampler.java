@@ -23,7 +23,8 @@ final class HeapSampler implements Runnable {
     private static final long POLL = 100;
     private static final long LEAST_GAP = 3_000;
     private static final long LEAST_RISE = 16 * MIB;
-    /** Walks take a fiftieth of the time at most. */
+    private static final int FIRST_REST = 5;
+    /** After the first few, walks take a fiftieth of the time at most. */
     private static final int REST = 50;
 
     private static final long BETWEEN_SURVIVORS = 60_000;
@@ -33,7 +34,7 @@ final class HeapSampler implements Runnable {
     private final Recorder.RecordingPlan plan;
     private final TrackerSampler tracker;
     private final RecordingContext context;
-    private final WalkSchedule schedule = new WalkSchedule(LEAST_GAP, LEAST_RISE, REST);
+    private final WalkSchedule schedule = new WalkSchedule(LEAST_GAP, LEAST_RISE, FIRST_REST, REST);
     private final Queue<HeapCounts> counts = new ConcurrentLinkedQueue<>();
     private long lastSurvivors;
     private volatile long ranOut = Long.MIN_VALUE / 2;

@@ -158,7 +158,8 @@ final class TrackerSampler implements Closeable {
             tracking = tracking.killed();
         }
         if (ending.how() != Ending.How.STOPPED && tracking.gauges().rss() > 0) {
-            context.writer().rss(readAt, tracking.gauges().rss(), tracking.gauges().peakRss());
+            context.writer()
+                    .rss(readAt, tracking.gauges().rss(), tracking.gauges().peakRss());
         }
         context.writer().owners(readAt, tracking);
         stacks(readAt, open, tracking);

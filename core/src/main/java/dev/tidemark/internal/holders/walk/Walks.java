@@ -5,6 +5,7 @@ import dev.tidemark.internal.holders.Holders;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -19,6 +20,7 @@ public final class Walks {
     private final List<Walk> done = new ArrayList<>();
     private int tries;
     private @Nullable Holders best;
+    private int bestTry;
     private boolean settled;
 
     public Walks(boolean paused) {
@@ -42,7 +44,14 @@ public final class Walks {
     /** Adds a walk, which is empty if the collector spoilt it. */
     public void add(Optional<Walk> tried) {
         tries++;
+        Holders before = best;
         tried.ifPresent(this::add);
+        bestTry = Objects.equals(best, before) ? bestTry : tries;
+    }
+
+    /** The number of the try that gave the answer's figures, from 1. Later ones may have been worse. */
+    public int bestTry() {
+        return bestTry;
     }
 
     private void add(Walk walk) {
@@ -92,7 +101,7 @@ public final class Walks {
         long unreached = orphaned(found);
         Stream<Holder> unknown = Stream.of(new Holder(
                 Holder.State.NATIVE,
-                List.of("no holder was found"),
+                List.of(Holder.NOT_FOUND),
                 "smaller holders",
                 0,
                 0,

@@ -105,10 +105,7 @@ public final class HistoryEvidence {
     /** Adds what the history has only once, and not as a timeline. */
     private static void addLastReading(Readings readings, History history, long end) {
         Long rss = history.levels().rss();
-        readings.add(
-                        Meter.RSS,
-                        readAt(history, Topic.RSS, last -> rss != null && last.total() == rss, end),
-                        rss)
+        readings.add(Meter.RSS, readAt(history, Topic.RSS, last -> rss != null && last.total() == rss, end), rss)
                 .addPeakRss(history.levels().peakRss());
         History.LedgerAt at = history.ledger();
         if (at != null && !readings.hasDetail()) {

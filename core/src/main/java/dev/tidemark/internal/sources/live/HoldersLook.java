@@ -128,6 +128,7 @@ public final class HoldersLook {
                 && !progress.interrupted()
                 && (pause || !needsHelp || walks.answer().isPresent()));
         Holders found = walks.answer().orElseThrow(() -> refusal(pause, needsHelp));
+        progress.answered(walks.bestTry());
         return found.timed(Duration.ofNanos(System.nanoTime() - started), pause ? paused : null);
     }
 

@@ -17,12 +17,14 @@ public final class WalkSchedule {
 
     private final long leastGap;
     private final long leastRise;
+    private final int firstRest;
     private final int rest;
     private @Nullable HeapCounts first;
     private long lowest = Long.MAX_VALUE;
     private long firstWalk;
     private long next;
     private int walks;
+    private int wholeWalks;
     private int failures;
     private boolean wanted;
     private long took;
@@ -31,9 +33,11 @@ public final class WalkSchedule {
      * Walks begin at least {@code leastGap} apart.
      *
      * @param leastRise by how much the heap has to rise to call for walks
-     * @param rest how many times as long as a walk took there is none after it. The first few, which it takes to see a trend, get a tenth of that
+     * @param rest how many times as long as a walk took there is none after it
+     * @param firstRest the same for the first few, which it takes to see a trend
      */
-    public WalkSchedule(long leastGap, long leastRise, int rest) {
+    public WalkSchedule(long leastGap, long leastRise, int firstRest, int rest) {
+        this.firstRest = firstRest;
         this.leastRise = leastRise;
         this.leastGap = leastGap;
         this.rest = rest;
@@ -71,14 +75,13 @@ public final class WalkSchedule {
     /** The gaps widen, so that a long watch has few walks and a short part of it still has some. */
     public void walked(long start, long end, boolean whole) {
         firstWalk = walks++ == 0 ? start : firstWalk;
+        wholeWalks += whole ? 1 : 0;
         failures = whole ? 0 : failures + 1;
         took = end - start;
         long gap = Math.max(leastGap, (start - firstWalk) / 3);
-        next = Math.max(
-                start + gap,
-                end
-                        + (end - start)
-                                * (walks < FIRST_WALKS && whole ? rest / 10 : rest)
-                                * (1L << Math.min(10, failures)));
+        // One walk that the collector spoilt must not put off the next until a short watch is over.
+        boolean early = wholeWalks < FIRST_WALKS && walks < 2 * FIRST_WALKS;
+        long rests = early ? firstRest + failures : (long) rest << Math.min(10, failures);
+        next = Math.max(start + gap, end + took * rests);
     }
 }

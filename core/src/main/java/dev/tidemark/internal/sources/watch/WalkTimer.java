@@ -1,28 +1,35 @@
 package dev.tidemark.internal.sources.watch;
 
 import dev.tidemark.internal.holders.WalkProgress;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
-/** Dates a walk's figures. A walk that the collector disturbs is tried again, and only the last try gives them. */
+/** Dates a walk's figures. A walk that the collector disturbs is tried again, and only one of the tries gives them. */
 final class WalkTimer implements WalkProgress {
     private final LongSupplier clock;
     private final BooleanSupplier stop;
-    private int number = 1;
-    private long began;
+    private final NavigableMap<Integer, Long> starts = new TreeMap<>();
+    private long seenAt;
 
     WalkTimer(LongSupplier clock, BooleanSupplier stop) {
         this.clock = clock;
         this.stop = stop;
-        this.began = clock.getAsLong();
+        this.seenAt = clock.getAsLong();
+        starts.put(1, seenAt);
     }
 
     @Override
     public void reached(int walk, double share) {
-        if (walk != number) {
-            number = walk;
-            began = clock.getAsLong();
-        }
+        starts.computeIfAbsent(walk, later -> clock.getAsLong());
+    }
+
+    @Override
+    public void answered(int walk) {
+        long start = starts.headMap(walk, true).lastEntry().getValue();
+        long end = starts.tailMap(walk, false).values().stream().findFirst().orElseGet(clock::getAsLong);
+        seenAt = (start + end) / 2;
     }
 
     @Override
@@ -30,8 +37,8 @@ final class WalkTimer implements WalkProgress {
         return stop.getAsBoolean();
     }
 
-    /** Call this as soon as the walk has ended. */
-    long middleOfLastTry() {
-        return (began + clock.getAsLong()) / 2;
+    /** The middle of the try that gave the answer. */
+    long seenAt() {
+        return seenAt;
     }
 }

@@ -61,7 +61,7 @@ final class WatchWalks {
         this.began = clock.getAsLong();
         this.gap = Math.max(
                 SHORTEST_GAP, Math.min(LONGEST_FIRST_GAP, plan.duration().toMillis() / 4));
-        this.schedule = new WalkSchedule(gap, MIB, REST);
+        this.schedule = new WalkSchedule(gap, MIB, 0, REST);
     }
 
     /** Starts a walk if one is due, unless the last one of the watch is about to come anyway. */
@@ -88,9 +88,9 @@ final class WatchWalks {
         try {
             Holders holders = HoldersLook.at(
                     process, new Options(true, true, budget, plan.options().cgroup()), false, timer, state);
-            return new Attempt(start, timer.middleOfLastTry(), clock.getAsLong(), holders, null);
+            return new Attempt(start, timer.seenAt(), clock.getAsLong(), holders, null);
         } catch (Problem problem) {
-            return new Attempt(start, timer.middleOfLastTry(), clock.getAsLong(), null, problem.getMessage());
+            return new Attempt(start, timer.seenAt(), clock.getAsLong(), null, problem.getMessage());
         }
     }
 

@@ -38,7 +38,7 @@ class WalksTest {
                 List.of(),
                 List.of(),
                 List.of());
-        walks.add(Optional.of(new Walk(found, disturbed, new Orphans())));
+        walks.add(Optional.of(new Walk(found, disturbed, new Orphans(0, false))));
     }
 
     private Holders answer() {
@@ -50,6 +50,14 @@ class WalksTest {
         add(false, held("a", 100));
         assertThat(walks.wantsMore()).isFalse();
         assertThat(answer().basis()).isEqualTo(Basis.MEASURED);
+    }
+
+    @Test
+    void theAnswerIsOfTheLastTryThatImprovedIt() {
+        add(true, held("a", 100));
+        add(false, held("a", 101), row(Holder.State.ORPHANED, "lost", 50));
+        walks.add(Optional.empty());
+        assertThat(walks.bestTry()).isEqualTo(2);
     }
 
     @Test

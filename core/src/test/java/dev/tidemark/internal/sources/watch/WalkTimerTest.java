@@ -18,7 +18,8 @@ class WalkTimerTest {
     @Test
     void oneTryIsDatedByItsMiddle() {
         walk(1, 2_000);
-        assertThat(timer.middleOfLastTry()).isEqualTo(2_000);
+        timer.answered(1);
+        assertThat(timer.seenAt()).isEqualTo(2_000);
     }
 
     @Test
@@ -26,6 +27,15 @@ class WalkTimerTest {
         walk(1, 9_000);
         walk(2, 4_000);
         walk(3, 1_000);
-        assertThat(timer.middleOfLastTry()).isEqualTo(14_500);
+        timer.answered(3);
+        assertThat(timer.seenAt()).isEqualTo(14_500);
+    }
+
+    @Test
+    void laterTriesThatWereWorseDoNotMakeThemNewer() {
+        walk(1, 2_000);
+        walk(2, 9_000);
+        timer.answered(1);
+        assertThat(timer.seenAt()).isEqualTo(2_000);
     }
 }
