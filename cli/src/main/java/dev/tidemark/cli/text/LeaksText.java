@@ -121,7 +121,7 @@ public final class LeaksText {
                 answer.report().coverage().notJudged().contains(Coverage.Area.HEAP)
                         ? "Whether what is alive in the Java heap grew."
                         : "A leak in the Java heap that is slower than "
-                                + Sizes.rate(Thresholds.GROWING_HOLDER.growth(false), watch.span()) + ".");
+                                + Sizes.rate(answer.report().heap().leastGrowth(), watch.span()) + ".");
         watch.heap()
                 .tracked()
                 .sampling()

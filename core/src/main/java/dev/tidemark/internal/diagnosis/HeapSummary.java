@@ -2,6 +2,7 @@ package dev.tidemark.internal.diagnosis;
 
 import dev.tidemark.internal.base.Basis;
 import dev.tidemark.internal.diagnosis.rules.HeapGrowth;
+import dev.tidemark.internal.diagnosis.rules.HeapRule;
 import dev.tidemark.internal.diagnosis.rules.LiveHeap;
 import dev.tidemark.internal.diagnosis.wording.Forecast;
 import dev.tidemark.internal.evidence.Census;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param liveBasis measured only for a recent census that left no doubt
  * @param paused the share of the latest stretch of time for which collections stopped the program
  * @param untilFull when its leaks leave no room
+ * @param leastGrowth what it would have had to grow by for a finding
  */
 public record HeapSummary(
         @Nullable Long used,
@@ -24,8 +26,9 @@ public record HeapSummary(
         Basis liveBasis,
         @Nullable Long max,
         @Nullable Double paused,
-        @Nullable Duration untilFull) {
-    public static final HeapSummary UNKNOWN = new HeapSummary(null, null, Basis.ESTIMATED, null, null, null);
+        @Nullable Duration untilFull,
+        long leastGrowth) {
+    public static final HeapSummary UNKNOWN = new HeapSummary(null, null, Basis.ESTIMATED, null, null, null, 0);
 
     private static final long RECENT_MILLIS = 2_000;
 
@@ -45,6 +48,7 @@ public record HeapSummary(
                         : Basis.ESTIMATED,
                 heap.max(),
                 heap.paused(),
-                Forecast.untilHeapIsFull(evidence, heap, leaks).orElse(null));
+                Forecast.untilHeapIsFull(evidence, heap, leaks).orElse(null),
+                HeapRule.leastSeen(evidence, heap));
     }
 }

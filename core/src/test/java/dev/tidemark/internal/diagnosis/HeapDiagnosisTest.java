@@ -19,9 +19,11 @@ import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.runtime.HeapCounts;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Ending;
 import dev.tidemark.internal.tracker.Frame;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.LongFunction;
@@ -42,11 +44,15 @@ class HeapDiagnosisTest {
     private static final Frame LOOKUP = new Frame.Java("com.acme.Prices.lookUp", 30);
 
     private static Report report(Readings readings, int seconds, Ending ending) {
+        return report(readings, seconds, ending, "G1");
+    }
+
+    private static Report report(Readings readings, int seconds, Ending ending, String collector) {
         ProcessFacts program = new ProcessFacts(
                 null,
                 "com.acme.Shop",
                 21,
-                null,
+                new Vm(null, collector, null, null, null, null, null, List.of(), List.of(), Set.of(), List.of(), null),
                 Malloc.named("glibc"),
                 List.of(),
                 ProcessFacts.Tracker.NEVER,
@@ -230,6 +236,40 @@ class HeapDiagnosisTest {
         assertThat(growth.verdict()).isEqualTo(Verdict.SUSPECT);
         assertThat(growth.line()).isEqualTo(LOGIN);
         assertThat(verdicts(report(readings, 100, null))).containsExactly(Verdict.SUSPECT);
+        // ZGC keeps all samples until its first old collection, so the line of any garbage would look the same.
+        Report underZgc = report(readings, 100, null, "ZGC");
+        assertThat(underZgc.findings()).isEmpty();
+        assertThat(underZgc.allClear()).isNull();
+    }
+
+    @Test
+    void manyFullCollectionsShowASmallLeakInALargeHeap() {
+        assertThat(verdicts(report(counters(30, second -> 550 * MIB + second * MIB / 2, 2, true, 1), 30, null)))
+                .containsExactly(Verdict.LEAK);
+        Report few = report(counters(30, second -> 550 * MIB, 10, true, 1), 30, null);
+        assertThat(few.findings()).isEmpty();
+        assertThat(few.heap().leastGrowth()).isEqualTo(22 * MIB);
+    }
+
+    @Test
+    void aHolderThatStopsGrowingWhenItsProgramGoesIdleIsNoCache() {
+        Readings readings = new Readings();
+        for (int second = 0; second <= 40; second++) {
+            long bytes = (20 + 3L * Math.min(second, 20)) * MIB;
+            readings.add(START + 1000L * second, new HeapCounts(bytes + MIB, bytes, 0, 0, 0, 0L));
+            if (second % 10 == 0) {
+                readings.add(new Census(
+                        START + 1000L * second,
+                        Holders.ofHeap(
+                                null,
+                                Holders.Heap.of(bytes + MIB, 1, null, MAX),
+                                List.of(holder(SESSIONS, bytes)),
+                                List.of())));
+            }
+        }
+        Report report = report(readings, 40, null);
+        assertThat(verdicts(report)).containsExactly(Verdict.SUSPECT);
+        assertThat(report.findings().get(0).summary()).contains("grew by 60 MiB in 20 s");
     }
 
     @Test
@@ -243,6 +283,24 @@ class HeapDiagnosisTest {
         assertThat(verdicts(walks(SESSIONS, List.of(20, 20, 20, 60)))).isEmpty();
         assertThat(walks(SESSIONS, List.of(20, 20, 20, 60)).allClear()).isNull();
         assertThat(walks(SESSIONS, List.of(20, 20, 20)).allClear()).isNotNull();
+    }
+
+    private static Report walksAt(Map<Integer, Integer> mebibytesBySecond) {
+        Readings readings = counters(30, second -> 50 * MIB, 1_000, true, 1);
+        mebibytesBySecond.forEach((second, mebibytes) -> readings.add(new Census(
+                START + 1000L * second,
+                Holders.ofHeap(
+                        null,
+                        Holders.Heap.of((mebibytes + 1) * MIB, 1, null, MAX),
+                        List.of(holder(SESSIONS, mebibytes * MIB)),
+                        List.of()))));
+        return report(readings, 30, null);
+    }
+
+    @Test
+    void walksThatAreUnevenlySpacedStillShowEvenGrowth() {
+        assertThat(verdicts(walksAt(Map.of(0, 10, 4, 18, 30, 70)))).containsExactly(Verdict.LEAK);
+        assertThat(verdicts(walksAt(Map.of(0, 10, 4, 13, 30, 70)))).isEmpty();
     }
 
     @Test

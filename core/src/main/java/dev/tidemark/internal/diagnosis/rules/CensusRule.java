@@ -5,6 +5,7 @@ import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
 import dev.tidemark.internal.diagnosis.catalogue.Places;
 import dev.tidemark.internal.evidence.Census;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Verdict;
 import dev.tidemark.internal.holders.Holder;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Compares the censuses of a heap, and judges each holder, class and group of virtual threads by its course. */
 final class CensusRule {
@@ -154,13 +156,28 @@ final class CensusRule {
         } else if (capped || !trend.grows()) {
             // What stopped because the heap is full has not filled a cache.
             boolean full = !capped && heap.fullSince(heap.counted()) != Trends.NO_STALL;
-            return (notable || trend.grows()) && !full ? Optional.of(Verdict.CACHE) : Optional.empty();
+            return (notable || trend.grows()) && !full
+                    ? Optional.of(!capped && stoppedWithTheWork(trend) ? Verdict.SUSPECT : Verdict.CACHE)
+                    : Optional.empty();
         } else if (trend.shape() == Trend.Shape.HIGHER
                 && !risesThroughout
                 && HeapRule.linesOf(evidence, trend).isEmpty()) {
             return notable ? Optional.of(Verdict.SUSPECT) : Optional.empty();
         }
         return Optional.of(Verdict.LEAK);
+    }
+
+    /** A leak stands still too while its program allocates next to nothing. One that has only just started is loading what it needs. */
+    private boolean stoppedWithTheWork(Trend trend) {
+        List<Series.Reading> used = evidence.meter(Meter.HEAP_USED)
+                .between(trend.lastRise(), trend.until())
+                .points();
+        long allocated = IntStream.range(1, used.size())
+                .mapToLong(i -> Math.abs(used.get(i).value() - used.get(i - 1).value()))
+                .sum();
+        return used.size() >= Thresholds.READINGS_FOR_A_SHAPE
+                && allocated < trend.growth() / 8
+                && !evidence.events().fromJvmStart();
     }
 
     /** Growth that is spread over many small holders, or of which a histogram gives only the classes. */

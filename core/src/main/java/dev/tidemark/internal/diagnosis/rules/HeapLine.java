@@ -4,10 +4,12 @@ import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.UserCode;
 import dev.tidemark.internal.evidence.Evidence;
+import dev.tidemark.internal.evidence.Meter;
 import dev.tidemark.internal.evidence.Series;
 import dev.tidemark.internal.evidence.Survivors;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.holders.Holders;
+import dev.tidemark.internal.runtime.Vm;
 import dev.tidemark.internal.tracker.Frame;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -57,12 +59,13 @@ public record HeapLine(@Nullable Frame line, List<Frame> frames, long bytes, dou
      */
     static List<HeapLine> steady(Evidence evidence, Trend trend) {
         List<Holders.Allocated> steady = new ArrayList<>();
+        long until = Math.min(trend.until(), examinedUntil(evidence));
         for (List<Survivors> same : byLine(evidence, evidence.survivors(), Survivors::frames)) {
             long[] born = new long[PERIODS];
             List<Holders.Allocated> stacks = new ArrayList<>();
             for (Survivors stack : same) {
                 List<Series.Reading> meanwhile = stack.born().stream()
-                        .filter(sample -> sample.millis() >= trend.since() && sample.millis() < trend.until())
+                        .filter(sample -> sample.millis() >= trend.since() && sample.millis() < until)
                         .toList();
                 meanwhile.forEach(sample -> born[
                                 (int) Sizes.share(
@@ -83,6 +86,20 @@ public record HeapLine(@Nullable Frame line, List<Frame> frames, long bytes, dou
             }
         }
         return leading(evidence, steady);
+    }
+
+    /** ZGC's young collections keep every sampled object, so under ZGC a sample shows nothing until an old collection has run. */
+    private static long examinedUntil(Evidence evidence) {
+        Vm vm = evidence.program().vm();
+        if (vm == null || !"ZGC".equals(vm.collector())) {
+            return Long.MAX_VALUE;
+        }
+        Series old = evidence.meter(Meter.OLD_COLLECTIONS);
+        return old.points().stream()
+                .filter(point -> point.value() < old.last())
+                .mapToLong(Series.Reading::millis)
+                .max()
+                .orElse(Long.MIN_VALUE);
     }
 
     /** What a constructor allocates belongs to the line that has the {@code new}. */

@@ -70,12 +70,12 @@ public final class HeapRule {
         if (censuses.size() >= 2) {
             CensusRule rule = new CensusRule(evidence, heap, censuses, rises);
             List<HeapGrowth> found = rule.judge();
-            if (!found.isEmpty() || heap.counted().end() - heap.counted().start() >= watched / 2) {
+            if (!found.isEmpty() || wasCounted(evidence, heap)) {
                 return new Outcome(found, true, found.isEmpty() ? rising(rule) : 0, steady(rule));
             }
         }
         Series left = heap.left();
-        Trend trend = SparseTrends.of(left, leastGrowth(evidence, left), heap.fullSince(left));
+        Trend trend = SparseTrends.of(left, leastLeft(evidence, heap), heap.fullSince(left));
         // Each of a few figures that have garbage in them can be higher than the last by chance.
         boolean enough = left.size() >= (heap.exact() ? 3 : 5);
         if (trend.grows() && (enough || rises)) {
@@ -243,6 +243,30 @@ public final class HeapRule {
                             return bytes.size() >= 3 && bytes.growth() < Math.max(MIB, bytes.last() / 200);
                         })
                         .collect(Collectors.toSet());
+    }
+
+    /** The least growth that this evidence would have shown. */
+    public static long leastSeen(Evidence evidence, LiveHeap heap) {
+        return wasCounted(evidence, heap)
+                ? Thresholds.GROWING_HOLDER.growth(evidence.events().fromJvmStart())
+                : heap.left().isEmpty()
+                        ? leastGrowth(evidence, evidence.watched(evidence.meter(Meter.HEAP_SURVIVED)))
+                        : leastLeft(evidence, heap);
+    }
+
+    private static boolean wasCounted(Evidence evidence, LiveHeap heap) {
+        Series counted = heap.counted();
+        return counted.size() >= 2
+                && counted.end() - counted.start()
+                        >= evidence.events().watched().millis() / 2;
+    }
+
+    /** Many collections that leave no garbage show the shape of a rise, so it may be a smaller part of the heap. */
+    private static long leastLeft(Evidence evidence, LiveHeap heap) {
+        Series left = heap.left();
+        return heap.exact() && left.size() >= Thresholds.READINGS_FOR_A_SHAPE
+                ? Math.max(Thresholds.LIVE_HEAP.growth(evidence.events().fromJvmStart()), left.first() / 100)
+                : leastGrowth(evidence, left);
     }
 
     static long leastGrowth(Evidence evidence, Series live) {

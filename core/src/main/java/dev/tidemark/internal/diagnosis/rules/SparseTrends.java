@@ -34,18 +34,20 @@ final class SparseTrends {
         List<Series.Reading> floor = series.floor().points();
         long since = series.start();
         long lastRise = since;
-        long largestRise = 0;
+        boolean oneStep = false;
         long largestFall = 0;
         int rises = 0;
         for (int i = 1; i < floor.size(); i++) {
             long rise = floor.get(i).value() - floor.get(i - 1).value();
             long millis = floor.get(i).millis() - floor.get(i - 1).millis();
+            long atMeanPace = Sizes.share(growth, millis, series.end() - series.start());
             // A rise counts if it has at least a fifth of the mean pace.
-            if (5 * rise > Sizes.share(growth, millis, series.end() - series.start())) {
+            if (5 * rise > atMeanPace) {
                 since = rises++ == 0 ? floor.get(i - 1).millis() : since;
                 lastRise = floor.get(i).millis();
             }
-            largestRise = Math.max(largestRise, rise);
+            // Nearly all of even growth falls between two readings too, if they are that far apart.
+            oneStep |= rise > growth / 5 * 4 && growth - rise < (growth - atMeanPace) / 3 * 2;
             largestFall = Math.max(
                     largestFall,
                     series.points().get(i - 1).value() - series.points().get(i).value());
@@ -62,9 +64,7 @@ final class SparseTrends {
         } else if (series.end() - lastRise > span / 6) {
             shape = Trend.Shape.UNCLEAR;
         } else {
-            shape = rises >= Math.min(3, series.size() - 1) && largestRise <= growth / 5 * 4
-                    ? Trend.Shape.GROWING
-                    : Trend.Shape.UNCLEAR;
+            shape = rises >= Math.min(3, series.size() - 1) && !oneStep ? Trend.Shape.GROWING : Trend.Shape.UNCLEAR;
         }
         return new Trend(shape, growth, since, lastRise, series.end());
     }

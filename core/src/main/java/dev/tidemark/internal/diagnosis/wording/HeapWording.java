@@ -73,7 +73,8 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
 
     private String summary(HeapGrowth growth) {
         Trend trend = growth.trend();
-        String time = evidence.events().timed() ? " in " + Sizes.span(trend.span()) : "";
+        Duration span = hasLevelledOff(trend) ? Duration.ofMillis(trend.lastRise() - trend.since()) : trend.span();
+        String time = evidence.events().timed() ? " in " + Sizes.span(span) : "";
         Holders.Waiting threads = growth.threads();
         if (threads != null) {
             return Sizes.count(threads.count(), "virtual thread") + " wait"
@@ -108,7 +109,11 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
                         : type != null
                                 ? ", with " + Sizes.count(type.count()) + " more " + HolderPaths.name(type.name())
                                 : "")
-                + (trend.grows() || trend.shape() == Trend.Shape.UNCLEAR ? "." : ", and then levelled off.");
+                + (hasLevelledOff(trend) ? ", and then levelled off." : ".");
+    }
+
+    private static boolean hasLevelledOff(Trend trend) {
+        return !trend.grows() && trend.shape() != Trend.Shape.UNCLEAR;
     }
 
     private List<String> details(HeapGrowth growth) {
@@ -153,6 +158,11 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
             lines.add("Two readings cannot tell steady growth from one step.");
         } else if (growth.trend().shape() == Trend.Shape.UNCLEAR) {
             lines.add("It is one array, which grows in steps. That it stands still now does not show a cap.");
+        } else if (hasLevelledOff(growth.trend())) {
+            lines.add(
+                    growth.verdict() == Verdict.SUSPECT
+                            ? "The program has allocated almost nothing since, so this may be a leak that only rests. Watch it again while it is at work."
+                            : "A leak looks the same once the work that feeds it has stopped.");
         }
         if (evidence.events().exhausted() == Exhaustion.HEAP) {
             lines.add("The JVM then ran out of heap.");
@@ -161,7 +171,7 @@ public record HeapWording(Evidence evidence, Setting setting, LiveHeap heap) {
         } else if (growth.isOfUpcallStubs()) {
             lines.add(
                     "Each stub stays in the code cache until its arena is closed. Once that cache is full, the JVM stops compiling, and new stubs fail.");
-        } else if (growth.verdict() != Verdict.CACHE
+        } else if ((growth.verdict() != Verdict.CACHE && !hasLevelledOff(growth.trend()))
                 || (pile != null && growth.trend().grows() && !pile.has(Holder.Trait.SOFT))) {
             timeLeft(growth).ifPresent(lines::add);
         }
