@@ -10,9 +10,11 @@ import static dev.tidemark.internal.holders.Holder.State.REACHABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.internal.holders.Holder;
+import dev.tidemark.internal.holders.Holders;
 import dev.tidemark.internal.tracker.Owner;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,6 +82,23 @@ class GarbageDiagnosisTest {
                                 "app.Batch.run:7")
                         .collects(fall, 0)))
                 .containsExactly(verdict + " app.Batch.run:7");
+    }
+
+    @Test
+    void theHeapOfALeaksOwnObjectsIsNoSecondLeakHoweverLateTheLastWalkComes() {
+        LongFunction<Holders> afterWatches = watches -> walk(holder(
+                REACHABLE,
+                "app.Audit.open",
+                DEFLATER,
+                480 * watches + 4,
+                40 * watches + 1,
+                "65552x" + (1920 * watches + 16)));
+        assertThat(watched(new SimulatedProcess()
+                        .line("libz.so.1", time -> 120 * time, INIT, "app.Audit.open:9")
+                        .walkedAtFirst(afterWatches.apply(0))
+                        .walked(afterWatches.apply(1))
+                        .walkedAt(6, afterWatches.apply(6))))
+                .containsExactly("leak app.Audit.open:9 app.Audit.open");
     }
 
     /** A line that takes 120 MiB in the watch, of which so much outlives our collection. */
@@ -165,7 +184,7 @@ class GarbageDiagnosisTest {
     void aHolderThatGainsBesideTheGarbageOfItsLineIsASuspect(double firstWalk, long atFirst, boolean gains) {
         List<String> found = watched(new SimulatedProcess()
                 .line("libz.so.1", time -> 90 * time, INIT, "app.Streams.open:5")
-                .walkedAtFirst(firstWalk, walk(streams(REACHABLE, "app.Audit.open", atFirst)))
+                .walkedAt(firstWalk, walk(streams(REACHABLE, "app.Audit.open", atFirst)))
                 .walked(walk(streams(REACHABLE, "app.Audit.open", 20), streams(AWAITING_GC, "", 80))));
         assertThat(found).contains("awaiting-gc app.Streams.open:5").hasSize(gains ? 2 : 1);
         assertThat(found.contains("suspect - app.Audit.open")).isEqualTo(gains);

@@ -76,7 +76,7 @@ final class SimulatedProcess {
     private DoubleUnaryOperator hugePages = time -> 0;
     private Long limit;
     private Holders holders;
-    private Census atFirst;
+    private final List<Census> otherWalks = new ArrayList<>();
     private double collection = -1;
     private long olderGarbage;
     private boolean forced;
@@ -147,11 +147,11 @@ final class SimulatedProcess {
 
     /** What the first walk of a watch finds. */
     SimulatedProcess walkedAtFirst(Holders found) {
-        return walkedAtFirst(0, found);
+        return walkedAt(0, found);
     }
 
-    SimulatedProcess walkedAtFirst(double time, Holders found) {
-        atFirst = new Census(START + (long) (time * MILLIS), found);
+    SimulatedProcess walkedAt(double time, Holders found) {
+        otherWalks.add(new Census(START + (long) (time * MILLIS), found));
         return this;
     }
 
@@ -181,7 +181,7 @@ final class SimulatedProcess {
     }
 
     Report through(Source source) {
-        return new SimulatedSources(this, limit, atFirst, collection >= 0, forced).through(source);
+        return new SimulatedSources(this, limit, otherWalks, collection >= 0, forced).through(source);
     }
 
     int workers(long millis) {

@@ -42,7 +42,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Gives the evidence of a made-up JVM through each real source. */
-record SimulatedSources(SimulatedProcess process, Long limit, Census atFirst, boolean collects, boolean forced) {
+record SimulatedSources(
+        SimulatedProcess process, Long limit, List<Census> otherWalks, boolean collects, boolean forced) {
     Report through(SimulatedProcess.Source source) {
         return Diagnosis.of(
                 switch (source) {
@@ -130,7 +131,7 @@ record SimulatedSources(SimulatedProcess process, Long limit, Census atFirst, bo
                 process.tracking(MILLIS),
                 samples,
                 seen,
-                new WatchedHeap(TrackedHeap.NONE, atFirst == null ? List.of() : List.of(atFirst), false),
+                new WatchedHeap(TrackedHeap.NONE, otherWalks, false),
                 forced
                         ? List.of(
                                 new Watch.Collected(sample(-200), sample(-100)),

@@ -1,5 +1,6 @@
 package dev.tidemark.internal.diagnosis.rules;
 
+import dev.tidemark.internal.base.Sizes;
 import dev.tidemark.internal.diagnosis.catalogue.Catalogue;
 import dev.tidemark.internal.diagnosis.catalogue.Entry;
 import dev.tidemark.internal.diagnosis.catalogue.HolderPlace;
@@ -117,9 +118,16 @@ public record HeapAttribution(List<HeapGrowth> growths, List<Holding> holdings) 
             return false;
         } else if (pile != null && growth.pile() != null) {
             return HolderPlace.of(pile.holder().path()).equals(growth.place())
-                    && (counted || judgement.total() >= growth.bytes());
+                    && (counted || judgement.total() >= meanwhile(growth, judgement));
         }
         return judgement.total() >= (counted ? 1 : 10) * growth.bytes();
+    }
+
+    /** The last walk can come long after the watch, so the heap's growth may be of a longer time than the other. */
+    private static long meanwhile(HeapGrowth growth, Judgement judgement) {
+        long walked = growth.trend().span().toMillis();
+        long watched = judgement.seen().bytes().span().toMillis();
+        return watched > 0 && walked > watched ? Sizes.share(growth.bytes(), watched, walked) : growth.bytes();
     }
 
     public List<HeapGrowth> leaks() {
