@@ -53,6 +53,27 @@ class HoldersTroubleTest {
         }
     }
 
+    /** This ZGC is nearly always marking, and it has new objects in pages that it has just emptied. */
+    @Rows(
+            value = "17, -XX:+UseZGC",
+            full = {"21, -XX:-ZGenerational", "21, -XX:+ZGenerational", "25, -XX:+UseZGC"})
+    void aPauseWithinACycleOfZgcLosesNoObject(int version, String kind) {
+        try (Child child =
+                Child.start(Tools.jdk(version), "-Xmx400m", "-XX:+UseZGC", kind, "-XX:ZCollectionInterval=0.01")) {
+            child.step("briefly visitors", 300_000);
+            child.step("every 5 revisit 3000");
+            for (int i = 0; i < (Tools.fullMatrix() ? 6 : 2); i++) {
+                Look walk = Look.by("holders", child.pid(), "--pause");
+                assertThat(walk.text("/basis")).isEqualTo("measured");
+                // The stacks may still have a few of those that were replaced.
+                assertThat(walk.find("/classes", "name", CROWDS + "$Visitor")
+                                .orElseThrow()
+                                .number("/count"))
+                        .isBetween(300_000L, 300_010L);
+            }
+        }
+    }
+
     @Test
     void aThreadThatWorksAndRestsInTurnKeepsItsLocalVariables() {
         try (Child child = Child.start(Jdk.current(), "-Xms200m", "-Xmx200m", "-Xmn150m", "-XX:+UseSerialGC")) {

@@ -41,6 +41,9 @@ final class ZgcReferences {
     private final boolean generational;
     private final long badColoursAddress;
     private final long badColours;
+    /** Without generations, only a reference of one of these colours can have an old address. */
+    private final long coloursBeforeMove;
+
     private final int goodShift;
     private final long goodView;
     private final long offsets;
@@ -61,6 +64,7 @@ final class ZgcReferences {
         this.generational = structs.has(global("PointerLoadShift"));
         this.badColoursAddress = metadata.word(globals, global(generational ? "PointerLoadBadMask" : "AddressBadMask"));
         this.badColours = memory.word(badColoursAddress);
+        this.coloursBeforeMove = value("AddressWeakBadMask");
         this.goodShift = (int) value("PointerLoadShift");
         this.goodView = value("AddressGoodMask");
         this.offsets = value("AddressOffsetMask");
@@ -132,9 +136,7 @@ final class ZgcReferences {
         } else if (tables.isEmpty()) {
             return JavaHeap.STALE;
         } else if (!generational) {
-            return reference / (offsets + 1) >= 16 || reference < 0
-                    ? JavaHeap.STALE
-                    : goodView | moved(tables.get(0), reference & offsets);
+            return withoutGenerations(reference);
         }
         // Of the four colours, each collection of the young swaps neighbours, and each one of the old swaps the pairs.
         int colour = colour(reference);
@@ -146,6 +148,18 @@ final class ZgcReferences {
                         && (reference & REMEMBERED) != REMEMBERED
                         && forwarding(tables.get(1), offset).length > 0);
         return colour < 0 ? JavaHeap.STALE : address - offset + moved(tables.get(young ? 1 : 0), offset);
+    }
+
+    /**
+     * While the collector marks, a reference that is newer than the last move has a bad colour too. Its page may be one that was
+     * emptied and then used again, so the table would lead to some other object.
+     */
+    private long withoutGenerations(long reference) {
+        if (reference / (offsets + 1) >= 16 || reference < 0) {
+            return JavaHeap.STALE;
+        }
+        long offset = reference & offsets;
+        return goodView | ((reference & coloursBeforeMove) == 0 ? offset : moved(tables.get(0), offset));
     }
 
     /** A waiting thread's stack has plain addresses, which are only brought up to date by the next collection. This gives where one may have moved to. */
