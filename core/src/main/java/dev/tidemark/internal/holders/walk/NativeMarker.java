@@ -338,7 +338,7 @@ final class NativeMarker {
                     start,
                     start + (node.isJvm() && stale.isArenaChunk(start, size) ? Long.BYTES : size),
                     (next, near) -> {
-                        if (near && unwritten) {
+                        if (near && (unwritten || stale.mayBeLeftInBuffer(node, size, next))) {
                             noteToFollow(next, node);
                         } else if (near) {
                             takeFrom(node, next);

@@ -1,5 +1,7 @@
 package dev.tidemark.internal.holders.walk;
 
+import static dev.tidemark.internal.base.Sizes.KIB;
+
 import dev.tidemark.internal.allocator.BlockIndex;
 import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.image.AddressSet;
@@ -7,6 +9,8 @@ import dev.tidemark.internal.image.PageCache;
 
 /** The signs that an address in a block is only left over from the block's last use. */
 final class StaleAddresses {
+    private static final long LEAST_BUFFER = 16 * KIB;
+
     private final PageCache memory;
     private final NativeMemory ranges;
     private final BlockIndex blocks;
@@ -55,6 +59,14 @@ final class StaleAddresses {
                 && blocks.hasHeaders()
                 && (blocks.looksCached(start, first)
                         || (ranges.mayBeAddress(first) && blocks.smallAt(first) == 0 && ranges.largeAt(first) == null));
+    }
+
+    /** A dead object's buffer may never have been filled. It may then still be a list of small objects, such as the collector's pages. */
+    boolean mayBeLeftInBuffer(Node node, long size, long next) {
+        return node.state == Holder.State.AWAITING_GC
+                && size >= LEAST_BUFFER
+                && blocks.startsSmall(next)
+                && blocks.sizeOfSmall(next) <= ListLinks.JVM_MEMBER;
     }
 
     /** The JVM's scratch memory is chunks that start with the next one and their length. It never clears them, and keeps nothing by them. */
