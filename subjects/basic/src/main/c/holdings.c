@@ -32,6 +32,8 @@ JNIEXPORT jlong STEP(link)(JNI_PARAMETERS, jint size, jlong next) {
   return (jlong)block;
 }
 
+JNIEXPORT jlong STEP(environment)(JNIEnv *env, __attribute__((unused)) jclass type) { return (jlong)env; }
+
 JNIEXPORT void STEP(pointFromJvm)(JNIEnv *env, __attribute__((unused)) jclass type, jlong block) {
   JavaVM *vm;
   jvmtiEnv *tool;

@@ -81,6 +81,21 @@ class HolderPlacesTest {
         }
     }
 
+    /** Up to JDK 14, a thread's structure lies deep within its block, and so does the link to the next thread. */
+    @Rows(
+            value = "8",
+            full = {"11", "17"})
+    void aBlockThatKeepsAJniEnvIsNotChargedForTheThreads(int jdk) {
+        try (Child child = Child.start(Tools.jdk(jdk), "-Xmx160m", "-XX:+UseSerialGC")) {
+            long block = child.step("briefly kept-environment");
+            Look walk = Look.by("holders", child.pid(), "--all");
+            assertThat(HoldersTest.sum(walk, "reachable", "Holdings.index", "native"))
+                    .as(HoldersTest.table(walk))
+                    .isLessThanOrEqualTo(block);
+            assertThat(HoldersTest.sum(walk, "orphaned", "", "native")).isLessThan(MIB);
+        }
+    }
+
     @Test
     void aQueueInUseAndSharedMembersAndAddressesInBytesAreFound() {
         try (Child child = Child.start(Jdk.current(), "-Xms400m", "-Xmx400m", "-Xmn200m", "-XX:+UseSerialGC")) {

@@ -105,6 +105,7 @@ final class Holdings {
         steps.put("holders", words -> plant(words.text(0), words.text(1)));
         steps.put("holders-garbage", words -> dropBuffersAndDeflaters());
         steps.put("chain", words -> chain(words.number(0)));
+        steps.put("kept-environment", words -> keepEnvironment());
         steps.put("native-bytes", words -> Objects.requireNonNull(NATIVE_BYTES.get(words.text(0))));
     }
 
@@ -226,6 +227,15 @@ final class Holdings {
         return Objects.requireNonNull(NATIVE_BYTES.get("index"));
     }
 
+    /** A block keeps a thread's {@code JNIEnv}, as many libraries do. Returns the bytes of that block. */
+    private static long keepEnvironment() throws InterruptedException, ExecutionException {
+        idleThreads();
+        long environment =
+                workers.get(workers.size() - 1).submit(Holdings::environment).get();
+        index.head = link(4 * KIB, environment);
+        return usableSize(index.head);
+    }
+
     private static void slices() {
         ByteBuffer block = ByteBuffer.allocateDirect(16 * MIB);
         pool.add(block);
@@ -278,6 +288,8 @@ final class Holdings {
 
     /** Allocates a block with this pointer in its middle. */
     private static native long link(int size, long next);
+
+    private static native long environment();
 
     /** Leaves an address in the JVM's own memory, where it looks like a stale one. */
     private static native void pointFromJvm(long block);

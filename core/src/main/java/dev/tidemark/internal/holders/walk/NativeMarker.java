@@ -173,6 +173,20 @@ final class NativeMarker {
         }
     }
 
+    /** Gives the JVM the block of a thread's structure. What it leads to is doubtful, since its padding has stale addresses. */
+    void takeThread(long address, Node jvm) {
+        long start = ranges.mayBeAddress(address) ? blocks.smallAt(address) : 0;
+        if (start != 0 && marked.add(start)) {
+            scanner.scan(start, start + count(start, jvm), (next, near) -> {
+                if (near) {
+                    noteToFollow(next, jvm);
+                } else {
+                    note(next, jvm);
+                }
+            });
+        }
+    }
+
     boolean isMarked(long start) {
         return marked.contains(start);
     }

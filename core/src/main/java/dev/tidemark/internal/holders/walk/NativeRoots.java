@@ -5,6 +5,7 @@ import dev.tidemark.internal.holders.Holder;
 import dev.tidemark.internal.ledger.Claims;
 import dev.tidemark.internal.ledger.Kind;
 import dev.tidemark.internal.ledger.Region;
+import dev.tidemark.internal.runtime.hotspot.structs.JavaThreads;
 import java.util.List;
 import java.util.function.BiConsumer;
 
@@ -16,7 +17,7 @@ import java.util.function.BiConsumer;
 record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
 
     /** Follows the certain addresses, and notes the doubtful ones. In the {@code unused} parts of Java threads' stacks, no library's code is running. */
-    void followCertain(List<Claims.Range> unused, List<Long> registers, List<Long> endedThreads) {
+    void followCertain(List<Claims.Range> unused, List<Long> registers, JavaThreads threads) {
         EntryQueue ofLibraries = new EntryQueue();
         EntryQueue ofJvm = new EntryQueue();
         // What a variable itself points at is reserved now, so that no longer path gets it.
@@ -34,8 +35,10 @@ record NativeRoots(NativeMarker marker, NativeMemory memory, PathTree tree) {
         // The JVM lists its threads by addresses deep within their blocks, and these have no stack that would lead to
         // them.
         Node jvm = root(NativeMemory.JVM);
-        endedThreads.forEach(thread -> marker.claim(thread, jvm));
+        threads.ended().forEach(thread -> marker.claim(thread, jvm));
         marker.followCertain(ofJvm);
+        // Any block that keeps a JNIEnv would otherwise get all the live threads, by the links between them.
+        threads.addresses().forEach(thread -> marker.takeThread(thread, jvm));
         marker.followGarbage();
 
         Node stacks = root(Holder.STACKS);

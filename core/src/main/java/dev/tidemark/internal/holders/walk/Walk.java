@@ -89,7 +89,7 @@ public record Walk(
                 input.stopped().values().stream()
                         .flatMap(thread -> thread.registers().stream())
                         .toList(),
-                new JavaThreads(input.structs(), input.flags()).ended());
+                new JavaThreads(input.structs(), input.flags()));
         BlockIndex blocks = input.blocks();
         boolean inSwap = input.structs()
                 .reader()

@@ -66,7 +66,8 @@ public final class JavaThreads {
                 .toList();
     }
 
-    private List<Long> addresses() {
+    /** The addresses of all the threads' structures, oldest first. */
+    public List<Long> addresses() {
         Set<Long> linked = new LinkedHashSet<>();
         long next = structs.word("Threads::_thread_list");
         while (next != 0 && linked.size() < MAX_THREADS && linked.add(next)) {
