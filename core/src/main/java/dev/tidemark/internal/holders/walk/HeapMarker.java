@@ -192,7 +192,10 @@ final class HeapMarker {
         Shape shape = type == null ? null : shapes.of(type);
         long size = shape == null ? 0 : sizes.of(object, shape);
         if (shape == null || size == 0) {
-            countBad(from);
+            // A dead word of a stack can point at bytes that only start like an object.
+            if (!step.name().startsWith(LOCAL)) {
+                countBad(from);
+            }
             return;
         }
         Node node = placement.of(object, from, step, shape, size);
